@@ -1,0 +1,1 @@
+"""Roots, modules, variables and state files."""

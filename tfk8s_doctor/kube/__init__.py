@@ -1,0 +1,1 @@
+"""Kubernetes objects, schemas, charts and the views of a cluster."""

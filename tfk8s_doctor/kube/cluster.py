@@ -1,0 +1,81 @@
+"""A view of one cluster. Each question is answered yes, no or "cannot tell"."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.schema import KindSchema
+
+
+@dataclass(frozen=True)
+class Absent:
+    """The cluster said that it has no such thing."""
+
+    # For a kind: what the cluster serves instead, in the same group or under the same name.
+    near: tuple[GroupVersionKind, ...] = ()
+
+
+@dataclass(frozen=True)
+class CannotTell:
+    reason: str
+    asked: bool = True  # False where no cluster was asked, so that nothing went wrong
+
+
+@dataclass(frozen=True)
+class ServedKind:
+    namespaced: bool
+
+
+@dataclass(frozen=True)
+class ExistingObject:
+    """What we keep of an object. None of it is secret."""
+
+    owner: str | None = None  # 'the Helm release "shop/web"', 'Argo CD', 'the Deployment "web"'
+    terminating: bool = False
+
+
+@dataclass(frozen=True)
+class FieldConflict:
+    """A field that another manager owns, and that a manifest would set to another value."""
+
+    path: tuple[str | int, ...]  # in the manifest
+    manager: str
+
+
+@dataclass(frozen=True)
+class Applying:
+    """A server-side apply that Terraform will make to an object that may exist."""
+
+    ref: ObjectRef
+    manifest: Mapping[str, Any]  # from `to_python`, so it may hold unknown and opaque values
+    manager: str
+
+
+@dataclass
+class Questions:
+    """All that the rules will ask of a cluster."""
+
+    kinds: set[GroupVersionKind] = field(default_factory=set)
+    schemas: set[GroupVersionKind] = field(default_factory=set)
+    objects: set[ObjectRef] = field(default_factory=set)
+    applies: list[Applying] = field(default_factory=list)
+
+
+class ClusterView(Protocol):
+    """Only `prefetch` does I/O. What it was not asked for, the view cannot tell."""
+
+    @property
+    def name(self) -> str: ...
+
+    def prefetch(self, questions: Questions) -> None: ...
+
+    def kind(self, gvk: GroupVersionKind) -> ServedKind | Absent | CannotTell: ...
+
+    def schema(self, gvk: GroupVersionKind) -> KindSchema | CannotTell: ...
+
+    def object(self, ref: ObjectRef) -> ExistingObject | Absent | CannotTell: ...
+
+    def conflicts(self, applying: Applying) -> tuple[FieldConflict, ...] | CannotTell: ...

@@ -1,0 +1,1 @@
+"""Terraform's values, types, expressions and functions."""

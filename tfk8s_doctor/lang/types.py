@@ -1,0 +1,59 @@
+"""Terraform's types."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+SequenceKind: TypeAlias = Literal["list", "set", "tuple"]
+MappingKind: TypeAlias = Literal["map", "object"]
+
+
+@dataclass(frozen=True, slots=True)
+class Primitive:
+    kind: Literal["string", "number", "bool", "dynamic"]
+
+
+@dataclass(frozen=True, slots=True)
+class CollectionType:
+    kind: Literal["list", "set", "map"]
+    element: Type
+
+
+@dataclass(frozen=True, slots=True)
+class TupleType:
+    elements: tuple[Type, ...]
+    kind: Literal["tuple"] = "tuple"
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectType:
+    attributes: tuple[tuple[str, Type], ...]  # sorted by name
+    optional: frozenset[str] = frozenset()  # only in type constraints
+    kind: Literal["object"] = "object"
+
+
+Type: TypeAlias = Primitive | CollectionType | TupleType | ObjectType
+
+STRING = Primitive("string")
+NUMBER = Primitive("number")
+BOOL = Primitive("bool")
+# Terraform's `any`, and also a type that we cannot tell: neither may cause an error.
+DYNAMIC = Primitive("dynamic")
+
+
+def list_of(element: Type) -> CollectionType:
+    return CollectionType("list", element)
+
+
+def set_of(element: Type) -> CollectionType:
+    return CollectionType("set", element)
+
+
+def map_of(element: Type) -> CollectionType:
+    return CollectionType("map", element)
+
+
+def object_of(attributes: Mapping[str, Type], optional: Iterable[str] = ()) -> ObjectType:
+    return ObjectType(tuple(sorted(attributes.items())), frozenset(optional))

@@ -1,0 +1,1 @@
+"""Addresses, spans and findings."""

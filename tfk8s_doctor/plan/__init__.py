@@ -1,0 +1,1 @@
+"""A simulated plan: instances, providers and the resource graph."""

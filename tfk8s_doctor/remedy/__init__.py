@@ -1,0 +1,1 @@
+"""Ways out: stages, blocks and layers."""

@@ -1,0 +1,1 @@
+"""Plan and world in, findings out."""
