@@ -1,0 +1,42 @@
+"""Reading a source file as people save it."""
+
+import codecs
+import stat
+from pathlib import Path
+
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.span import Span
+
+LARGEST_FILE = 32 * 1024 * 1024
+
+
+def read_text(path: Path, shown: str | None = None) -> str:
+    """The text, without a byte-order mark and with LF for CRLF. Errors call the file `shown`."""
+    name = str(path) if shown is None else shown
+    data = _read_bytes(path, name).removeprefix(codecs.BOM_UTF8)
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data[:2]:
+        raise InputError(
+            "this file is saved as UTF-16, as PowerShell's > does; save it as UTF-8", Span(name)
+        )
+    try:
+        return data.decode().replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        lines = data[: error.start].decode().split("\n")
+        line, column = len(lines), len(lines[-1]) + 1
+        span = Span(name, line, column, line, column + 1)
+        raise InputError("this file is not valid UTF-8; save it as UTF-8", span) from None
+
+
+def _read_bytes(path: Path, name: str) -> bytes:
+    try:
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            raise InputError(f"cannot read {name}: it is a folder", Span(name))
+        if not stat.S_ISREG(status.st_mode):  # opening a pipe could wait for ever
+            raise InputError(f"cannot read {name}: it is not a regular file", Span(name))
+        if status.st_size > LARGEST_FILE:
+            raise InputError(f"this file is larger than {LARGEST_FILE >> 20} MiB", Span(name))
+        return path.read_bytes()
+    except (OSError, ValueError) as error:  # ValueError: a NUL in the path
+        reason = getattr(error, "strerror", None) or "its name is not valid"
+        raise InputError(f"cannot read {name}: {reason}", Span(name)) from None

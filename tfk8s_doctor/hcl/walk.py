@@ -1,0 +1,101 @@
+"""Questions about an expression that need no evaluation. None of them recurses."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from tfk8s_doctor.hcl import syntax
+from tfk8s_doctor.hcl.syntax import Expression, For, GetAttr, Index, Literal, Name, TemplateFor
+from tfk8s_doctor.model.span import Span
+
+
+class Reference(NamedTuple):
+    """A name with the attributes and literal keys that follow it, such as `a.b["c"][0]`."""
+
+    steps: tuple[str | int, ...]
+    span: Span
+
+
+def children(expression: Expression) -> Sequence[Expression]:
+    """The expressions directly inside this one, in the order they are written."""
+    return _CHILDREN[type(expression)](expression)
+
+
+def height(expression: Expression) -> int:
+    level, count = [expression], 0
+    while level:
+        level = [child for node in level for child in children(node)]
+        count += 1
+    return count
+
+
+def as_traversal(expression: Expression) -> tuple[str | int, ...] | None:
+    """The steps of an expression that is a reference and nothing more."""
+    start, steps = _static_steps(expression)
+    return (start.name, *steps) if type(start) is Name else None
+
+
+def references(expression: Expression) -> list[Reference]:
+    """Every reference to something outside the expression, in the order they are written."""
+    found = []
+    pending: list[Expression | frozenset[str]] = [expression]
+    bound: frozenset[str] = frozenset()
+    while pending:
+        node = pending.pop()
+        if type(node) is Literal:
+            continue
+        if isinstance(node, frozenset):  # a loop's scope starts or ends here
+            bound = node
+        elif isinstance(node, (Name, GetAttr, Index)):
+            start, steps = _static_steps(node)
+            if type(start) is not Name:
+                pending += (start.key, start.target) if type(start) is Index else (start,)
+            elif start.name not in bound:
+                found.append(Reference((start.name, *steps), node.span))
+        elif isinstance(node, (For, TemplateFor)):
+            collection, *inner = children(node)
+            names = {node.value_name, node.key_name or node.value_name}
+            pending += (bound, *reversed(inner), bound | names, collection)
+        else:
+            pending += reversed(children(node))
+    return found
+
+
+def _static_steps(node: Expression) -> tuple[Expression, list[str | int]]:
+    """What is left when the trailing attributes and literal keys are taken off, and those."""
+    steps: list[str | int] = []
+    while True:
+        if type(node) is GetAttr:
+            steps.append(node.name)
+        elif type(node) is Index and (key := _literal_key(node.key)) is not None:
+            steps.append(key)
+        else:
+            return node, steps[::-1]
+        node = node.target
+
+
+def _literal_key(key: Expression) -> str | int | None:
+    value = key.value if type(key) is Literal else None
+    return value if isinstance(value, (str, int)) and not isinstance(value, bool) else None
+
+
+_CHILDREN: dict[type, Callable[[Any], Sequence[Expression]]] = {
+    Literal: lambda node: (),
+    Name: lambda node: (),
+    syntax.SplatItem: lambda node: (),
+    syntax.Template: lambda node: node.parts,
+    TemplateFor: lambda node: (node.collection, node.body),
+    GetAttr: lambda node: (node.target,),
+    Index: lambda node: (node.target, node.key),
+    syntax.Splat: lambda node: (node.source, node.each),
+    syntax.Call: lambda node: node.arguments,
+    syntax.Unary: lambda node: (node.operand,),
+    syntax.Binary: lambda node: (node.left, node.right),
+    syntax.Conditional: lambda node: (node.condition, node.if_true, node.if_false),
+    syntax.TupleOf: lambda node: node.items,
+    syntax.ObjectOf: lambda node: [part for item in node.items for part in item],
+    For: lambda node: [
+        part for part in (node.collection, node.key, node.value, node.condition) if part
+    ],
+}
