@@ -1,0 +1,1 @@
+"""Text formats to values and back, with opaque pieces carried through."""

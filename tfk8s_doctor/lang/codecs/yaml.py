@@ -1,0 +1,93 @@
+"""YAML to values that remember where they were written."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from enum import Enum
+
+from tfk8s_doctor.lang.codecs.tokens import TOKEN, Encoded, Tokens
+from tfk8s_doctor.lang.errors import EvalError
+from tfk8s_doctor.lang.values import Opaque, String, Value, marked
+from tfk8s_doctor.model.span import LineMap
+
+_SEPARATOR = re.compile(r"^---(?:[ \t]+(?:#.*)?)?\r?$\n?", re.MULTILINE)
+_CONTENT = re.compile(r"^[ \t\ufeff]*[^#\s\ufeff]", re.MULTILINE)
+_TOKEN_LINE = re.compile(rf"[ \t]*{TOKEN.pattern}(?:[ \t]|{TOKEN.pattern})*\r?")
+
+
+class Dialect(Enum):
+    TERRAFORM = "terraform"  # yamldecode
+    KUBERNETES = "kubernetes"  # manifest_decode, kubectl_manifest and Helm
+
+
+def decode_documents(text: String | Opaque, dialect: Dialect) -> list[Value] | None:
+    """One value for each document, null for an empty one. None if opaque parts hide the shape."""
+    documents = _decode(text, dialect)
+    if documents is None:
+        return None
+    return [marked(document, text.sensitive) for document in documents]
+
+
+def decode_document(text: String | Opaque, dialect: Dialect) -> Value | None:
+    """The only document of a text. None if opaque parts hide its shape."""
+    documents = decode_documents(text, dialect)
+    if documents is None:
+        return None
+    if not documents:
+        source = text.lines.span(1) if text.lines else None
+        raise EvalError("this YAML holds no document", kind="bad-document", source=source)
+    if len(documents) > 1:
+        message = f"this YAML holds {len(documents)} documents, and only one can be decoded"
+        raise EvalError(message, kind="multi-document", source=documents[1].span)
+    return documents[0]
+
+
+def split_documents(text: String | Opaque) -> list[String | Opaque]:
+    """The texts between `---` lines, without those that hold only comments or nothing."""
+    tokens = Tokens(text)
+    source = tokens.hide(text)
+    bounds = [0, *(at for line in _SEPARATOR.finditer(source) for at in line.span()), len(source)]
+    documents: list[String | Opaque] = []
+    line = counted = 0
+    for start, end in zip(bounds[::2], bounds[1::2], strict=True):
+        line, counted = line + source.count("\n", counted, start), start
+        if _CONTENT.search(piece := source[start:end]):
+            document = tokens.reveal(piece, excerpt(text.lines, line, piece))
+            documents.append(replace(document, sensitive=text.sensitive, span=text.span))
+    return documents
+
+
+def excerpt(lines: LineMap | None, skipped: int, piece: str) -> LineMap | None:
+    """The line map of a piece of a text that starts after so many line breaks."""
+    if lines is None:
+        return None
+    end = skipped + piece.count("\n") + 1
+    if lines.lines is None:
+        return LineMap(lines.path, tuple(range(skipped + 1, end + 1)))
+    return LineMap(lines.path, lines.lines[skipped:end] or lines.lines[-1:])
+
+
+def _decode(text: String | Opaque, dialect: Dialect) -> list[Value] | None:
+    from tfk8s_doctor.lang.codecs.yaml_reader import read  # PyYAML is slow to import
+
+    tokens = Tokens(text)
+    source = tokens.hide(text)
+    kubernetes = dialect is Dialect.KUBERNETES
+    if isinstance(text, String):
+        return read(source, tokens, text.lines, kubernetes)
+    if not TOKEN.sub("", source).strip() and not isinstance(text.identity, Encoded):
+        return None
+    try:
+        return read(source, tokens, text.lines, kubernetes)
+    except EvalError:
+        pass
+    # An opaque part on a line of its own most likely stands for more keys or items.
+    lines = source.split("\n")
+    holes = [at for at, line in enumerate(lines) if _TOKEN_LINE.fullmatch(line)]
+    for hole in holes:
+        lines[hole] = ""
+    try:
+        return read("\n".join(lines), tokens, text.lines, kubernetes, holes) or None
+    except EvalError:
+        return None

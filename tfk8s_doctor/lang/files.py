@@ -1,0 +1,177 @@
+"""The files that a configuration may read: those inside the checked tree, and no others."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tfk8s_doctor.lang.errors import EvalError
+
+LARGEST_FILE = 32 * 1024 * 1024
+MOST_GLOB_ALTERNATIVES = 1024
+_BRACES = re.compile(r"(?<!\\)\{([^{}]*)\}")
+_PATTERN_PIECE = re.compile(r"\\(.)|\[([!^]?)((?:\\.|[^\]\\])+)\]|(\*+)|(.)", re.DOTALL)
+
+
+class Files:
+    """Each method takes a path as a configuration would write it, or one from `locate`."""
+
+    def __init__(self, base: Path, boundaries: Sequence[Path]) -> None:
+        self.base = Path(os.path.realpath(base))
+        self.boundaries = tuple(Path(os.path.realpath(folder)) for folder in boundaries)
+        self.touched: set[Path] = set()
+        self.globbed: set[Path] = set()
+        self._located: dict[str, Path | None] = {}
+
+    def locate(self, path: str | Path) -> Path | None:
+        """The real path, whether or not it exists. None if it is not ours to look at."""
+        written = str(path)
+        if written not in self._located:
+            self._located[written] = self._resolve(written)
+        return self._located[written]
+
+    def exists(self, path: str | Path) -> bool:
+        """Whether there is a regular file."""
+        found = self.locate(path)
+        if found is None:
+            return False
+        self.touched.add(found)
+        return _is(found, stat.S_IFREG)
+
+    def is_folder(self, path: str | Path) -> bool:
+        found = self.locate(path)
+        return found is not None and _is(found, stat.S_IFDIR)
+
+    def read_bytes(self, path: str | Path) -> bytes:
+        found = self.locate(path)
+        if found is None:
+            raise EvalError("this file is outside the checked tree")
+        if not self.exists(found):
+            raise EvalError(f'there is no file at "{self._shown(found)}"', kind="missing-file")
+        try:
+            with found.open("rb") as file:
+                too_large = os.fstat(file.fileno()).st_size > LARGEST_FILE
+                content = b"" if too_large else file.read()
+        except OSError as error:
+            raise EvalError(f'cannot read "{self._shown(found)}": {error.strerror}') from None
+        if too_large:
+            raise EvalError(f'"{self._shown(found)}" is larger than {LARGEST_FILE >> 20} MiB')
+        return content
+
+    def read_text(self, path: str | Path) -> str:
+        content = self.read_bytes(path)
+        try:
+            return content.decode()
+        except UnicodeDecodeError:
+            hint = " but UTF-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else ""
+            shown = self._shown(self.locate(path) or Path(path))
+            raise EvalError(f'"{shown}" is not UTF-8{hint}') from None
+
+    def glob(self, folder: str | Path, pattern: str) -> list[str]:
+        """The regular files that `fileset` would give: sorted, and relative to the folder."""
+        start = self.locate(folder)
+        if start is None:
+            return []
+        found: set[str] = set()
+        for alternative in _alternatives(pattern):
+            steps = os.path.normpath(alternative.lstrip("/")).split("/")
+            paths = self._matches(start, steps + ["*"] * (steps[-1] == "**"), set())
+            found.update(os.path.relpath(path, start) for path in paths)
+        return sorted(found)
+
+    def _matches(
+        self, here: Path, steps: list[str], seen: set[tuple[Path | None, int]]
+    ) -> Iterator[Path]:
+        if not steps:
+            if (found := self.locate(here)) and _is(found, stat.S_IFREG):
+                yield here
+            return
+        step, rest = steps[0], steps[1:]
+        if step == "**":
+            # Symbolic links may lead round in a circle.
+            if (visit := (self.locate(here), len(steps))) in seen:
+                return
+            seen.add(visit)
+            yield from self._matches(here, rest, seen)
+            for name in self._listing(here):
+                if self.is_folder(here / name):
+                    yield from self._matches(here / name, steps, seen)
+        elif not any(special in step for special in "*?[\\"):
+            if folder := self.locate(here):
+                self.globbed.add(folder)
+            yield from self._matches(here / step, rest, seen)
+        else:
+            matcher = _name_matcher(step)
+            for name in filter(matcher.fullmatch, self._listing(here)):
+                yield from self._matches(here / name, rest, seen)
+
+    def _listing(self, folder: Path) -> list[str]:
+        found = self.locate(folder)
+        if found is None:
+            return []
+        self.globbed.add(found)
+        try:
+            return sorted(entry.name for entry in found.iterdir())
+        except OSError:
+            return []
+
+    def _resolve(self, written: str) -> Path | None:
+        try:
+            path = Path(written).expanduser() if written.startswith("~") else Path(written)
+            real = Path(os.path.realpath(self.base / path))
+        except (OSError, ValueError, RuntimeError):
+            return None
+        for boundary in self.boundaries:
+            # A checkout in CI keeps its access token in .git/config.
+            if real.is_relative_to(boundary) and ".git" not in real.relative_to(boundary).parts:
+                return real
+        return None
+
+    def _shown(self, path: Path) -> str:
+        return os.path.relpath(path, self.base)
+
+
+def _is(path: Path, file_type: int) -> bool:
+    try:
+        return stat.S_IFMT(path.stat().st_mode) == file_type
+    except OSError:
+        return False
+
+
+def _alternatives(pattern: str) -> list[str]:
+    pending, done = [pattern], []
+    while pending:
+        current = pending.pop()
+        if braces := _BRACES.search(current):
+            before, after = current[: braces.start()], current[braces.end() :]
+            pending += [before + choice + after for choice in braces[1].split(",")]
+        else:
+            done.append(current)
+        if len(pending) + len(done) > MOST_GLOB_ALTERNATIVES:
+            raise EvalError(f"this pattern has more than {MOST_GLOB_ALTERNATIVES} alternatives")
+    return done
+
+
+def _name_matcher(step: str) -> re.Pattern[str]:
+    runs = [""]  # what stands between the stars
+    for escaped, negation, members, star, plain in _PATTERN_PIECE.findall(step):
+        if star:
+            runs.append("")
+        elif members:
+            inner = re.sub(r"\\?(.)", _class_member, members)
+            runs[-1] += f"[{'^' if negation else ''}{inner}]"
+        elif plain == "[":
+            raise EvalError("this pattern has a [ that is not closed")
+        else:
+            runs[-1] += "." if plain == "?" else re.escape(escaped or plain)
+    # Atomic groups keep many stars from backtracking.
+    middle = "".join(f"(?>.*?{run})" for run in runs[1:-1])
+    try:
+        return re.compile(runs[0] + middle + (f".*{runs[-1]}" if runs[1:] else ""), re.DOTALL)
+    except re.error:
+        raise EvalError("this pattern has a character range that is not valid") from None
+
+
+def _class_member(match: re.Match[str]) -> str:
+    return "-" if match[0] == "-" else re.escape(match[1])
