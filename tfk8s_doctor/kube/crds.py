@@ -19,6 +19,7 @@ class CustomKind:
     kind: str | None  # None: any kind of the group
     namespaced: bool | None = None
     versions: Mapping[str, KindSchema | None] | None = None  # the served ones
+    structured: bool | None = None  # whether its root schema has properties, if we lack the schema
 
     def covers(self, gvk: GroupVersionKind) -> bool:
         return self.group == gvk.group and self.kind in (None, gvk.kind)

@@ -1,0 +1,85 @@
+"""CRDs that a controller creates for a custom resource."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from tfk8s_doctor.kube.catalog.charts import Charts
+from tfk8s_doctor.kube.catalog.conditions import Settings, unless_null, value_at
+from tfk8s_doctor.kube.catalog.installers import INSTALLER_KEYS, Installer, read_installer
+from tfk8s_doctor.kube.catalog.kinds import surest
+from tfk8s_doctor.kube.catalog.tables import Shelf, Table
+from tfk8s_doctor.kube.crds import CustomKind, Installation
+from tfk8s_doctor.lang.values import String, Value
+
+
+@dataclass(frozen=True)
+class _Entry:
+    kind: str
+    installer: Installer
+
+
+def _read(data: object, where: str) -> _Entry:
+    table = Table(data, where, ("kind", *INSTALLER_KEYS))
+    return _Entry(table.text("kind"), read_installer(table))
+
+
+SHIPPED = Shelf("custom_resources", "custom_resource", _read)
+
+
+def created_by(group: str, kind: str, manifest: Value, charts: Charts) -> list[Installation]:
+    def fields(path: tuple[str, ...]) -> Value | None:
+        return unless_null(value_at(manifest, path))
+
+    found = [
+        replace(installation, delayed=True)
+        for entry in SHIPPED.named(group)
+        # With its package opaque, a Provider could be any of them: that is no evidence.
+        if entry.kind == kind and entry.installer.when.holds(fields)
+        for installation in entry.installer.installations(fields, charts)
+    ]
+    if define := _DEFINERS.get((group, kind)):
+        how = f"through the controller that reads this {kind}"
+        found += [Installation(defined, how, delayed=True) for defined in define(fields)]
+    return surest(found)
+
+
+def _text(fields: Settings, path: str, default: str | None = None) -> str | None:
+    value = fields(tuple(path.split(".")))
+    if value is None:
+        return default
+    return value.text if isinstance(value, String) and not value.sensitive else None
+
+
+def _constraint(fields: Settings) -> Iterable[CustomKind]:
+    if kind := _text(fields, "spec.crd.spec.names.kind"):
+        yield CustomKind("constraints.gatekeeper.sh", kind, False, structured=True)
+
+
+def _composite_and_claim(fields: Settings) -> Iterable[CustomKind]:
+    if not (group := _text(fields, "spec.group")):
+        return
+    defaults = {
+        "apiextensions.crossplane.io/v1": "LegacyCluster",
+        "apiextensions.crossplane.io/v2": "Namespaced",
+    }
+    scope = _text(fields, "spec.scope", defaults.get(_text(fields, "apiVersion") or ""))
+    if kind := _text(fields, "spec.names.kind"):
+        yield CustomKind(group, kind, scope == "Namespaced" if scope else None, structured=True)
+    if claim := _text(fields, "spec.claimNames.kind"):
+        yield CustomKind(group, claim, True, structured=True)
+
+
+def _graph_instance(fields: Settings) -> Iterable[CustomKind]:
+    group, kind = _text(fields, "spec.schema.group", "kro.run"), _text(fields, "spec.schema.kind")
+    if group and kind:
+        yield CustomKind(group, kind, structured=True)
+
+
+# Custom resources that spell out the kind that they define.
+_DEFINERS = {
+    ("templates.gatekeeper.sh", "ConstraintTemplate"): _constraint,
+    ("apiextensions.crossplane.io", "CompositeResourceDefinition"): _composite_and_claim,
+    ("kro.run", "ResourceGraphDefinition"): _graph_instance,
+}
