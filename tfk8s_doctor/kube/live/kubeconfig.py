@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import base64
 import os
+import stat
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -137,9 +138,10 @@ def _select(connection: Connection) -> tuple[str, _Entry, _Entry]:
 def _merge(connection: Connection) -> _Kubeconfig:
     """The first file to define a name wins. Of several files, some may be missing."""
     merged = _Kubeconfig()
-    present = [path for path in connection.kubeconfigs if os.access(path, os.F_OK)]
+    present = [path for path in connection.kubeconfigs if _exists(path)]
     for path in present or connection.kubeconfigs:
-        document = _parse(path, f"the kubeconfig {_shown(connection, path)}")
+        label = f"the kubeconfig {_shown(connection, path)}"
+        document = _parse(_read(path, label, pipe=not connection.kubeconfigs_from_block), label)
         merged.current = merged.current or _Entry(document, path).text("current-context")
         for section in ("cluster", "context", "user"):
             for item in _mappings(document.get(f"{section}s")):
@@ -148,11 +150,16 @@ def _merge(connection: Connection) -> _Kubeconfig:
     return merged
 
 
-def _parse(path: Path, label: str) -> Mapping[str, Any]:
+def _exists(path: Path) -> bool:
+    return "\0" not in str(path) and os.access(path, os.F_OK)
+
+
+def _parse(text: str, label: str) -> Mapping[str, Any]:
     import yaml
 
     try:
-        document = yaml.safe_load(_read(path, label))
+        # JSON may be indented with tabs, which PyYAML refuses.
+        document = yaml.safe_load(text.expandtabs(1) if text.startswith("{") else text)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         # The parser's own message quotes the file, which holds credentials.
         mark = getattr(error, "problem_mark", None)
@@ -163,8 +170,11 @@ def _parse(path: Path, label: str) -> Mapping[str, Any]:
     return document or {}
 
 
-def _read(path: Path, label: str) -> str:
+def _read(path: Path, label: str, *, pipe: bool = False) -> str:
+    """Only the user may name a pipe or a device, since reading one can block for ever."""
     try:
+        if not pipe and not stat.S_ISREG(path.stat().st_mode):
+            raise ClusterUnreachable(f"{label} is not a regular file")
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
