@@ -134,6 +134,7 @@ def test_half_an_override_is_completed():
     context = Override(context="prod")
     assert files({"config_path": "/block"}, override=context) == ["/block"]
     assert files({"host": OPAQUE}, env={"KUBECONFIG": "/a:/b"}, override=context) == ["/a", "/b"]
+    assert files({}, "kubectl", {"KUBECONFIG": "/a:/b"}, override=context) == ["/a", "/b"]
     assert files({"config_path": OPAQUE}, override=context) == ["/no/home/.kube/config"]
     block = {"config_path": OPAQUE, "config_context": "stage"}
     assert resolve(block, override=Override("/mine")).context == "stage"

@@ -275,12 +275,12 @@ def _plugin(block: _Block) -> ExecPlugin | None:
 
 def _overridden(block: _Block, written: Connection, override: Override) -> Connection:
     """The block's host and credentials are dropped: they belong to another way in."""
+    listed = block.environment.get("KUBECONFIG") or _DEFAULT_KUBECONFIG
     if override.kubeconfig:
         files = block.paths(*override.kubeconfig.split(os.pathsep), base=Path.cwd())
-    elif written.kubeconfigs:
+    elif written.kubeconfigs not in ((), block.paths(listed)):  # kubectl's provider splits no list
         files = written.kubeconfigs
     else:
-        listed = block.environment.get("KUBECONFIG") or _DEFAULT_KUBECONFIG
         files = block.paths(*listed.split(os.pathsep), base=Path.cwd())
     from_block = not override.kubeconfig and written.kubeconfigs_from_block
     context = override.context or block.text("config_context")
