@@ -240,7 +240,7 @@ def _splat_steps(values: list[Any], notes: Notes) -> list[_Step]:
     return [(".*" if kind == "ATTR_SPLAT" else "[*]", None, span), *_flat(values[1:])]
 
 
-def _stepped(values: list[Any], notes: Notes) -> Expression:
+def _stepped(values: list[Any], notes: Notes) -> Any:
     target, step = values
     notes.links += 1
     node_type = syntax.GetAttr if step[0] == "." else syntax.Index

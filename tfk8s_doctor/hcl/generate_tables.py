@@ -5,7 +5,6 @@ Compiling takes seconds and importing lark longer than a small check, so the res
 
 import json
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 from lark import Lark
@@ -72,4 +71,4 @@ def _place(items: list[Any], item: object) -> int:
 
 
 if __name__ == "__main__":
-    Path(TABLES_PATH).write_text(json.dumps(compile_grammar(), separators=(",", ":")) + "\n")
+    TABLES_PATH.write_text(json.dumps(compile_grammar(), separators=(",", ":")) + "\n")

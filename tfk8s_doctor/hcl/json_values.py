@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import re
+from itertools import islice
 
 from tfk8s_doctor.hcl.literals import normalized, number_value
 from tfk8s_doctor.hcl.syntax import Expression, Literal, ObjectOf, TupleOf
-from tfk8s_doctor.hcl.tokens import DEEPEST_NESTING, too_deep
+from tfk8s_doctor.hcl.tokens import DEEPEST_NESTING, MOST_TOKENS, too_deep, too_long
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
 
@@ -29,7 +30,7 @@ def read_json(text: str, path: str) -> Expression:
 class _Reader:
     def __init__(self, text: str, path: str) -> None:
         self._text = text
-        self._matches = _TOKEN.finditer(text)
+        self._matches = islice(_TOKEN.finditer(text), MOST_TOKENS)
         self._margin = -1
         self._token = ""
         self._span = Span(path)
@@ -44,7 +45,9 @@ class _Reader:
     def _take(self) -> Span:
         """Move to the next token, and give the span of the one left behind."""
         taken = self._span
-        match = next(self._matches)
+        match = next(self._matches, None)
+        if match is None:
+            raise too_long(taken)
         start, end = match.span(1)
         line = taken.line + self._text.count("\n", match.start(), start)
         if line > taken.line:

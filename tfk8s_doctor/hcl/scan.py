@@ -8,17 +8,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from itertools import repeat
 
 from tfk8s_doctor.hcl.literals import normalized, number_value, unescaped
 from tfk8s_doctor.hcl.syntax import Comment
 from tfk8s_doctor.hcl.tokens import (
     DEEPEST_NESTING,
     END,
+    MOST_TOKENS,
     PLAIN_STRING,
     PUNCTUATION,
     VALUE_ENDS,
     Token,
     too_deep,
+    too_long,
     unexpected,
 )
 from tfk8s_doctor.model.errors import InputError
@@ -28,7 +31,7 @@ from tfk8s_doctor.model.span import Span
 _NAME = r"[^\x00-@\[-^`{-\x7f][^\x00-,./:-@\[-^`{-\x7f]*+"
 _TOKEN = re.compile(
     rf"""[ \t]*+(?:
-      (?P<name>{_NAME}(?:(?:[ \t]*::[ \t]*{_NAME})++(?=\s*\())?)
+      (?P<name>{_NAME}(?:(?:[ \t]*::[ \t]*{_NAME}){{1,8}}+(?=\s*\())?)
     | (?P<newline>\r?\n)
     | (?P<plain_string>"(?:[^"\\$%\n]++|[$%](?!\{{))*+")
     | (?P<quote>")
@@ -80,6 +83,7 @@ class Scanner:
         self._context = _BRACKETS
         self._opened: list[tuple[Token, int]] = []  # with the context around each
         self._sign: Token | None = None
+        self._allowance = repeat(None, MOST_TOKENS)
 
     def body(self) -> list[Token]:
         self._context = _BODY
@@ -112,7 +116,9 @@ class Scanner:
     def _code(self) -> None:
         """Scan to the end of the text, or of the `${` or `%{` that is open."""
         text, path, match_at = self._text, self._path, _TOKEN.match
-        while match := match_at(text, self._position):
+        for _ in self._allowance:
+            match = match_at(text, self._position)
+            assert match  # the last two alternatives leave nothing out
             group = match.lastindex or 0
             start, end = match.span(group)
             self._position = end
@@ -120,6 +126,7 @@ class Scanner:
             span = _new(Span, (path, line, start - margin, line, end - margin))
             if _HANDLERS[group](self, match[group], span):
                 return
+        raise too_long(self._span(self._position, self._position))
 
     def _name(self, text: str, span: Span) -> None:
         kind = "NAME"
@@ -172,13 +179,11 @@ class Scanner:
         self._tokens.append(token)
 
     def _plain_string(self, text: str, span: Span) -> None:
-        self._add((PLAIN_STRING, normalized(text[1:-1]), span))
-        if self._context == _HEADER:
-            self._tokens[-1:] = [("DBLQUOTE", "quoted", span), *self._as_text(text[1:-1], span)]
-
-    @staticmethod
-    def _as_text(text: str, span: Span) -> list[Token]:
-        return [("STRING_CHARS", text, span), ("DBLQUOTE", None, span)]
+        if self._context == _HEADER:  # the grammar takes a label only piece by piece
+            quote = ("DBLQUOTE", "quoted", span)
+            self._tokens += (quote, ("STRING_CHARS", text[1:-1], span), quote)
+        else:
+            self._add((PLAIN_STRING, normalized(text[1:-1]), span))
 
     def _splat(self, text: str, span: Span) -> None:
         span = self._span_over_lines(self._position - len(text), self._position)
@@ -206,13 +211,10 @@ class Scanner:
     def _comment(self, text: str, span: Span) -> None:
         if text.startswith("/*"):
             if not text.endswith("*/", 2):
-                raise InputError("this comment is never closed", self._start_of(span))
+                opening = span._replace(end_column=span.column + 2)
+                raise InputError("this comment is never closed", opening)
             span = self._span_over_lines(self._position - len(text), self._position)
         self.comments.append(Comment(text, span))
-
-    @staticmethod
-    def _start_of(span: Span) -> Span:
-        return span._replace(end_column=span.column + 2)
 
     def _enter(self, token: Token, context: int) -> None:
         if len(self._opened) >= DEEPEST_NESTING:

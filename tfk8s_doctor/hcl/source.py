@@ -10,10 +10,16 @@ from tfk8s_doctor.model.span import Span
 LARGEST_FILE = 32 * 1024 * 1024
 
 
+class EncryptedFileError(InputError):
+    """This checkout is locked. Terraform runs in one that is not, and can read the file there."""
+
+
 def read_text(path: Path, shown: str | None = None) -> str:
     """The text, without a byte-order mark and with LF for CRLF. Errors call the file `shown`."""
     name = str(path) if shown is None else shown
     data = _read_bytes(path, name).removeprefix(codecs.BOM_UTF8)
+    if data.startswith(b"\0GITCRYPT\0"):
+        raise EncryptedFileError("this file is encrypted; run git-crypt unlock", Span(name))
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data[:2]:
         raise InputError(
             "this file is saved as UTF-16, as PowerShell's > does; save it as UTF-8", Span(name)

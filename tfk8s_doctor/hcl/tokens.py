@@ -12,6 +12,7 @@ Token: TypeAlias = tuple[str, Any, Span]
 END = "$END"
 PLAIN_STRING = "TEMPLATE_STRING"  # the grammar's only terminal for a whole string
 DEEPEST_NESTING = 200
+MOST_TOKENS = 2_000_000  # in one text; about 250,000 usual lines
 
 PUNCTUATION = {
     "==": "DOUBLE_EQ",
@@ -66,7 +67,7 @@ _MOST_ALTERNATIVES = 4
 def unexpected(token: Token, acceptable: Collection[str] = ()) -> InputError:
     kind, value, span = token
     found = "the end of the line" if (kind, value) == ("COMMA", "\n") else _WORDS.get(kind, "text")
-    if "expr_term" in acceptable:
+    if "expr_term" in acceptable or ("NOT" in acceptable and "COMMA" not in acceptable):
         return InputError(f"expected a value, but found {found}", span)
     wanted = sorted({_WORDS[kind] for kind in acceptable if kind in _WORDS})
     if 0 < len(wanted) <= _MOST_ALTERNATIVES:
@@ -74,6 +75,10 @@ def unexpected(token: Token, acceptable: Collection[str] = ()) -> InputError:
     if kind in ("NAME", "INT_LITERAL", "FLOAT_LITERAL", PLAIN_STRING, "DBLQUOTE"):
         return InputError(f"did not expect {found} here; is a comma or an operator missing?", span)
     return InputError(f"did not expect {found} here", span)
+
+
+def too_long(span: Span) -> InputError:
+    return InputError(f"this file holds more than {MOST_TOKENS:,} tokens", span)
 
 
 def too_deep(span: Span) -> InputError:
