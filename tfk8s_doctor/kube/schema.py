@@ -10,6 +10,9 @@ from tfk8s_doctor.kube.objects import GroupVersionKind
 
 Node: TypeAlias = Mapping[str, Any]
 
+# Marks a node that we cannot read, unlike one that takes any value.
+UNSEEN = "x-unseen"
+_MAX_DEPTH = 100  # the provider gives up at 50
 _KEPT = (
     "type",
     "format",
@@ -25,11 +28,14 @@ class KindSchema:
 
     root: Node
     definitions: Mapping[str, Node] = field(default_factory=dict)
+    # Set if the cluster may be newer than this Kubernetes release, and so know more fields.
+    as_of: str | None = None
 
     @property
     def structured(self) -> bool:
         """False for a schemaless kind, which the provider dry-runs while it plans."""
-        return bool(self.resolve(self.root).get("properties"))
+        root = self.resolve(self.root)
+        return bool(root.get("properties")) or UNSEEN in root
 
     def resolve(self, node: Node) -> Node:
         return self.definitions.get(node["$ref"], {}) if "$ref" in node else node
@@ -37,7 +43,7 @@ class KindSchema:
     @classmethod
     def from_crd(cls, open_api_schema: Node) -> KindSchema:
         """From the `openAPIV3Schema` of one version of a CRD."""
-        return cls(_compact(open_api_schema, []))
+        return cls(compact(open_api_schema, []))
 
     @classmethod
     def from_openapi(cls, document: Node, gvk: GroupVersionKind) -> KindSchema | None:
@@ -50,24 +56,29 @@ class KindSchema:
                 pending = [name]
                 while pending:
                     if (current := pending.pop()) not in definitions:
-                        definitions[current] = _compact(schemas.get(current, {}), pending)
+                        definitions[current] = compact(schemas.get(current, {}), pending)
                 return cls({"$ref": name}, definitions)
         return None
 
 
-def _compact(node: object, references: list[str]) -> Node:
+def compact(node: object, references: list[str], depth: int = 0) -> Node:
     """Only what decides a field's type. Adds the definitions it refers to to `references`."""
-    if not isinstance(node, Mapping):
-        return {}
+    if not isinstance(node, Mapping) or depth > _MAX_DEPTH:
+        return {UNSEEN: True}
     wrapped = node.get("allOf")
     target = wrapped[0] if isinstance(wrapped, list) and len(wrapped) == 1 else node
     if isinstance(target, Mapping) and isinstance(target.get("$ref"), str):
         references.append(target["$ref"].rpartition("/")[2])
         return {"$ref": references[-1]}
+    properties = node.get("properties") or {}
+    if not isinstance(properties, Mapping) or not isinstance(node.get("type") or "", str):
+        return {UNSEEN: True}
     kept = {key: node[key] for key in _KEPT if isinstance(node.get(key), (str, bool))}
-    if isinstance(properties := node.get("properties"), Mapping):
-        kept["properties"] = {key: _compact(item, references) for key, item in properties.items()}
+    if properties:
+        kept["properties"] = {
+            key: compact(item, references, depth + 1) for key, item in properties.items()
+        }
     for key in ("items", "additionalProperties"):
-        if node.get(key) not in (None, False):
-            kept[key] = _compact(node[key], references)
+        if node.get(key) not in (None, False, True):  # the provider ignores a plain yes or no
+            kept[key] = compact(node[key], references, depth + 1)
     return kept

@@ -1,0 +1,99 @@
+"""The computed_fields argument."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from tfk8s_doctor.kube.contents.problem import IDENTIFIER, Problem
+from tfk8s_doctor.lang.values import Null, Seq, String, Value, ValuePath
+from tfk8s_doctor.model.address import quote
+
+DEFAULTS = ("metadata.labels", "metadata.annotations")
+_STEP = re.compile(
+    rf'\s*(?:\.\s*({IDENTIFIER.pattern})|\[\s*(?:(\d{{1,9}})|"((?:[^"\\]|\\.)*)")\s*\])\s*'
+)
+
+
+class Key(str):
+    """A step into a map. The provider tells `a["b"]` from `a.b`, which steps into an object."""
+
+    __slots__ = ()
+
+
+_Steps: TypeAlias = tuple[tuple[bool, str | int], ...]
+
+
+@dataclass(frozen=True)
+class ComputedFields:
+    written: tuple[str, ...] = DEFAULTS
+    certain: bool = True  # False if it has entries that we cannot see
+    problems: tuple[Problem, ...] = ()
+
+    @classmethod
+    def read(cls, argument: Value) -> ComputedFields:
+        if isinstance(argument, Null):
+            return cls()
+        if not isinstance(argument, Seq):
+            return cls(certain=False)
+        texts = [item for item in argument.items if isinstance(item, String)]
+        usable = tuple(item.text for item in texts if _parsed(item.text) and not item.sensitive)
+        problems = tuple(_unparsable(item) for item in texts if not _parsed(item.text))
+        if argument.sensitive:
+            return cls(certain=False)
+        return cls(usable, len(usable) + len(problems) == len(argument.items), problems)
+
+    def covers(self, path: ValuePath) -> bool:
+        steps = _typed(path)
+        entries = filter(None, map(_parsed, self.written))
+        return any(steps[: len(entry)] == entry for entry in entries)
+
+    def line_with(self, paths: Iterable[ValuePath]) -> str:
+        """The argument as it should be, with these added."""
+        entries = dict.fromkeys((*self.written, *map(_entry_for, paths)))
+        return f"computed_fields = [{', '.join(map(quote, entries))}]"
+
+
+def _entry_for(path: ValuePath) -> str:
+    """It stops at a map: with one of its keys listed, the provider would not send that key."""
+    text = ""
+    for step in path:
+        if isinstance(step, int):
+            text += f"[{step}]"
+        elif isinstance(step, Key) or not IDENTIFIER.fullmatch(step):
+            break
+        else:
+            text += f".{step}"
+    return text.removeprefix(".")
+
+
+def _typed(path: ValuePath) -> _Steps:
+    return tuple((isinstance(step, Key), step) for step in path)
+
+
+def _parsed(entry: str) -> _Steps | None:
+    text, position = f".{entry}", 0
+    path: list[str | int] = []
+    while position < len(text):
+        if (found := _STEP.match(text, position)) is None:
+            return None
+        name, index, key = found.groups()
+        path.append(name or (int(index) if index else Key(re.sub(r"\\(.)", r"\1", key))))
+        position = found.end()
+    return _typed(tuple(path))
+
+
+def _unparsable(entry: String) -> Problem:
+    shown = "an entry" if entry.sensitive else quote(entry.text)
+    return Problem(
+        "manifest-malformed",
+        "error",
+        "plan",
+        (),
+        entry,
+        f"{shown} in computed_fields is not a field path",
+        "[computed_fields] cannot parse field path element",
+        'Write it as spec.ports[0].port or data["a.b"]. There is no wildcard: name the whole list.',
+    )

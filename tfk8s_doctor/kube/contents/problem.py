@@ -1,0 +1,64 @@
+"""One fault in a manifest, and the words for its parts."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from tfk8s_doctor.lang.values import Null, Value, ValuePath
+from tfk8s_doctor.model.address import quote
+
+IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
+_TYPE_WORDS = {
+    "string": "a string",
+    "number": "a number",
+    "bool": "a boolean",
+    "list": "a list",
+    "tuple": "a list",
+    "set": "a set",
+    "map": "a map",
+    "object": "an object",
+    "dynamic": "a value",
+}
+
+
+@dataclass(frozen=True)
+class Problem:
+    rule: str
+    severity: Literal["error", "warning", "note"]
+    phase: Literal["plan", "apply"]
+    path: ValuePath
+    value: Value  # the offending one; for a missing key, the object that lacks it
+    message: str
+    terraform_says: str  # empty where Terraform says nothing
+    advice: str
+    replacement: str | None = None  # HCL, ready to paste
+
+
+def path_text(path: ValuePath) -> str:
+    """spec.containers[0].resources.limits["nvidia.com/gpu"]"""
+    pieces = (
+        f"[{step}]"
+        if isinstance(step, int)
+        else f".{step}"
+        if IDENTIFIER.fullmatch(step)
+        else f"[{quote(step)}]"
+        for step in path
+    )
+    return "".join(pieces).removeprefix(".") or "the manifest"
+
+
+def type_words(kind: str) -> str:
+    return _TYPE_WORDS[kind]
+
+
+def described(value: Value) -> str:
+    """Its type alone, since its content may be a secret."""
+    return "null" if isinstance(value, Null) else type_words(kind_of(value))
+
+
+def kind_of(value: Value) -> str:
+    """The kind of its type, without building the type of all that it holds."""
+    kind: str = getattr(value, "kind", None) or value.type.kind
+    return kind

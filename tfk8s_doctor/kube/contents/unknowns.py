@@ -1,0 +1,67 @@
+"""Values that the provider needs while it plans, and that Terraform lacks until apply."""
+
+from __future__ import annotations
+
+from tfk8s_doctor.kube.contents.expected import Expected
+from tfk8s_doctor.kube.contents.inspection import Inspection
+from tfk8s_doctor.kube.contents.problem import Problem, path_text, type_words
+from tfk8s_doctor.lang.values import Unknown, ValuePath, walk
+
+_CONVERTERS = {"string": "tostring", "number": "tonumber", "bool": "tobool"}
+_APPLY_FIRST = "apply what it depends on first"
+
+
+def in_field(inspection: Inspection, path: ValuePath, value: Unknown, expected: Expected) -> None:
+    """The provider passes an unknown on only if it has nothing to convert."""
+    kind = value.type.kind
+    if kind in ("dynamic", expected.form) and kind in ("dynamic", *_CONVERTERS):
+        return
+    says = f"Failed to extract value of {kind.title()} attribute"
+    fault = f"is {type_words(kind)} that is unknown until apply"
+    fix = None
+    if kind not in _CONVERTERS:
+        advice = f"Write out its shape, so that only the items are unknown, or {_APPLY_FIRST}."
+    else:
+        says = {"number": "Invalid Number value", "bool": "Invalid Boolean value"}.get(kind, says)
+        advice = f"Make the value known, or {_APPLY_FIRST}."
+        if expected.form in _CONVERTERS:
+            fault += f", so the provider cannot convert it to {type_words(expected.form)}"
+            advice = f"Convert it yourself with {_CONVERTERS[expected.form]}()."
+    _report(inspection, path, value, fault, says, advice, fix)
+
+
+def in_schemaless(inspection: Inspection) -> None:
+    """The provider dry-runs such a kind, and plans nulls in place of the unknowns."""
+    for path, value in walk(inspection.manifest):
+        if isinstance(value, Unknown) and path not in (("apiVersion",), ("kind",), ("metadata",)):
+            says = "Provider produced invalid plan"
+            if path in (("metadata", "name"), ("metadata", "namespace")):
+                says = "Dry-run failed for non-structured resource"
+            fault = f"is unknown until apply, and {inspection.gvk.kind} has no schema"
+            advice = f"Give the CRD a schema with properties, or {_APPLY_FIRST}."
+            _report(inspection, path, value, fault, says, advice, None)
+
+
+def _report(
+    inspection: Inspection,
+    path: ValuePath,
+    value: Unknown,
+    fault: str,
+    says: str,
+    advice: str,
+    fix: str | None,
+) -> None:
+    certain = not value.origins or any(origin.certain for origin in value.origins)
+    inspection.add(
+        Problem(
+            "field-unknown-at-plan",
+            "error" if certain else "warning",
+            "plan",
+            path,
+            value,
+            f"{path_text(path)} {fault}",
+            says,
+            advice,
+            fix,
+        )
+    )
