@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -50,7 +49,7 @@ class _Cache:
     """What the releases that read through one `Files` share."""
 
     sources: dict[Path, ChartSource | None] = field(default_factory=dict)
-    templates: dict[str, Template] = field(default_factory=dict)
+    templates: dict[str, Template | None] = field(default_factory=dict)
     contents: dict[tuple[str, bool], Contents] = field(default_factory=dict)
     charts: dict[Hashable, LocalChart | None] = field(default_factory=dict)
 
@@ -117,7 +116,7 @@ class _Reader:
             self.read_templates(member, library, renderer, f"from {owner} templates", certain)
         return LocalChart(
             source.name or path.name,
-            list(self.installations.values()),
+            sorted(self.installations.values(), key=_order),
             sorted(self.namespaces),
             self.complete,
             [member.as_missing() for member, _ in members if member.source is None],
@@ -130,13 +129,16 @@ class _Reader:
 
     def sibling(self, parent: ChartSource, relative: str) -> ChartSource | None:
         own = parent.files["Chart.yaml"]
-        path = self.files.locate(Path(os.path.realpath(own.path)).parent / relative)
+        path = self.files.locate(Path(own.path).parent / relative)
         return None if own.packed or path is None else self.source(path)
 
     def parsed(self, file: ChartFile) -> Template:
         if file.text not in self.cache.templates:
+            self.cache.templates[file.text] = None  # stays if it does not parse
             self.cache.templates[file.text] = parse(file.text)
-        return self.cache.templates[file.text]
+        if (template := self.cache.templates[file.text]) is None:
+            raise TemplateError("this template does not parse")
+        return template
 
     def read_crds(self, source: ChartSource, how: str, certain: bool) -> None:
         for path, file in source.under("crds").items():
@@ -151,15 +153,16 @@ class _Reader:
     ) -> None:
         assert member.source is not None
         context = None
-        for path, file in member.source.under("templates").items():
+        templates = member.source.under("templates")
+        # Helm's order. It counts where one template changes the values for the others.
+        for path in sorted(templates, key=lambda path: (path.count("/"), path), reverse=True):
+            file = templates[path]
             try:
                 if library.matters(path, file):
                     context = context or self.context(member)
-                    place = {
-                        "Name": f"{member.name}/{path}",
-                        "BasePath": f"{member.name}/templates",
-                    }
-                    text = renderer.render(self.parsed(file).body, {**context, "Template": place})
+                    base = f"{member.name}/templates"
+                    context["Template"] = {"Name": f"{member.name}/{path}", "BasePath": base}
+                    text = renderer.render(self.parsed(file).body, context)
                     self.add(text, file, how, certain, hooks=True)
             except _FAILURES:
                 self.complete = False
@@ -202,6 +205,10 @@ class _Reader:
                 self.installations[key] = Installation(
                     custom_kind, how, certain and sure, span=span
                 )
+
+
+def _order(installation: Installation) -> tuple[str, str]:
+    return installation.custom_kind.group, installation.custom_kind.kind or ""
 
 
 def _span(file: ChartFile, custom_kind: CustomKind) -> Span:

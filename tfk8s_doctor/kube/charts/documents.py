@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from tfk8s_doctor.kube.charts.doubt import HOLE, separate
@@ -54,6 +55,8 @@ def scan(rendered: str, *, hooks: bool) -> Contents:
     text, doubts = separate(rendered)
     line = -1
     for document in _SEPARATOR.split("\n" + text):
+        if not document.startswith("\n"):  # Helm lets a document start on the separator's line
+            document, line = "\n" + document.lstrip(" "), line - 1
         if first := _FIRST_CONTENT.search(document):
             flush = document.replace("\n" + first[1], "\n") if first[1] else document
             if first[0].endswith("{"):
@@ -109,6 +112,8 @@ def _add(
         return
     if CRD.kind in kinds:
         custom_kind = _read_spec(named("spec"), doubts, doubt)
+        if custom_kind and any(a.key == "spec" and not b.key for a, b in pairwise(sections)):
+            custom_kind = replace(custom_kind, versions=None)  # the spec may go on in a hole
         contents.crds += [(custom_kind, certain)] if custom_kind else []
         contents.complete &= custom_kind is not None
     elif NAMESPACE.kind in kinds:

@@ -14,6 +14,8 @@ from tfk8s_doctor.kube.objects import CRD
 _DEFINE = re.compile(r'\{\{-?\s*(?:define|block)\s+"([^"\n]*+)"')
 _OTHER_KIND = re.compile(r"\nkind: *+[\"']?+(?!Namespace\b|List\b)\w+[\"']? *$", re.MULTILINE)
 _WANTED_KIND = re.compile(r"kind: *+[\"']?+(?:Namespace|List)\b")
+_INCLUDE = re.compile(r'(?:include|template)\s++"([^"\n]*+)"')
+_CHANGES_VALUES = re.compile(r'(?:set|[mM]erge(?:Overwrite)?) ++(?:\$?\.Values|[$.] ++"Values")')
 
 
 class Library:
@@ -22,12 +24,19 @@ class Library:
         self._parsed = parsed
         self._files: dict[str, ChartFile] = {}
         self._definers: dict[str, ChartFile] = {}
+        self._telling: set[str] = set()  # the definitions that make a template worth rendering
         for member in members:
             for path, file in member.source.under("templates").items() if member.source else ():
                 self._files.setdefault(f"{member.name}/{path}", file)
                 with suppress(UnreadableError):
-                    for name in _DEFINE.findall(file.text):
-                        self._definers.setdefault(name, file)
+                    self._index(file)
+
+    def _index(self, file: ChartFile) -> None:
+        _, *pieces = _DEFINE.split(file.text)
+        for name, text in zip(pieces[::2], pieces[1::2], strict=True):
+            self._definers.setdefault(name, file)
+            if _is_telling(text):
+                self._telling.add(name)
 
     def definition(self, name: str) -> Sequence[Node] | None:
         with suppress(TemplateError):
@@ -37,16 +46,20 @@ class Library:
                 return self._parsed(self._files[name]).body
         return None
 
-    @staticmethod
-    def matters(path: str, file: ChartFile) -> bool:
+    def matters(self, path: str, file: ChartFile) -> bool:
         """False for a partial, and where each document spells out a kind that we do not seek."""
         name = path.rpartition("/")[2]
         if name.startswith("_") or name == "NOTES.txt":
             return False
         text = "\n" + file.text
-        if CRD.kind in text or _WANTED_KIND.search(text):
+        if _is_telling(text) or not self._telling.isdisjoint(_INCLUDE.findall(text)):
             return True
         return not all(_OTHER_KIND.search(part) or _is_inert(part) for part in text.split("\n---"))
+
+
+def _is_telling(text: str) -> bool:
+    """Whether it names a kind that we seek, or changes the values that later templates see."""
+    return CRD.kind in text or bool(_WANTED_KIND.search(text) or _CHANGES_VALUES.search(text))
 
 
 def _is_inert(part: str) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -109,22 +108,25 @@ def load(path: Path, files: Files) -> ChartSource | None:
     if files.exists(path / "Chart.yaml"):
         rules = []
         if files.exists(path / ".helmignore"):
-            rules = _on_disk(path / ".helmignore", files).text.splitlines()
+            rules = _on_disk(path / ".helmignore", files, allowance).text.splitlines()
         ignore = partial(_is_ignored, [rule.strip() for rule in rules] + ["templates/.?*"])
         return ChartSource(dict(_walk(path, "", files, ignore, allowance)), allowance)
     if files.exists(path) and path.name.endswith((".tgz", ".tar.gz")):
-        return ChartSource(_unpack(_on_disk(path, files), allowance), allowance)
+        return ChartSource(_unpack(_on_disk(path, files, allowance), allowance), allowance)
     return None
 
 
-def _on_disk(path: Path, files: Files) -> ChartFile:
+def _on_disk(path: Path, files: Files, allowance: Allowance) -> ChartFile:
     def read() -> bytes:
+        allowance.spend()
         try:
-            return files.read_bytes(path)
+            content = files.read_bytes(path)
         except EvalError:
             raise UnreadableError from None
+        allowance.spend(size=len(content))
+        return content
 
-    return ChartFile(read, os.path.relpath(path))
+    return ChartFile(read, str(path))
 
 
 def _walk(
@@ -151,9 +153,12 @@ def _walk(
         if is_folder:
             yield from _walk(entry, f"{name}/", files, ignore, allowance)
         elif files.locate(entry) is None and not entry.suffix:
-            yield f"{name}/Chart.yaml", _on_disk(entry, files)  # it may be a whole folder
+            yield (
+                f"{name}/Chart.yaml",
+                _on_disk(entry, files, allowance),
+            )  # it may be a whole folder
         else:
-            yield name, _on_disk(entry, files)
+            yield name, _on_disk(entry, files, allowance)
 
 
 def _is_ignored(rules: list[str], path: str, is_folder: bool) -> bool:

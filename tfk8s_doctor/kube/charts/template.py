@@ -7,7 +7,14 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from tfk8s_doctor.kube.charts.doubt import END, HOLE, MAYBE, is_plain, maybe
-from tfk8s_doctor.kube.charts.template_data import UNDECIDED, field, is_undecided, to_text, truth
+from tfk8s_doctor.kube.charts.template_data import (
+    UNDECIDED,
+    field,
+    forget,
+    is_undecided,
+    to_text,
+    truth,
+)
 from tfk8s_doctor.kube.charts.template_functions import call
 from tfk8s_doctor.kube.charts.template_objects import FileSet, Methods
 from tfk8s_doctor.kube.charts.template_syntax import (
@@ -25,7 +32,7 @@ from tfk8s_doctor.kube.charts.template_syntax import (
 
 # For all the templates of one release.
 MOST_STEPS = 300_000
-MOST_CHARACTERS = 256 * 1024 * 1024
+MOST_CHARACTERS = 128 * 1024 * 1024
 DEEPEST_INCLUDE = 40
 
 _ALIASES = {
@@ -61,8 +68,11 @@ class Renderer:
             self._includes, self._doubt, self._jump = outer
 
     def _spend(self, result: Any) -> None:
-        self._steps += 1 + (len(result) // 16 if isinstance(result, (list, dict)) else 0)
         self._characters += len(result) if isinstance(result, str) else 0
+        self._charge(1 + (len(result) // 16 if isinstance(result, (list, dict)) else 0))
+
+    def _charge(self, steps: int) -> None:
+        self._steps += steps
         if self._steps > MOST_STEPS or self._characters > MOST_CHARACTERS:
             raise TemplateError("the templates take too much work")
 
@@ -119,7 +129,8 @@ class Renderer:
             self._spend(None)
             inner = scope.new_child({".": (item, self._doubt)})
             self._assign(node.subject, [key, item], inner)
-            written.append((self._doubtful if doubtful else self._nodes)(node.body, inner))
+            unsure = doubtful or (isinstance(subject, dict) and item is UNDECIDED)
+            written.append((self._doubtful if unsure else self._nodes)(node.body, inner))
             jump, self._jump = self._jump, None
             doubtful = doubtful or jump == "maybe"
             if jump == "break":
@@ -168,6 +179,7 @@ class Renderer:
         value = self._start(operand, scope)
         for position, name in enumerate(operand.fields, 1):
             if isinstance(value, Methods):
+                self._charge(len(value.files) // 8 if isinstance(value, FileSet) else 0)
                 value = value.member(name, arguments if position == len(operand.fields) else ())
             else:
                 value = field(value, name)
@@ -190,23 +202,22 @@ class Renderer:
             case "set", [dict() as target, str(key), value] if is_plain(key):
                 target[key] = UNDECIDED if self._doubt else value
                 return target
-            case "unset", [dict() as target, str(key)] if key in target:
-                target[key] = UNDECIDED
-                if not self._doubt:
-                    del target[key]
+            case "unset", [dict() as target, str(key)] if is_plain(key):
+                if target.pop(key, None) is not None and self._doubt:
+                    target[key] = UNDECIDED
                 return target
-            case "unset", [dict() as target, str()]:
+            case (("set" | "unset"), [dict() as target, *_]):
+                forget(target)
                 return target
             case (("merge" | "mergeOverwrite"), [dict() as target, *_]) if self._doubt:
-                before = dict(target)
-                call(name, arguments)
-                target.update({k: UNDECIDED for k, v in target.items() if before.get(k) is not v})
+                forget(target)
                 return target
-        return call(name, arguments)
+        return call(name, arguments, self._charge)
 
     def _tpl(self, text: str, dot: Any) -> str:
         if "{{" not in text:
             return text
+        self._charge(text.count("{{") + len(text) // 256)
         try:
             body = parse(text).body
         except TemplateError:

@@ -13,7 +13,7 @@ from tfk8s_doctor.kube.charts.values import child
 from tfk8s_doctor.lang.values import Opaque, Unknown, to_python
 
 MOST_ITEMS = 200_000  # in data that is written out or copied; shared parts count each time
-LONGEST_TEXT = 64 * 1024 * 1024
+LONGEST_TEXT = 32 * 1024 * 1024
 
 UNDECIDED = Opaque("undecided in a template", ())
 _GAPS = (Opaque, Unknown)
@@ -27,35 +27,37 @@ def is_undecided(value: Any) -> bool:
 def truth(value: Any) -> bool | None:
     if isinstance(value, Opaque) and (value.parts or (value.member and value.not_null)):
         return True if value.member or any(isinstance(p, str) for p in value.parts) else None
+    if isinstance(value, dict) and value and all(item is UNDECIDED for item in value.values()):
+        return None
     return None if is_undecided(value) else bool(value)
+
+
+def forget(mapping: dict[str, Any]) -> None:
+    """After a change that we cannot follow. A hole for a key stands for any other key."""
+    mapping.update(dict.fromkeys([*mapping, HOLE], UNDECIDED))
 
 
 def field(value: Any, name: Any) -> Any:
     if is_undecided(name):
         return UNDECIDED
     if isinstance(value, dict):
-        return value.get(name)
+        return value.get(name, value.get(HOLE))
     if isinstance(value, _GAPS):
         found = child(value, str(name))
         return UNDECIDED if found is None else to_python(found)
     return None
 
 
-def is_decided(value: Any) -> bool:
-    """At any depth. It also refuses data that is too large to go through."""
-    pending, decided, size = [value], True, 0
-    for _ in range(MOST_ITEMS):
-        if not pending:
-            return decided
-        item = pending.pop()
+def parts(value: Any) -> list[Any]:
+    """The value and all that it holds. Refuses data that is too large, or that holds itself."""
+    found, size = [value], 0
+    for item in found:
         if isinstance(item, (dict, list)):
-            pending += [*item, *item.values()] if isinstance(item, dict) else item
-        else:
-            decided = decided and not is_undecided(item)
-            size += len(item) if isinstance(item, str) else 0
-        if size > LONGEST_TEXT or len(pending) > MOST_ITEMS:
-            break
-    raise TemplateError("the data is too large")
+            found += [*item, *item.values()] if isinstance(item, dict) else item
+        size += len(item) if isinstance(item, str) else 0
+        if size > LONGEST_TEXT or len(found) > MOST_ITEMS:
+            raise TemplateError("the data is too large")
+    return found
 
 
 def to_text(value: Any) -> str:
@@ -74,14 +76,12 @@ def to_text(value: Any) -> str:
 
 
 def to_json(value: Any) -> str:
-    is_decided(value)
     return json.dumps(
         value, default=lambda _: HOLE, ensure_ascii=False, separators=(",", ":"), sort_keys=True
     )
 
 
 def to_yaml(value: Any) -> str:
-    is_decided(value)
     return "\n".join(_yaml_lines(value))
 
 

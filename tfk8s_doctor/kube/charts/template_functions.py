@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 import operator
 import posixpath
@@ -16,8 +15,9 @@ from tfk8s_doctor.kube.charts.template_data import (
     MOST_ITEMS,
     UNDECIDED,
     field,
-    is_decided,
+    forget,
     is_undecided,
+    parts,
     to_json,
     to_text,
     to_yaml,
@@ -28,14 +28,24 @@ from tfk8s_doctor.kube.charts.values import parse_values
 from tfk8s_doctor.lang.values import Opaque, String, to_python
 
 _VERB = re.compile(r"%[-+#0-9.]*([a-zA-Z%])")
+_WALKING = ("deepCopy", "merge", "mergeOverwrite", "toJson", "toYaml")
 _KINDS = {bool: "bool", str: "string", dict: "map", list: "slice", type(None): "invalid"}
 
 
-def call(name: str, arguments: list[Any]) -> Any:
-    """Undecided too where Helm would stop at an argument of the wrong type."""
+def call(name: str, arguments: list[Any], charge: Callable[[int], None]) -> Any:
+    """Undecided too where Helm would stop at an argument of the wrong type.
+
+    `charge` is told how many steps the call is worth, before it is made.
+    """
     function = _TOLERANT.get(name)
-    if function is None and name in _STRICT and is_decided(arguments):
-        function = _STRICT[name]
+    if name in _STRICT or name in _WALKING:
+        inside = parts(arguments)
+        charge(len(inside) // 8)
+        if name in _STRICT and not any(map(is_undecided, inside)):
+            function = _STRICT[name]
+    size = sum(len(item) for item in arguments if isinstance(item, (str, list, dict)))
+    _within(size, MOST_ITEMS if name == "concat" else LONGEST_TEXT)
+    charge(size // (64 if name in ("fromYaml", "fromJson") else 4096))
     try:
         return UNDECIDED if function is None else function(*arguments)
     except (TypeError, ValueError, AttributeError, LookupError, ArithmeticError):
@@ -75,7 +85,12 @@ def _has_key(mapping: Any, key: Any) -> Any:
     if isinstance(mapping, Opaque) or is_undecided(key):
         found = field(mapping, key)
         return UNDECIDED if found is None or is_undecided(found) else True
-    return key in (mapping or {})
+    return UNDECIDED if field(mapping, key) is UNDECIDED else key in (mapping or {})
+
+
+def _length(value: Any) -> Any:
+    unsure = isinstance(value, dict) and any(item is UNDECIDED for item in value.values())
+    return UNDECIDED if unsure or is_undecided(value) else len(value)
 
 
 def _dig(*arguments: Any) -> Any:
@@ -168,27 +183,25 @@ def _type_is(name: str, value: Any) -> Any:
     return _kind_is(kinds.get(name, name), value)
 
 
-def _deep_copy(value: Any) -> Any:
-    if isinstance(value, dict):
-        is_decided(value)
-        return {key: _deep_copy(item) for key, item in value.items()}
-    return copy.copy(value) if isinstance(value, list) else value
+def _copied(value: Any) -> Any:
+    """Lists are shared, since no function changes one."""
+    return {k: _copied(item) for k, item in value.items()} if isinstance(value, dict) else value
 
 
 def _merger(overwrite: bool) -> Callable[..., Any]:
     def merge(target: Any, *sources: Any) -> Any:
-        is_decided([target, *sources])
         for source in sources:
-            if isinstance(source, Opaque) or isinstance(target, Opaque):
+            if isinstance(source, Opaque) or isinstance(target, Opaque) or HOLE in (source or ()):
                 if isinstance(target, dict):
-                    target.update(dict.fromkeys(target, UNDECIDED))
+                    forget(target)
                 return UNDECIDED
             for key, item in list((source or {}).items()):
                 present = target.get(key)
                 if isinstance(present, dict) and isinstance(item, (dict, Opaque)):
                     target[key] = merge(present, item)
                 else:
-                    target[key] = item if overwrite else _ternary(present, item, present)
+                    kept = field(target, key)
+                    target[key] = item if overwrite else _ternary(kept, item, kept)
         return target
 
     return merge
@@ -199,7 +212,7 @@ _TOLERANT: dict[str, Any] = {
     "append": lambda items, item: [*items, item],
     "coalesce": _coalesce,
     "concat": lambda *lists: [item for items in lists for item in items or ()],
-    "deepCopy": _deep_copy,
+    "deepCopy": _copied,
     "default": _default,
     "dict": _dict,
     "dig": _dig,
@@ -211,14 +224,14 @@ _TOLERANT: dict[str, Any] = {
     "index": _index,
     "kindIs": _kind_is,
     "kindOf": _kind_of,
-    "len": lambda value: UNDECIDED if is_undecided(value) else len(value),
+    "len": _length,
     "list": lambda *items: list(items),
     "merge": _merger(overwrite=False),
     "mergeOverwrite": _merger(overwrite=True),
     "nindent": lambda width, value: "\n" + _indent(width, value),
     "not": _not,
     "omit": lambda mapping, *keys: {k: v for k, v in mapping.items() if k not in keys},
-    "pick": lambda mapping, *keys: {k: v for k, v in mapping.items() if k in keys},
+    "pick": lambda mapping, *keys: {k: field(mapping, k) for k in keys if _has_key(mapping, k)},
     "prepend": lambda items, item: [item, *items],
     "print": lambda *values: "".join(map(to_text, values)),
     "printf": _printf,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tfk8s_doctor.kube.charts.set_syntax import HIDDEN, parse_assignments
@@ -38,6 +38,17 @@ class SetValue:
     name: Value
     value: Value
     type: Value = NULL
+
+
+@dataclass(frozen=True)
+class _Overlay:
+    """Keys set on top of something opaque. It stays one layer deep, however many are set."""
+
+    under: Value
+    entries: Mapping[str, Value]
+
+    def __call__(self, key: str) -> Value | None:
+        return self.entries.get(key) or child(self.under, key)
 
 
 def release_values(values: Value, sets: Sequence[SetValue]) -> Value:
@@ -114,8 +125,9 @@ def merge(base: Value | None, over: Value, *, null_deletes: bool = False) -> Val
 def with_key(tree: Value | None, key: str, value: Value) -> Value:
     """The tree with one key replaced whole."""
     if isinstance(tree, (Opaque, Unknown)):
-        whole = opaque_from("set", tree, String(key), value)
-        return _partly_known(whole, lambda name: value if name == key else child(tree, name))
+        earlier = tree.member if isinstance(tree.member, _Overlay) else _Overlay(tree, {})
+        overlay = _Overlay(earlier.under, {**earlier.entries, key: value})
+        return _partly_known(opaque_from("set", overlay.under, Map(overlay.entries)), overlay)
     if isinstance(tree, Map):
         kept = {name: marked(item, tree.sensitive) for name, item in tree.entries.items()}
         return Map({**kept, key: value})
