@@ -22,7 +22,7 @@ from tfk8s_doctor.model.errors import InputError
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
-BYTES_PER_PROCESS = 150_000  # less than this does not repay starting one
+BYTES_PER_PROCESS = 500_000  # with less, an idle machine gains little and a busy one loses
 MOST_PROCESSES = 8
 _HANDOVER_COST = 1.4  # a child parses a file and sends its tree in this many times a parse
 
