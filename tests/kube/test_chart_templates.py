@@ -51,6 +51,7 @@ def test_decided(text, expected):
         ("{{ range .x }}{{ . }}{{ end }}", "<?>"),
         ("{{ $n := 1 }}{{ if .x }}{{ $n = 2 }}{{ end }}{{ $n }}", "?"),
         ("{{ if .x }}{{ $_ := set .map `k` 2 }}{{ end }}{{ .map.k }}{{ .map.b }}", "?2"),
+        ("{{ if .x }}{{ $_ := merge . (dict `n` 1) }}{{ end }}{{ .n }}{{ .on }}", "?true"),
         ("{{ $_ := mergeOverwrite .map .x }}{{ .map.k }}{{ .map.new }}", "??"),
         ("{{ range .list }}{{ if $.x }}{{ break }}{{ end }}{{ . }}{{ end }}", "<a><<b>>"),
         ('{{ if lookup "v1" "Namespace" "" "a" }}a{{ end }}{{ randAlpha 5 }}', "<a>?"),

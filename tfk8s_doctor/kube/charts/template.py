@@ -209,8 +209,8 @@ class Renderer:
             case (("set" | "unset"), [dict() as target, *_]):
                 forget(target)
                 return target
-            case (("merge" | "mergeOverwrite"), [dict() as target, *_]) if self._doubt:
-                forget(target)
+            case (("merge" | "mergeOverwrite"), [dict() as target, *sources]) if self._doubt:
+                _maybe_merge(target, sources)
                 return target
         return call(name, arguments, self._charge)
 
@@ -224,6 +224,14 @@ class Renderer:
             return HOLE
         rendered = self.render(body, dot)
         return rendered if rendered.count(MAYBE) == rendered.count(END) else HOLE
+
+
+def _maybe_merge(target: dict[str, Any], sources: list[Any]) -> None:
+    for source in sources:
+        if isinstance(source, dict) and HOLE not in source:
+            target.update(dict.fromkeys(source, UNDECIDED))
+        elif source is not None:
+            forget(target)
 
 
 def _entries(subject: Any) -> Iterable[tuple[Any, Any]]:
