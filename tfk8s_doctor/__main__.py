@@ -1,0 +1,3 @@
+from tfk8s_doctor.cli.main import main
+
+main()

@@ -1,0 +1,123 @@
+"""Checks many roots, in parallel where that pays. One broken root hides nothing of the others."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tfk8s_doctor.cli.failures import EXPECTED, failure_of
+from tfk8s_doctor.cli.session import Examination, Session
+from tfk8s_doctor.config.discovery import Folder
+from tfk8s_doctor.model.findings import Unchecked
+from tfk8s_doctor.report.quoting import Quoter
+from tfk8s_doctor.report.result import Result, RootResult
+from tfk8s_doctor.rules.registry import in_production, ordered
+from tfk8s_doctor.rules.unchecked import unchecked
+
+_FEWEST_ROOTS_IN_PARALLEL = 6
+_work: tuple[Session, Sequence[Folder]]  # what forked workers inherit
+
+
+def check_folders(session: Session, folders: Sequence[Folder]) -> Result:
+    results: list[RootResult] = []
+    for result in _results(session, folders):
+        results.append(result)
+        session.progress.roots(len(results), len(folders))
+    session.progress.close()
+    live = session.options.live or session.options.snapshot is not None
+    return Result(tuple(_with_siblings(root, results) for root in results), live)
+
+
+def relative(path: Path) -> str:
+    return os.path.relpath(path).replace(os.sep, "/")
+
+
+def check_folder(session: Session, folder: Folder) -> RootResult:
+    try:
+        return result_of(session.examine(folder))
+    except EXPECTED as error:
+        return RootResult(relative(folder.directory), failure_of(error))
+
+
+def result_of(examination: Examination) -> RootResult:
+    """What may be shown of a root: paths are relative, and secrets are masked."""
+    plan, survey = examination.plan, examination.survey
+    name = relative(plan.root.directory)
+    findings = examination.findings
+    if plan.world.state_unseen:
+        findings = ordered([in_production(finding) for finding in findings])
+    sequence = examination.staging.sequence
+    failing = {finding.address for finding in findings if finding.severity == "error"}
+    left = [
+        item
+        for item in (*examination.unchecked, *unchecked(survey))
+        if item.unanswered or item.address not in failing
+    ]
+    addresses = {item.address for item in left}
+    kinds = (installer.installation.custom_kind for installer in survey.kinds.installers)
+    installs = frozenset((kind.group, kind.kind) for kind in kinds)
+    quoter = Quoter(plan.secrets.texts)
+    return RootResult(
+        name,
+        findings=tuple(quoter.finding(finding, name) for finding in findings),
+        unchecked=tuple(
+            replace(
+                item,
+                root=name,
+                address=quoter.address(item.address),
+                reason=quoter.prose(item.reason),
+            )
+            for item in left
+        ),
+        objects=len(plan.objects),
+        checked=sum(found.address not in addresses for found in plan.objects),
+        state=examination.state,
+        clusters=examination.clusters.names,
+        assumed_cluster=examination.clusters.assumed.name,
+        sequence=quoter.sequence(sequence, name),
+        invocation=examination.invocation,
+        installs=installs if plan.root.is_root else frozenset(),
+    )
+
+
+def _results(session: Session, folders: Sequence[Folder]) -> Iterator[RootResult]:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+    # Live roots share their connections, and spend their time waiting.
+    if cores == 1 or len(folders) < _FEWEST_ROOTS_IN_PARALLEL or session.options.live:
+        yield from (check_folder(session, folder) for folder in folders)
+        return
+    import multiprocessing
+    import signal
+    from concurrent.futures import ProcessPoolExecutor
+
+    global _work
+    _work = (session, folders)
+    context = multiprocessing.get_context("fork")  # so that workers have the parsed files
+    quiet_on_interrupt = (signal.SIGINT, signal.SIG_DFL)
+    pool = ProcessPoolExecutor(min(cores, len(folders)), context, signal.signal, quiet_on_interrupt)
+    try:
+        yield from pool.map(_check_inherited, range(len(folders)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _check_inherited(position: int) -> RootResult:
+    session, folders = _work
+    return check_folder(session, folders[position])
+
+
+def _with_siblings(root: RootResult, everyone: list[RootResult]) -> RootResult:
+    def pointed(item: Unchecked) -> Unchecked:
+        if item.wanted_kind is None:
+            return item
+        wanted = {item.wanted_kind, (item.wanted_kind[0], None)}
+        others = [other.root for other in everyone if other is not root and other.installs & wanted]
+        nearest = max(
+            others, key=lambda name: -os.path.relpath(name, root.root).count(".."), default=None
+        )
+        return replace(item, reason=f"{item.reason}; the root {nearest} does") if nearest else item
+
+    return replace(root, unchecked=tuple(map(pointed, root.unchecked)))

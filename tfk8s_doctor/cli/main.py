@@ -1,0 +1,75 @@
+"""The entry point. Each command is loaded only when it is run."""
+
+from __future__ import annotations
+
+import gc
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from tfk8s_doctor import __version__
+
+_COMMANDS = ("check", "fix", "split", "graph", "snapshot", "explain", "hook")
+# Evaluation follows references recursively, through every local and module on the way.
+_DEEPEST_RECURSION = 12_000
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"tfk8s_doctor.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except KeyboardInterrupt:
+            sys.exit(_INTERRUPTED)
+        except BrokenPipeError:
+            # Python flushes once more as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(_PIPE_CLOSED)
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Exception as error:
+            _report(error)
+            sys.exit(2)
+
+
+def _report(error: Exception) -> None:
+    from tfk8s_doctor.cli.failures import EXPECTED, failure_of
+    from tfk8s_doctor.report.page import printable
+
+    if not isinstance(error, EXPECTED):
+        raise error
+    failure = failure_of(error)
+    span = failure.where and failure.where.span
+    place = f"{span.path}:{span.line}:{span.column}: " if span else ""
+    click.echo(printable(f"error: {place}{failure.message}"), err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="tfk8s-doctor")
+def cli() -> None:
+    """Predict the Kubernetes failures of a Terraform or OpenTofu run, and show the way out."""
+    sys.setrecursionlimit(_DEEPEST_RECURSION)
+
+
+def main() -> None:
+    # Nearly all that we allocate lives to the end, so frequent collections only cost time.
+    gc.set_threshold(200_000, 50, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    cli(prog_name="tfk8s-doctor")

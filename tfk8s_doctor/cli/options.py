@@ -1,0 +1,114 @@
+"""The options that describe the world, shared by every command that plans a root."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from typing import Any
+
+import click
+
+from tfk8s_doctor.config.engine import Engine
+from tfk8s_doctor.config.inputs import VariableOption
+
+_ORDER = "tfk8s_doctor.variable_order"
+
+
+@dataclass(frozen=True)
+class Options:
+    variables: tuple[VariableOption, ...] = ()
+    workspace: str | None = None
+    state: str | None = None
+    assume_applied: tuple[str, ...] = ()
+    first_apply: bool = False
+    since: str | None = None
+    live: bool = False
+    kubeconfig: tuple[str, ...] = ()
+    context: tuple[str, ...] = ()
+    allow_exec: bool = False
+    snapshot: str | None = None
+    kubernetes_version: str | None = None
+    engine: Engine | None = None
+    no_cache: bool = False
+
+
+class WorldCommand(click.Command):
+    """Keeps the order of `--var` and `--var-file`, which click would lose."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _, _, order = self.make_parser(ctx).parse_args(args=list(args))
+        ctx.meta[_ORDER] = [item.name for item in order if item.name in ("var", "var_file")]
+        return super().parse_args(ctx, args)
+
+
+_OPTIONS = [
+    click.option(
+        "--var", multiple=True, metavar="NAME=VALUE", help="Set a variable, as -var does."
+    ),
+    click.option("--var-file", multiple=True, metavar="FILE", help="Read variables from a file."),
+    click.option("--workspace", metavar="NAME", help="The workspace, for its name and its state."),
+    click.option(
+        "--state", metavar="FILE|-", help="A state, or the output of `terraform show -json`."
+    ),
+    click.option(
+        "--assume-applied",
+        multiple=True,
+        metavar="ADDRESS",
+        help="Take this, and all that it depends on, as applied.",
+    ),
+    click.option("--first-apply", is_flag=True, help="Start from an empty state."),
+    click.option(
+        "--since", metavar="REF", help="Take this git revision as applied, where no state is seen."
+    ),
+    click.option(
+        "--live", is_flag=True, help="Ask each provider's cluster, and pull remote state."
+    ),
+    click.option(
+        "--kubeconfig", multiple=True, metavar="[ALIAS=]FILE", help="The kubeconfig for --live."
+    ),
+    click.option(
+        "--context", multiple=True, metavar="[ALIAS=]NAME", help="The context for --live."
+    ),
+    click.option(
+        "--allow-exec", is_flag=True, help="Let --live run login programs that the files name."
+    ),
+    click.option("--snapshot", metavar="FILE", help="Take the clusters' answers from a snapshot."),
+    click.option(
+        "--kubernetes-version", metavar="1.NN", help="The release to assume without a cluster."
+    ),
+    click.option(
+        "--engine", type=click.Choice(["terraform", "tofu"]), help="Detected if it is not given."
+    ),
+    click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
+]
+
+
+def world_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Hands the command one `options` argument. Its class must be `WorldCommand`."""
+
+    @wraps(command)
+    def gathered(var: tuple[str, ...], var_file: tuple[str, ...], **given: Any) -> Any:
+        values, files = iter(var), iter(var_file)
+        given["variables"] = tuple(
+            VariableOption("var", next(values))
+            if name == "var"
+            else VariableOption("var-file", next(files))
+            for name in click.get_current_context().meta[_ORDER]
+        )
+        options = Options(**{field.name: given.pop(field.name) for field in fields(Options)})
+        _refuse_contradictions(options)
+        return command(options=options, **given)
+
+    for option in reversed(_OPTIONS):
+        gathered = option(gathered)  # type: ignore[assignment]
+    return gathered
+
+
+def _refuse_contradictions(options: Options) -> None:
+    if options.live and options.snapshot:
+        raise click.UsageError("Give --live or --snapshot, not both.")
+    if options.first_apply and (options.state or options.since):
+        raise click.UsageError(
+            "--first-apply assumes an empty state, so it takes no --state or --since."
+        )

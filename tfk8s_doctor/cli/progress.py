@@ -1,0 +1,44 @@
+"""A line of progress on a terminal, and nothing anywhere else."""
+
+from __future__ import annotations
+
+import sys
+import time
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.live import Live
+
+_SECONDS_BEFORE_SHOWING = 0.5
+
+
+class Progress:
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._live: Live | None = None
+
+    def lookups(self, done: int, total: int) -> None:
+        self._show(f"Asking the cluster: {done} of {total} look-ups")
+
+    def roots(self, done: int, total: int) -> None:
+        if total > 1:
+            self._show(f"Checked {done} of {total} roots")
+
+    def _show(self, text: str) -> None:
+        if not sys.stderr.isatty() or time.monotonic() - self._started < _SECONDS_BEFORE_SHOWING:
+            return
+        if self._live is None:
+            from rich.console import Console
+            from rich.live import Live
+
+            console = Console(stderr=True)
+            self._live = Live(
+                console=console, transient=True, auto_refresh=False, redirect_stdout=False
+            )
+            self._live.start()
+        self._live.update(text, refresh=True)
+
+    def close(self) -> None:
+        if self._live is not None:
+            self._live.stop()
+            self._live = None

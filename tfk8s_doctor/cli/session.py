@@ -1,0 +1,199 @@
+"""From the command line's paths and options to each root, planned in its world."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from tfk8s_doctor.cli.clusters import Clusters
+from tfk8s_doctor.cli.earlier import Earlier
+from tfk8s_doctor.cli.options import Options
+from tfk8s_doctor.cli.progress import Progress
+from tfk8s_doctor.config.boundary import absolute
+from tfk8s_doctor.config.discovery import Folder, discover
+from tfk8s_doctor.config.engine import Engine, detect_engine
+from tfk8s_doctor.config.loader import Loader
+from tfk8s_doctor.config.root import Root, load_root
+from tfk8s_doctor.config.state import (
+    LARGEST_STATE,
+    State,
+    local_state_path,
+    parse_state,
+    read_state,
+)
+from tfk8s_doctor.kube.assumed import AssumedCluster
+from tfk8s_doctor.kube.cluster import ClusterView
+from tfk8s_doctor.model import cache
+from tfk8s_doctor.model.address import parse_address
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.findings import Finding, Unchecked
+from tfk8s_doctor.plan.graph import Graph
+from tfk8s_doctor.plan.plan import Plan, holds_objects
+from tfk8s_doctor.plan.revision import world_since
+from tfk8s_doctor.plan.survey import Survey
+from tfk8s_doctor.plan.targeting import Targeting
+from tfk8s_doctor.plan.world import World
+from tfk8s_doctor.remedy.invocation import Invocation, invocation_for
+from tfk8s_doctor.remedy.stages import Staging, plan_stages
+from tfk8s_doctor.rules.registry import run_rules
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.kube.settings import Connection
+
+
+@dataclass
+class Examination:
+    """One root in its world. Paths in it are absolute, and no secret has been masked yet."""
+
+    survey: Survey
+    clusters: Clusters
+    invocation: Invocation
+    state: str  # for the report: "an empty state"
+    unchecked: list[Unchecked]
+
+    @property
+    def plan(self) -> Plan:
+        return self.survey.plan
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """As if the state held only what we have seen of it."""
+        return self.judge(self.survey)
+
+    @cached_property
+    def staging(self) -> Staging:
+        return plan_stages(self.survey, self.findings, self.judge)
+
+    def judge(self, survey: Survey) -> list[Finding]:
+        return run_rules(survey)
+
+
+class Session:
+    def __init__(self, options: Options) -> None:
+        if options.no_cache:
+            cache.disable()
+        self.options = options
+        self.environment = dict(os.environ)
+        self.loader = Loader(cached=not options.no_cache)
+        self.progress = Progress()
+        self._cleanup = ExitStack()
+        self._assumed = AssumedCluster(options.kubernetes_version)
+        self._targets = [parse_address(text) for text in options.assume_applied]
+        self._live_views: dict[Connection, ClusterView] = {}
+        self._earlier = Earlier(options.since, self._cleanup) if options.since else None
+        self._given_state = _given_state(options.state) if options.state else None
+        self._snapshot: dict[str, ClusterView] | None = None
+        self._root_count = 1
+        if options.snapshot:
+            from tfk8s_doctor.kube.snapshot import read_snapshot
+
+            self._snapshot = dict(read_snapshot(Path(options.snapshot)))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.progress.close()
+        self._cleanup.close()
+
+    def engine_of(self, directory: Path) -> Engine:
+        return self.options.engine or detect_engine(directory, self.environment)
+
+    def folders(self, paths: Sequence[str]) -> list[Folder]:
+        folders = discover(paths or ["."], self.loader, self.engine_of)
+        self._root_count = sum(folder.is_root for folder in folders)
+        if self.options.state and self._root_count > 1:
+            raise InputError(f"--state is for one root, and there are {self._root_count}: name one")
+        if self._earlier:
+            self._earlier.prepare(folders)
+        return folders
+
+    def only_folder(self, path: str) -> Folder:
+        """For the commands that work on one root."""
+        folders = self.folders([path])
+        named = absolute(path) if Path(path).is_dir() else absolute(path).parent
+        roots = [folder for folder in folders if folder.is_root] or folders
+        chosen = [folder for folder in folders if folder.directory == named] or roots
+        if len(chosen) != 1:
+            names = ", ".join(os.path.relpath(folder.directory) for folder in chosen[:5])
+            raise InputError(f"{path} holds {len(chosen)} roots ({names}): name one of them")
+        self._root_count = 1
+        return chosen[0]
+
+    def load(self, folder: Folder, today: Root | None = None) -> Root:
+        options = self.options
+        return load_root(
+            folder,
+            self.loader,
+            variables=options.variables,
+            workspace=options.workspace,
+            environment=self.environment,
+            today=today,
+        )
+
+    def examine(self, folder: Folder) -> Examination:
+        """Raises InputError where the root cannot be checked."""
+        root = self.load(folder)
+        graph = Graph(root.tree)
+        clusters = Clusters(
+            self.options, self._assumed, self._snapshot, self.progress.lookups, (), self._live_views
+        )
+        world = World(clusters.connect, environment=self.environment)
+        unchecked: list[Unchecked] = []
+        state, described = self._state(root, unchecked)
+        if state is not None:
+            world = replace(world, state=state)
+        elif self._earlier:
+            earlier, described = self._earlier.root(folder, root, self.load)
+            if earlier:
+                world = world_since(earlier, world, replace(world, connect=clusters.offline))
+        else:
+            world = replace(world, state_unseen=root.backend is not None)
+        if targeting := self._assumed_applied(graph):
+            world = world.after(targeting)
+            described += f", with {', '.join(map(str, targeting.targets))} applied"
+        variables = self.options.variables if root.is_root else ()
+        invocation = invocation_for(root, variables, self.options.workspace)
+        return Examination(
+            Survey(Plan(root, world, graph)), clusters, invocation, described, unchecked
+        )
+
+    def _state(self, root: Root, unchecked: list[Unchecked]) -> tuple[State | None, str]:
+        """The state, or None if we have not seen one, and the words for it."""
+        if self.options.first_apply:
+            return {}, "a first apply"
+        if self._given_state is not None and root.is_root:
+            return self._given_state, "the state that was given"
+        if root.is_root and (path := local_state_path(root)):
+            return read_state(path, os.path.relpath(path)), "the local state"
+        if root.backend is None:
+            return None, "an empty state"
+        if self.options.live and holds_objects(root.tree):
+            from tfk8s_doctor.config.remote_state import StateUnavailable, pull_state
+
+            try:
+                state = pull_state(root, self.environment, allow_exec=self.options.allow_exec)
+                return state, "the remote state"
+            except StateUnavailable as error:
+                unchecked.append(Unchecked("the state", f"it could not be pulled: {error}", True))
+        return None, "a remote state that we have not seen"
+
+    def _assumed_applied(self, graph: Graph) -> Targeting | None:
+        known = [target for target in self._targets if Targeting(graph, [target]).nodes]
+        # With several roots, an address may be meant for another.
+        for target in self._targets if self._root_count <= 1 else ():
+            if target not in known:
+                raise InputError(f"--assume-applied {target}: this root declares no such thing")
+        return Targeting(graph, known) if known else None
+
+
+def _given_state(name: str) -> State:
+    if name == "-":
+        return parse_state(sys.stdin.buffer.read(LARGEST_STATE + 1), "standard input")
+    return read_state(Path(name), name)

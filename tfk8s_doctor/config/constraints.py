@@ -1,0 +1,106 @@
+"""The `type` of a variable, with the defaults of its `optional()` attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+from tfk8s_doctor.config.module import literal_text
+from tfk8s_doctor.hcl.syntax import Call, Expression, Name, ObjectOf, TupleOf
+from tfk8s_doctor.lang.convert import convert
+from tfk8s_doctor.lang.types import (
+    BOOL,
+    DYNAMIC,
+    NUMBER,
+    STRING,
+    CollectionType,
+    TupleType,
+    Type,
+    list_of,
+    map_of,
+    object_of,
+    set_of,
+)
+from tfk8s_doctor.lang.values import Map, Null, Seq, Value
+from tfk8s_doctor.model.errors import InputError
+
+_KEYWORDS: dict[str, Type] = {
+    "string": STRING,
+    "number": NUMBER,
+    "bool": BOOL,
+    "any": DYNAMIC,
+    "list": list_of(DYNAMIC),
+    "map": map_of(DYNAMIC),
+}
+_COLLECTIONS = {"list": list_of, "set": set_of, "map": map_of}
+
+
+@dataclass(frozen=True)
+class Constraint:
+    type: Type = DYNAMIC
+    # By attribute name or tuple position; a collection's element is under "*".
+    parts: Mapping[str | int, Constraint] = field(default_factory=dict)
+    defaults: Mapping[str, Value] = field(default_factory=dict)
+
+    def apply(self, value: Value) -> Value:
+        """Raises EvalError for a value that does not fit."""
+        return value if self.type == DYNAMIC else convert(self._filled(value), self.type)
+
+    def _part(self, key: str | int, value: Value) -> Value:
+        part = self.parts.get("*" if isinstance(self.type, CollectionType) else key)
+        return part._filled(value) if part else value
+
+    def _filled(self, value: Value) -> Value:
+        if not self.parts:
+            return value
+        if isinstance(value, Seq):
+            items = tuple(self._part(position, item) for position, item in enumerate(value.items))
+            return replace(value, items=items, kind="tuple", element=DYNAMIC)
+        if not isinstance(value, Map):
+            return value
+        entries = dict(value.entries)
+        for name, default in self.defaults.items():
+            if isinstance(entries.get(name, Null()), Null):
+                entries[name] = default
+        entries = {name: self._part(name, item) for name, item in entries.items()}
+        return replace(value, entries=entries, kind="object", element=DYNAMIC)
+
+
+def read_constraint(node: Expression | None, evaluate: Callable[[Expression], Value]) -> Constraint:
+    if node is None:
+        return Constraint()
+    keyword = node.name if isinstance(node, Name) else literal_text(node)
+    if keyword in _KEYWORDS:
+        return Constraint(_KEYWORDS[keyword])
+    if isinstance(node, Call) and len(node.arguments) == 1:
+        inner = node.arguments[0]
+        if node.name in _COLLECTIONS:
+            element = read_constraint(inner, evaluate)
+            return Constraint(
+                _COLLECTIONS[node.name](element.type), {"*": element} if element.parts else {}
+            )
+        if node.name == "tuple" and isinstance(inner, TupleOf):
+            items = [read_constraint(item, evaluate) for item in inner.items]
+            parts: dict[str | int, Constraint] = dict(enumerate(items))
+            return Constraint(TupleType(tuple(item.type for item in items)), parts)
+        if node.name == "object" and isinstance(inner, ObjectOf):
+            return _object_constraint(inner, evaluate)
+    raise InputError("this is not a type, such as string or list(number)", node.span)
+
+
+def _object_constraint(node: ObjectOf, evaluate: Callable[[Expression], Value]) -> Constraint:
+    parts: dict[str | int, Constraint] = {}
+    defaults: dict[str, Value] = {}
+    optional = []
+    for key, declared in node.items:
+        name = literal_text(key)
+        if name is None:
+            raise InputError("an attribute of an object type needs a plain name", key.span)
+        if isinstance(declared, Call) and declared.name == "optional" and declared.arguments:
+            optional.append(name)
+            if len(declared.arguments) > 1:
+                defaults[name] = evaluate(declared.arguments[1])
+            declared = declared.arguments[0]
+        parts[name] = read_constraint(declared, evaluate)
+    types = {str(name): part.type for name, part in parts.items()}
+    return Constraint(object_of(types, optional), parts, defaults)

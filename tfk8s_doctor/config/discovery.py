@@ -1,0 +1,107 @@
+"""Finds the folders to check at or below the given paths."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfk8s_doctor.config.boundary import absolute
+from tfk8s_doctor.config.engine import Engine, configuration_files, is_configuration
+from tfk8s_doctor.config.loader import Loader
+from tfk8s_doctor.config.tree import local_source
+from tfk8s_doctor.hcl.syntax import Block, File
+from tfk8s_doctor.model.errors import InputError
+
+_NEVER_ENTERED = {"node_modules", "terraform.tfstate.d", "__pycache__"}
+
+
+@dataclass(frozen=True)
+class Folder:
+    directory: Path
+    engine: Engine
+    is_root: bool  # False for a module that no root calls, which is checked with opaque inputs
+    found_under: Path
+
+
+def discover(
+    paths: Sequence[str],
+    loader: Loader,
+    engine_of: Callable[[Path], Engine],
+    excluded: Callable[[Path], bool] = lambda _: False,
+) -> list[Folder]:
+    named = [_named_folder(path) for path in paths]
+    found: dict[Path, Path] = {}
+    for path, top in zip(paths, named, strict=True):
+        below = list(_folders_with_configuration(top, excluded))
+        if not below and not any(_folders_with_configuration(top, lambda _: False)):
+            raise InputError(f"{path}: no Terraform files (.tf, .tf.json, .tofu) here or below")
+        found |= dict.fromkeys(below, top)
+    engines = {directory: engine_of(directory) for directory in sorted(found)}
+    files = {d: configuration_files(d, engine) for d, engine in engines.items()}
+    if not any(files.values()) and files:
+        raise InputError(
+            "only .tofu files were found, and Terraform ignores them: try --engine tofu"
+        )
+    loader.read_ahead(path for group in files.values() for path in group)
+    blocks = {directory: _blocks(group, loader) for directory, group in files.items() if group}
+    return [
+        Folder(d, engines[d], d in named or _looks_like_root(d, blocks[d]), found[d])
+        for d in _uncalled(blocks, named)
+    ]
+
+
+def _named_folder(path: str) -> Path:
+    location = absolute(path)
+    try:
+        if not location.exists():
+            raise InputError(f"{path}: no such file or folder")
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: cannot be read ({error})") from None
+    return location if location.is_dir() else location.parent
+
+
+def _folders_with_configuration(top: Path, excluded: Callable[[Path], bool]) -> Iterator[Path]:
+    for name, folders, files in os.walk(top):
+        directory = Path(name)
+        folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NEVER_ENTERED)
+        if any(map(is_configuration, files)) and not excluded(directory):
+            yield directory
+
+
+def _blocks(paths: list[Path], loader: Loader) -> list[Block]:
+    files = (loader.parsed(path) for path in paths)
+    return [block for file in files if isinstance(file, File) for block in file.body.blocks]
+
+
+def _uncalled(blocks: dict[Path, list[Block]], named: Sequence[Path]) -> list[Path]:
+    by_real_path = {directory.resolve(): directory for directory in blocks}
+    callees: dict[Path, list[Path]] = {}
+    for directory, declared in blocks.items():
+        sources = (local_source(directory, b) for b in declared if b.type == "module")
+        real = (Path(os.path.realpath(source)) for source in sources if source)
+        callees[directory] = [by_real_path[path] for path in real if path in by_real_path]
+    called = {callee for group in callees.values() for callee in group}
+    chosen: list[Path] = []
+    reached: set[Path] = set()
+    # Folders that only call each other come last, so that their loop is reported once.
+    for directory in sorted(blocks, key=lambda d: (d in called, d not in named)):
+        if directory not in reached:
+            chosen.append(directory)
+            pending = [directory]
+            while pending:
+                if (current := pending.pop()) not in reached:
+                    reached.add(current)
+                    pending += callees[current]
+    return sorted(chosen)
+
+
+def _looks_like_root(directory: Path, blocks: list[Block]) -> bool:
+    for block in blocks:
+        nested = {inner.type for inner in block.body.blocks}
+        if block.type == "provider" or (
+            block.type == "terraform" and nested & {"backend", "cloud"}
+        ):
+            return True
+    return any(file.name.endswith((".tfvars", ".tfvars.json")) for file in directory.iterdir())

@@ -1,0 +1,126 @@
+"""The values of a root's variables, in Terraform's order of precedence."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from tfk8s_doctor.config.boundary import Boundary, absolute
+from tfk8s_doctor.config.module import Module, literal_text
+from tfk8s_doctor.hcl.parse import parse_expression, parse_file, parse_json_variables
+from tfk8s_doctor.hcl.source import EncryptedFileError, read_text
+from tfk8s_doctor.hcl.syntax import Block, Expression, Name
+from tfk8s_doctor.lang.errors import EvalError
+from tfk8s_doctor.lang.evaluate import ClosedScope, Evaluator
+from tfk8s_doctor.lang.files import Files
+from tfk8s_doctor.lang.values import Opaque, Origin, String, Value
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.span import Span
+
+
+class VariableOption(NamedTuple):
+    """One `--var NAME=VALUE` or `--var-file FILE`. Their order on the command line counts."""
+
+    kind: Literal["var", "var-file"]
+    text: str
+
+
+def variable_files(
+    directory: Path, options: Sequence[VariableOption], today: Path
+) -> list[Path | str]:
+    """Files and `NAME=VALUE` texts, weakest first. `directory` may be an old copy of `today`."""
+
+    def as_it_was(path: Path) -> Path:
+        earlier = absolute(directory / os.path.relpath(path, today))
+        return earlier if earlier.is_file() else path
+
+    sources: list[Path | str] = [as_it_was(path) for path in automatic_files(today)]
+    for kind, text in options:
+        sources.append(text if kind == "var" else as_it_was(locate_variable_file(text, today)))
+    return sources
+
+
+def read_inputs(
+    module: Module,
+    sources: Sequence[Path | str],
+    environment: Mapping[str, str],
+    boundary: Boundary,
+) -> dict[str, Value]:
+    inputs: dict[str, Value] = {}
+    for name, declaration in module.variables.items():
+        if (text := environment.get(f"TF_VAR_{name}")) is not None:
+            inputs[name] = _from_text(text, declaration, f"TF_VAR_{name}")
+    for source in sources:
+        if isinstance(source, Path):
+            inside = boundary.is_repository and boundary.holds(source.parent)
+            if inside and not boundary.holds(source):
+                raise InputError("this link leads out of the repository", Span(str(source)))
+            values = read_variable_file(source)
+            inputs |= _hidden_by(source, module) if values is None else values
+            continue
+        name, equals, text = source.partition("=")
+        if not equals:
+            raise InputError("--var needs the form NAME=VALUE")
+        if name in module.variables:
+            inputs[name] = _from_text(text, module.variables[name], f"--var {name}")
+    return inputs
+
+
+def _hidden_by(path: Path, module: Module) -> dict[str, Value]:
+    reason = f"may be set in {path.name}, which is encrypted"
+    return {
+        name: Opaque(f"var.{name}", (Origin("variable", f"var.{name}", reason),))
+        for name in module.variables
+    }
+
+
+def automatic_files(directory: Path) -> list[Path]:
+    names = sorted(file.name for file in directory.iterdir() if file.is_file())
+    first = [name for name in ("terraform.tfvars", "terraform.tfvars.json") if name in names]
+    later = [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
+    return [directory / name for name in first + later]
+
+
+def locate_variable_file(name: str, root: Path) -> Path:
+    """Relative to the working directory, or else to the root, as under `terraform -chdir`."""
+    for path in (absolute(name), absolute(root / name)):
+        if path.exists():
+            return path
+    raise InputError(f"--var-file {name}: no such file")
+
+
+def read_variable_file(path: Path) -> dict[str, Value] | None:
+    """None for a file under git-crypt, which is decrypted wherever Terraform runs."""
+    parse = parse_json_variables if path.suffix == ".json" else parse_file
+    try:
+        body = parse(read_text(path), str(path)).body
+    except EncryptedFileError:
+        return None
+    except InputError as error:
+        raise InputError(error.message, error.span or Span(str(path))) from None
+    if body.blocks:
+        message = "a variable file holds only assignments such as name = value, and no blocks"
+        raise InputError(message, body.blocks[0].header)
+    return {name: constant(item.expression) for name, item in body.attributes.items()}
+
+
+def constant(expression: Expression) -> Value:
+    try:
+        return Evaluator(ClosedScope(), Files(Path(), ())).evaluate(expression)
+    except EvalError as error:
+        # The message could quote an unquoted secret, which reads as a reference.
+        message = "this must be a constant; text needs quotes"
+        raise InputError(message, error.span) from None
+
+
+def _from_text(text: str, declaration: Block, origin: str) -> Value:
+    declared = declaration.body.expression("type")
+    keyword = declared.name if isinstance(declared, Name) else literal_text(declared)
+    if declared is None or keyword in ("string", "number", "bool"):
+        return String(text)
+    try:
+        return constant(parse_expression(text, ""))
+    except InputError:
+        raise InputError(f"{origin} is not a valid value", declaration.header) from None

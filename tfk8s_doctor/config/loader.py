@@ -1,0 +1,69 @@
+"""Reads folders into modules, each file once however often it is called."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from tfk8s_doctor.config.boundary import Boundary
+from tfk8s_doctor.config.engine import Engine, configuration_files
+from tfk8s_doctor.config.module import Module, assemble
+from tfk8s_doctor.hcl.files import parse_paths
+from tfk8s_doctor.hcl.syntax import File
+from tfk8s_doctor.hcl.walk import references
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.span import Span
+
+
+class Loader:
+    def __init__(self, *, cached: bool = True) -> None:
+        self._cached = cached
+        self._files: dict[str, File | InputError] = {}
+        self._modules: dict[tuple[Path, Engine], Module] = {}
+
+    def read_ahead(self, paths: Iterable[Path]) -> None:
+        """Parses many files at once, which can be done in parallel."""
+        wanted = [name for path in paths if (name := str(path)) not in self._files]
+        if wanted:
+            self._files |= parse_paths(wanted, cached=self._cached)
+
+    def parsed(self, path: Path) -> File | InputError:
+        self.read_ahead([path])
+        return self._files[str(path)]
+
+    def module(self, directory: Path, engine: Engine, boundary: Boundary) -> Module:
+        paths = configuration_files(directory, engine)
+        for path in paths:
+            if path.is_symlink() and boundary.is_repository and not boundary.holds(path):
+                raise InputError("this link leads out of the repository", Span(str(path)))
+        if (directory, engine) not in self._modules:
+            self.read_ahead(paths)
+            files = []
+            for path in paths:
+                if isinstance(file := self._files[str(path)], InputError):
+                    raise InputError(file.message, file.span or Span(str(path)))
+                files.append(file)
+            module = assemble(directory, files)
+            _refuse_circular_locals(module)
+            self._modules[directory, engine] = module
+        return self._modules[directory, engine]
+
+
+def _refuse_circular_locals(module: Module) -> None:
+    from graphlib import CycleError, TopologicalSorter
+
+    uses = {
+        name: [
+            str(reference.steps[1])
+            for reference in references(attribute.expression)
+            if reference.steps[0] == "local" and len(reference.steps) > 1
+        ]
+        for name, attribute in module.locals.items()
+    }
+    try:
+        TopologicalSorter(uses).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        path = " -> ".join(f"local.{name}" for name in cycle)
+        message = f"local.{cycle[0]} refers to itself: {path}"
+        raise InputError(message, module.locals[cycle[0]].span) from None

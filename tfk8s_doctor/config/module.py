@@ -1,0 +1,159 @@
+"""The declarations of one folder."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tfk8s_doctor.hcl.syntax import Attribute, Block, Body, Expression, File, Literal, ObjectOf
+from tfk8s_doctor.hcl.walk import as_traversal
+from tfk8s_doctor.model.errors import InputError
+
+_LABEL_COUNTS = {
+    "resource": 2,
+    "data": 2,
+    "ephemeral": 2,
+    "module": 1,
+    "variable": 1,
+    "output": 1,
+    "provider": 1,
+}
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """An entry of `required_providers`."""
+
+    source: str | None = None
+    constraint: str | None = None
+
+
+@dataclass
+class Module:
+    directory: Path
+    files: list[File] = field(default_factory=list)
+    # Keyed as they are referred to: kubernetes_manifest.web, data.http.crds.
+    resources: dict[str, Block] = field(default_factory=dict)
+    calls: dict[str, Block] = field(default_factory=dict)
+    variables: dict[str, Block] = field(default_factory=dict)
+    outputs: dict[str, Block] = field(default_factory=dict)
+    providers: dict[str, Block] = field(default_factory=dict)  # kubernetes, kubernetes.west
+    locals: dict[str, Attribute] = field(default_factory=dict)
+    requirements: dict[str, Requirement] = field(default_factory=dict)
+    required_versions: list[str] = field(default_factory=list)
+    backend: Block | None = None  # a `backend` or a `cloud` block
+    moved: list[Block] = field(default_factory=list)
+    removed: list[Block] = field(default_factory=list)
+    imports: list[Block] = field(default_factory=list)
+
+
+def assemble(directory: Path, files: Iterable[File]) -> Module:
+    module = Module(directory, sorted(files, key=lambda file: (is_override(file.path), file.path)))
+    for file in module.files:
+        for block in file.body.blocks:
+            _add(module, block, is_override(file.path))
+    return module
+
+
+def is_override(path: str) -> bool:
+    stem = Path(path).name.removesuffix(".json").rpartition(".")[0]
+    return stem == "override" or stem.endswith("_override")
+
+
+def literal_text(expression: Expression | None) -> str | None:
+    if isinstance(expression, Literal) and isinstance(expression.value, str):
+        return expression.value
+    return None
+
+
+def is_literally(expression: Expression | None, truth: bool) -> bool:
+    return isinstance(expression, Literal) and expression.value in (truth, str(truth).lower())
+
+
+def dotted_name(expression: Expression | None) -> str | None:
+    """A provider reference such as `kubernetes.west`, which old code puts in quotes."""
+    if expression is None or isinstance(expression, Literal):
+        return literal_text(expression)
+    instance_of = getattr(expression, "key", None) and getattr(expression, "target", None)
+    steps = as_traversal(instance_of or expression)
+    return ".".join(map(str, steps[:2])) if steps else None
+
+
+def _add(module: Module, block: Block, overriding: bool) -> None:
+    if block.type in _LABEL_COUNTS:
+        _add_named(module, block, overriding)
+    elif block.type == "locals":
+        for name, attribute in block.body.attributes.items():
+            if name in module.locals and not overriding:
+                raise InputError(f'the local value "{name}" is declared twice', attribute.span)
+            module.locals[name] = attribute
+    elif block.type == "terraform":
+        _add_settings(module, block.body)
+    elif block.type == "moved":
+        module.moved.append(block)
+    elif block.type == "removed":
+        module.removed.append(block)
+    elif block.type == "import":
+        module.imports.append(block)
+
+
+def _add_named(module: Module, block: Block, overriding: bool) -> None:
+    wanted = _LABEL_COUNTS[block.type]
+    if len(block.labels) != wanted:
+        labels = "a type and a name" if wanted == 2 else "one name"
+        raise InputError(f"a {block.type} block needs {labels}", block.header)
+    name = ".".join(block.labels)
+    if block.type in ("data", "ephemeral"):
+        name = f"{block.type}.{name}"
+    if block.type == "provider" and (alias := literal_text(block.body.expression("alias"))):
+        name = f"{name}.{alias}"
+    table = {
+        "module": module.calls,
+        "variable": module.variables,
+        "output": module.outputs,
+        "provider": module.providers,
+    }.get(block.type, module.resources)
+    if name not in table:
+        table[name] = block
+    elif overriding:
+        table[name] = table[name]._replace(body=_overridden(table[name].body, block.body))
+    else:
+        first = table[name].header
+        where = f"{Path(first.path).name}:{first.line}"
+        raise InputError(f'{block.type} "{name}" is already declared at {where}', block.header)
+
+
+def _overridden(base: Body, override: Body) -> Body:
+    replaced = {nested_type(block) for block in override.blocks} | override.attributes.keys()
+    blocks = [block for block in base.blocks if nested_type(block) not in replaced]
+    for block in override.blocks:
+        # Alone among nested blocks, `lifecycle` is merged argument by argument.
+        earlier = base.blocks_of("lifecycle") if block.type == "lifecycle" else []
+        merged = _overridden(earlier[0].body, block.body) if earlier else block.body
+        blocks.append(block._replace(body=merged))
+    kept = {name: item for name, item in base.attributes.items() if name not in replaced}
+    return Body(kept | override.attributes, tuple(blocks))
+
+
+def nested_type(block: Block) -> str:
+    """The type of the blocks that a nested block stands for, seeing through `dynamic`."""
+    return block.labels[0] if block.type == "dynamic" and block.labels else block.type
+
+
+def _add_settings(module: Module, body: Body) -> None:
+    if constraint := literal_text(body.expression("required_version")):
+        module.required_versions.append(constraint)
+    for block in body.blocks:
+        if block.type in ("backend", "cloud"):
+            module.backend = block
+        elif block.type == "required_providers":
+            for name, attribute in block.body.attributes.items():
+                module.requirements[name] = _requirement(attribute.expression)
+
+
+def _requirement(expression: Expression) -> Requirement:
+    if not isinstance(expression, ObjectOf):
+        return Requirement(constraint=literal_text(expression))
+    given = {literal_text(key): literal_text(value) for key, value in expression.items}
+    return Requirement(given.get("source"), given.get("version"))

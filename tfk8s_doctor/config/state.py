@@ -1,0 +1,162 @@
+"""State files. They hold secrets, so no message here quotes their contents."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+from tfk8s_doctor.config.module import literal_text
+from tfk8s_doctor.config.root import Root
+from tfk8s_doctor.lang.values import Map, Seq, String, Value, from_python, marked
+from tfk8s_doctor.model.address import Address, parse_address
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.secrecy import looks_secret
+
+LARGEST_STATE = 512 * 1024 * 1024
+_PROVIDER_ALIAS = re.compile(r"\]\.([\w-]+)")
+
+
+class Recorded(Protocol):
+    """One resource instance as it was last applied."""
+
+    @property
+    def tainted(self) -> bool: ...
+
+    @property
+    def provider_alias(self) -> str | None:
+        """Empty for the default configuration, and None where that is not recorded."""
+
+    def attribute(self, name: str) -> Value | None:
+        """None where it is not recorded."""
+
+
+State: TypeAlias = Mapping[Address, Recorded]
+
+
+@dataclass(frozen=True)
+class StateEntry:
+    attributes: Mapping[str, Any] = field(repr=False)
+    secret_paths: tuple[tuple[str | int, ...], ...]
+    tainted: bool
+    provider_alias: str | None
+
+    def attribute(self, name: str) -> Value | None:
+        if name not in self.attributes:
+            return None
+        return self._value(self.attributes[name], (name,))
+
+    def _value(self, data: Any, path: tuple[str | int, ...]) -> Value:
+        # An attribute of dynamic type is stored beside its type.
+        if len(path) == 1 and isinstance(data, dict) and data.keys() == {"value", "type"}:
+            data = data["value"]
+        value: Value
+        if isinstance(data, dict):
+            value = Map({key: self._value(item, (*path, key)) for key, item in data.items()})
+        elif isinstance(data, list):
+            items = tuple(self._value(item, (*path, at)) for at, item in enumerate(data))
+            value = Seq(items, kind_certain=False)
+        else:
+            value = from_python(data)
+        if isinstance(value, String) and looks_secret(str(path[-1])):
+            return replace(value, sensitive=True)
+        return marked(value, path in self.secret_paths)
+
+
+def local_state_path(root: Root) -> Path | None:
+    if root.backend:
+        return None
+    backend = root.tree.module.backend
+
+    def setting(name: str, default: str) -> str:
+        return (backend and literal_text(backend.body.expression(name))) or default
+
+    if root.workspace in (None, "default"):
+        path = root.directory / setting("path", "terraform.tfstate")
+    else:
+        folder = root.directory / setting("workspace_dir", "terraform.tfstate.d")
+        path = folder / str(root.workspace) / "terraform.tfstate"
+    return path if root.boundary.holds(path) and path.is_file() else None
+
+
+def read_state(path: Path, name: str) -> State:
+    try:
+        with path.open("rb") as file:
+            return parse_state(file.read(LARGEST_STATE + 1), name)
+    except OSError as error:
+        raise InputError(f"{name}: the state cannot be read ({error.strerror})") from None
+
+
+def parse_state(content: bytes, name: str) -> State:
+    """A raw state, or the output of `terraform show -json`."""
+    if len(content) > LARGEST_STATE:
+        raise InputError(f"{name}: the state is larger than {LARGEST_STATE >> 20} MiB")
+    if not content.strip():
+        return {}
+    foreign = f"{name}: this is not a Terraform state, or the output of `terraform show -json`"
+    try:
+        document = json.loads(content, parse_constant=lambda _: None)
+    except (ValueError, RecursionError):
+        raise InputError(
+            f"{foreign}: it is not JSON, so it may be encrypted or cut short"
+        ) from None
+    if not isinstance(document, dict):
+        raise InputError(foreign)
+    if document.keys() & {"encrypted_data", "encryption_version", "sops"}:
+        raise InputError(f"{name}: the state is encrypted; pipe `tofu state pull` to `--state -`")
+    try:
+        if "format_version" in document:
+            shown = document.get("prior_state", {}) if "planned_values" in document else document
+            return dict(_shown_entries(shown.get("values", {}).get("root_module", {})))
+        if document.get("version") == 4:
+            return dict(_raw_entries(document.get("resources", [])))
+    except (KeyError, TypeError, AttributeError, InputError, RecursionError):
+        raise InputError(foreign) from None
+    if "lineage" in document and isinstance(document.get("version"), int):
+        raise InputError(f"{name}: state format {document['version']} is not supported, only 4")
+    raise InputError(foreign)
+
+
+def _raw_entries(resources: list[Any]) -> Iterator[tuple[Address, StateEntry]]:
+    for resource in resources:
+        if resource["mode"] != "managed":
+            continue
+        module = parse_address(resource["module"]) if resource.get("module") else Address()
+        alias = _PROVIDER_ALIAS.search(resource.get("provider", "").rpartition("provider[")[2])
+        for instance in resource["instances"]:
+            if "deposed" in instance:
+                continue
+            address = module.child(
+                f"{resource['type']}.{resource['name']}", instance.get("index_key")
+            )
+            paths = tuple(map(_raw_path, instance.get("sensitive_attributes") or []))
+            tainted = instance.get("status") == "tainted"
+            attributes = dict(instance.get("attributes") or {})
+            yield address, StateEntry(attributes, paths, tainted, alias[1] if alias else "")
+
+
+def _raw_path(steps: list[Any]) -> tuple[str | int, ...]:
+    keys = (step["value"] for step in steps)
+    return tuple(key["value"] if isinstance(key, dict) else key for key in keys)
+
+
+def _shown_entries(module: dict[str, Any]) -> Iterator[tuple[Address, StateEntry]]:
+    for resource in module.get("resources", []):
+        if resource["mode"] == "managed" and "deposed_key" not in resource:
+            paths = tuple(_marked_paths(resource.get("sensitive_values"), ()))
+            attributes = dict(resource.get("values") or {})
+            entry = StateEntry(attributes, paths, bool(resource.get("tainted")), None)
+            yield parse_address(resource["address"]), entry
+    for child in module.get("child_modules", []):
+        yield from _shown_entries(child)
+
+
+def _marked_paths(marks: object, path: tuple[str | int, ...]) -> Iterator[tuple[str | int, ...]]:
+    if marks is True:
+        yield path
+    elif isinstance(marks, (dict, list)):
+        for key, inner in marks.items() if isinstance(marks, dict) else enumerate(marks):
+            yield from _marked_paths(inner, (*path, key))

@@ -1,0 +1,49 @@
+"""An instance of a module whose files we lack. The catalog may still know what it does."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from tfk8s_doctor.config.module import literal_text
+from tfk8s_doctor.kube.catalog import ModuleEntry
+from tfk8s_doctor.lang.types import DYNAMIC
+from tfk8s_doctor.lang.values import Null, Opaque, Origin, Unknown, Value, marked
+from tfk8s_doctor.plan.instance import Instance
+
+
+class AbsentModule(Instance):
+    @cached_property
+    def entry(self) -> ModuleEntry | None:
+        source = literal_text(self.block.body.expression("source"))
+        return self.plan.world.catalog.module(source) if source else None
+
+    @cached_property
+    def switched_on(self) -> bool | None:
+        return self.entry.switch(self.argument) if self.entry else None
+
+    @property
+    def is_new(self) -> bool:
+        prior = self.plan.prior
+        recorded = self.address in prior.modules or (self.conditions and self.node in prior.nodes)
+        return not recorded and not self.plan.world.has_applied(self.address)
+
+    @property
+    def pending(self) -> bool | None:
+        return self.switched_on if self.is_new else False
+
+    def attribute(self, name: str) -> Value:
+        subject = f"{self.address}.{name}"
+        output = self.entry.output(name) if self.entry and self.switched_on is not False else None
+        if output and output.same_as_input:
+            given = self.argument(output.same_as_input)
+            if not isinstance(given, Null):
+                return given
+        if output and output.computed and self.is_new:
+            certain = bool(self.switched_on) and not self.conditions
+            reason, waits_for = "is known only after apply", (str(self.target),)
+            origin = Origin("module", subject, reason, self.block.header, waits_for, certain)
+            return marked(Unknown((origin,), output.type), output.sensitive)
+        reason = "comes from a module that was not read"
+        origin = Origin("module", subject, reason, self.block.header)
+        opaque = Opaque((self.address, name), (origin,), output.type if output else DYNAMIC)
+        return marked(opaque, bool(output and output.sensitive))

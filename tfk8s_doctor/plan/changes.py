@@ -1,0 +1,186 @@
+"""What the plan does to a resource. We claim a change only on evidence."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from tfk8s_doctor.config.state import Recorded
+from tfk8s_doctor.hcl.syntax import Expression, TupleOf
+from tfk8s_doctor.hcl.walk import as_traversal
+from tfk8s_doctor.kube import provider_schemas
+from tfk8s_doctor.lang.convert import to_text
+from tfk8s_doctor.lang.values import (
+    NULL,
+    Bool,
+    Map,
+    Null,
+    Number,
+    Opaque,
+    Seq,
+    String,
+    Unknown,
+    Value,
+    gaps,
+)
+from tfk8s_doctor.plan.instance import step_into
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.plan.resources import ResourceInstance
+
+Action: TypeAlias = Literal["none", "import", "create", "update", "replace", "maybe-replace"]
+
+_TRIGGERS = ("triggers", "triggers_replace", "keepers")
+# Arguments that providers change in place, whatever the resource.
+_UPDATED_IN_PLACE = frozenset(
+    "tags tags_all labels resource_labels annotations description display_name timeouts "
+    "version kubernetes_version min_master_version deletion_protection policy assume_role_policy "
+    "enabled_cluster_log_types".split()
+)
+
+
+def action_for(resource: ResourceInstance) -> Action:
+    plan, recorded = resource.plan, resource.recorded
+    if plan.world.has_applied(resource.address):
+        return _after_apply(resource)
+    if recorded is None:
+        if resource.address in plan.world.adopted or plan.imports.may_import(resource.address):
+            return "import"
+        # The keys of a stand-in are not known, so any recorded instance may be the one.
+        return "none" if resource.conditions and resource.node in plan.prior.nodes else "create"
+    if recorded.tainted or _is_triggered(resource):
+        return "replace"
+    changed = _changed_arguments(resource, recorded)
+    if not changed:
+        return "none"
+    verdicts = {_replaces(resource, recorded, name) for name in changed}
+    return "replace" if True in verdicts else "maybe-replace" if None in verdicts else "update"
+
+
+def _after_apply(resource: ResourceInstance) -> Action:
+    """An argument that is still unknown, such as `timestamp()`, makes a change in every plan."""
+    if resource.type in ("terraform_data", "null_resource") or resource.type.startswith("random_"):
+        ignored = _ignored(resource)
+        for name in resource.argument_names:
+            unknown = any(isinstance(gap, Unknown) for gap in gaps(resource.argument(name)))
+            if unknown and not ignored & {name, "all"}:
+                return "update" if name == "input" else "replace"
+    return "none"
+
+
+def _lifecycle(resource: ResourceInstance, name: str) -> tuple[Expression, ...]:
+    for block in resource.block.body.blocks_of("lifecycle"):
+        if (listed := block.body.expression(name)) is not None:
+            return listed.items if isinstance(listed, TupleOf) else (listed,)
+    return ()
+
+
+def _ignored(resource: ResourceInstance) -> set[str]:
+    items = _lifecycle(resource, "ignore_changes")
+    return {str((as_traversal(item) or (getattr(item, "value", ""),))[0]) for item in items}
+
+
+def _is_triggered(resource: ResourceInstance) -> bool:
+    graph = resource.plan.graph
+    for item in _lifecycle(resource, "replace_triggered_by"):
+        # A trigger on one attribute or instance fires only if that one changes.
+        firing = (
+            ("replace", "update", "maybe-replace") if len(as_traversal(item) or ()) == 2 else ()
+        )
+        for name in graph.referred_to(resource.scope.node, item):
+            others = resource.plan.instances_of(name, near=resource.scope)
+            if any(getattr(other, "action", None) in firing for other in others):
+                return True
+    return False
+
+
+def _changed_arguments(resource: ResourceInstance, recorded: Recorded) -> list[str]:
+    ignored = _ignored(resource)
+    if "all" in ignored:
+        return []
+    exact = provider_schemas.knows(resource.type) or resource.plan.world.previous is not None
+    changed = []
+    for name in dict.fromkeys([*resource.argument_names, *_TRIGGERS]):
+        old, new = recorded.attribute(name), resource.argument(name)
+        if name in ignored or old is None:
+            continue
+        if isinstance(new, Null):
+            differs = name in _TRIGGERS and not _is_empty(old)
+        else:
+            whole = name in _TRIGGERS or name in ("input", "manifest")
+            differs = _differs(new, old, exact=exact, whole=whole)
+        if differs:
+            changed.append(name)
+    return changed
+
+
+def _replaces(resource: ResourceInstance, recorded: Recorded, name: str) -> bool | None:
+    if name in _TRIGGERS or resource.type.startswith("random_"):
+        return True
+    if name == "manifest" or (name == "metadata" and resource.type.startswith("kubernetes_")):
+        old, new = recorded.attribute(name) or NULL, resource.argument(name)
+        inside = ("metadata",) if name == "manifest" else ()
+        pairs = [[step_into(v, *inside, key) for v in (new, old)] for key in ("name", "namespace")]
+        return any(_differs(now, before, exact=True, whole=False) for now, before in pairs)
+    if resource.type == "terraform_data":
+        return False
+    facts = provider_schemas.attribute(resource.type, name)
+    if facts and facts.forces_replacement is not None:
+        return facts.forces_replacement
+    return False if name in _UPDATED_IN_PLACE else None
+
+
+def _differs(new: Value, old: Value, *, exact: bool, whole: bool) -> bool:
+    """`whole`: the provider adds nothing of its own. Not `exact`: it may also respell values."""
+    if isinstance(new, Opaque) or isinstance(old, (Opaque, Unknown)):
+        return False
+    if isinstance(new, Unknown):
+        return not new.presumed or exact
+    if isinstance(new, Null):
+        return whole and not isinstance(old, Null)
+    if isinstance(old, Null):  # a write-only argument is never recorded
+        return whole or (exact and not _is_empty(new))
+    if isinstance(new, Map) and isinstance(old, Seq) and len(old.items) == 1:
+        old = old.items[0]  # a nested block, written as an object in JSON
+    if isinstance(new, Map) and isinstance(old, Map):
+        keys = new.entries.keys() | (old.entries.keys() if whole else set())
+        pairs = ((new.entries.get(key, NULL), old.entries.get(key, NULL)) for key in keys)
+        return any(_differs(now, before, exact=exact, whole=whole) for now, before in pairs)
+    if isinstance(new, Seq) and isinstance(old, Seq):
+        return _sequences_differ(new, old, exact=exact, whole=whole)
+    if isinstance(new, (String, Number, Bool)) and isinstance(old, (String, Number, Bool)):
+        now, before = to_text(new), to_text(old)
+        return now != before and (exact or not _respelt(now, before))
+    return whole
+
+
+def _sequences_differ(new: Seq, old: Seq, *, exact: bool, whole: bool) -> bool:
+    pairs = zip(new.items, old.items, strict=False)
+    in_order = not any(_differs(now, before, exact=exact, whole=whole) for now, before in pairs)
+    if len(new.items) != len(old.items):
+        return whole or len(set(new.items)) > len(old.items) or (exact and not gaps(new))
+    if in_order or (whole and new.kind != "set"):
+        return not in_order
+    # The provider may keep it as a set.
+    return any(
+        all(_differs(now, before, exact=exact, whole=whole) for before in old.items)
+        for now in new.items
+    )
+
+
+def _respelt(new: str, old: str) -> bool:
+    """Providers change case, expand names to links, and reformat JSON."""
+    one, other = ("".join(text.lower().split()) for text in (new, old))
+    if not one or not other or one.endswith(other) or other.endswith(one):
+        return True
+    try:
+        return bool(json.loads(new) == json.loads(old))
+    except (ValueError, RecursionError):
+        return False
+
+
+def _is_empty(value: Value) -> bool:
+    return value in (NULL, String(""), Bool(False), Number(0)) or (
+        isinstance(value, (Map, Seq))
+        and not (value.entries if isinstance(value, Map) else value.items)
+    )

@@ -1,0 +1,223 @@
+"""What depends on what, from the references written in each block and without evaluating any.
+
+An untaken branch is still an edge, as it is for Terraform. Edges point from a block to what it
+needs. They are worked out on demand, since most of a real root never matters.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+from tfk8s_doctor.config.tree import ModuleNode
+from tfk8s_doctor.hcl.syntax import Block, Body, Expression
+from tfk8s_doctor.hcl.walk import Reference, references
+from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.plan.wiring import passed_providers, resolve, wire_of
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+NodeKind: TypeAlias = Literal[
+    "resource",
+    "data",
+    "local",
+    "variable",
+    "output",
+    "provider",
+    "module",  # all of a module
+    "call",  # what a module waits for before any of it starts
+]
+EdgeKind: TypeAlias = Literal["reference", "depends_on", "provider", "contains"]
+CALL = "(call)"
+_CALL_ARGUMENTS = ("count", "for_each", "depends_on")
+_NOT_REFERENCES = {"provider", "providers", "ignore_changes"}
+
+
+class Node(NamedTuple):
+    kind: NodeKind
+    owner: ModuleNode  # for a module or a call, the module that is called
+    name: str  # its key in the owner's table of that kind
+    span: Span
+
+    @property
+    def applies(self) -> bool:
+        """Whether it stands for real objects: a resource, or a module that we cannot read."""
+        return self.kind == "resource" or (self.kind == "module" and bool(self.owner.unread))
+
+
+class Edge(NamedTuple):
+    kind: EdgeKind
+    span: Span | None = None
+
+
+class Graph:
+    def __init__(self, tree: ModuleNode) -> None:
+        self.tree = tree
+        self.nodes: dict[str, Node] = {}
+        self._edges: dict[str, dict[str, Edge]] = {}
+        self._upstream: dict[str, frozenset[str]] = {}
+        for module in tree.walk():
+            self.nodes.update(_declared(module))
+
+    def edges(self, name: str) -> dict[str, Edge]:
+        """What a node needs directly."""
+        if name not in self._edges:
+            found: dict[str, Edge] = {}
+            for target, edge in self._outgoing(self.nodes[name]):
+                better = target not in found or found[target].kind == "depends_on"
+                if better and target in self.nodes and target != name:
+                    found[target] = edge
+            self._edges[name] = found
+        return self._edges[name]
+
+    def written_edges(self, name: str) -> list[tuple[str, EdgeKind]]:
+        """Every link that a node has, where `edges` keeps one for each neighbour."""
+        outgoing = self._outgoing(self.nodes[name])
+        return [(target, edge.kind) for target, edge in outgoing if target in self.nodes]
+
+    def closure(self, names: Iterable[str]) -> set[str]:
+        """These nodes and all that they need."""
+        reached: set[str] = set()
+        pending = list(names)
+        while pending:
+            if (name := pending.pop()) not in reached:
+                reached.add(name)
+                pending += self.edges(name)
+        return reached
+
+    def upstream(self, name: str) -> frozenset[str]:
+        if name not in self._upstream:
+            self._upstream[name] = frozenset(self.closure(self.edges(name)))
+        return self._upstream[name]
+
+    def needs(self, name: str, other: str) -> bool:
+        return other in self.edges(name) or other in self.upstream(name)
+
+    def nearest_resources(self, name: str) -> list[str]:
+        """The resources that a node needs with no other resource, and no provider, between."""
+        reached: dict[str, None] = {}
+        pending = [name]
+        while pending:
+            for target, edge in self.edges(pending.pop()).items():
+                if target not in reached and edge.kind != "provider":
+                    reached[target] = None
+                    if not self.nodes[target].applies:
+                        pending.append(target)
+        return sorted(target for target in reached if self.nodes[target].applies)
+
+    def referred_to(self, module: ModuleNode, expression: Expression) -> list[str]:
+        names = (node_for(module, reference) for reference in references(expression))
+        return [name for name in names if name in self.nodes]
+
+    @cached_property
+    def digraph(self) -> nx.DiGraph[str]:
+        import networkx as nx
+
+        graph: nx.DiGraph[str] = nx.DiGraph()
+        graph.add_nodes_from(self.nodes)
+        for name in self.nodes:
+            for target, edge in self.edges(name).items():
+                # Values travel along references, so a path that explains one prefers them.
+                graph.add_edge(name, target, edge=edge, cost=1 if edge.kind == "reference" else 8)
+        return graph
+
+    def path(self, start: str, end: str) -> list[tuple[str, str, Edge]]:
+        """The most direct chain of edges, or none."""
+        if start not in self.nodes or start == end or not self.needs(start, end):
+            return []
+        if end in self.edges(start) and self.edges(start)[end].kind == "reference":
+            return [(start, end, self.edges(start)[end])]
+        import networkx as nx
+
+        names = nx.dijkstra_path(self.digraph, start, end, weight="cost")
+        return [(a, b, self.edges(a)[b]) for a, b in pairwise(names)]
+
+    def _outgoing(self, node: Node) -> Iterator[tuple[str, Edge]]:
+        owner, declared = node.owner, node.owner.module
+        if node.kind in ("resource", "data"):
+            block = declared.resources[node.name]
+            yield from _body_edges(owner, block.body)
+            yield wire_of(owner, block).node, Edge("provider", block.header)
+        elif node.kind == "local":
+            yield from _expression_edges(owner, declared.locals[node.name].expression)
+        elif node.kind in ("output", "provider"):
+            table = declared.outputs if node.kind == "output" else declared.providers
+            yield from _body_edges(owner, table[node.name].body)
+        elif owner.parent and owner.call:
+            yield from _call_edges(node, owner.parent, owner.call)
+        if node.kind != "call":
+            yield owner.prefix + CALL, Edge("contains")
+
+
+def node_for(module: ModuleNode, reference: Reference) -> str:
+    """The node that a reference names. It is not in the graph if nothing declares it."""
+    first, *rest = reference.steps
+    if first != "module":
+        length = 3 if first in ("data", "ephemeral") else 2
+        return module.prefix + ".".join(map(str, reference.steps[:length]))
+    child = module.children.get(str(rest[0])) if rest else None
+    if child is None or child.call is None:
+        return ""
+    repeated = child.call.body.attributes.keys() & {"count", "for_each"}
+    output = rest[2:3] if repeated else rest[1:2]
+    if output and output[0] in child.module.outputs:
+        return f"{child.prefix}output.{output[0]}"
+    return child.name
+
+
+def _declared(owner: ModuleNode) -> Iterator[tuple[str, Node]]:
+    module, prefix = owner.module, owner.prefix
+    for name, block in module.resources.items():
+        kind: NodeKind = "resource" if block.type == "resource" else "data"
+        yield prefix + name, Node(kind, owner, name, block.header)
+    for name, attribute in module.locals.items():
+        yield f"{prefix}local.{name}", Node("local", owner, name, attribute.span)
+    tables: tuple[tuple[NodeKind, str, dict[str, Block]], ...] = (
+        ("variable", "var", module.variables),
+        ("output", "output", module.outputs),
+        ("provider", "provider", module.providers),
+    )
+    for kind, word, table in tables:
+        for name, block in table.items():
+            yield f"{prefix}{word}.{name}", Node(kind, owner, name, block.header)
+    if owner.call:
+        yield owner.name, Node("module", owner, owner.call.labels[0], owner.call.header)
+        yield prefix + CALL, Node("call", owner, owner.call.labels[0], owner.call.header)
+
+
+def _call_edges(node: Node, caller: ModuleNode, call: Block) -> Iterator[tuple[str, Edge]]:
+    owner, arguments = node.owner, call.body.attributes
+    if node.kind == "variable":
+        if node.name in arguments:
+            yield from _expression_edges(caller, arguments[node.name].expression)
+    elif node.kind == "call":
+        own = {name: arguments[name] for name in _CALL_ARGUMENTS if name in arguments}
+        yield from _body_edges(caller, Body(own, ()))
+        yield caller.prefix + CALL, Edge("contains")
+    elif owner.unread:
+        yield from _body_edges(caller, call.body)
+        for name in passed_providers(owner).values():
+            yield resolve(caller, name).node, Edge("provider", call.header)
+    else:
+        inside = [name for name, inner in _declared(owner) if inner.kind != "provider"]
+        for name in inside + [child.name for child in owner.children.values()]:
+            yield name, Edge("contains")
+
+
+def _body_edges(module: ModuleNode, body: Body) -> Iterator[tuple[str, Edge]]:
+    for name, attribute in body.attributes.items():
+        if name not in _NOT_REFERENCES:
+            kind: EdgeKind = "depends_on" if name == "depends_on" else "reference"
+            yield from _expression_edges(module, attribute.expression, kind)
+    for block in body.blocks:
+        yield from _body_edges(module, block.body)
+
+
+def _expression_edges(
+    module: ModuleNode, expression: Expression, kind: EdgeKind = "reference"
+) -> Iterator[tuple[str, Edge]]:
+    for reference in references(expression):
+        yield node_for(module, reference), Edge(kind, reference.span)

@@ -1,0 +1,99 @@
+"""What resources, data sources and unread modules have in common."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from tfk8s_doctor.hcl.syntax import Block
+from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.lang.values import NULL, Map, Opaque, Origin, Seq, Value
+from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.plan.bodies import META_ARGUMENTS, names_in, setting
+from tfk8s_doctor.plan.expansion import Condition, Slot
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.plan.scope import ModuleInstance
+
+
+class Instance:
+    def __init__(
+        self,
+        scope: ModuleInstance,
+        block: Block,
+        address: Address,
+        slot: Slot,
+        conditions: tuple[Condition, ...],
+    ) -> None:
+        self.scope = scope
+        self.plan = scope.plan
+        self.block = block
+        self.address = address
+        self.node = address.node
+        self.type = block.labels[0]
+        self.bindings = slot.bindings
+        self.conditions = conditions  # empty if it surely exists
+        self.exact = scope.exact and slot.exact_key  # False if the address lacks a key
+        self._arguments: dict[str, Value] = {}
+
+    def __repr__(self) -> str:
+        return f"<{self.address}>"
+
+    @property
+    def is_new(self) -> bool:
+        """Whether the next apply makes it for the first time."""
+        return False
+
+    @property
+    def pending(self) -> bool | None:
+        """Whether the plan holds a change for it. None where we cannot tell."""
+        raise NotImplementedError
+
+    def attribute(self, name: str) -> Value:
+        """What a reference to one of its attributes gives while Terraform plans."""
+        raise NotImplementedError
+
+    def value(self) -> Value:
+        origin = Origin("other", str(self.address), "is used as a whole", self.block.header)
+        return Opaque(("instance", self.address), (origin,), not_null=True, member=self.attribute)
+
+    @property
+    def argument_names(self) -> list[str]:
+        return [name for name in names_in(self.block.body) if name not in META_ARGUMENTS]
+
+    def argument(self, name: str, *path: str) -> Value:
+        """What the block itself sets, or null. A path steps into the first of nested blocks."""
+        if name not in self._arguments:
+            compute = partial(setting, self.block.body, name, self.bindings, self.scope.evaluate)
+            subject = f"{self.address.steps[-1]}.{name}"
+            unique = subject if self.exact else f"{subject} ({id(self.bindings)})"
+            self._arguments[name] = self.scope.once(unique, self.span_of(name), compute)
+        return step_into(self._arguments[name], *path)
+
+    def span_of(self, name: str) -> Span:
+        """Where an argument is set, or else the block's header."""
+        if attribute := self.block.body.attributes.get(name):
+            return attribute.span
+        nested = self.block.body.blocks_of(name)
+        return nested[0].header if nested else self.block.header
+
+    def excludes(self, other: Instance) -> bool:
+        """Whether their conditions show that the two never exist together."""
+        return any(mine.excludes(theirs) for mine in self.conditions for theirs in other.conditions)
+
+    @property
+    def target(self) -> Address:
+        """The narrowest address that `-target` accepts for it."""
+        scope, address = self.scope, self.address
+        while not scope.exact and scope.caller:
+            scope, address = scope.caller, scope.address
+        return address
+
+
+def step_into(value: Value, *path: str) -> Value:
+    for name in path:
+        if isinstance(value, Seq):
+            value = value.items[0] if value.items else NULL
+        value = value.entries.get(name, NULL) if isinstance(value, Map) else dig(value, name)
+    return value

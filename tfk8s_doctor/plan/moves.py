@@ -1,0 +1,141 @@
+"""The state as Terraform sees it once `moved` and `removed` blocks have had their say."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+from tfk8s_doctor.config.module import is_literally
+from tfk8s_doctor.config.root import Root
+from tfk8s_doctor.config.state import Recorded, State
+from tfk8s_doctor.config.tree import ModuleNode
+from tfk8s_doctor.hcl.syntax import Block, Expression, GetAttr, Index, Literal, Name
+from tfk8s_doctor.model.address import Address, Key, Step, parse_address, quote
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.span import Span
+
+
+class Move(NamedTuple):
+    """A move that the next apply will make."""
+
+    old: Address
+    new: Address
+    span: Span | None  # None where Terraform makes it unasked, for a `count` that came or went
+
+
+class _Statement(NamedTuple):
+    module: ModuleNode
+    old: Address
+    new: Address
+    span: Span
+
+
+def address_in(node: Expression | None, key_of: Callable[[Expression], Key]) -> Address | None:
+    """The address that an expression spells. A key for which `key_of` gives None is left out."""
+
+    def text(part: Expression | None) -> str:
+        if isinstance(part, GetAttr):
+            return f"{text(part.target)}.{part.name}"
+        if isinstance(part, Index):
+            key = key_of(part.key)
+            index = "" if key is None else f"[{quote(key) if isinstance(key, str) else key}]"
+            return text(part.target) + index
+        return part.name if isinstance(part, Name) else "?"
+
+    try:
+        return parse_address(text(node))
+    except InputError:
+        return None
+
+
+def literal_key(node: Expression) -> Key:
+    return node.value if isinstance(node, Literal) and isinstance(node.value, (str, int)) else None
+
+
+class Prior:
+    def __init__(self, root: Root, state: State) -> None:
+        self._root = root
+        self._modules = {module.name: module for module in root.tree.walk()}
+        self.moves: list[Move] = []
+        self.entries: dict[Address, Recorded] = {}
+        statements = self._statements() if state else []
+        for address, entry in state.items():
+            moved, span = _follow(address, statements)
+            moved = self._recounted(moved)
+            if moved != address and moved not in state and moved not in self.entries:
+                self.moves.append(Move(address, moved, span))
+                address = moved
+            self.entries[address] = entry
+
+    @cached_property
+    def modules(self) -> set[Address]:
+        """The module instances that hold something."""
+        return {
+            Address(address.steps[:length])
+            for address in self.entries
+            for length in range(1, len(address.steps) + 1)
+            if Address(address.steps[:length]).is_module
+        }
+
+    @cached_property
+    def nodes(self) -> set[str]:
+        return {address.node for address in (*self.entries, *self.modules)}
+
+    def forgets(self, address: Address) -> bool:
+        """Whether a `removed` block drops it from the state and leaves the object be."""
+        for module in self._modules.values():
+            for block in module.module.removed:
+                named = address_in(block.body.expression("from"), literal_key)
+                if named and f"{address.node}.".startswith(f"{module.prefix}{named.node}."):
+                    return self._keeps_object(block)
+        return False
+
+    def _keeps_object(self, removed: Block) -> bool:
+        settings = [b.body.expression("destroy") for b in removed.body.blocks_of("lifecycle")]
+        if not any(settings):
+            return self._root.engine == "tofu"
+        return is_literally(settings[0], False)
+
+    def _statements(self) -> list[_Statement]:
+        statements = []
+        for module in self._modules.values():
+            for block in module.module.moved:
+                old, new = (
+                    address_in(block.body.expression(n), literal_key) for n in ("from", "to")
+                )
+                if old and new:
+                    statements.append(_Statement(module, old, new, block.header))
+        return statements
+
+    def _recounted(self, address: Address) -> Address:
+        module = self._modules.get(address.parent.node)
+        block = module.module.resources.get(address.steps[-1].name) if module else None
+        if block is None or "for_each" in block.body.attributes or address.key not in (None, 0):
+            return address
+        return address.with_key(0 if "count" in block.body.attributes else None)
+
+
+def _follow(address: Address, statements: list[_Statement]) -> tuple[Address, Span | None]:
+    span = None
+    remaining = list(statements)
+    while step := next(((s, a) for s in remaining if (a := _moved(address, s))), None):
+        remaining.remove(step[0])
+        address, span = step[1], step[0].span
+    return address, span
+
+
+def _moved(address: Address, statement: _Statement) -> Address | None:
+    depth = statement.module.prefix.count(".") // 2
+    outer, inner = Address(address.steps[:depth]), Address(address.steps[depth:])
+    old, new = statement.old, statement.new
+    if outer.node != statement.module.name or not old.covers(inner):
+        return None
+    matched = inner.steps[len(old.steps) - 1]
+    if old.key is None and new.key is None:
+        last = Step(new.steps[-1].name, matched.key)
+    elif matched.key == old.key:
+        last = new.steps[-1]
+    else:
+        return None
+    return Address((*outer.steps, *new.steps[:-1], last, *inner.steps[len(old.steps) :]))

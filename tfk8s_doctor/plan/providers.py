@@ -1,0 +1,186 @@
+"""A configured Kubernetes, Helm or kubectl provider, and the cluster that it talks to."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from tfk8s_doctor.hcl.syntax import Body, Expression
+from tfk8s_doctor.kube.cluster import ClusterView
+from tfk8s_doctor.lang.values import Map, Null, Seq, String, Unknown, Value, gaps, opaque_from
+from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.plan.bodies import body_value
+from tfk8s_doctor.plan.instance import Instance
+from tfk8s_doctor.plan.wiring import ALPHA, Family, Wire
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.plan.scope import ModuleInstance
+
+KUBECONFIG_SETTINGS = ("config_path", "config_paths")
+_LOCATING_SETTINGS = ("host", *KUBECONFIG_SETTINGS, "config_context", "config_context_cluster")
+_CLUSTER_VARIABLES = (
+    "KUBE_CONFIG_PATH",
+    "KUBE_CONFIG_PATHS",
+    "KUBE_HOST",
+    "KUBERNETES_SERVICE_HOST",
+)
+_FILE_WRITERS = ("local_file", "local_sensitive_file")
+
+
+class AwaitedFile(NamedTuple):
+    """A kubeconfig that the same run writes."""
+
+    writers: list[Instance]
+    certain: bool
+
+
+class Provider:
+    def __init__(self, scope: ModuleInstance, wire: Wire, family: Family) -> None:
+        self.scope = scope
+        self.wire = wire
+        self.family: Family = family
+        self.label = wire.label
+        self.is_alpha = wire.type == ALPHA
+
+    @property
+    def version(self) -> str | None:
+        lock = self.scope.plan.root.locks.get(self.wire.source)
+        return lock.version if lock else None
+
+    @cached_property
+    def settings(self) -> Map:
+        if self.wire.block is None:
+            return Map({})
+        body = self.wire.block.body
+        bindings: dict[str, Value] = {}
+        if (instances := body.expression("for_each")) is not None:  # OpenTofu
+            bindings["each"] = opaque_from("each", self.scope.evaluate(instances))
+        skipped = ("alias", "version", "for_each")
+        own = Body({n: a for n, a in body.attributes.items() if n not in skipped}, body.blocks)
+        settings = body_value(own, bindings, self.scope.evaluate)
+        for name, value in _connection_part(settings, self.family).items():
+            self.scope.plan.secrets.remember(
+                value, secret=name in ("token", "password", "client_key")
+            )
+        return settings
+
+    @cached_property
+    def connection(self) -> dict[str, Value]:
+        """The settings that are not null. Helm keeps them one level down."""
+        entries = _connection_part(self.settings, self.family)
+        return {name: value for name, value in entries.items() if not isinstance(value, Null)}
+
+    @cached_property
+    def unknown_settings(self) -> dict[str, Value]:
+        return {
+            name: value
+            for name, value in self.connection.items()
+            if any(isinstance(gap, Unknown) for gap in gaps(value))
+        }
+
+    @property
+    def supplied_by_environment(self) -> bool:
+        return any(self.scope.plan.world.environment.get(name) for name in _CLUSTER_VARIABLES)
+
+    @property
+    def unconfigured(self) -> bool:
+        """Only Kubernetes's own provider has no default of its own."""
+        located = self.connection.keys() & {"host", *KUBECONFIG_SETTINGS}
+        return self.family == "kubernetes" and not located and not self.supplied_by_environment
+
+    @cached_property
+    def awaited_kubeconfig(self) -> AwaitedFile | None:
+        plan = self.scope.plan
+        for name in self.connection.keys() & KUBECONFIG_SETTINGS - self.unknown_settings.keys():
+            value = self.connection[name]
+            paths = value.items if isinstance(value, Seq) else (value,)
+            missing = [path for path in paths if not self._exists(path)]
+            if not missing:
+                continue
+            writers = self._pending_behind(name) or [
+                other
+                for other in plan.instances(_FILE_WRITERS.__contains__)
+                if other.is_new and other.argument("filename") in missing
+            ]
+            seen = all(isinstance(path, String) for path in missing)
+            if writers and (seen or any(writer.type in _FILE_WRITERS for writer in writers)):
+                sure = any(writer.pending and not writer.conditions for writer in writers)
+                return AwaitedFile(writers, seen and sure)
+        return None
+
+    def _exists(self, path: Value) -> bool:
+        if not isinstance(path, String):
+            return False
+        try:
+            return (self.scope.plan.root.directory / Path(path.text).expanduser()).exists()
+        except (OSError, ValueError, RuntimeError):
+            return False
+
+    def _pending_behind(self, name: str) -> list[Instance]:
+        plan, expression = self.scope.plan, self._expression(name)
+        nodes: dict[str, None] = {}
+        for node in plan.graph.referred_to(self.scope.node, expression) if expression else ():
+            applies = plan.graph.nodes[node].applies
+            nodes |= dict.fromkeys([node] if applies else plan.graph.nearest_resources(node))
+        behind = (other for node in nodes for other in plan.instances_of(node))
+        return [other for other in behind if other.pending is not False]
+
+    def _bodies(self) -> list[Body]:
+        body = self.wire.block.body if self.wire.block else Body({}, ())
+        return [*(block.body for block in body.blocks_of("kubernetes")), body]
+
+    def _expression(self, name: str) -> Expression | None:
+        found = (
+            body.expression(wanted) for wanted in (name, "kubernetes") for body in self._bodies()
+        )
+        return next(filter(None, found), None)
+
+    def span_of(self, name: str) -> Span | None:
+        expression = self._expression(name)
+        return expression.span if expression else self.wire.block and self.wire.block.header
+
+    @property
+    def can_connect(self) -> bool:
+        """False where Terraform itself could not reach the cluster while it plans."""
+        return not (self.unconfigured or self.unknown_settings or self.awaited_kubeconfig)
+
+    @cached_property
+    def view(self) -> ClusterView:
+        return self.scope.plan.world.connect(self)
+
+    @cached_property
+    def _location(self) -> dict[str, Hashable]:
+        values = {n: v for n, v in self.connection.items() if n in _LOCATING_SETTINGS}
+        return {
+            name: tuple(o.subject for o in value.origins) if isinstance(value, Unknown) else value
+            for name, value in values.items()
+        }
+
+    def shares_cluster(self, other: Provider, only_ones: bool) -> bool:
+        """`only_ones`: each of the two is the only configuration of its provider in the root."""
+        if self is other:
+            return True
+        identities = [getattr(provider.view, "identity", None) for provider in (self, other)]
+        if all(identities):
+            return identities[0] == identities[1]
+        mine, theirs = self._location, other._location
+        if mine == theirs and (mine or self.wire.alias == other.wire.alias):
+            return True
+        if self.wire.type == other.wire.type:
+            return False
+        for name in mine.keys() & theirs.keys():
+            both_known = isinstance(mine[name], String) and isinstance(theirs[name], String)
+            if both_known and mine[name] != theirs[name] and name not in KUBECONFIG_SETTINGS:
+                return False
+        neighbours = self.wire.owner is other.wire.owner and self.wire.alias == other.wire.alias
+        return only_ones or neighbours
+
+
+def _connection_part(settings: Map, family: Family) -> dict[str, Value]:
+    if family != "helm":
+        return dict(settings.entries)
+    nested = settings.entries.get("kubernetes", Map({}))
+    nested = nested.items[0] if isinstance(nested, Seq) and nested.items else nested
+    return dict(nested.entries) if isinstance(nested, Map) else {"host": nested}

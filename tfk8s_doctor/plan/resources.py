@@ -1,0 +1,131 @@
+"""An instance of a managed resource."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from tfk8s_doctor.config.state import Recorded
+from tfk8s_doctor.kube import provider_schemas
+from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.lang.types import DYNAMIC, STRING, Type
+from tfk8s_doctor.lang.values import (
+    NULL,
+    Null,
+    Opaque,
+    Origin,
+    Unknown,
+    Value,
+    ValuePath,
+    gaps,
+    holds_sensitive,
+    marked,
+    origins_of,
+)
+from tfk8s_doctor.plan.attributes import attribute_value, names_of, subject_of
+from tfk8s_doctor.plan.changes import Action, action_for
+from tfk8s_doctor.plan.instance import Instance
+
+_NAMESPACE_TYPES = ("kubernetes_namespace", "kubernetes_namespace_v1")
+_WHY_UNKNOWN: dict[Action, str] = {
+    "create": "is known only after apply",
+    "update": "is known only after the update is applied",
+    "replace": "is unknown again, since the resource is to be replaced",
+    "maybe-replace": "is unknown again if this change replaces the resource",
+}
+
+
+class ResourceInstance(Instance):
+    _deciding = False
+
+    @cached_property
+    def recorded(self) -> Recorded | None:
+        return self.plan.prior.entries.get(self.address)
+
+    @cached_property
+    def action(self) -> Action:
+        if self._deciding:  # only in a cycle, which evaluation reports
+            return "none"
+        self._deciding = True
+        return action_for(self)
+
+    @property
+    def is_new(self) -> bool:
+        return self.action == "create"
+
+    @property
+    def pending(self) -> bool | None:
+        return None if self.action == "import" else self.action != "none"
+
+    def attribute(self, name: str) -> Value:
+        value = attribute_value(self, name, self._unset)
+        return marked(value, self.plan.world.catalog.sensitive(self.type, name))
+
+    def _unset(self, path: ValuePath) -> Value:
+        facts = provider_schemas.attribute(self.type, *names_of(path))
+        if facts and facts.when_unset == "null":
+            return Null(facts.type)
+        if facts and facts.when_unset == "default" and facts.default is not None:
+            return facts.default
+        action = self.action
+        if action in ("none", "import") or (action == "update" and self._survives_update(path)):
+            return self._settled(path, facts.type if facts else DYNAMIC)
+        if self.type == "terraform_data" and path == ("output",):
+            given = self.argument("input")
+            if isinstance(given, Null):
+                return NULL
+            return marked(self._unknown(path, given.type), holds_sensitive(given))
+        if facts and facts.when_unset == "computed":
+            return self._unknown(path, facts.type)
+        if self.plan.world.catalog.planned(self.type, str(path[0])):
+            return self._opaque(path, DYNAMIC, "may be worked out while Terraform plans")
+        listed = self.plan.world.catalog.computed(self.type, str(path[0]))
+        if listed is not None and len(path) == 1:
+            return self._unknown(path, listed)
+        return self._unknown(path, STRING if path == ("id",) else DYNAMIC, presumed=path != ("id",))
+
+    def _survives_update(self, path: ValuePath) -> bool:
+        if self.type == "terraform_data":
+            return path != ("output",)
+        facts = provider_schemas.attribute(self.type, *names_of(path))
+        return facts is None or facts.stable_on_update is not False
+
+    def _settled(self, path: ValuePath, known_type: Type) -> Value:
+        """The value of an attribute that Terraform has while it plans."""
+        world = self.plan.world
+        current = self.action == "none" or path == ("id",)
+        if self.recorded and current and not world.previous and not world.has_applied(self.address):
+            stored = self.recorded.attribute(str(path[0]))
+            if stored is not None:
+                found = dig(stored, *path[1:])
+                self.plan.secrets.remember(found)
+                return found
+        if self.type in _NAMESPACE_TYPES and path == ("id",):
+            name = self.argument("metadata", "name")
+            if not isinstance(name, Null):
+                return name
+        if self.type == "terraform_data" and path == ("output",):
+            given = self.argument("input")
+            if not any(isinstance(gap, Unknown) for gap in gaps(given)):
+                return given
+        return self._opaque(path, known_type, "is in the state")
+
+    def _opaque(self, path: ValuePath, known_type: Type, reason: str) -> Opaque:
+        origin = Origin("resource", subject_of(self, path), reason, self.block.header)
+        return Opaque((self.address, path), (origin,), known_type, not_null=path == ("id",))
+
+    def _unknown(self, path: ValuePath, known_type: Type, presumed: bool = False) -> Unknown:
+        certain = not self.conditions and self.action != "maybe-replace"
+        origin = Origin(
+            "resource",
+            subject_of(self, path),
+            _WHY_UNKNOWN[self.action],
+            self.block.header,
+            (str(self.target),),
+            certain,
+        )
+        if self.plan.world.has_applied(self.address):
+            # It changes in every plan, so another apply would not help: blame what drives that.
+            arguments = gaps(*map(self.argument, self.argument_names))
+            causes = origins_of(gap for gap in arguments if isinstance(gap, Unknown))
+            return Unknown(causes or (origin._replace(waits_for=()),), known_type)
+        return Unknown((origin,), known_type, presumed=presumed)

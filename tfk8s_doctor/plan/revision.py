@@ -1,0 +1,34 @@
+"""A state inferred from an earlier revision of the configuration, taken as applied."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from tfk8s_doctor.config.root import Root
+from tfk8s_doctor.lang.values import Value
+from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.plan.instance import Instance
+from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.plan.wiring import wire_of
+from tfk8s_doctor.plan.world import World
+
+
+@dataclass(frozen=True)
+class _AsConfigured:
+    instance: Instance
+    tainted: bool = False
+
+    @property
+    def provider_alias(self) -> str | None:
+        return wire_of(self.instance.scope.node, self.instance.block).alias
+
+    def attribute(self, name: str) -> Value | None:
+        return self.instance.argument(name)
+
+
+def world_since(earlier: Root, world: World, offline: World) -> World:
+    """`world`, with `earlier` applied in it. `offline` asks no cluster about that revision."""
+    previous = Plan(earlier, replace(offline, state={}, all_applied=True))
+    instances = [*previous.instances(lambda _: True), *previous.absent_modules()]
+    state: dict[Address, _AsConfigured] = {i.address: _AsConfigured(i) for i in instances}
+    return replace(world, state=state, state_unseen=False, previous=previous)

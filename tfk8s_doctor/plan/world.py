@@ -1,0 +1,38 @@
+"""What exists before the run: a state, and a view of each cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from tfk8s_doctor.config.state import State
+from tfk8s_doctor.kube.catalog import Catalog
+from tfk8s_doctor.kube.cluster import ClusterView
+from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.plan.targeting import Targeting
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.plan.plan import Plan
+    from tfk8s_doctor.plan.providers import Provider
+
+
+@dataclass(frozen=True)
+class World:
+    connect: Callable[[Provider], ClusterView]
+    catalog: Catalog = field(default_factory=Catalog)
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
+    state: State = field(default_factory=dict, repr=False)
+    # A remote state that we have not seen. It most likely holds a root that is in production.
+    state_unseen: bool = False
+    # Where the state is only inferred from an earlier revision: that revision, taken as applied.
+    previous: Plan | None = None
+    applied: tuple[Targeting, ...] = ()  # applies that we pretend have happened since
+    all_applied: bool = False
+    adopted: frozenset[Address] = frozenset()  # those that blocks yet to be written will import
+
+    def has_applied(self, address: Address) -> bool:
+        return self.all_applied or any(targeting.includes(address) for targeting in self.applied)
+
+    def after(self, targeting: Targeting) -> World:
+        return replace(self, applied=(*self.applied, targeting))

@@ -1,0 +1,46 @@
+"""An expression that a Kubernetes object needs cannot be evaluated."""
+
+from collections.abc import Iterator
+
+from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.plan.survey import Survey
+from tfk8s_doctor.rules.failures import failures
+from tfk8s_doctor.rules.rule import Rule, hedged
+
+ID = "invalid-configuration"
+_WORDS = {
+    "missing-file": (
+        "Invalid function argument: no file exists at this path",
+        "Correct the path. It is relative to the root module, unless it starts with path.module.",
+    ),
+    "bad-document": ("Error in function call", "Correct the document."),
+    "cycle": ("Cycle", "Break the loop of references."),
+    "other": ("", ""),
+}
+
+
+def check(survey: Survey) -> Iterator[Finding]:
+    for failure in failures(survey.plan):
+        error = failure.error
+        if error.kind not in _WORDS:
+            continue
+        doubts = []
+        if error.kind == "other":
+            doubts.append("our evaluation may differ from Terraform's")
+        if error.kind == "missing-file" and not survey.plan.root.is_root:
+            doubts.append("the path may be relative to the root that calls this module")
+        finding = Finding(
+            ID,
+            "error",
+            "plan",
+            failure.address,
+            f"This expression fails: {error.message.rstrip('.')}.",
+            Label(failure.span, "evaluated here"),
+            failure.related,
+            *_WORDS[error.kind],
+            cause=f"{failure.span} {error.message}",
+        )
+        yield hedged(finding, failure.conditions, doubts)
+
+
+RULE = Rule(ID, "A missing file, broken YAML or another error in an expression", check)

@@ -1,0 +1,57 @@
+"""The provider cannot tell what a manifest is until the apply."""
+
+from collections.abc import Iterator
+
+from tfk8s_doctor.lang.values import Map, Unknown, Value
+from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.plan.objects import KubeObject
+from tfk8s_doctor.plan.survey import Survey
+from tfk8s_doctor.rules.rule import GVK_ERROR, Rule
+from tfk8s_doctor.rules.unknowns import caused_by, unknown_origins
+
+ID = "manifest-unknown-at-plan"
+
+
+def unknown_essential(found: KubeObject) -> tuple[str, Value] | None:
+    """The first unknown among the parts that the provider must have to plan at all."""
+    body = found.meaning.body
+    if isinstance(body, Unknown):
+        return "manifest", body
+    entries = body.entries if isinstance(body, Map) else {}
+    names = (n for n in ("apiVersion", "kind", "metadata") if isinstance(entries.get(n), Unknown))
+    return next(((name, entries[name]) for name in names), None)
+
+
+def check(survey: Survey) -> Iterator[Finding]:
+    for found in survey.plan.manifests:
+        if (essential := unknown_essential(found)) is None:
+            continue
+        part, value = essential
+        says = f"{GVK_ERROR}: unmarshaling unknown values is not supported"
+        advice = (
+            f"For good, write the {part} out, or take it from a value that is set, not computed."
+        )
+        if part == "manifest":
+            advice = (
+                "One unknown inside yamldecode() makes all of the result unknown. For good, write"
+                " the manifest as an HCL object, where an unknown string is fine."
+            )
+        what = "The whole manifest" if part == "manifest" else f"The manifest's {part}"
+        finding = Finding(
+            ID,
+            "error",
+            "plan",
+            found.address,
+            f"{what} is unknown while Terraform plans",
+            Label(found.resource.span_of("manifest"), "must be known to plan"),
+            terraform_says="Namespace required" if part == "metadata" else says,
+            advice=advice,
+            cause=part,
+        )
+        resource = found.resource
+        yield caused_by(
+            finding, unknown_origins(value), survey.plan.graph, resource.node, resource.conditions
+        )
+
+
+RULE = Rule(ID, "A manifest, or its apiVersion, kind or metadata, is unknown until apply", check)

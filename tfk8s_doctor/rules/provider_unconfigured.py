@@ -1,0 +1,49 @@
+"""Nothing in the files tells the Kubernetes provider which cluster to use."""
+
+from collections.abc import Iterator
+
+from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.plan.survey import Survey
+from tfk8s_doctor.rules.provider_unknown_at_plan import NO_CLIENT
+from tfk8s_doctor.rules.rule import Rule
+
+ID = "provider-unconfigured"
+
+
+def check(survey: Survey) -> Iterator[Finding]:
+    plan = survey.plan
+    for found in plan.objects:
+        provider, wire = found.provider, found.provider.wire
+        # A module that is checked alone gets its providers from a caller.
+        if not provider.unconfigured or not plan.root.is_root or provider.is_alpha:
+            continue
+        local_name = wire.name.partition(".")[0]
+        blocks = wire.owner.module.providers
+        aliased = {
+            n: b for n, b in blocks.items() if n.startswith(f"{local_name}.") and n != wire.name
+        }
+        related = [
+            Label(block.header, f"configures only {name}") for name, block in aliased.items()
+        ]
+        if wire.block:
+            related.insert(0, Label(wire.block.header, "names no cluster"))
+        advice = "Set config_path or host in the provider block, or set KUBE_CONFIG_PATH."
+        at_plan = found.flavour == "manifest"
+        yield Finding(
+            ID,
+            "warning",
+            "plan" if at_plan else "apply",
+            found.address,
+            f"The provider {provider.label} is given no cluster. It reads neither KUBECONFIG nor"
+            " ~/.kube/config unasked, so it fails unless KUBE_* variables name one.",
+            Label(found.resource.block.header, f"uses the provider {provider.label}"),
+            tuple(related[:3]),
+            NO_CLIENT if at_plan else "dial tcp 127.0.0.1:80: connection refused",
+            f"Choose a configured one with `provider = {next(iter(aliased))}`."
+            if aliased
+            else advice,
+            cause=provider.label,
+        )
+
+
+RULE = Rule(ID, "Nothing tells the Kubernetes provider which cluster to use", check)

@@ -1,0 +1,125 @@
+"""The provider cannot reach its cluster while Terraform plans, since the same run makes it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tfk8s_doctor.lang.values import FALSE, String, Unknown
+from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.model.versions import lowest_allowed
+from tfk8s_doctor.plan.instance import Instance
+from tfk8s_doctor.plan.providers import KUBECONFIG_SETTINGS, AwaitedFile, Provider
+from tfk8s_doctor.plan.releases import switch
+from tfk8s_doctor.plan.survey import Survey
+from tfk8s_doctor.rules.rule import Rule, hedged, listed
+from tfk8s_doctor.rules.unknowns import caused_by, unknown_origins
+
+ID = "provider-unknown-at-plan"
+NO_CLIENT = "Failed to construct REST client: cannot create REST client: no client config"
+_NO_SERVER = "Provider configuration: cannot load Kubernetes client config"
+_TLS_SETTINGS = ("insecure", "cluster_ca_certificate", "tls_server_name")
+_CREDENTIALS = {"token", "exec", "client_certificate", "client_key", "username", "password"}
+_ADVICE = (
+    "For good, create the cluster in an earlier root (`tfk8s-doctor split` writes the layers)."
+    " kubectl_manifest can be planned beside a new cluster; from alekc/kubectl 2.3 that needs"
+    " lazy_load = true."
+)
+
+
+def check(survey: Survey) -> Iterator[Finding]:
+    plan = survey.plan
+    for found in plan.objects:
+        provider, resource = found.provider, found.resource
+        if provider.unknown_settings:
+            says = NO_CLIENT if found.flavour == "manifest" else _fails_to_configure(provider)
+            if says:
+                yield _for_unknown(provider, resource, says)
+        elif found.flavour == "manifest" and provider.awaited_kubeconfig:
+            yield _for_kubeconfig(provider, resource, provider.awaited_kubeconfig)
+    for source in plan.instances(lambda name: name.startswith("kubernetes_"), "data"):
+        reader = plan.provider_of(source)
+        if reader and "host" in reader.unknown_settings and source.pending is False:
+            yield _for_unknown(reader, source, "dial tcp 127.0.0.1:80: connection refused")
+
+
+def _fails_to_configure(provider: Provider) -> str | None:
+    """Terraform's words, where even a resource that needs no cluster to plan is stopped."""
+    settings = provider.connection
+    if "host" not in provider.unknown_settings or settings.keys() & KUBECONFIG_SETTINGS:
+        return None
+    if provider.family == "kubernetes":
+        given = (settings[name] for name in _TLS_SETTINGS if name in settings)
+        known = [v for v in given if not isinstance(v, Unknown) and v not in (FALSE, String(""))]
+        return _NO_SERVER if known else None
+    if provider.wire.source == "alekc/kubectl" and lowest_allowed(provider.version or "") >= (
+        2,
+        3,
+        0,
+    ):
+        eager = "lazy_load" not in settings or switch(settings["lazy_load"]) is False
+        return "invalid provider configuration" if eager else None
+    return None
+
+
+def _for_unknown(provider: Provider, user: Instance, says: str) -> Finding:
+    unknown = provider.unknown_settings
+    names = sorted(unknown, key=lambda name: (name != "host", name))
+    finding = _finding(
+        provider,
+        user,
+        f"The provider {provider.label} cannot reach its cluster while Terraform plans, as it"
+        f" lacks its {listed(names)}",
+    )
+    origins = unknown_origins(*(unknown[name] for name in names))
+    finding = replace(finding, terraform_says=says)
+    finding = caused_by(finding, origins, user.plan.graph, provider.wire.node, user.conditions)
+    kubeconfig = provider.connection.keys() & KUBECONFIG_SETTINGS - unknown.keys()
+    doubts = []
+    if kubeconfig or provider.supplied_by_environment:
+        source = "the kubeconfig" if kubeconfig else "a KUBE_* variable"
+        doubts.append(f"{source} may lead the plan to some cluster all the same")
+    elif not unknown.keys() & {
+        "host",
+        "cluster_ca_certificate",
+        *KUBECONFIG_SETTINGS,
+        *_CREDENTIALS,
+    }:
+        doubts.append("the provider may connect without it")
+    return hedged(finding, (), doubts)
+
+
+def _for_kubeconfig(provider: Provider, user: Instance, awaited: AwaitedFile) -> Finding:
+    writer = awaited.writers[0]
+    finding = _finding(
+        provider,
+        user,
+        f"The provider {provider.label} reads a kubeconfig that is not there until"
+        f" {writer.address} is applied.",
+    )
+    where = provider.span_of("config_path") or provider.span_of("config_paths")
+    read = [Label(where, "read while Terraform plans")] if where else []
+    finding = replace(
+        finding,
+        related=(*read, Label(writer.block.header, "comes only with the apply")),
+        apply_first=tuple(sorted({str(other.target) for other in awaited.writers})),
+        first_apply_only=True,
+    )
+    return hedged(finding, user.conditions, [] if awaited.certain else ["the file may be there"])
+
+
+def _finding(provider: Provider, user: Instance, message: str) -> Finding:
+    primary = Label(user.block.header, "needs the cluster to plan")
+    return Finding(
+        ID,
+        "error",
+        "plan",
+        str(user.address),
+        message,
+        primary,
+        (),
+        NO_CLIENT,
+        _ADVICE,
+        cause=provider.label,
+    )
+
+
+RULE = Rule(ID, "The provider's cluster or kubeconfig comes with the same apply", check)

@@ -1,0 +1,27 @@
+"""When the provider sends a manifest to the server while it plans."""
+
+from typing import Literal, TypeAlias
+
+from tfk8s_doctor.plan.objects import KubeObject
+from tfk8s_doctor.plan.survey import Survey
+
+DryRun: TypeAlias = Literal["alpha", "schemaless", "unseen"]
+
+_A_SCHEMA = "For good, give the CRD a schema: an openAPIV3Schema with properties."
+GIVE_IT_A_SCHEMA: dict[DryRun, str] = {
+    "alpha": "For good, move to kubernetes_manifest in hashicorp/kubernetes, which plans this.",
+    "schemaless": _A_SCHEMA,
+    "unseen": f"We cannot see the CRD; --live can. {_A_SCHEMA}",
+}
+
+
+def dry_run_of(survey: Survey, found: KubeObject) -> DryRun | None:
+    """Why the manifest is dry-run, or None. "unseen": that hangs on a CRD that we lack."""
+    if found.provider.is_alpha:
+        return "alpha"
+    status = survey.kinds.status(found)
+    if status is None or not status.custom:
+        return None
+    if status.structured is None:
+        return "unseen" if status.served is not False or status.installers else None
+    return None if status.structured else "schemaless"
