@@ -61,10 +61,4 @@ def computed_type(resource_type: str, attribute: str) -> Type | None:
             return None
         if attribute in entry.attributes.computed:
             return entry.attributes.computed[attribute]
-    if attribute == "id":
-        # Some providers number their objects.
-        return STRING if resource_type.startswith(_STRING_IDS) else DYNAMIC
-    return STRING if attribute == "arn" else None
-
-
-_STRING_IDS = ("aws_", "azurerm_", "google_", "helm_", "kubernetes_", "random_", "terraform_")
+    return STRING if attribute in ("id", "arn") else None

@@ -8,7 +8,7 @@ from functools import cached_property
 from tfk8s_doctor.kube.catalog import attributes, custom_resources
 from tfk8s_doctor.kube.catalog.charts import ChartEntry, Charts, read_chart
 from tfk8s_doctor.kube.catalog.conditions import unless_null, value_at
-from tfk8s_doctor.kube.catalog.installers import INSTALLER_KEYS, Installer, read_installer
+from tfk8s_doctor.kube.catalog.installers import BUNDLES, INSTALLER_KEYS, Installer, read_installer
 from tfk8s_doctor.kube.catalog.kinds import KindSet, agreed, surest
 from tfk8s_doctor.kube.catalog.modules import ModuleEntry, find_module
 from tfk8s_doctor.kube.catalog.tables import Shelf, Table
@@ -107,16 +107,13 @@ class Catalog:
         kinds = [found for _, _, found in self._kinds(group) if found.kind == kind]
         kinds += [
             found
-            for installer in RESOURCES.mentioning(f'"{group}"')
-            for kind_set in installer.kind_sets
+            for bundle in BUNDLES.mentioning(f'"{group}"')
+            for kind_set in bundle
             for found in kind_set.kinds
             if (found.group, found.kind) == (group, kind)
         ]
-        return (
-            agreed([item for item in kinds if item.structured is not None] or kinds)
-            if kinds
-            else None
-        )
+        read = [found for found in kinds if found.structured is not None] or kinds
+        return agreed(read) if read else None
 
     def _kinds(self, group: str) -> Iterator[tuple[ChartEntry, KindSet, CustomKind]]:
         for entry in self._charts.with_group(group):

@@ -13,6 +13,7 @@ from tfk8s_doctor.lang.values import (
     Null,
     Opaque,
     Seq,
+    String,
     Unknown,
     Value,
     from_python,
@@ -50,6 +51,14 @@ def unless_null(value: Value | None) -> Value | None:
     return None if isinstance(value, Null) else value
 
 
+def outline(value: Value | None) -> str:
+    """A string, with a NUL for each piece that we lack."""
+    if isinstance(value, String):
+        return value.text
+    parts = value.parts if isinstance(value, Opaque) else ()
+    return "".join(part if isinstance(part, str) else "\0" for part in parts) or "\0"
+
+
 def all_of(truths: Iterable[Truth]) -> Truth:
     seen = set(truths)
     return False if False in seen else None if None in seen else True
@@ -83,17 +92,22 @@ class Switch:
         if value is None:
             return False
         if isinstance(value, (Opaque, Unknown)):
-            return True if self.present and value.not_null else None
+            if self.present:
+                return value.not_null or None
+            # A wildcard may cover the pieces that we lack.
+            return self._matches(outline(value)) or None
         if self.present:
-            return True
+            return not isinstance(value, Seq) or bool(value.items)  # no blocks is an empty list
         if isinstance(value, Seq) and self.matches:
             return any_of(self._accepts(item) for item in value.items)
         plain = to_python(value)
         if self.matches:
-            text = str(plain).lower() if isinstance(plain, bool) else str(plain)
-            return any(fnmatchcase(text, pattern) for pattern in self.matches)
+            return self._matches(str(plain).lower() if isinstance(plain, bool) else str(plain))
         # A `set` block passes text, which Helm reads as a boolean or a number where it can.
         return bool(plain) and not (isinstance(plain, str) and plain.lower() in ("false", "0"))
+
+    def _matches(self, text: str) -> bool:
+        return any(fnmatchcase(text, pattern) for pattern in self.matches)
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from tfk8s_doctor.kube.catalog.charts import Charts
-from tfk8s_doctor.kube.catalog.conditions import Settings, unless_null, value_at
+from tfk8s_doctor.kube.catalog.conditions import Settings, outline, unless_null, value_at
 from tfk8s_doctor.kube.catalog.installers import INSTALLER_KEYS, Installer, read_installer
 from tfk8s_doctor.kube.catalog.kinds import surest
 from tfk8s_doctor.kube.catalog.tables import Shelf, Table
@@ -77,9 +78,19 @@ def _graph_instance(fields: Settings) -> Iterable[CustomKind]:
         yield CustomKind(group, kind, structured=True)
 
 
+def _provider_service(fields: Settings) -> Iterable[CustomKind]:
+    """Each service of a Crossplane provider family has a group, and one for namespaced kinds."""
+    package = fields(("spec", "package"))
+    named = re.search(r"/provider-(aws|azure|gcp)-([a-z0-9]+)[:@]", outline(package))
+    if named and package and not package.sensitive:
+        for scope in ("", ".m"):
+            yield CustomKind(f"{named[2]}.{named[1]}{scope}.upbound.io", None)
+
+
 # Custom resources that spell out the kind that they define.
 _DEFINERS = {
     ("templates.gatekeeper.sh", "ConstraintTemplate"): _constraint,
     ("apiextensions.crossplane.io", "CompositeResourceDefinition"): _composite_and_claim,
+    ("pkg.crossplane.io", "Provider"): _provider_service,
     ("kro.run", "ResourceGraphDefinition"): _graph_instance,
 }

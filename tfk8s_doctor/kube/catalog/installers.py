@@ -1,8 +1,8 @@
-"""What a resource, a module or a custom resource installs: kinds of its own, and charts."""
+"""What a resource, a module or a custom resource installs: kinds, bundles of them, and charts."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from tfk8s_doctor.kube.catalog.charts import Charts
@@ -21,17 +21,26 @@ from tfk8s_doctor.kube.catalog.kinds import (
     read_kind_sets,
     surest,
 )
-from tfk8s_doctor.kube.catalog.release_values import release_values
-from tfk8s_doctor.kube.catalog.tables import Table
+from tfk8s_doctor.kube.catalog.tables import Shelf, Table
 from tfk8s_doctor.kube.crds import Installation
-from tfk8s_doctor.lang.values import FALSE, TRUE, String, Value, from_python
+from tfk8s_doctor.lang.values import FALSE, NULL, TRUE, Null, Seq, String, Value, from_python
 
-INSTALLER_KEYS = ("how", "when", "sources", "crds", "charts")
+INSTALLER_KEYS = ("how", "when", "sources", "crds", "bundle", "charts")
 _CHART_KEYS = ("name", "repository", "version", "values", "inputs", "when", "delayed", "certain")
 
 
+def _read_bundle(data: object, where: str) -> tuple[KindSet, ...]:
+    table = Table(data, where, ("sources", "crds"))
+    table.tables("sources", SOURCE_KEYS)
+    return read_kind_sets(table)
+
+
+# Kinds that a cluster and the modules that wrap it have in common.
+BUNDLES = Shelf("bundles", "bundle", _read_bundle)
+
+
 @dataclass(frozen=True)
-class BundledChart:
+class IncludedChart:
     """A chart that something installs, or whose CRDs are the same as those that it installs."""
 
     name: str | None
@@ -49,38 +58,48 @@ class BundledChart:
         if truth is False:
             return []
 
-        def given(key: str) -> Value | None:
-            return None if self.inputs is None else unless_null(settings((*self.inputs, key)))
+        def given(key: str) -> Value:
+            found = None if self.inputs is None else unless_null(settings((*self.inputs, key)))
+            return NULL if found is None else found
 
-        name = _text(given("chart"), self.name)
-        if name is None:
+        chart, version, skip_crds = given("chart"), given("chart_version"), given("skip_crds")
+        if (name := _text(chart, self.name)) is None:
             return []
-        version, skip_crds = given("chart_version"), given("skip_crds")
-        values = release_values(given, lambda path: value_at(self.values, path))
+        values = NULL if self.inputs is None else _release_values(given)
         found = charts.installations(
             name,
             _text(given("repository"), self.repository),
             _text(version, self.version),
-            values,
+            lambda path: value_at(values, path) or value_at(self.values, path),
             skip_crds == TRUE,
-            version_opaque=not (version is None or isinstance(version, String)),
+            version_opaque=not isinstance(version, (Null, String)),
         )
-        readable = skip_crds in (None, TRUE, FALSE) and isinstance(given("chart"), String | None)
+        readable = skip_crds in (NULL, TRUE, FALSE) and isinstance(chart, (Null, String))
         certain = self.certain and truth is True and readable
-        how = how.replace("{chart}", name.rpartition("/")[2])
+        how += depending_on(self.when.unread(settings))
         return [
             Installation(
-                item.custom_kind,
-                how + depending_on(self.when.unread(settings)),
-                item.certain and certain,
-                item.delayed or self.delayed,
+                item.custom_kind, how, item.certain and certain, item.delayed or self.delayed
             )
             for item in found or []
         ]
 
 
-def _text(value: Value | None, default: str | None) -> str | None:
-    return value.text if isinstance(value, String) and not value.sensitive else default
+def _text(value: Value, default: str | None) -> str | None:
+    return value.text if isinstance(value, String) else default
+
+
+def _release_values(given: Callable[[str], Value]) -> Value:
+    from tfk8s_doctor.kube.charts import SetValue, release_values
+
+    sets = []
+    for listed in (given("set"), given("set_sensitive")):
+        # A list that we cannot see stands for one entry whose name we cannot see.
+        for item in listed.items if isinstance(listed, Seq) else (listed,):
+            if not isinstance(item, Null):
+                parts = (value_at(item, (key,)) or NULL for key in ("name", "value", "type"))
+                sets.append(SetValue(*parts))
+    return release_values(given("values"), sets)
 
 
 @dataclass(frozen=True)
@@ -88,20 +107,19 @@ class Installer:
     how: str
     when: Condition
     kind_sets: tuple[KindSet, ...]
-    charts: tuple[BundledChart, ...]
+    bundle: str | None
+    charts: tuple[IncludedChart, ...]
 
     def installations(self, settings: Settings, charts: Charts) -> list[Installation]:
         truth = self.when.holds(settings)
         if truth is False:
             return []
-        found = [
-            *(item for kinds in self.kind_sets for item in kinds.installations(settings, self.how)),
-            *(
-                item
-                for chart in self.charts
-                for item in chart.installations(settings, self.how, charts)
-            ),
-        ]
+        found = []
+        for kind_sets in (self.kind_sets, *BUNDLES.named(self.bundle or "")):
+            for kind_set in kind_sets:
+                found += kind_set.installations(settings, self.how)
+        for chart in self.charts:
+            found += chart.installations(settings, self.how, charts)
         if truth is None:
             doubt = depending_on(self.when.unread(settings))
             found = [
@@ -113,16 +131,21 @@ class Installer:
 
 def read_installer(table: Table) -> Installer:
     table.tables("sources", SOURCE_KEYS)
-    charts = tuple(_read_chart(item) for item in table.tables("charts", _CHART_KEYS))
-    return Installer(table.text("how"), read_conditions(table), read_kind_sets(table), charts)
+    return Installer(
+        table.text("how"),
+        read_conditions(table),
+        read_kind_sets(table),
+        table.choice("bundle", BUNDLES.names, "") if "bundle" in table.data else None,
+        tuple(_read_chart(item) for item in table.tables("charts", _CHART_KEYS)),
+    )
 
 
-def _read_chart(table: Table) -> BundledChart:
+def _read_chart(table: Table) -> IncludedChart:
     inputs = table.optional("inputs", str)
     values = table.data.get("values", {})
     if not isinstance(values, Mapping):
         raise table.error('"values" must be a table')
-    return BundledChart(
+    return IncludedChart(
         table.optional("name", str),
         table.optional("repository", str),
         table.optional("version", str),
