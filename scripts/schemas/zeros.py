@@ -25,7 +25,8 @@ def probe(build: str, found: Mapping[str, Any], roots: Mapping[str, str]) -> dic
     """By definition and field: "dropped", or "defaulted". Fields that keep a zero are left out."""
     definitions = found["definitions"]
     probes = list(_scalar_fields(definitions, roots))
-    with api_server(build, {}) as cluster:
+    # That plugin would make each probe of a pod wait for a service account.
+    with api_server(build, {"disable-admission-plugins": "ServiceAccount"}) as cluster:
         for number, (key, steps, zero) in enumerate(probes):
             api_version, kind = key.split()
             body = {**_holding(definitions, steps, zero), "apiVersion": api_version, "kind": kind}
@@ -54,7 +55,7 @@ def _scalar_fields(
     seen = set()
     while pending:
         key, above, name = pending.popleft()
-        if name in seen or name.endswith((".JSONSchemaProps", ".ManagedFieldsEntry")):
+        if name in seen or name.endswith(".ManagedFieldsEntry"):
             continue
         seen.add(name)
         for field, node in definitions[name].get("properties", {}).items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-_LIKENESS = 0.75
+_LIKENESS = 0.8
 _MAX_LENGTH = 100
 
 
@@ -13,7 +13,10 @@ def near_name(written: str, names: Iterable[str], likeness: float = _LIKENESS) -
     from difflib import get_close_matches
 
     by_letters = {_letters(name): name for name in names}
-    close = get_close_matches(_letters(written[:_MAX_LENGTH]), by_letters, 1, likeness)
+    letters = _letters(written[:_MAX_LENGTH])
+    # Two swapped letters in a short name leave little likeness.
+    shuffled = [other for other in by_letters if sorted(other) == sorted(letters)]
+    close = get_close_matches(letters, by_letters, 1, likeness) or shuffled
     return by_letters[close[0]] if close else None
 
 

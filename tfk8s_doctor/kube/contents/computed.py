@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 from tfk8s_doctor.kube.contents.problem import IDENTIFIER, Problem
@@ -36,19 +37,25 @@ class ComputedFields:
     def read(cls, argument: Value) -> ComputedFields:
         if isinstance(argument, Null):
             return cls()
-        if not isinstance(argument, Seq):
+        if not isinstance(argument, Seq) or argument.sensitive:
             return cls(certain=False)
         texts = [item for item in argument.items if isinstance(item, String)]
         usable = tuple(item.text for item in texts if _parsed(item.text) and not item.sensitive)
         problems = tuple(_unparsable(item) for item in texts if not _parsed(item.text))
-        if argument.sensitive:
-            return cls(certain=False)
         return cls(usable, len(usable) + len(problems) == len(argument.items), problems)
 
+    @property
+    def has_keys(self) -> bool:
+        return self.written is not DEFAULTS and any('"' in entry for entry in self.written)
+
     def covers(self, path: ValuePath) -> bool:
+        return bool(self.remainders(path))
+
+    def remainders(self, path: ValuePath) -> list[ValuePath]:
+        """What is left of the path after each entry that it starts with."""
         steps = _typed(path)
         entries = filter(None, map(_parsed, self.written))
-        return any(steps[: len(entry)] == entry for entry in entries)
+        return [path[len(entry) :] for entry in entries if steps[: len(entry)] == entry]
 
     def line_with(self, paths: Iterable[ValuePath]) -> str:
         """The argument as it should be, with these added."""
@@ -73,6 +80,7 @@ def _typed(path: ValuePath) -> _Steps:
     return tuple((isinstance(step, Key), step) for step in path)
 
 
+@lru_cache(maxsize=1024)
 def _parsed(entry: str) -> _Steps | None:
     text, position = f".{entry}", 0
     path: list[str | int] = []

@@ -16,6 +16,12 @@ _PRIMITIVES: Mapping[str, Form] = {
     "number": "number",
     "boolean": "bool",
 }
+_BUILTIN_PACKAGES = (
+    "io.k8s.api.",
+    "io.k8s.apimachinery.",
+    "io.k8s.apiextensions-apiserver.",
+    "io.k8s.kube-aggregator.",
+)
 _TEXT: Node = {"type": "string"}
 
 
@@ -58,6 +64,10 @@ class Expected(NamedTuple):
         return Expected.of({UNSEEN: True} if node is None else node, self.schema)
 
     @property
+    def is_builtin(self) -> bool:
+        return self.definition.startswith(_BUILTIN_PACKAGES)
+
+    @property
     def is_quantity(self) -> bool:
         return self.definition.endswith(".resource.Quantity")
 
@@ -83,7 +93,7 @@ class Expected(NamedTuple):
 
 
 def _form(node: Node, definition: str) -> Form:
-    declared = node.get("type")
+    declared = node.get("type", "")
     if declared in _PRIMITIVES:
         return _PRIMITIVES[declared]
     if UNSEEN in node:

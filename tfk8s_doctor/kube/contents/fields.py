@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tfk8s_doctor.kube.contents import mismatches, rewrites, unknowns
+from tfk8s_doctor.kube.contents import additions, free_form, mismatches, rewrites, unknowns
 from tfk8s_doctor.kube.contents.computed import ComputedFields, Key
 from tfk8s_doctor.kube.contents.conversions import converted
 from tfk8s_doctor.kube.contents.expected import Expected
@@ -10,10 +10,19 @@ from tfk8s_doctor.kube.contents.inspection import Inspection
 from tfk8s_doctor.kube.contents.problem import Problem
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
-from tfk8s_doctor.lang.values import Map, Null, Opaque, Seq, Unknown, Value, ValuePath
+from tfk8s_doctor.lang.values import (
+    Map,
+    Null,
+    Number,
+    Opaque,
+    Seq,
+    String,
+    Unknown,
+    Value,
+    ValuePath,
+)
 
-# Other checks answer for these.
-_CHECKED_ELSEWHERE = ("apiVersion", "kind", "metadata", "status")
+_CHECKED_APART = ("apiVersion", "kind", "metadata", "status")
 
 
 def field_problems(
@@ -22,23 +31,25 @@ def field_problems(
     """Without a schema, only what holds for any kind."""
     if not isinstance(manifest, Map):
         return []
-    inspection = Inspection(manifest, gvk, ComputedFields.read(computed_fields))
     root = None if schema is None else Expected.manifest(schema)
+    builtin = root is not None and root.is_builtin
+    inspection = Inspection(manifest, gvk, ComputedFields.read(computed_fields), builtin)
     if root is None or root.form == "unseen":
         _visit_metadata(inspection)
     elif root.form == "object":
         _visit_metadata(inspection)
-        _visit_object(inspection, (), manifest, root, nested=False)
-        rewrites.of_kind(inspection)
+        _visit_object(inspection, (), manifest, root, quiet=False)
+        additions.of_kind(inspection)
     else:
         unknowns.in_schemaless(inspection)
+        free_form.check_schemaless(inspection)
+        mismatches.in_schemaless_metadata(inspection)
     return [*inspection.computed.problems, *inspection.problems()]
 
 
 def _visit_metadata(inspection: Inspection) -> None:
     if isinstance(metadata := inspection.at("metadata"), Map):
-        _visit_object(inspection, ("metadata",), metadata, Expected.metadata(), nested=False)
-        rewrites.of_metadata(inspection, metadata)
+        _visit_object(inspection, ("metadata",), metadata, Expected.metadata(), quiet=False)
 
 
 def _visit(
@@ -47,9 +58,9 @@ def _visit(
     value: Value,
     expected: Expected,
     parent: Expected,
-    nested: bool,
+    quiet: bool,
 ) -> None:
-    """`nested` is true below a list or a map."""
+    """`quiet` is true below a list or a map, where the provider loses word of stray fields."""
     form = expected.form
     if form == "unseen" or isinstance(value, Opaque):
         return
@@ -58,21 +69,15 @@ def _visit(
     elif isinstance(value, Unknown):
         unknowns.in_field(inspection, path, value, expected)
     elif form == "dynamic":
-        pass
+        free_form.check(inspection, path, value)
+        if expected.definition.endswith(".JSONSchemaProps"):
+            free_form.check_crd_schema(inspection, path, value)
     elif isinstance(value, Map) and form == "object":
-        _visit_object(inspection, path, value, expected, nested)
+        _visit_object(inspection, path, value, expected, quiet)
     elif isinstance(value, Map) and form == "map":
-        element = expected.element
-        for key, item in value.entries.items():
-            _visit(inspection, (*path, Key(key)), item, element, expected, nested=True)
-        if not value.entries:
-            rewrites.of_empty(inspection, path, value, parent)
+        _visit_map(inspection, path, value, expected, parent)
     elif isinstance(value, Seq) and form == "list":
-        element = expected.element
-        for position, item in enumerate(value.items):
-            _visit(inspection, (*path, position), item, element, expected, nested=True)
-        if not value.items:
-            rewrites.of_empty(inspection, path, value, parent)
+        _visit_list(inspection, path, value, expected, parent)
     elif isinstance(value, (Map, Seq)) or (sent := converted(value, form)) is None:
         mismatches.wrong_type(inspection, path, value, expected)
     else:
@@ -80,15 +85,51 @@ def _visit(
 
 
 def _visit_object(
-    inspection: Inspection, path: ValuePath, value: Map, expected: Expected, nested: bool
+    inspection: Inspection, path: ValuePath, value: Map, expected: Expected, quiet: bool
 ) -> None:
     fields = expected.fields
     if value.kind == "map":
         mismatches.map_for_object(inspection, path, value, expected)
+        quiet = True
+    if "serviceAccount" in value.entries and expected.definition.endswith(".PodSpec"):
+        additions.of_pod_spec(inspection, path, value)
     for name, item in value.entries.items():
-        if not path and name in _CHECKED_ELSEWHERE:
+        place = (*path, name)
+        if not path and name in _CHECKED_APART:
             continue
-        if name in fields:
-            _visit(inspection, (*path, name), item, expected.field(name), expected, nested)
+        if name not in fields:
+            mismatches.stray_field(inspection, place, item, expected, quiet=quiet)
+        elif name in rewrites.SERVER_SET and path == ("metadata",) and _is_given(item):
+            rewrites.of_server_set(inspection, place, item)
         else:
-            mismatches.stray_field(inspection, (*path, name), item, expected, silent=nested)
+            _visit(inspection, place, item, expected.field(name), expected, quiet)
+
+
+def _visit_map(
+    inspection: Inspection, path: ValuePath, value: Map, expected: Expected, parent: Expected
+) -> None:
+    element = expected.element
+    if not value.entries:
+        rewrites.of_empty(inspection, path, value, parent)
+    elif element.form == "dynamic":
+        mismatches.mixed_map(inspection, path, value)
+    if inspection.computed.has_keys and value.kind == "object":
+        rewrites.of_computed_keys(inspection, path, value)
+    for key, item in value.entries.items():
+        _visit(inspection, (*path, Key(key)), item, element, expected, quiet=True)
+
+
+def _visit_list(
+    inspection: Inspection, path: ValuePath, value: Seq, expected: Expected, parent: Expected
+) -> None:
+    element = expected.element
+    if value.kind != "tuple" and value.kind_certain and len(value.items) != 1:
+        mismatches.list_for_tuple(inspection, path, value, element)
+    if not value.items:
+        rewrites.of_empty(inspection, path, value, parent)
+    for position, item in enumerate(value.items):
+        _visit(inspection, (*path, position), item, element, expected, quiet=True)
+
+
+def _is_given(value: Value) -> bool:
+    return isinstance(value, (String, Number, Seq))

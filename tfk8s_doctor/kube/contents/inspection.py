@@ -18,6 +18,7 @@ class Inspection:
     manifest: Map
     gvk: GroupVersionKind
     computed: ComputedFields
+    builtin: bool
     _found: list[Problem] = field(default_factory=list)
     # Positions in `_found` of the problems for which computed_fields is the way out.
     _to_compute: list[int] = field(default_factory=list)
@@ -32,6 +33,11 @@ class Inspection:
         self.add(
             Problem("schema-mismatch", "error", "plan", path, value, message, says, advice, fix)
         )
+
+    def refused(self, path: ValuePath, value: Value, fault: str, says: str, advice: str) -> None:
+        """The provider takes it, but the server cannot decode it."""
+        message = f"{path_text(path)} {fault}"
+        self.add(Problem("schema-mismatch", "error", "apply", path, value, message, says, advice))
 
     def rewritten(
         self,

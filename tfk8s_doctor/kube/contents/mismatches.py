@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import re
+
 from tfk8s_doctor.kube.builtin.spelling import near_name
+from tfk8s_doctor.kube.contents.computed import Key
 from tfk8s_doctor.kube.contents.expected import Expected
 from tfk8s_doctor.kube.contents.inspection import Inspection
 from tfk8s_doctor.kube.contents.problem import Problem, described, kind_of, path_text, type_words
-from tfk8s_doctor.lang.values import Map, String, Value, ValuePath
+from tfk8s_doctor.lang.values import Map, Null, Opaque, Seq, String, Unknown, Value, ValuePath, gaps
 
 _INCOMPATIBLE = "Manifest configuration incompatible with resource schema"
+_NO_TYPE = "Provider encountered an error when trying to determine the Terraform type information"
+_FIELD_NAME = re.compile(r"[a-z][A-Za-z0-9]*")
+_LEVELS_SEARCHED = 3
 _TOP_LEVELS = ((), ("metadata",))
 
 
@@ -34,69 +40,110 @@ def map_for_object(inspection: Inspection, path: ValuePath, value: Map, expected
         path,
         value,
         "has Terraform's type map, from which the provider cannot make an object",
-        "Provider encountered an error when trying to determine the Terraform type information",
+        _NO_TYPE,
         "A map(...) variable, tomap() or a conditional makes a map. Turn it into an object.",
         "{ for key, value in the_map : key => value }",
     )
 
 
+def list_for_tuple(inspection: Inspection, path: ValuePath, value: Seq, element: Expected) -> None:
+    """Where items may differ in type the provider wants a tuple, and stretches only a tuple."""
+    if any(inner.form == "dynamic" for inner in element.descendants()):
+        inspection.mismatch(
+            path,
+            value,
+            f"has Terraform's type {value.kind}, and here the provider takes only a tuple",
+            f"Failed to transform {value.kind.title()} value into Tuple of different length",
+            "A list(...) variable or a conditional makes a list. Turn it into a tuple.",
+            f"[for item in the_{value.kind} : item]",
+        )
+
+
+def mixed_map(inspection: Inspection, path: ValuePath, value: Map) -> None:
+    """A map of open values still has to have one element type."""
+    known = (item for item in value.entries.values() if not isinstance(item, Null))
+    if len({item.type for item in known if not gaps(item)}) > 1:
+        fault = "holds values of different types, which the provider cannot put in one map"
+        advice = "Give them one type, or apply this object with kubectl_manifest."
+        inspection.mismatch(path, value, fault, _NO_TYPE, advice, None)
+
+
+def in_schemaless_metadata(inspection: Inspection) -> None:
+    """Nothing converts these values, and the server refuses them in the dry run."""
+    metadata, expected = inspection.at("metadata"), Expected.metadata()
+    says = "Dry-run failed for non-structured resource"
+    for name, value in metadata.entries.items() if isinstance(metadata, Map) else ():
+        path = ("metadata", name)
+        if name not in expected.fields and not isinstance(value, (Null, Opaque)):
+            meant = near_name(name, expected.fields)
+            advice = f"Rename it to {meant}." if meant else "Delete it, or make it an annotation."
+            inspection.mismatch(path, value, "is not a field of metadata", says, advice, meant)
+        elif name in ("labels", "annotations") and isinstance(value, Map):
+            for key, item in value.entries.items():
+                if not isinstance(item, (String, Null, Opaque, Unknown)):
+                    fault = f"is {described(item)}, not a string"
+                    inspection.mismatch((*path, key), item, fault, says, "Write a string.", None)
+
+
 def stray_field(
-    inspection: Inspection, path: ValuePath, value: Value, parent: Expected, *, silent: bool
+    inspection: Inspection, path: ValuePath, value: Value, parent: Expected, *, quiet: bool
 ) -> None:
-    """Below a list or a map the provider loses its own complaint, and the field with it."""
-    name, kind = str(path[-1]), inspection.gvk.kind
+    name = str(path[-1])
     meant = near_name(name, parent.fields)
-    message = f"{path_text(path)} is not a field of {kind}"
-    certain = True
-    if home := _home_of(name, path[:-1], parent, inspection):
+    message = f"{path_text(path)} is not a field of {inspection.gvk.kind}"
+    advice, certain = "Delete it, or check its indentation.", True
+    if home := _home_of(name, path[:-1], parent):
         advice, meant = f"Move it to {path_text((*home, name))}.", None
     elif meant:
         message += f"; the nearest is {meant}"
         advice = f"Rename it to {meant}."
     elif path[:-1] == ("metadata",) and "/" in name:
         advice = "Move it under metadata.annotations or metadata.labels."
-    elif parent.schema.as_of and path[:-1] not in _TOP_LEVELS and not _occurs(name, parent):
+    elif _may_be_new(name, path[:-1], parent):
         message += f" as of Kubernetes {parent.schema.as_of}"
         advice, certain = "Delete it, unless a later release has added it.", False
-    else:
-        advice = "Delete it, or check its indentation."
-    if silent:
-        advice = f"The provider drops it without a word. {advice}"
+    # A computed field is converted again at apply, and then no list hides the complaint.
+    resurfaces = quiet and any(
+        rest and not any(isinstance(step, (int, Key)) for step in rest)
+        for rest in inspection.computed.remainders(path)
+    )
+    silent = quiet and not resurfaces
     inspection.add(
         Problem(
             "schema-mismatch",
             "error" if certain and not silent else "warning",
-            "plan",
+            "apply" if resurfaces else "plan",
             path,
             value,
             message,
             "" if silent else _INCOMPATIBLE,
-            advice,
+            f"The provider drops it without a word. {advice}" if silent else advice,
             meant,
         )
     )
 
 
-def _home_of(
-    name: str, above: ValuePath, parent: Expected, inspection: Inspection
-) -> ValuePath | None:
-    """Where a field that is indented too little belongs, if there is one such place."""
-    homes = []
-    for child in parent.fields:
-        if (inner := parent.field(child)).form == "object" and child != "status":
-            homes += [(*above, child)] if name in inner.fields else []
-            homes += [
-                (*above, child, grandchild)
-                for grandchild in inner.fields
-                if name in inner.field(grandchild).fields and name not in inner.fields
-                if inspection.at(*above, child, grandchild) is not None
-            ]
-    return homes[0] if len(homes) == 1 else None
+def _home_of(name: str, above: ValuePath, parent: Expected) -> ValuePath | None:
+    """Where a field that is indented too little belongs, if the nearest such place is alone."""
+    level = [(above, parent)]
+    for _ in range(_LEVELS_SEARCHED):
+        level = [
+            ((*path, child), inner)
+            for path, outer in level
+            for child in outer.fields
+            if child != "status" and (inner := outer.field(child)).form == "object"
+        ]
+        if homes := [path for path, inner in level if name in inner.fields]:
+            return homes[0] if len(homes) == 1 else None
+    return None
 
 
-def _occurs(name: str, parent: Expected) -> bool:
-    """A name from elsewhere in the kind is misplaced, rather than new."""
-    return any(name in node.get("properties", ()) for node in parent.schema.definitions.values())
+def _may_be_new(name: str, above: ValuePath, parent: Expected) -> bool:
+    """A name from elsewhere in the kind is misplaced, and the top levels hardly ever grow."""
+    if parent.schema.as_of is None or above in _TOP_LEVELS or not _FIELD_NAME.fullmatch(name):
+        return False
+    definitions = parent.schema.definitions.values()
+    return not any(name in node.get("properties", ()) for node in definitions)
 
 
 def _fits(value: Value, expected: Expected) -> bool:

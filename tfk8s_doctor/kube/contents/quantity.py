@@ -10,11 +10,17 @@ from functools import lru_cache
 _SYNTAX = re.compile(
     r"([+-]?)(\d{0,40})(?:\.(\d{0,40}))?(?:([KMGTPE]i)|([numkMGTPE]?)|[eE]([+-]?\d{1,2}))", re.ASCII
 )
+_LOOSE_SYNTAX = re.compile(r"[+-]?[0-9]*(?:\.[0-9]*)?(?:[KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?")
 _BINARY = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
 _DECIMAL = ("n", "u", "m", "", "k", "M", "G", "T", "P", "E")  # from 10^-9, by thousands
 _NANO = 10**9
 _LARGEST = 2**63 - 1
 _QUICK_DIGITS = 18
+
+
+def may_be_quantity(text: str) -> bool:
+    """False only for what the server is sure to refuse."""
+    return bool(text.strip()) and _LOOSE_SYNTAX.fullmatch(text.strip()) is not None
 
 
 @lru_cache(maxsize=4096)

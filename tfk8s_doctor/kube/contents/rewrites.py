@@ -1,14 +1,33 @@
-"""Values that come back from the server otherwise than they were sent."""
+"""Single values that come back from the server otherwise than they were sent."""
 
 from __future__ import annotations
 
+import base64
+import re
+from datetime import UTC, datetime
+from fractions import Fraction
+
 from tfk8s_doctor.kube.builtin.definitions import lost_zeros
+from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
+from tfk8s_doctor.kube.contents.computed import Key
 from tfk8s_doctor.kube.contents.expected import Expected
 from tfk8s_doctor.kube.contents.inspection import Inspection
 from tfk8s_doctor.kube.contents.problem import Problem, path_text
-from tfk8s_doctor.kube.contents.quantity import canonical
-from tfk8s_doctor.lang.values import Map, Null, Numeric, Seq, Value, ValuePath
+from tfk8s_doctor.kube.contents.quantity import canonical, may_be_quantity
+from tfk8s_doctor.lang.numbers import number_text
+from tfk8s_doctor.lang.values import Bool, Map, Null, Number, Numeric, Seq, String, Value, ValuePath
 from tfk8s_doctor.model.address import quote
+
+NAME, NAMESPACE = ("metadata", "name"), ("metadata", "namespace")
+# The provider strips these from what the server returns.
+SERVER_SET = frozenset(
+    ("uid", "creationTimestamp", "resourceVersion", "generation", "selfLink", "managedFields")
+)
+_EXACT = 2**53
+_INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]*={0,2}")
+_DELETE = "Delete the key, which means the same, or list it in computed_fields."
 
 
 def of_scalar(
@@ -19,66 +38,133 @@ def of_scalar(
     expected: Expected,
     parent: Expected,
 ) -> None:
-    if expected.is_quantity and isinstance(sent, str):
-        stored = canonical(sent, milli=parent.form == "map")
-        if stored is not None and stored != sent:
-            if inspection.is_secret(path):
-                inspection.rewritten(
-                    path,
-                    value,
-                    "is a quantity that the server respells",
-                    "List it in computed_fields.",
-                    compute=True,
-                )
-            else:
-                inspection.rewritten(
-                    path,
-                    value,
-                    f"is {quote(sent)}, which the server rewrites as {quote(stored)}",
-                    f"Write {quote(stored)}.",
-                    quote(stored),
-                )
-    elif (
-        not sent
-        and str(path[-1]) in lost_zeros(parent.definition)
-        and path not in (("metadata", "name"), ("metadata", "namespace"))
-    ):
-        inspection.rewritten(
-            path, value, "is a zero value, which the server drops", "Delete the key."
-        )
+    if isinstance(sent, str) and expected.is_int_or_string and _INTEGER.fullmatch(sent):
+        if str(int(sent)) != sent:
+            _respelt(inspection, path, value, sent, str(int(sent)))
+            return
+        sent = int(sent)
+    if isinstance(sent, str) and expected.is_quantity:
+        _of_quantity(inspection, path, value, sent, in_map=parent.form == "map")
+    elif not sent:
+        _of_zero(inspection, path, value, sent, parent)
+    elif isinstance(sent, Fraction):
+        of_fraction(inspection, path, value)
+    elif isinstance(sent, str) and expected.definition.endswith(".meta.v1.Time"):
+        _of_time(inspection, path, value, sent)
+    elif isinstance(sent, str) and expected.node.get("format") == "byte" and inspection.builtin:
+        _of_bytes(inspection, path, value, sent)
+
+
+def of_fraction(inspection: Inspection, path: ValuePath, value: Value) -> None:
+    """Terraform holds 512 bits of a number, and JSON carries 64."""
+    if isinstance(value, Number) and value.number.denominator != 1 and -_EXACT < value.number < _EXACT:
+        stored = repr(float(value.number))
+        if number_text(Fraction(stored)) != number_text(value.number):
+            fix = None if inspection.is_secret(path) else stored
+            fault = "has more digits than the server keeps"
+            inspection.rewritten(path, value, fault, "Round it.", fix)
 
 
 def of_empty(inspection: Inspection, path: ValuePath, value: Map | Seq, parent: Expected) -> None:
-    if parent.definition:
-        inspection.rewritten(path, value, "is empty, and the server drops it", "Delete the key.")
+    """Built-in types are stored as protobuf, which cannot tell an empty collection from none."""
+    if parent.is_builtin:
+        what = "list" if isinstance(value, Seq) else "map"
+        fault = f"is an empty {what}, which the server drops"
+        inspection.rewritten(path, value, fault, _DELETE, compute=True)
 
 
 def of_null(
     inspection: Inspection, path: ValuePath, value: Null, expected: Expected, parent: Expected
 ) -> None:
-    if expected.form != "object" and path != ("metadata", "name"):
-        message = f"{path_text(path)} is null, so every plan shows a change"
-        inspection.add(
-            Problem(
-                "value-rewritten", "warning", "apply", path, value, message, "", "Delete the key."
-            )
-        )
+    """The provider plans a null as "known after apply", and does so again in every plan."""
+    if parent.form != "object":
+        holder = inspection.at(*path[:-1])
+        if expected.form != "object" or (isinstance(holder, Map) and holder.kind == "object"):
+            fault = "is null, so the provider plans it but does not send it"
+            inspection.rewritten(path, value, fault, "Leave it out, or filter the nulls away.")
+        return
+    # It looks for the null in the last manifest, and finds none below the key of a map.
+    if expected.form == "object" or any(isinstance(step, Key) for step in path):
+        return
+    if inspection.computed.covers(path[:-1]) or _is_reported_as_missing(inspection, path):
+        return
+    message = f"{path_text(path)} is null, so every plan shows a change"
+    says, advice = "will be updated in-place", "Delete the key; listing it as computed is no help."
+    inspection.add(
+        Problem("value-rewritten", "warning", "apply", path, value, message, says, advice)
+    )
 
 
-def of_metadata(inspection: Inspection, metadata: Map) -> None:
-    pass
+def of_server_set(inspection: Inspection, path: ValuePath, value: Value) -> None:
+    inspection.rewritten(path, value, "is for the server to set", "Delete the key.")
 
 
-def of_kind(inspection: Inspection) -> None:
-    if (
-        inspection.gvk == ("", "v1", "Secret")
-        and isinstance(text := inspection.at("stringData"), Map)
-        and text.entries
-    ):
-        inspection.rewritten(
-            ("stringData",),
-            text,
-            "is never returned by the server",
-            "List it in computed_fields.",
-            compute=True,
-        )
+def of_computed_keys(inspection: Inspection, path: ValuePath, value: Map) -> None:
+    """The provider looks such a key up as in a map, and does not find it in an object."""
+    for key, item in value.entries.items():
+        if inspection.computed.covers((*path, Key(key))) and isinstance(
+            item, (String, Number, Bool)
+        ):
+            fault = "has one of its keys in computed_fields, so the provider does not send that key"
+            inspection.rewritten(path, value, fault, "List the whole map.", compute=True)
+            return
+
+
+def _is_reported_as_missing(inspection: Inspection, path: ValuePath) -> bool:
+    known = builtin_kinds().get(inspection.gvk)
+    return path == NAME or (path == NAMESPACE and known is not None and known.namespaced)
+
+
+def _of_zero(
+    inspection: Inspection, path: ValuePath, value: Value, sent: object, parent: Expected
+) -> None:
+    fate = lost_zeros(parent.definition).get(str(path[-1])) if parent.definition else None
+    if fate and path not in (NAME, NAMESPACE):
+        shown = "a zero value" if inspection.is_secret(path) else str(sent).lower() or '""'
+        verb = "drops" if fate == "dropped" else "replaces with its default"
+        fault = f"is {shown}, which the server {verb}"
+        inspection.rewritten(path, value, fault, _DELETE, compute=True)
+
+
+def _of_quantity(
+    inspection: Inspection, path: ValuePath, value: Value, sent: str, *, in_map: bool
+) -> None:
+    if not may_be_quantity(sent):
+        says = "quantities must match the regular expression"
+        advice = "Write a number with a suffix such as m, k, M, G, Ki, Mi or Gi."
+        inspection.refused(path, value, "is not a quantity", says, advice)
+    elif (stored := canonical(sent, milli=in_map)) not in (None, sent):
+        if isinstance(value, Number):  # the provider may have cut digits off
+            sent = number_text(value.number)
+        _respelt(inspection, path, value, sent, canonical(sent, milli=in_map) or str(stored))
+
+
+def _of_time(inspection: Inspection, path: ValuePath, value: Value, sent: str) -> None:
+    try:
+        moment = datetime.fromisoformat(sent).astimezone(UTC) if _TIME.fullmatch(sent) else None
+    except (ValueError, OverflowError):
+        return
+    if moment and (stored := moment.isoformat(timespec="seconds")[:-6] + "Z") != sent:
+        _respelt(inspection, path, value, sent, stored)
+
+
+def _of_bytes(inspection: Inspection, path: ValuePath, value: Value, sent: str) -> None:
+    joined = sent.replace("\n", "").replace("\r", "")
+    if len(joined) % 4 or not _BASE64.fullmatch(joined):
+        advice = "Wrap the value in base64encode()."
+        inspection.refused(path, value, "is not base64", "illegal base64 data", advice)
+    elif base64.b64encode(base64.b64decode(joined)).decode() != sent:
+        fault = "is base64 with line breaks or stray bits, which the server removes"
+        inspection.rewritten(path, value, fault, "Put it on one line, as base64encode() does.")
+
+
+def _respelt(inspection: Inspection, path: ValuePath, value: Value, sent: str, stored: str) -> None:
+    if inspection.is_secret(path):
+        fault = "is not spelt as the server spells it"
+        advice = "Use the canonical spelling, or list it in computed_fields."
+        inspection.rewritten(path, value, fault, advice, compute=True)
+        return
+    fault = f"is {quote(sent)}, which the server rewrites as {quote(stored)}"
+    if sent == stored:
+        fault = "is a number that the provider sends with an exponent, which the server removes"
+    inspection.rewritten(path, value, fault, f"Write {quote(stored)}.", quote(stored))

@@ -14,11 +14,10 @@ _APPLY_FIRST = "apply what it depends on first"
 def in_field(inspection: Inspection, path: ValuePath, value: Unknown, expected: Expected) -> None:
     """The provider passes an unknown on only if it has nothing to convert."""
     kind = value.type.kind
-    if kind in ("dynamic", expected.form) and kind in ("dynamic", *_CONVERTERS):
+    if kind == "dynamic" or (kind == expected.form and kind in _CONVERTERS):
         return
     says = f"Failed to extract value of {kind.title()} attribute"
     fault = f"is {type_words(kind)} that is unknown until apply"
-    fix = None
     if kind not in _CONVERTERS:
         advice = f"Write out its shape, so that only the items are unknown, or {_APPLY_FIRST}."
     else:
@@ -27,7 +26,7 @@ def in_field(inspection: Inspection, path: ValuePath, value: Unknown, expected: 
         if expected.form in _CONVERTERS:
             fault += f", so the provider cannot convert it to {type_words(expected.form)}"
             advice = f"Convert it yourself with {_CONVERTERS[expected.form]}()."
-    _report(inspection, path, value, fault, says, advice, fix)
+    _report(inspection, path, value, fault, says, advice)
 
 
 def in_schemaless(inspection: Inspection) -> None:
@@ -39,7 +38,7 @@ def in_schemaless(inspection: Inspection) -> None:
                 says = "Dry-run failed for non-structured resource"
             fault = f"is unknown until apply, and {inspection.gvk.kind} has no schema"
             advice = f"Give the CRD a schema with properties, or {_APPLY_FIRST}."
-            _report(inspection, path, value, fault, says, advice, None)
+            _report(inspection, path, value, fault, says, advice)
 
 
 def _report(
@@ -49,7 +48,6 @@ def _report(
     fault: str,
     says: str,
     advice: str,
-    fix: str | None,
 ) -> None:
     certain = not value.origins or any(origin.certain for origin in value.origins)
     inspection.add(
@@ -62,6 +60,5 @@ def _report(
             f"{path_text(path)} {fault}",
             says,
             advice,
-            fix,
         )
     )
