@@ -124,12 +124,13 @@ def test_a_server_that_is_down(workspace):
         workspace.write({"main.tf": f'provider "kubernetes" {{ host = "{host}" }}\n' + SHOP})
         done = workspace.doctor("check", "--live")
     assert done.returncode == 2
-    assert f"{host} does not answer" in done.stdout + done.stderr
+    assert f"{host} does not answer" in " ".join(done.stdout.split())
 
 
 def test_a_server_that_hangs_on_one_look_up(workspace):
     with serving() as server:
-        server.add("/api/v1/namespaces", "shop")
+        for name in ("default", "shop"):
+            server.add("/api/v1/namespaces", name)
         server.fault = lambda request: "hang" if "/secrets/" in request.path else None
         provider = f'provider "kubernetes" {{ host = "{server.url}" }}\n'
         workspace.write({"main.tf": provider + SHOP + SECRET})
@@ -220,6 +221,41 @@ def test_a_plugin_among_the_checked_files_needs_permission(cluster, workspace, p
     assert "--allow-exec" in unchecked(report)["kubernetes_namespace_v1.shop"]
     assert not (workspace.root / "ran").exists()
     assert errors(workspace.report("--live", "--allow-exec")[1]) == [SHOP_EXISTS]
+
+
+@pytest.mark.parametrize(
+    ("state", "replace", "refused"),
+    [("uninstalled", "false", True), ("uninstalled", "true", False), ("deployed", "true", True)],
+)
+def test_replace_takes_the_name_of_a_release_that_is_over(
+    cluster, workspace, state, replace, refused
+):
+    name = f"{state}-{replace}"
+    labels = {"owner": "helm", "name": name, "version": "1", "status": state}
+    record = {"metadata": {"name": f"sh.helm.release.v1.{name}.v1", "labels": labels}}
+    assert cluster.request("POST", f"{DEFAULT}/secrets", record)[0] == 201
+    config = f"""
+        provider "helm" {{ kubernetes = {{ config_path = "~/.kube/config" }} }}
+        resource "helm_release" "web" {{
+          name    = "{name}"
+          chart   = "./chart"
+          replace = {replace}
+        }}
+    """
+    chart = "{apiVersion: v2, name: web, version: 1.0.0}"
+    workspace.write({"main.tf": config, "chart/Chart.yaml": chart})
+    expected = [("object-exists", "helm_release.web")] if refused else []
+    assert errors(workspace.report("--live")[1]) == expected
+
+
+def test_one_snapshot_keeps_two_roots_apart(workspace):
+    saved = workspace.home / "clusters.json"
+    with serving() as empty:
+        elsewhere = f'provider "kubernetes" {{ host = "{empty.url}" }}\n'
+        workspace.write({"a/main.tf": PROVIDER + SHOP, "b/main.tf": elsewhere + SHOP})
+        workspace.doctor("snapshot", ".", "--out", saved, check=True)
+    _, report = workspace.report("--snapshot", saved)
+    assert [(f["root"], f["rule"]) for f in report["findings"]] == [("a", "object-exists")]
 
 
 def test_two_thousand_objects(cluster, workspace):

@@ -54,12 +54,13 @@ class Clusters:
     progress: Callable[[int, int], None] | None = None
     contexts: Sequence[str] = ()  # from the settings; the command line wins
     live_views: dict[Connection, ClusterView] = field(default_factory=dict)
+    top: Path | None = None  # the folder above all of the run's roots
     asked: dict[str, ClusterView] = field(default_factory=dict)  # by the key of a snapshot
     _known: dict[str, ClusterView] = field(default_factory=dict)
 
     def connect(self, provider: Provider) -> ClusterView:
         """A provider keeps its first view through the applies that we only pretend."""
-        key = _snapshot_key(provider)
+        key = _snapshot_key(provider, self.top)
         if key not in self._known:
             self._known[key] = self._first_view(provider, key)
         return self._known[key]
@@ -146,10 +147,12 @@ class Clusters:
         )
 
 
-def _snapshot_key(provider: Provider) -> str:
+def _snapshot_key(provider: Provider, top: Path | None) -> str:
     """The same wherever the repository is checked out, and from any working directory."""
     root = provider.scope.plan.root
-    top = root.boundary.folders[0] if root.boundary.is_repository else root.directory.resolve()
+    top = (
+        root.boundary.folders[0] if root.boundary.is_repository else top or root.directory.resolve()
+    )
     return f"{Path(os.path.relpath(root.directory.resolve(), top)).as_posix()}:{provider.label}"
 
 

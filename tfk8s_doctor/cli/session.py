@@ -90,6 +90,7 @@ class Session:
         self._given_state = _given_state(options.state) if options.state else None
         self._snapshot: dict[str, ClusterView] | None = None
         self._root_count = 1
+        self._top: Path | None = None
         if options.snapshot:
             from tfk8s_doctor.kube.snapshot import read_snapshot
 
@@ -108,6 +109,8 @@ class Session:
     def folders(self, paths: Sequence[str]) -> list[Folder]:
         folders = discover(paths or ["."], self.loader, self.engine_of)
         self._root_count = sum(folder.is_root for folder in folders)
+        roots = [folder.directory.resolve() for folder in folders if folder.is_root]
+        self._top = Path(os.path.commonpath(roots)) if roots else None
         if self.options.state and self._root_count > 1:
             raise InputError(f"--state is for one root, and there are {self._root_count}: name one")
         if self._earlier:
@@ -142,7 +145,13 @@ class Session:
         root = self.load(folder)
         graph = Graph(root.tree)
         clusters = Clusters(
-            self.options, self._assumed, self._snapshot, self.progress.lookups, (), self._live_views
+            self.options,
+            self._assumed,
+            self._snapshot,
+            self.progress.lookups,
+            (),
+            self._live_views,
+            self._top,
         )
         world = World(clusters.connect, environment=self.environment)
         unchecked: list[Unchecked] = []

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tfk8s_doctor.kube.cluster import ExistingObject
 from tfk8s_doctor.kube.import_ids import can_import, import_id
+from tfk8s_doctor.kube.releases import ExistingRelease
 from tfk8s_doctor.model.findings import Adoption, Finding, Label
 from tfk8s_doctor.plan.objects import KubeObject
 from tfk8s_doctor.plan.releases import switch
@@ -33,6 +34,9 @@ def check(survey: Survey) -> Iterator[Finding]:
             continue
         if any(not survey.plan.prior.forgets(other) for other in survey.recorded_elsewhere(found)):
             continue  # a rename, or a second declaration: those rules say more
+        is_over = isinstance(existing, ExistingRelease) and existing.replaceable
+        if is_over and switch(resource.argument("replace")) is not False:
+            continue
         owner = f" It belongs to {existing.owner}." if existing.owner else ""
         importable = resource.exact and can_import(resource.type, ref)
         finding = Finding(
