@@ -50,7 +50,7 @@ class Origin(NamedTuple):
     certain: bool = True
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class _Marks:
     """What any value carries beside its content. None of it counts for equality."""
 
