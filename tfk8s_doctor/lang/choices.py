@@ -97,7 +97,7 @@ def candidates_of(collection: Opaque) -> Seq | Map | None:
         return None
     if identity.operation == _EITHER:
         options = [item for item in identity.inputs[1:] if item not in (Seq(()), Map({}))]
-    elif identity.operation in (_SOME_OF, "toset"):
+    elif identity.operation in (_SOME_OF, "toset", "tolist"):
         options = list(identity.inputs[:1])
     else:
         return None

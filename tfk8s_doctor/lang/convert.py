@@ -33,7 +33,7 @@ from tfk8s_doctor.lang.values import (
     Value,
     gaps,
     holds_sensitive,
-    unknown_from,
+    undecided,
 )
 
 __all__ = [
@@ -166,11 +166,9 @@ def _to_sequence(value: Seq, wanted: Type) -> Value:
     if wanted.kind == "set":
         return make_set(value.items, element)
     result = make_list(value.items, element)
-    if value.kind == "set" and len(value.items) > 1:
-        # Unknown items may coincide, so the length is unknown.
-        unknowns = [gap for gap in gaps(value) if isinstance(gap, Unknown)]
-        if unknowns:
-            return unknown_from(value, type=result.type)
+    if value.kind == "set" and len(value.items) > 1 and gaps(value):
+        # Missing items may coincide, or sort anywhere.
+        return undecided("tolist", value, type=result.type, not_null=True)
     return result
 
 

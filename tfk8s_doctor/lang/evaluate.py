@@ -17,7 +17,8 @@ from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.loops import Bindings
 from tfk8s_doctor.lang.templates import concatenate
 from tfk8s_doctor.lang.traversal import Unexpanded, attribute, index
-from tfk8s_doctor.lang.types import BOOL, STRING
+from tfk8s_doctor.lang.type_expressions import convert_to
+from tfk8s_doctor.lang.types import BOOL, STRING, CollectionType, list_of
 from tfk8s_doctor.lang.values import (
     Bool,
     Map,
@@ -123,7 +124,11 @@ class Evaluator:
         if isinstance(source, Null):
             return Seq(())
         if isinstance(source, Unknown) and not source.presumed:
-            return unknown_from(source)
+            if not isinstance(source.type, CollectionType) or source.type.kind == "map":
+                return unknown_from(source)
+            item = unknown_from(source, type=source.type.element)
+            result = self._attempt(node.each, {**bindings, _SPLAT_ITEM: item}) or Null()
+            return unknown_from(source, type=list_of(result.type))
         if isinstance(source, Unknown) or (isinstance(source, Opaque) and not source.member):
             return replace(opaque_from("splat", source), identity=object())
         items = source.items if isinstance(source, Seq) else (source,)
@@ -188,6 +193,8 @@ class Evaluator:
             return self._try(node.arguments, bindings)
         if name == "can" and len(node.arguments) == 1:
             return self._can(node.arguments[0], bindings)
+        if name == "convert" and len(node.arguments) == 2:
+            return convert_to(self.evaluate(node.arguments[0], bindings), node.arguments[1])
         arguments = [self.evaluate(argument, bindings) for argument in node.arguments]
         if node.expand_last:
             last = arguments.pop()
@@ -198,7 +205,7 @@ class Evaluator:
             if not isinstance(last, Seq):
                 raise EvalError("the argument before ... must be a list, set or tuple")
             arguments += [marked(item, last.sensitive) for item in last.items]
-        site = functions.CallSite(node.span, self._files, self._render)
+        site = functions.CallSite(node.span, self._files, self.render)
         return functions.call(node.name, arguments, site)
 
     def _try(self, expressions: Sequence[Expression], bindings: Bindings) -> Value:
@@ -234,7 +241,7 @@ class Evaluator:
         blind = isinstance(value, Opaque) and not value.member and not value.parts
         return value, blind or self._assumptions > before
 
-    def _render(self, template: String, variables: Mapping[str, Value]) -> Value:
+    def render(self, template: String, variables: Mapping[str, Value]) -> Value:
         if self._template_depth >= DEEPEST_TEMPLATE_CALL:
             raise EvalError(f"templates call each other more than {DEEPEST_TEMPLATE_CALL} deep")
         path = template.lines.path if template.lines and template.lines.lines is None else ""

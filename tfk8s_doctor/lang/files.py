@@ -11,7 +11,7 @@ from tfk8s_doctor.lang.errors import EvalError
 LARGEST_FILE = 32 * 1024 * 1024
 MOST_GLOB_ALTERNATIVES = 1024
 _BRACES = re.compile(r"(?<!\\)\{([^{}]*)\}")
-_PATTERN_PIECE = re.compile(r"\\(.)|\[([!^]?)((?:\\.|[^\]\\])+)\]|(\*+)|(.)", re.DOTALL)
+_PATTERN_PIECE = re.compile(r"\\(.)|\[(\^?)((?:\\.|[^\]\\])+)\]|(\*+)|(.)", re.DOTALL)
 
 
 class Files:

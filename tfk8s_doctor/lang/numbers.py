@@ -31,16 +31,17 @@ def number_text(amount: Numeric) -> str:
     """The shortest decimal that Terraform would read back as the same number."""
     if amount.denominator == 1 and amount.numerator.bit_length() <= _PRECISION_BITS:
         return str(amount.numerator)
-    stored = _rounded(Fraction(amount))
+    stored = as_stored(Fraction(amount))
     for digits in _DIGITS_THAT_MAY_SUFFICE:
         context = Context(prec=digits)
         decimal = context.divide(Decimal(stored.numerator), Decimal(stored.denominator))
-        if _rounded(Fraction(decimal)) == stored:
+        if as_stored(Fraction(decimal)) == stored:
             break
     return f"{context.normalize(decimal):f}"
 
 
-def _rounded(amount: Fraction) -> Fraction:
+def as_stored(amount: Fraction) -> Fraction:
+    """The nearest number that Terraform can hold."""
     size = amount.numerator.bit_length() - amount.denominator.bit_length()
     if abs(amount) >= Fraction(2) ** size:
         size += 1

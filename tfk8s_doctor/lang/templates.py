@@ -11,6 +11,7 @@ from tfk8s_doctor.lang.values import Opaque, String, Unknown, Value, joined, unk
 from tfk8s_doctor.model.span import LineMap, Span
 
 LONGEST_STRING = 64 * 1024 * 1024
+_DELIMITERS = tuple("-_:;/\\,.(){}[]|?!~ \t@#$%^&*+\"'")
 
 
 def concatenate(parts: Sequence[tuple[Value, Span]], span: Span) -> Value:
@@ -29,6 +30,11 @@ def concatenate(parts: Sequence[tuple[Value, Span]], span: Span) -> Value:
     return replace(joined(pieces, sensitive=sensitive, lines=lines), span=span)
 
 
+def safe_prefix(text: str) -> str:
+    """How a string surely starts. What follows may combine with its last letter."""
+    return text if text.endswith(_DELIMITERS) else text[:-1]
+
+
 def _as_text(value: Value, span: Span) -> Value:
     if isinstance(value, String):
         return value
@@ -44,7 +50,7 @@ def _unknown_text(values: list[Value]) -> Unknown:
     prefix = "".join(value.text for value in known if isinstance(value, String))
     following = values[len(known)]
     if isinstance(following, Unknown):
-        prefix += following.prefix
+        prefix = prefix + following.prefix if following.prefix else safe_prefix(prefix)
     text = unknown_from(*values, type=STRING, not_null=True, prefix=prefix)
     # Terraform knows a longer prefix than we do, so it may well decide a test for emptiness.
     return replace(text, presumed=True) if isinstance(following, Opaque) else text

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.types import DYNAMIC, STRING, Primitive
 from tfk8s_doctor.lang.values import Opaque, String, Value, joined, origins_of
 from tfk8s_doctor.model.span import LineMap, Span
@@ -84,7 +85,7 @@ class Tokens:
             while chr(self._next) in self._taken or self._next & 0xFFFE == 0xFFFE:
                 self._next += 1
             if self._next > _LAST:
-                raise OverflowError("too many opaque parts in one text")
+                raise EvalError(f"this text has more than {_LAST - _FIRST:,} interpolations")
             self._tokens[part] = token = chr(self._next)
             self._hidden[token] = replace(part, sensitive=False)
             self._next += 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
 
@@ -13,7 +14,8 @@ from tfk8s_doctor.model.span import LineMap
 
 _SEPARATOR = re.compile(r"^---(?:[ \t]+(?:#.*)?)?\r?$\n?", re.MULTILINE)
 _CONTENT = re.compile(r"^[ \t\ufeff]*[^#\s\ufeff]", re.MULTILINE)
-_TOKEN_LINE = re.compile(rf"[ \t]*{TOKEN.pattern}(?:[ \t]|{TOKEN.pattern})*\r?")
+_BEFORE_INDENTATION = re.compile(rf"{TOKEN.pattern}++(?=  +\S)")
+_ALONE_ON_LINE = re.compile(rf"[ \t]*+{TOKEN.pattern}(?:[ \t\r]|{TOKEN.pattern})*+$")
 
 
 class Dialect(Enum):
@@ -76,18 +78,17 @@ def _decode(text: String | Opaque, dialect: Dialect) -> list[Value] | None:
     kubernetes = dialect is Dialect.KUBERNETES
     if isinstance(text, String):
         return read(source, tokens, text.lines, kubernetes)
-    if not TOKEN.sub("", source).strip() and not isinstance(text.identity, Encoded):
+    hidden = [part for part in text.parts or (text,) if isinstance(part, Opaque)]
+    one_value = len(hidden) == 1 and isinstance(hidden[0].identity, Encoded)
+    if not one_value and not TOKEN.sub("", source).strip():
         return None
-    try:
-        return read(source, tokens, text.lines, kubernetes)
-    except EvalError:
-        pass
-    # An opaque part on a line of its own most likely stands for more keys or items.
-    lines = source.split("\n")
-    holes = [at for at, line in enumerate(lines) if _TOKEN_LINE.fullmatch(line)]
-    for hole in holes:
-        lines[hole] = ""
-    try:
-        return read("\n".join(lines), tokens, text.lines, kubernetes, holes) or None
-    except EvalError:
-        return None
+    # What a template directive leaves behind most likely stands for more keys or items.
+    lines, holes = source.split("\n"), []
+    for leftover in (_BEFORE_INDENTATION, _ALONE_ON_LINE):
+        for position, line in enumerate(lines):
+            if found := leftover.match(line):
+                lines[position] = line[found.end() :]
+                holes.append(position)
+        with suppress(EvalError):
+            return read("\n".join(lines), tokens, text.lines, kubernetes, holes) or None
+    return None

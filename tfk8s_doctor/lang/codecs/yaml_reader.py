@@ -108,7 +108,7 @@ class _Reader:
 
     def _scalar(self, event: Any) -> Value:
         text, plain, span = event.value, not event.style, self._span(event)
-        if self._holes and not plain and event.end_mark.line > self._holes[-1]:
+        if self._holes and not plain and event.end_mark.line >= self._holes[-1]:
             return replace(self._tokens.whole(), span=span)
         if self._tokens.found_in(text):
             reveal = self._tokens.reveal_unquoted if plain else self._tokens.reveal

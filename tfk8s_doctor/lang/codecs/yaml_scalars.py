@@ -1,5 +1,6 @@
 """What a YAML scalar means. Terraform and Kubernetes differ here, and both differ from PyYAML."""
 
+import base64
 import re
 from datetime import datetime
 
@@ -53,6 +54,8 @@ def terraform_scalar(text: str, tag: str | None, plain: bool) -> Scalar:
 
 def kubernetes_scalar(text: str, tag: str | None, plain: bool) -> Scalar:
     name = tag.removeprefix(TAG_PREFIX) if tag else None
+    if name == "binary":
+        return base64.b64decode(text.encode()).decode(errors="replace")
     if name not in ("bool", "int", "float", "null") and (name or not plain):
         return text
     if text in _WORDS:
@@ -67,7 +70,7 @@ def kubernetes_scalar(text: str, tag: str | None, plain: bool) -> Scalar:
     if _KUBERNETES_RADIX.fullmatch(digits):
         return int(digits, 0) if abs(int(digits, 0)) < 2**64 else text
     amount = parse_number(digits)
-    return text if amount is None or abs(amount) > 2**1024 else amount
+    return text if amount is None or abs(int(amount)) > 2**1024 else amount
 
 
 def _terraform_plain(text: str) -> Scalar:
@@ -82,10 +85,10 @@ def _terraform_plain(text: str) -> Scalar:
             raise ValueError("this number is too large")
         return int(text, 0)
     amount = parse_number(text)
-    return _timestamp(text) or text if amount is None else amount
+    return timestamp(text) or text if amount is None else amount
 
 
-def _timestamp(text: str) -> str | None:
+def timestamp(text: str) -> str | None:
     match = _TIMESTAMP.fullmatch(text)
     if not match or (match[4] in ("T", "t")) != bool(match[8]):
         return None

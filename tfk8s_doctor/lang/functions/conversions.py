@@ -23,8 +23,8 @@ def _to(wanted: Type, value: Value) -> Value:
     result = convert(value, wanted)
     if isinstance(value, Opaque) and wanted.kind == "set" and value.type.kind != "set":
         return opaque_from("toset", value, type=result.type, not_null=value.not_null)
-    if isinstance(result, Unknown) and wanted.kind in ("list", "set", "map"):
-        return replace(result, presumed=False)
+    if isinstance(value, Unknown) and wanted.kind in ("list", "set", "map"):
+        return replace(value, type=wanted, presumed=False)  # Terraform forgets the element type
     return result
 
 

@@ -21,7 +21,16 @@ from tfk8s_doctor.lang.functions.registry import (
 )
 from tfk8s_doctor.lang.traversal import attribute
 from tfk8s_doctor.lang.types import BOOL, DYNAMIC, STRING, set_of
-from tfk8s_doctor.lang.values import Bool, Map, Opaque, String, Unknown, Value
+from tfk8s_doctor.lang.values import (
+    Bool,
+    Map,
+    Opaque,
+    String,
+    Unknown,
+    Value,
+    holds_sensitive,
+    marked,
+)
 from tfk8s_doctor.model.span import LineMap
 
 _IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
@@ -97,7 +106,8 @@ def _rendered(site: CallSite, template: String, variables: Value) -> Value:
         return site.render(template, {word: attribute(variables, word) for word in words})
     if not all(map(_IDENTIFIER.fullmatch, variables.entries)):
         raise EvalError("the name of a template variable must be an identifier")
-    return site.render(template, variables.entries)
+    bindings = {name: marked(one, variables.sensitive) for name, one in variables.entries.items()}
+    return marked(site.render(template, bindings), holds_sensitive(variables))
 
 
 @function("abspath", STRING, returns=STRING, wants_site=True)

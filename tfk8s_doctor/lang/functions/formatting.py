@@ -19,7 +19,8 @@ from tfk8s_doctor.lang.functions.registry import (
 )
 from tfk8s_doctor.lang.functions.sequences import hidden_length
 from tfk8s_doctor.lang.functions.text import changed, edited_lines, graphemes
-from tfk8s_doctor.lang.numbers import number_text
+from tfk8s_doctor.lang.numbers import as_stored, number_text
+from tfk8s_doctor.lang.templates import safe_prefix
 from tfk8s_doctor.lang.types import BOOL, DYNAMIC, NUMBER, STRING, list_of
 from tfk8s_doctor.lang.values import (
     Bool,
@@ -56,7 +57,7 @@ def format_(layout: Value, *arguments: Value) -> Value:
     gap = first_gap(*gaps(layout, *arguments))
     if isinstance(gap, Unknown):
         prefix = layout.text.partition("%")[0] if isinstance(layout, String) else ""
-        return unknown_from(gap, type=STRING, not_null=True, prefix=prefix)
+        return unknown_from(gap, type=STRING, not_null=True, prefix=safe_prefix(prefix))
     if isinstance(layout, Opaque):
         return changed("format", layout, *arguments)
     assert isinstance(layout, String)
@@ -137,7 +138,7 @@ def _general(value: Value, flags: str) -> str:
     if isinstance(value, String) and "#" not in flags:
         return value.text
     if isinstance(value, Number) and "#" not in flags:
-        return "-" * (value.number < 0) + _float(abs(value.number), "g", None)
+        return "-" * (value.number < 0) + _float(value.number, "g", None)
     encoded = json.encode(value)
     assert isinstance(encoded, String)
     return encoded.text
@@ -147,7 +148,7 @@ def _number(amount: Numeric, letter: str, flags: str, width: int, precision: int
     sign = "-" if amount < 0 else "+" if "+" in flags else " " if " " in flags else ""
     zero_padded = "0" in flags and "-" not in flags
     if letter in "eEfgG":
-        digits = _float(abs(amount), letter.lower(), precision)
+        digits = _float(amount, letter.lower(), precision)
         digits = digits.upper() if letter.isupper() else digits
         zero_padded = "0" in flags
     elif isinstance(amount, int):
@@ -166,11 +167,12 @@ def _number(amount: Numeric, letter: str, flags: str, width: int, precision: int
 
 
 def _float(amount: Numeric, letter: str, precision: int | None) -> str:
-    """The amount is not negative."""
+    """The digits, without a sign."""
+    amount = max(amount, -amount)
     decimal = Decimal(number_text(amount))
     if letter == "f":
         places = 6 if precision is None else precision
-        scaled = Decimal(round(Fraction(amount) * 10**places)).as_tuple().digits
+        scaled = Decimal(round(as_stored(Fraction(amount)) * 10**places)).as_tuple().digits
         return f"{Decimal((0, scaled, -places)):f}"
     if letter == "e":
         places = 6 if precision is None else precision

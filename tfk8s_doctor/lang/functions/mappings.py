@@ -12,6 +12,7 @@ from tfk8s_doctor.lang.functions.registry import (
     function,
     kind_of,
     plain,
+    untyped_unknown,
 )
 from tfk8s_doctor.lang.traversal import index
 from tfk8s_doctor.lang.types import (
@@ -43,7 +44,7 @@ from tfk8s_doctor.lang.values import (
 @function("merge", rest=DYNAMIC, nullable=True, copes="all", marks="shallow")
 def merge(*arguments: Value) -> Value:
     present = [one for one in arguments if not isinstance(one, Null)]
-    for argument in present:
+    for argument in () if untyped_unknown(*present) else present:
         expect(argument, "map", "object")
     # merge takes a null, so nothing proves that an unset attribute is unknown.
     present = [
@@ -96,8 +97,12 @@ def _merged_type(arguments: Sequence[Value]) -> Type:
     return object_of(attributes)
 
 
-@function("lookup", DYNAMIC, STRING, rest=DYNAMIC, nullable=True, copes="all", marks="shallow")
+@function("lookup", DYNAMIC, STRING, rest=DYNAMIC, nullable=True, copes="all", marks="own")
 def lookup(mapping: Value, key: Value, *default: Value) -> Value:
+    return marked(_looked_up(mapping, key, default), mapping.sensitive or key.sensitive)
+
+
+def _looked_up(mapping: Value, key: Value, default: Sequence[Value]) -> Value:
     if len(default) > 1:
         raise EvalError("it takes 2 or 3 arguments")
     if isinstance(mapping, Null) or isinstance(key, Null):
@@ -105,12 +110,13 @@ def lookup(mapping: Value, key: Value, *default: Value) -> Value:
     expect(mapping, "map", "object")
     if isinstance(mapping, Unknown):
         return _lookup_in_unknown(mapping, key, default)
-    element = DYNAMIC
+    element: Type = DYNAMIC
     if isinstance(mapping, Map) and mapping.kind == "map":
         element = mapping.element
         default = tuple(convert(one, element) for one in default)
     if isinstance(key, (Unknown, Opaque)):
-        return blocked("lookup", key, mapping, *default, type=element)
+        result = blocked("lookup", key, mapping, *default, type=element)
+        return marked(replace(result, not_null=False), holds_sensitive(mapping))
     if isinstance(mapping, Opaque) and isinstance(key, String):
         found = mapping.member(key.text) if mapping.member else None
         if found is not None or not default:
@@ -126,7 +132,7 @@ def _lookup_in_unknown(mapping: Unknown, key: Value, default: Sequence[Value]) -
         return opaque_from("lookup", mapping, key, *default)
     if isinstance(key, String) and mapping.member:
         return mapping.member(key.text)
-    found = DYNAMIC
+    found: Type = DYNAMIC
     if isinstance(mapping.type, CollectionType):
         found = mapping.type.element
         for one in default:

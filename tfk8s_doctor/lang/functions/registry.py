@@ -152,6 +152,11 @@ def first_gap(*values: Value) -> Gap | None:
     return next((value for value in values if isinstance(value, Opaque)), None)
 
 
+def untyped_unknown(*values: Value) -> bool:
+    """Given such an argument, Terraform checks none of the others."""
+    return any(isinstance(value, Unknown) and value.type == DYNAMIC for value in values)
+
+
 def expect(value: Value, *kinds: str) -> None:
     """Fails unless the value is of one of these kinds, or may be for all we know."""
     kind = kind_of(value)

@@ -46,8 +46,8 @@ def _undecidable(name: str, cause: Value, *arguments: Value, type: Type) -> Opaq
 
 @function("coalesce", DYNAMIC, rest=DYNAMIC, nullable=True, copes="all")
 def coalesce(*candidates: Value) -> Value:
-    # An opaque value that we cannot type says nothing about the type of the result.
     shared = unify(one.type for one in candidates)
+    # A value that we cannot type may be what decides the type of the result.
     blind = any(_is_doubtful(one) and one.type == DYNAMIC for one in candidates)
     if shared is None and not any(isinstance(gap, Opaque) for gap in gaps(*candidates)):
         raise EvalError("all arguments must have the same type")
@@ -124,7 +124,7 @@ def contains(sequence: Value, wanted: Value) -> Value:
     verdicts = [equal(item, wanted) for item in sequence.items]
     if TRUE in verdicts:
         return TRUE
-    gap = _least_certain(verdicts)
+    gap = wanted if isinstance(wanted, Opaque) and verdicts else _least_certain(verdicts)
     return blocked("contains", gap, sequence, wanted, type=BOOL) if gap else Bool(False)
 
 

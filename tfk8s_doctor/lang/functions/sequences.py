@@ -14,6 +14,7 @@ from tfk8s_doctor.lang.functions.registry import (
     kind_of,
     limit_items,
     plain,
+    untyped_unknown,
     whole,
 )
 from tfk8s_doctor.lang.functions.text import graphemes
@@ -30,6 +31,7 @@ from tfk8s_doctor.lang.values import (
     Value,
     gaps,
     marked,
+    unknown_from,
 )
 
 LONGEST_RANGE = 1024  # Terraform's own limit
@@ -58,7 +60,10 @@ def length(value: Value) -> Value:
 
 @function("concat", DYNAMIC, rest=DYNAMIC, copes="all", marks="shallow")
 def concat(*sequences: Value) -> Value:
-    for sequence in sequences:
+    for sequence in () if untyped_unknown(*sequences) else sequences:
+        if isinstance(sequence, Unknown) and kind_of(sequence) == "list":
+            # Terraform looks no further.
+            break
         expect(sequence, "list", "tuple")
     shared = None
     if all(kind_of(sequence) == "list" for sequence in sequences):
@@ -80,6 +85,13 @@ def _item_types(sequence: Value) -> Sequence[Type]:
     if isinstance(sequence, Seq):
         return [item.type for item in sequence.items]
     return member_types(sequence.type)
+
+
+def _size(sequence: Value) -> int | None:
+    if isinstance(sequence, Seq):
+        return len(sequence.items)
+    fixed = isinstance(sequence, Unknown) and kind_of(sequence) == "tuple"
+    return len(member_types(sequence.type)) if fixed else None
 
 
 @function("flatten", DYNAMIC, copes="all", marks="own")
@@ -109,13 +121,13 @@ def _may_nest(value: Value) -> bool:
 @function("element", DYNAMIC, NUMBER, copes="all", marks="shallow")
 def element(sequence: Value, position: Value) -> Value:
     expect(sequence, "list", "tuple")
-    types = _item_types(sequence)
-    found = member_types(sequence.type)[0] if kind_of(sequence) == "list" else DYNAMIC
-    if isinstance(position, Number) and (isinstance(sequence, Seq) or kind_of(sequence) == "tuple"):
-        if not types:
-            raise EvalError("the list is empty")
-        if isinstance(sequence, Seq):
-            return sequence.items[whole(position) % len(types)]
+    if isinstance(position, Number) and _size(sequence) == 0:
+        raise EvalError("the list is empty")
+    if isinstance(position, Number) and isinstance(sequence, Seq):
+        return sequence.items[whole(position) % len(sequence.items)]
+    types = member_types(sequence.type)
+    found = types[0] if kind_of(sequence) == "list" else DYNAMIC
+    if isinstance(position, Number) and kind_of(sequence) == "tuple" and types:
         found = types[whole(position) % len(types)]
     gap = first_gap(sequence, position)
     assert gap is not None
@@ -124,10 +136,12 @@ def element(sequence: Value, position: Value) -> Value:
 
 @function("slice", DYNAMIC, NUMBER, NUMBER, copes="all", marks="shallow")
 def slice_(sequence: Value, start: Value, end: Value) -> Value:
+    if untyped_unknown(sequence):
+        return unknown_from(sequence)
     expect(sequence, "list", "tuple")
     bounds = [0, *(whole(bound) for bound in (start, end) if isinstance(bound, Number))]
-    if isinstance(sequence, Seq) or kind_of(sequence) == "tuple":
-        bounds.append(len(_item_types(sequence)))
+    if (size := _size(sequence)) is not None:
+        bounds.append(size)
     if bounds != sorted(bounds):
         raise EvalError("the start and the end must be in order, and inside the list")
     if gap := first_gap(sequence, start, end):
@@ -142,6 +156,8 @@ def slice_(sequence: Value, start: Value, end: Value) -> Value:
 @function("reverse", DYNAMIC, copes="all", marks="shallow")
 def reverse(sequence: Value) -> Value:
     expect(sequence, *_SEQUENCES)
+    if isinstance(gap := hidden_length(sequence), Opaque) and isinstance(sequence, Seq):
+        return blocked("reverse", gap, sequence, type=list_of(sequence.element))
     if isinstance(sequence, Seq):
         backwards = replace(sequence, items=sequence.items[::-1])
         return replace(backwards, kind="list") if sequence.kind == "set" else backwards

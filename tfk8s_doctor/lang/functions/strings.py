@@ -69,7 +69,8 @@ def strrev(text: str) -> str:
 @plain("substr", STRING, NUMBER, NUMBER, returns=STRING)
 def substr(text: str, offset: Numeric, length: Numeric) -> str:
     rest = graphemes(text)[whole(offset) :]
-    return "".join(rest if whole(length) < 0 else rest[: whole(length)])
+    to_the_end = whole(length) < 0 or (length == 0 and offset < 0)
+    return "".join(rest if to_the_end else rest[: whole(length)])
 
 
 plain("trim", STRING, STRING, returns=STRING)(str.strip)
