@@ -33,7 +33,8 @@ class AbsentModule(Instance):
 
     def attribute(self, name: str) -> Value:
         subject = f"{self.address}.{name}"
-        output = self.entry.output(name) if self.entry and self.switched_on is not False else None
+        entry = None if self.switched_on is False else self.entry
+        output = entry.output(name, self.argument) if entry else None
         if output and output.same_as_input:
             given = self.argument(output.same_as_input)
             if not isinstance(given, Null):
