@@ -22,6 +22,24 @@ from tfk8s_doctor.model.address import quote
 
 _COMPUTE = "List it in computed_fields."
 _TOLERATED = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
+# By kind and map: the sibling maps from which it takes the keys that it lacks.
+_SOURCES = {
+    ("Pod", "requests"): ("limits",),
+    ("LimitRange", "default"): ("max",),
+    ("LimitRange", "defaultRequest"): ("default", "max", "min"),
+    ("Secret", "data"): ("stringData",),
+}
+
+
+def is_inherited(inspection: Inspection, path: ValuePath) -> bool:
+    """Whether the server fills in this key of a map, should it be left out."""
+    *holder, heir, key = path
+    sources = _SOURCES.get((inspection.gvk.kind, str(heir)), ()) if inspection.builtin else ()
+    given = (inspection.at(*holder, source) for source in sources)
+    return any(
+        isinstance(source, Opaque) or (isinstance(source, Map) and key in source.entries)
+        for source in given
+    )
 
 
 def of_kind(inspection: Inspection) -> None:
@@ -74,7 +92,7 @@ def _job(inspection: Inspection) -> None:
 def _pod(inspection: Inspection) -> None:
     for group in ("containers", "initContainers"):
         for path in _items(inspection, "spec", group):
-            _inherits(inspection, (*path, "resources"), "requests", "limits")
+            _inherits(inspection, (*path, "resources"), "requests")
     tolerations = inspection.at("spec", "tolerations")
     if isinstance(tolerations, Seq) and tolerations.items and not gaps(tolerations):
         for taint in _TOLERATED:
@@ -94,8 +112,8 @@ def _tolerates(toleration: Value, taint: str) -> bool:
 def _limit_range(inspection: Inspection) -> None:
     for path in _items(inspection, "spec", "limits"):
         if inspection.at(*path, "type") == String("Container"):
-            _inherits(inspection, path, "default", "max")
-            _inherits(inspection, path, "defaultRequest", "default", "max", "min")
+            _inherits(inspection, path, "default")
+            _inherits(inspection, path, "defaultRequest")
 
 
 def _service(inspection: Inspection) -> None:
@@ -126,12 +144,11 @@ def _gains(inspection: Inspection, path: ValuePath, addition: str) -> None:
         inspection.rewritten(path, found, fault, _COMPUTE, compute=True)
 
 
-def _inherits(inspection: Inspection, holder: ValuePath, heir: str, *sources: str) -> None:
-    """A map of resources takes the keys that it lacks from its siblings."""
+def _inherits(inspection: Inspection, holder: ValuePath, heir: str) -> None:
     found = inspection.at(*holder, heir)
     if not isinstance(found, Map) or not found.entries:
         return
-    for source in sources:
+    for source in _SOURCES[inspection.gvk.kind, heir]:
         given = inspection.at(*holder, source)
         for key, item in given.entries.items() if isinstance(given, Map) else ():
             if key not in found.entries and isinstance(item, (Number, String)):

@@ -94,14 +94,14 @@ def _parsed(entry: str) -> _Steps | None:
 
 
 def _unparsable(entry: String) -> Problem:
-    shown = "an entry" if entry.sensitive else quote(entry.text)
+    shown = "An entry" if entry.sensitive else quote(entry.text)
     return Problem(
         "manifest-malformed",
         "error",
         "plan",
         (),
         entry,
-        f"{shown} in computed_fields is not a field path",
+        f"{shown} in computed_fields is not a field path.",
         "[computed_fields] cannot parse field path element",
         'Write it as spec.ports[0].port or data["a.b"]. There is no wildcard: name the whole list.',
     )

@@ -69,9 +69,7 @@ def _visit(
     elif isinstance(value, Unknown):
         unknowns.in_field(inspection, path, value, expected)
     elif form == "dynamic":
-        free_form.check(inspection, path, value)
-        if expected.definition.endswith(".JSONSchemaProps"):
-            free_form.check_crd_schema(inspection, path, value)
+        _visit_open(inspection, path, value, expected)
     elif isinstance(value, Map) and form == "object":
         _visit_object(inspection, path, value, expected, quiet)
     elif isinstance(value, Map) and form == "map":
@@ -129,6 +127,23 @@ def _visit_list(
         rewrites.of_empty(inspection, path, value, parent)
     for position, item in enumerate(value.items):
         _visit(inspection, (*path, position), item, element, expected, quiet=True)
+
+
+def _visit_open(inspection: Inspection, path: ValuePath, value: Value, expected: Expected) -> None:
+    if not _is_planned_loosely(inspection, path):
+        free_form.check(inspection, path, value)
+        if expected.definition.endswith(".JSONSchemaProps"):
+            free_form.check_crd_schema(inspection, path, value)
+
+
+def _is_planned_loosely(inspection: Inspection, path: ValuePath) -> bool:
+    """A computed map, or list of one, is planned with the schema's type, which takes any answer."""
+    longest = max(map(len, inspection.computed.remainders(path)), default=0)
+    for depth in range(len(path) - longest, len(path)):
+        holder = inspection.at(*path[:depth])
+        if isinstance(path[depth], Key) or (isinstance(holder, Seq) and len(holder.items) == 1):
+            return True
+    return False
 
 
 def _is_given(value: Value) -> bool:

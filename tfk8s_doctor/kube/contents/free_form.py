@@ -1,7 +1,8 @@
 """Parts that the schema leaves open.
 
 There the provider plans the type that was written, and gives the server's answer the type that
-JSON has: objects, tuples and no nulls. Terraform refuses any difference, even in a computed field.
+JSON has: objects, tuples and no nulls. Terraform refuses any difference, and computed_fields
+helps only if it covers a map, or a list of one item, above the open part.
 """
 
 from __future__ import annotations
@@ -108,9 +109,9 @@ def _changes_type(
             "apply",
             path,
             value,
-            f"{path_text(path)} {fault}",
+            f"{path_text(path)} {fault}.",
             f"{INCONSISTENT}: wrong final value type",
-            f"{advice} Here computed_fields is no help.",
+            advice,
             fix,
         )
     )

@@ -29,14 +29,14 @@ class Inspection:
     def mismatch(
         self, path: ValuePath, value: Value, fault: str, says: str, advice: str, fix: str | None
     ) -> None:
-        message = f"{path_text(path)} {fault}"
+        message = f"{path_text(path)} {fault}."
         self.add(
             Problem("schema-mismatch", "error", "plan", path, value, message, says, advice, fix)
         )
 
     def refused(self, path: ValuePath, value: Value, fault: str, says: str, advice: str) -> None:
         """The provider takes it, but the server cannot decode it."""
-        message = f"{path_text(path)} {fault}"
+        message = f"{path_text(path)} {fault}."
         self.add(Problem("schema-mismatch", "error", "apply", path, value, message, says, advice))
 
     def rewritten(
@@ -64,12 +64,17 @@ class Inspection:
                 "apply",
                 path,
                 value,
-                f"{path_text(path)} {fault}",
+                f"{path_text(path)} {fault}.",
                 INCONSISTENT,
                 advice,
                 fix,
             )
         )
+
+    def unsettled(self, path: ValuePath, value: Value, fault: str, advice: str) -> None:
+        message = f"{path_text(path)} {fault}, so every plan shows a change."
+        says = "will be updated in-place"
+        self.add(Problem("value-rewritten", "warning", "apply", path, value, message, says, advice))
 
     def at(self, *path: str | int) -> Value | None:
         value: Value | None = self.manifest

@@ -115,7 +115,7 @@ def stray_field(
             "apply" if resurfaces else "plan",
             path,
             value,
-            message,
+            f"{message}.",
             "" if silent else _INCOMPATIBLE,
             f"The provider drops it without a word. {advice}" if silent else advice,
             meant,

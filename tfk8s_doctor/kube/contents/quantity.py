@@ -15,7 +15,7 @@ _BINARY = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
 _DECIMAL = ("n", "u", "m", "", "k", "M", "G", "T", "P", "E")  # from 10^-9, by thousands
 _NANO = 10**9
 _LARGEST = 2**63 - 1
-_QUICK_DIGITS = 18
+_QUICK_DIGITS, _QUICK_BINARY_DIGITS = 18, 14
 
 
 def may_be_quantity(text: str) -> bool:
@@ -34,7 +34,8 @@ def canonical(text: str, *, milli: bool = False) -> str | None:
     if binary:
         amount = Fraction(int(digits) * 1024 ** _BINARY.index(binary), 10**places)
         amount = min(amount, Fraction(_LARGEST))
-        looks_canonical = not places and int(digits) % 8 != 0 and amount < _LARGEST
+        fits = len(digits) + 3 * _BINARY.index(binary) <= _QUICK_BINARY_DIGITS
+        looks_canonical = fits and not places and int(digits) % 8 != 0
     else:
         power = (int(exponent) if exponent else 3 * _DECIMAL.index(decimal) - 9) - places
         amount = int(digits) * Fraction(10) ** power

@@ -9,10 +9,10 @@ from fractions import Fraction
 
 from tfk8s_doctor.kube.builtin.definitions import lost_zeros
 from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
+from tfk8s_doctor.kube.contents.additions import is_inherited
 from tfk8s_doctor.kube.contents.computed import Key
 from tfk8s_doctor.kube.contents.expected import Expected
 from tfk8s_doctor.kube.contents.inspection import Inspection
-from tfk8s_doctor.kube.contents.problem import Problem, path_text
 from tfk8s_doctor.kube.contents.quantity import canonical, may_be_quantity
 from tfk8s_doctor.lang.numbers import number_text
 from tfk8s_doctor.lang.values import Bool, Map, Null, Number, Numeric, Seq, String, Value, ValuePath
@@ -57,12 +57,18 @@ def of_scalar(
 
 def of_fraction(inspection: Inspection, path: ValuePath, value: Value) -> None:
     """Terraform holds 512 bits of a number, and JSON carries 64."""
-    if isinstance(value, Number) and value.number.denominator != 1 and -_EXACT < value.number < _EXACT:
+    if (
+        isinstance(value, Number)
+        and value.number.denominator != 1
+        and -_EXACT < value.number < _EXACT
+    ):
         stored = repr(float(value.number))
         if number_text(Fraction(stored)) != number_text(value.number):
             fix = None if inspection.is_secret(path) else stored
             fault = "has more digits than the server keeps"
             inspection.rewritten(path, value, fault, "Round it.", fix)
+            if inspection.computed.covers(path):
+                inspection.unsettled(path, value, fault, "Round it.")
 
 
 def of_empty(inspection: Inspection, path: ValuePath, value: Map | Seq, parent: Expected) -> None:
@@ -79,7 +85,9 @@ def of_null(
     """The provider plans a null as "known after apply", and does so again in every plan."""
     if parent.form != "object":
         holder = inspection.at(*path[:-1])
-        if expected.form != "object" or (isinstance(holder, Map) and holder.kind == "object"):
+        # A null object is sent as an empty one, wherever the provider sees that it was written.
+        unsent = expected.form != "object" or (isinstance(holder, Map) and holder.kind == "object")
+        if unsent and not is_inherited(inspection, path):
             fault = "is null, so the provider plans it but does not send it"
             inspection.rewritten(path, value, fault, "Leave it out, or filter the nulls away.")
         return
@@ -88,11 +96,8 @@ def of_null(
         return
     if inspection.computed.covers(path[:-1]) or _is_reported_as_missing(inspection, path):
         return
-    message = f"{path_text(path)} is null, so every plan shows a change"
-    says, advice = "will be updated in-place", "Delete the key; listing it as computed is no help."
-    inspection.add(
-        Problem("value-rewritten", "warning", "apply", path, value, message, says, advice)
-    )
+    advice = "Delete the key; listing it in computed_fields is no help."
+    inspection.unsettled(path, value, "is null", advice)
 
 
 def of_server_set(inspection: Inspection, path: ValuePath, value: Value) -> None:

@@ -21,7 +21,7 @@ def shape_problems(manifest: Value) -> list[Problem]:
         return [_not_an_object(manifest)]
     kind = manifest.entries.get("kind")
     if isinstance(kind, String) and kind.text.endswith("List") and "items" in manifest.entries:
-        message = "the manifest is a list of objects, and the resource takes one"
+        message = "The manifest is a list of objects, and the resource takes one"
         says = "resource not found in OpenAPI index"
         if kind.text == "List" or "name" not in _metadata(manifest):
             return [_malformed(("kind",), kind, message, says, _ONE_EACH)]
@@ -45,7 +45,7 @@ def scope_problems(manifest: Value, namespaced: bool) -> list[Problem]:
         says = "Cluster level resource cannot take namespace"
         return [_scope(namespace, message, says, "Delete the key; null would never settle.", None)]
     elif isinstance(namespace, Opaque):
-        message = "metadata.namespace is given, and this kind is cluster-scoped"
+        message = "metadata.namespace is given, and this kind is cluster-scoped."
         says = "Cluster level resource cannot take namespace"
         advice = "Delete the key: a value fails the plan, and null never settles."
         path = ("metadata", "namespace")
@@ -78,7 +78,7 @@ def _not_an_object(manifest: Value) -> Problem:
         advice = _ONE_EACH
     elif manifest.type.kind == "string":
         advice = "Wrap the text in yamldecode(), or in jsondecode() if it is JSON."
-    message = f"the manifest is {described(manifest)}, not an object"
+    message = f"The manifest is {described(manifest)}, not an object"
     return _malformed((), manifest, message, says, advice)
 
 
@@ -90,7 +90,7 @@ def _key_problems(manifest: Map) -> Iterator[Problem]:
             written = near_name(key, entries)
             advice = f"Rename {written!r} to {key}." if written else f"Add {key}."
             says = 'Attribute key missing from "manifest" value'
-            yield _malformed((key,), manifest, f"the manifest has no {key}", says, advice)
+            yield _malformed((key,), manifest, f"The manifest has no {key}", says, advice)
         elif key == "metadata":
             if not isinstance(value, (Map, Unknown, Opaque)):
                 message = f"metadata is {described(value)}, not an object"
@@ -100,7 +100,7 @@ def _key_problems(manifest: Map) -> Iterator[Problem]:
             state = "empty" if value == String("") else f"{described(value)}, not a string"
             yield _malformed((key,), value, f"{key} is {state}", _UNRECOGNIZED, f"Set {key}.")
     if "status" in entries:
-        message = "the manifest has a status, which only the cluster may set"
+        message = "The manifest has a status, which only the cluster may set"
         says = 'Forbidden attribute key in "manifest" value'
         advice = "Delete the key, even if it is empty, or filter it out of the decoded value."
         without = '{ for key, value in manifest : key => value if key != "status" }'
@@ -131,10 +131,12 @@ def _malformed(
     replacement: str | None = None,
 ) -> Problem:
     return Problem(
-        "manifest-malformed", "error", phase, path, value, message, says, advice, replacement
+        "manifest-malformed", "error", phase, path, value, f"{message}.", says, advice, replacement
     )
 
 
 def _scope(value: Value, message: str, says: str, advice: str, fix: str | None) -> Problem:
     path = ("metadata", "namespace")
-    return Problem("namespace-scope", "error", "plan", path, value, message, says, advice, fix)
+    return Problem(
+        "namespace-scope", "error", "plan", path, value, f"{message}.", says, advice, fix
+    )

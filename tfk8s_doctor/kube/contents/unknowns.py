@@ -57,7 +57,7 @@ def _report(
             "plan",
             path,
             value,
-            f"{path_text(path)} {fault}",
+            f"{path_text(path)} {fault}.",
             says,
             advice,
         )
