@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tfk8s_doctor.hcl.syntax import Attribute, Block, Body, Expression, File, Literal, ObjectOf
+from tfk8s_doctor.hcl.syntax import Attribute, Block, Body, Expression, File, Index, Literal, ObjectOf
 from tfk8s_doctor.hcl.walk import as_traversal
 from tfk8s_doctor.model.errors import InputError
 
@@ -75,8 +75,9 @@ def dotted_name(expression: Expression | None) -> str | None:
     """A provider reference such as `kubernetes.west`, which old code puts in quotes."""
     if expression is None or isinstance(expression, Literal):
         return literal_text(expression)
-    instance_of = getattr(expression, "key", None) and getattr(expression, "target", None)
-    steps = as_traversal(instance_of or expression)
+    if isinstance(expression, Index):  # an instance of an OpenTofu provider
+        return dotted_name(expression.target)
+    steps = as_traversal(expression)
     return ".".join(map(str, steps[:2])) if steps else None
 
 

@@ -3,19 +3,28 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, dataclass_transform
 
 from tfk8s_doctor.model.span import Span
 
+# mypy takes exponential time to narrow a union of recursive tuples, so it sees plain classes.
+if TYPE_CHECKING:
 
-class Literal(NamedTuple):
+    @dataclass_transform(frozen_default=True)
+    class _Node: ...
+
+else:
+    _Node = NamedTuple
+
+
+class Literal(_Node):
     """A constant, a quoted string without interpolation, or a bare object key."""
 
     value: str | int | Fraction | bool | None
     span: Span
 
 
-class Template(NamedTuple):
+class Template(_Node):
     """Parts to join as a string, with `~` and heredoc indentation already applied.
 
     A text part is a `Literal` whose span starts on the line of its first remaining character.
@@ -27,7 +36,7 @@ class Template(NamedTuple):
     span: Span
 
 
-class TemplateFor(NamedTuple):
+class TemplateFor(_Node):
     """`%{ for }`. An `%{ if }` is a `Conditional` between two templates."""
 
     key_name: str | None
@@ -37,24 +46,24 @@ class TemplateFor(NamedTuple):
     span: Span
 
 
-class Name(NamedTuple):
+class Name(_Node):
     name: str
     span: Span
 
 
-class GetAttr(NamedTuple):
+class GetAttr(_Node):
     target: Expression
     name: str
     span: Span
 
 
-class Index(NamedTuple):
+class Index(_Node):
     target: Expression
     key: Expression
     span: Span
 
 
-class Splat(NamedTuple):
+class Splat(_Node):
     """`each` is a chain of `GetAttr`, `Index` and `Splat` that starts at a `SplatItem`."""
 
     source: Expression
@@ -62,48 +71,48 @@ class Splat(NamedTuple):
     span: Span
 
 
-class SplatItem(NamedTuple):
+class SplatItem(_Node):
     span: Span
 
 
-class Call(NamedTuple):
+class Call(_Node):
     name: str  # with its namespace, as in provider::kubernetes::manifest_decode
     arguments: tuple[Expression, ...]
     expand_last: bool
     span: Span
 
 
-class Unary(NamedTuple):
+class Unary(_Node):
     operator: str
     operand: Expression
     span: Span
 
 
-class Binary(NamedTuple):
+class Binary(_Node):
     operator: str
     left: Expression
     right: Expression
     span: Span
 
 
-class Conditional(NamedTuple):
+class Conditional(_Node):
     condition: Expression
     if_true: Expression
     if_false: Expression
     span: Span
 
 
-class TupleOf(NamedTuple):
+class TupleOf(_Node):
     items: tuple[Expression, ...]
     span: Span
 
 
-class ObjectOf(NamedTuple):
+class ObjectOf(_Node):
     items: tuple[tuple[Expression, Expression], ...]
     span: Span
 
 
-class For(NamedTuple):
+class For(_Node):
     """A `for` expression. It builds an object if it has a `key`, and otherwise a tuple."""
 
     key_name: str | None

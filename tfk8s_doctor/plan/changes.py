@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from tfk8s_doctor.config.module import dotted_name
 from tfk8s_doctor.config.state import Recorded
 from tfk8s_doctor.hcl.syntax import Expression, TupleOf
 from tfk8s_doctor.hcl.walk import as_traversal
@@ -71,13 +72,15 @@ def _after_apply(resource: ResourceInstance) -> Action:
 def _lifecycle(resource: ResourceInstance, name: str) -> tuple[Expression, ...]:
     for block in resource.block.body.blocks_of("lifecycle"):
         if (listed := block.body.expression(name)) is not None:
-            return listed.items if isinstance(listed, TupleOf) else (listed,)
+            if isinstance(listed, TupleOf):
+                return listed.items
+            return (listed,)
     return ()
 
 
 def _ignored(resource: ResourceInstance) -> set[str]:
     items = _lifecycle(resource, "ignore_changes")
-    return {str((as_traversal(item) or (getattr(item, "value", ""),))[0]) for item in items}
+    return {(dotted_name(item) or "").partition(".")[0] for item in items}
 
 
 def _is_triggered(resource: ResourceInstance) -> bool:

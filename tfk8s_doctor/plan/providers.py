@@ -132,10 +132,11 @@ class Provider:
         return [*(block.body for block in body.blocks_of("kubernetes")), body]
 
     def _expression(self, name: str) -> Expression | None:
-        found = (
-            body.expression(wanted) for wanted in (name, "kubernetes") for body in self._bodies()
-        )
-        return next(filter(None, found), None)
+        for wanted in (name, "kubernetes"):
+            for body in self._bodies():
+                if wanted in body.attributes:
+                    return body.attributes[wanted].expression
+        return None
 
     def span_of(self, name: str) -> Span | None:
         expression = self._expression(name)
