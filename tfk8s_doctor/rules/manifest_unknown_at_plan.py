@@ -27,6 +27,9 @@ def check(survey: Survey) -> Iterator[Finding]:
         if (essential := unknown_essential(found)) is None:
             continue
         part, value = essential
+        status = survey.kinds.status(found) if value.type.kind == "dynamic" else None
+        if part == "metadata" and status and status.namespaced is False:
+            continue  # only the look for a namespace fails on metadata of no known type
         says = f"{GVK_ERROR}: unmarshaling unknown values is not supported"
         advice = (
             f"For good, write the {part} out, or take it from a value that is set, not computed."
