@@ -19,7 +19,7 @@ from tfk8s_doctor.model.span import Span
 TALLEST_EXPRESSION = 2000  # a chain of operators is as tall as it is long
 
 _CONSTANTS = {"true": True, "false": False, "null": None}
-_new = tuple.__new__
+_new: Callable[..., Any] = tuple.__new__
 
 # How a traversal goes on: "." and a name, "[" or ".0" and a key, ".*" or "[*]".
 _Step: TypeAlias = tuple[str, Any, Span]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, dataclass_transform
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias, dataclass_transform
 
 from tfk8s_doctor.model.span import Span
 
@@ -11,7 +11,8 @@ from tfk8s_doctor.model.span import Span
 if TYPE_CHECKING:
 
     @dataclass_transform(frozen_default=True)
-    class _Node: ...
+    class _Node:
+        def _replace(self, **fields: object) -> Self: ...
 
 else:
     _Node = NamedTuple

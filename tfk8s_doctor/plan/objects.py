@@ -86,8 +86,8 @@ def _of_yaml(text: Value, override: Value) -> Meaning:
         return Meaning(None, NULL, NULL, error=error)
     if decoded is None:
         return _of_body(Opaque(object(), text.origins if isinstance(text, Opaque) else ()))
-    documents = [item for item in decoded if not isinstance(item, Null)] or [NULL]
-    meaning = _of_body(marked(documents[0], text.sensitive))
+    documents = [item for item in decoded if not isinstance(item, Null)]
+    meaning = _of_body(marked(documents[0], text.sensitive) if documents else NULL)
     namespace = meaning.namespace if override in (NULL, String("")) else override
     return meaning._replace(namespace=namespace, extra_documents=tuple(documents[1:]))
 

@@ -98,7 +98,7 @@ class Survey:
 
     @cached_property
     def _recorded_by_name(self) -> dict[Hashable, list[tuple[Address, Meaning]]]:
-        recorded = defaultdict(list)
+        recorded: dict[Hashable, list[tuple[Address, Meaning]]] = defaultdict(list)
         for address, entry in self.plan.prior.entries.items():
             if flavour_of(address.resource_type):
                 meaning = meaning_of(address.resource_type, recorded_reader(entry))
