@@ -1,17 +1,26 @@
-"""The formats of `check`. Each but text is a module with `render(result) -> str`."""
+"""The formats of `check`. Each is loaded only when it is asked for."""
 
 from importlib import import_module
 
+from tfk8s_doctor.model.findings import Severity
 from tfk8s_doctor.report.result import Result
 
-_MODULES = {"json": "json_format"}
-FORMATS = ("text", *_MODULES)
+FORMATS = ("text", "json", "github", "sarif", "gitlab", "junit", "markdown")
+_JSON_MODULES = {"json": "json_format", "sarif": "sarif", "gitlab": "gitlab"}
 
 
-def render(name: str, result: Result) -> str:
+def render(name: str, result: Result, *, verbose: bool = False, fail_on: Severity = "error") -> str:
+    module = import_module(f"tfk8s_doctor.report.{_JSON_MODULES.get(name, name)}")
+    rendered: str
     if name == "text":
-        from tfk8s_doctor.report import text
-
-        return text.render(result).plain()
-    rendered: str = import_module(f"tfk8s_doctor.report.{_MODULES[name]}").render(result)
+        rendered = module.render(result, verbose=verbose).plain()
+    elif name == "github":
+        rendered = module.render(result, verbose=verbose)
+    elif name == "junit":
+        rendered = module.render(result, fail_on)
+    else:
+        rendered = module.render(result)
+    if name in _JSON_MODULES:
+        # CI runners obey these anywhere in a line. Spelt so, the string is still the same.
+        return rendered.replace("##[", r"#\u0023[").replace("##vso[", r"#\u0023vso[")
     return rendered

@@ -30,7 +30,7 @@ def render(result: Result, width: int = 80, *, verbose: bool = False) -> Page:
         if verbose or root.findings or not several:
             _add_unchecked(page, root.unchecked, verbose)
         add_way_out(page, root)
-    _add_summary(page, result, verbose)
+    add_summary(page, result, verbose)
     return page
 
 
@@ -89,7 +89,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def _add_summary(page: Page, result: Result, verbose: bool) -> None:
+def add_summary(page: Page, result: Result, verbose: bool) -> None:
     roots = [root for root in result.roots if not root.failure]
     totals = [counted(count, name) for name in SEVERITIES if (count := result.count(name))]
     worst = next((name for name in SEVERITIES if result.count(name)), None)

@@ -1,0 +1,145 @@
+"""Where a check's result goes, and the exit status that follows from it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tfk8s_doctor.cli.failures import EXPECTED, failure_of
+from tfk8s_doctor.cli.output import terminal_width, write_file
+from tfk8s_doctor.model.findings import Severity
+from tfk8s_doctor.report import formats, text
+from tfk8s_doctor.report.page import printable
+from tfk8s_doctor.report.result import Result
+
+LARGEST_JOB_SUMMARY = 1024 * 1024  # GitHub drops a step's whole summary if it is larger
+
+
+@dataclass(frozen=True)
+class Reporting:
+    format_name: str
+    outputs: tuple[tuple[str, Path], ...]
+    fail_on: Severity
+    strict: bool
+    verbose: bool
+
+    def deliver(self, result: Result) -> None:
+        # Files come first, so that a closed pipe costs none of them.
+        try:
+            for name, path in self.outputs:
+                write_file(path, self._render(name, result))
+        finally:
+            if self.format_name == "github":
+                _add_job_summary(result)
+            if self.format_name == "text":
+                text.render(result, terminal_width(), verbose=self.verbose).show(sys.stdout)
+            else:
+                sys.stdout.write(self._render(self.format_name, result))
+
+    def exit_status(self, result: Result) -> int:
+        if any(root.failure for root in result.roots):
+            return 2
+        if self.strict and any(item.unanswered for item in result.unchecked):
+            return 2
+        failing = result.count("error") or (self.fail_on == "warning" and result.count("warning"))
+        return int(bool(failing))
+
+    @contextmanager
+    def annotating_failure(self) -> Iterator[None]:
+        """Without it, a pull request would show only an exit status."""
+        try:
+            yield
+        except EXPECTED as error:
+            if self.format_name == "github" and not isinstance(error, click.ClickException):
+                from tfk8s_doctor.report.github import stopped
+
+                sys.stdout.write(stopped(failure_of(error)))
+            raise
+
+    def _render(self, name: str, result: Result) -> str:
+        return formats.render(name, result, verbose=self.verbose, fail_on=self.fail_on)
+
+
+def _add_job_summary(result: Result) -> None:
+    from tfk8s_doctor.report import markdown
+
+    if not (name := os.environ.get("GITHUB_STEP_SUMMARY")):
+        return
+    try:
+        with Path(name).open("ab") as file:
+            room = LARGEST_JOB_SUMMARY - os.fstat(file.fileno()).st_size - 1
+            if summary := markdown.render(result, room):
+                file.write(f"\n{summary}".encode(errors="backslashreplace"))
+    except OSError as error:
+        click.echo(printable(f"warning: no job summary was written: {error.strerror}"), err=True)
+
+
+def _default_format() -> str:
+    return "github" if os.environ.get("GITHUB_ACTIONS") == "true" else "text"
+
+
+def _parse_outputs(
+    _context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]
+) -> tuple[tuple[str, Path], ...]:
+    outputs: dict[str, tuple[str, Path]] = {}
+    for item in given:
+        name, _, file = item.partition("=")
+        if name not in formats.FORMATS or not file:
+            choices = ", ".join(formats.FORMATS)
+            raise click.BadParameter(f"{item!r} is not FORMAT=FILE, with one of {choices}.")
+        if file == "-":
+            raise click.BadParameter(f"For standard output, use --format {name}.")
+        if outputs.setdefault(os.path.realpath(file), (name, Path(file)))[0] != name:
+            raise click.BadParameter(f"{file!r} is named for two formats.")
+    return tuple(outputs.values())
+
+
+_OPTIONS = [
+    click.option(
+        "--format",
+        "format_name",
+        type=click.Choice(formats.FORMATS),
+        default=_default_format,
+        help="For standard output. The default is text, or github under GitHub Actions.",
+    ),
+    click.option(
+        "--output",
+        "outputs",
+        multiple=True,
+        metavar="FORMAT=FILE",
+        callback=_parse_outputs,
+        help="Also write a report to a file. May be repeated.",
+    ),
+    click.option(
+        "--fail-on",
+        type=click.Choice(["error", "warning"]),
+        default="error",
+        help="The lowest severity that makes the exit status 1.",
+    ),
+    click.option(
+        "--strict", is_flag=True, help="Exit 2 if a cluster or a state left a question open."
+    ),
+    click.option("--verbose", "-v", is_flag=True, help="List all that was not checked."),
+]
+
+
+def reporting_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Hands the command one `reporting` argument."""
+
+    @wraps(command)
+    def gathered(**given: Any) -> Any:
+        reporting = Reporting(**{field.name: given.pop(field.name) for field in fields(Reporting)})
+        with reporting.annotating_failure():
+            return command(reporting=reporting, **given)
+
+    for option in reversed(_OPTIONS):
+        gathered = option(gathered)
+    return gathered
