@@ -101,13 +101,14 @@ def test_scope(metadata, namespaced, severities):
 
 def test_a_misspelt_field_gets_its_near_name():
     (problem,) = deployment(pod={"node_selector": {"a": "b"}})
-    assert (problem.severity, problem.replacement) == ("error", "nodeSelector")
+    assert (problem.severity, problem.advice) == ("error", "Rename it to nodeSelector.")
     assert problem.path == ("spec", "template", "spec", "node_selector")
 
 
 def test_a_stray_field_in_a_list_is_only_a_warning():
     (problem,) = deployment({"imagePullPolcy": "Always"})
-    assert (problem.severity, problem.replacement) == ("warning", "imagePullPolicy")
+    assert problem.severity == "warning"
+    assert problem.message.endswith("the nearest is imagePullPolicy.")
 
 
 def test_a_misplaced_field_is_shown_its_place():
@@ -200,8 +201,8 @@ def test_without_a_schema_only_metadata_is_checked():
         "metadata": {"name": "a", "lables": {}},
         "spec": {"a": None, "b": Unknown((), list_of(STRING))},
     }
-    assert [(p.path, p.replacement) for p in widget(None, body)] == [
-        (("metadata", "lables"), "labels")
+    assert [(p.path, p.advice) for p in widget(None, body)] == [
+        (("metadata", "lables"), "Rename it to labels.")
     ]
 
 

@@ -102,6 +102,9 @@ def _changes_type(
     advice: str,
     fix: str | None = None,
 ) -> None:
+    says = f"{INCONSISTENT}: wrong final value type"
+    if kind_of(value) == "set" and not isinstance(value, Null):
+        says = "cannot convert value of unknown type"
     inspection.add(
         Problem(
             "value-rewritten",
@@ -110,7 +113,7 @@ def _changes_type(
             path,
             value,
             f"{path_text(path)} {fault}.",
-            f"{INCONSISTENT}: wrong final value type",
+            says,
             advice,
             fix,
         )

@@ -77,7 +77,7 @@ def in_schemaless_metadata(inspection: Inspection) -> None:
         if name not in expected.fields and not isinstance(value, (Null, Opaque)):
             meant = near_name(name, expected.fields)
             advice = f"Rename it to {meant}." if meant else "Delete it, or make it an annotation."
-            inspection.mismatch(path, value, "is not a field of metadata", says, advice, meant)
+            inspection.mismatch(path, value, "is not a field of metadata", says, advice, None)
         elif name in ("labels", "annotations") and isinstance(value, Map):
             for key, item in value.entries.items():
                 if not isinstance(item, (String, Null, Opaque, Unknown)):
@@ -93,7 +93,7 @@ def stray_field(
     message = f"{path_text(path)} is not a field of {inspection.gvk.kind}"
     advice, certain = "Delete it, or check its indentation.", True
     if home := _home_of(name, path[:-1], parent):
-        advice, meant = f"Move it to {path_text((*home, name))}.", None
+        advice = f"Move it to {path_text((*home, name))}."
     elif meant:
         message += f"; the nearest is {meant}"
         advice = f"Rename it to {meant}."
@@ -118,7 +118,6 @@ def stray_field(
             f"{message}.",
             "" if silent else _INCOMPATIBLE,
             f"The provider drops it without a word. {advice}" if silent else advice,
-            meant,
         )
     )
 
