@@ -36,7 +36,7 @@ def variable_files(
         earlier = absolute(directory / os.path.relpath(path, today))
         return earlier if earlier.is_file() else path
 
-    sources: list[Path | str] = [as_it_was(path) for path in automatic_files(today)]
+    sources: list[Path | str] = [*automatic_files(directory)]
     for kind, text in options:
         sources.append(text if kind == "var" else as_it_was(locate_variable_file(text, today)))
     return sources

@@ -24,7 +24,11 @@ class Loader:
     def read_ahead(self, paths: Iterable[Path]) -> None:
         """Parses many files at once, which can be done in parallel."""
         wanted = [name for path in paths if (name := str(path)) not in self._files]
-        if wanted:
+        for name in wanted:
+            # An earlier revision links to each file that has not changed since.
+            if same := self._files.get(_same_named_target(Path(name))):
+                self._files[name] = same
+        if wanted := [name for name in wanted if name not in self._files]:
             self._files |= parse_paths(wanted, cached=self._cached)
 
     def parsed(self, path: Path) -> File | InputError:
@@ -47,6 +51,11 @@ class Loader:
             _refuse_circular_locals(module)
             self._modules[directory, engine] = module
         return self._modules[directory, engine]
+
+
+def _same_named_target(path: Path) -> str:
+    target = path.readlink() if path.is_symlink() else Path()
+    return str(target) if target.is_absolute() and target.name == path.name else ""
 
 
 def _refuse_circular_locals(module: Module) -> None:

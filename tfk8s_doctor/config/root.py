@@ -42,17 +42,19 @@ def load_root(
     environment: Mapping[str, str],
     today: Root | None = None,
 ) -> Root:
-    """For an earlier revision, `today` lends what git lacks: downloads and ignored tfvars."""
+    """For an earlier revision, `today` says where the paths in the options start."""
     directory = folder.directory
     boundary = Boundary.around(directory, [folder.found_under])
     data_dir = absolute(directory / environment.get("TF_DATA_DIR", ".terraform"))
+    if today:  # the copy links to today's files
+        boundary = Boundary((*boundary.folders, *today.boundary.folders), boundary.is_repository)
     module = loader.module(directory, folder.engine, boundary)
     builder = TreeBuilder(loader, folder.engine, boundary)
     lender = today.directory if today else directory
-    if today:
-        data_dir = today.data_dir
-        builder.boundary = boundary.including(data_dir)
-    tree = builder.build(module, downloaded_modules(data_dir, lender))
+    downloaded_for = directory
+    if today and not data_dir.exists():
+        data_dir, downloaded_for = today.data_dir, lender
+    tree = builder.build(module, downloaded_modules(data_dir, downloaded_for))
     inputs = {}
     if folder.is_root:
         sources = variable_files(directory, variables, lender)

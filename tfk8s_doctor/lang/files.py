@@ -19,6 +19,7 @@ class Files:
 
     def __init__(self, base: Path, boundaries: Sequence[Path]) -> None:
         self.base = Path(os.path.realpath(base))
+        self.absolute_base = self.base  # as `abspath` and `path.cwd` spell it
         self.boundaries = tuple(Path(os.path.realpath(folder)) for folder in boundaries)
         self.touched: set[Path] = set()
         self.globbed: set[Path] = set()

@@ -8,17 +8,17 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tfk8s_doctor.config.constraints import read_constraint
 from tfk8s_doctor.config.inputs import constant
 from tfk8s_doctor.config.module import is_literally
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block, Expression
+from tfk8s_doctor.lang.constraints import read_constraint
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.evaluate import Evaluator
 from tfk8s_doctor.lang.loops import Bindings
 from tfk8s_doctor.lang.types import DYNAMIC, STRING, Type
 from tfk8s_doctor.lang.values import Null, Opaque, Origin, OriginKind, String, Value, marked
-from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.address import Address, Key, Step
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.absent import AbsentModule
 from tfk8s_doctor.plan.data_sources import DataInstance
@@ -48,12 +48,13 @@ class ModuleInstance:
         self.caller = caller
         self.conditions = conditions
         self.exact: bool = caller is None or slot is None or (caller.exact and slot.exact_key)
-        self.evaluator = Evaluator(self, plan.root.files)
+        self.evaluator = Evaluator(self, plan.root.files, plan.budget)
         self._call_bindings = slot.bindings if slot else _NO_BINDINGS
         self._values: dict[str, Value] = {}
         self._in_progress: set[str] = set()
         self._expansions: dict[str, Expansion] = {}
         self._members: dict[str, list[Instance | ModuleInstance]] = {}
+        self._by_key: dict[str, dict[Key, Instance | ModuleInstance | None]] = {}
 
     def evaluate(self, expression: Expression, bindings: Bindings = _NO_BINDINGS) -> Value:
         """Never raises: an error is kept for the rules, and its value is opaque."""
@@ -67,10 +68,13 @@ class ModuleInstance:
             if name in self._in_progress:
                 error = EvalError(f"{name} refers to itself", span, kind="cycle")
                 return self.plan.failures.record(error)
+            self.plan.budget.enter_reference(span)
             self._in_progress.add(name)
             try:
                 self._values[name] = compute()
+                self.plan.budget.visit(span, self._values[name])
             finally:
+                self.plan.budget.leave_reference()
                 self._in_progress.discard(name)
         return self._values[name]
 
@@ -88,15 +92,25 @@ class ModuleInstance:
                 return self.once(f"the instances of {name}", block.header, compute)
 
             self._expansions[name] = expand(block.body, evaluate)
+            self.plan.count_instances(len(self._expansions[name].slots), block.header)
         return self._expansions[name]
 
     def members(self, name: str) -> list[Instance | ModuleInstance]:
         """The instances of a resource, a data source or a module call."""
         if name not in self._members:
             expansion = self.expansion(name)
-            self.plan.count_instances(len(expansion.slots), self.block(name).header)
             self._members[name] = [self._member(name, expansion, s) for s in expansion.slots]
         return self._members[name]
+
+    def member(self, step: Step) -> Instance | ModuleInstance | None:
+        """None also where several stand-ins share an address."""
+        if step.name not in self._by_key:
+            by_key: dict[Key, Instance | ModuleInstance | None] = {}
+            for member in self.members(step.name):
+                key = member.address.key
+                by_key[key] = None if key in by_key else member
+            self._by_key[step.name] = by_key
+        return self._by_key[step.name].get(step.key)
 
     def _member(self, name: str, expansion: Expansion, slot: Slot) -> Instance | ModuleInstance:
         block, address = self.block(name), self.address.child(name, slot.key)
@@ -110,6 +124,9 @@ class ModuleInstance:
         return instance
 
     def resolve(self, names: Sequence[str], span: Span) -> tuple[Value, int]:
+        if names[0] == "resource" and len(names) > 2:
+            value, used = self.resolve(names[1:], span)
+            return value, used + 1
         length = 3 if names[0] in ("data", "ephemeral") else 2
         subject = ".".join(names[:length])
         if subject in self._values:
@@ -191,7 +208,7 @@ class ModuleInstance:
         root = self.plan.root
         known = {"path.module": os.path.relpath(self.node.module.directory, root.directory)}
         if root.is_root:
-            known |= {"path.root": ".", "path.cwd": str(root.directory)}
+            known |= {"path.root": ".", "path.cwd": str(root.files.absolute_base)}
         if root.workspace:
             known |= dict.fromkeys(("terraform.workspace", "tofu.workspace"), root.workspace)
         if subject in known:

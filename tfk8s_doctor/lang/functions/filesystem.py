@@ -112,7 +112,7 @@ def _rendered(site: CallSite, template: String, variables: Value) -> Value:
 
 @function("abspath", STRING, returns=STRING, wants_site=True)
 def abspath(site: CallSite, path: String) -> Value:
-    return String(_cleaned((site.files.base / path.text).as_posix()))
+    return String(_cleaned((site.files.absolute_base / path.text).as_posix()))
 
 
 @plain("pathexpand", STRING, returns=STRING)
