@@ -116,7 +116,9 @@ def _counted(argument: Attribute, value: Value) -> Expansion:
 def _keyed(argument: Attribute, value: Value) -> Expansion:
     stand_in = Expansion((_stand_in(value),), argument, value, Condition(argument, value))
     items = value.items if isinstance(value, Seq) else ()
-    if value.sensitive and not isinstance(value, Unknown):
+    # What we derive from an opaque value is marked if any input is, which Terraform's may not be.
+    computed = isinstance(value, Opaque) and not isinstance(value.identity, (tuple, str))
+    if value.sensitive and not computed and not isinstance(value, Unknown):
         return replace(stand_in, fault="sensitive")
     if isinstance(value, Seq) and value.kind != "set" and value.kind_certain:
         return replace(stand_in, fault="list" if value.kind == "list" else "tuple")
@@ -174,11 +176,14 @@ def _requirements(value: Value) -> Iterator[tuple[object, bool]]:
 
 
 def _implied(test: object, outcome: bool) -> Iterator[tuple[object, bool]]:
-    yield test, outcome
-    for operand in _derivation(test, "!"):
-        yield from _implied(operand, not outcome)
-    for operand in _derivation(test, "&&" if outcome else "||"):
-        yield from _implied(operand, outcome)
+    pending, seen = [(test, outcome)], set()
+    while pending:
+        if (requirement := pending.pop()) not in seen:
+            seen.add(requirement)
+            yield requirement
+            test, outcome = requirement
+            pending += [(operand, not outcome) for operand in _derivation(test, "!")]
+            pending += [(side, outcome) for side in _derivation(test, "&&" if outcome else "||")]
 
 
 def _contradict(one: tuple[object, bool], other: tuple[object, bool]) -> bool:

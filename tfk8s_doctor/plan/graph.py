@@ -155,6 +155,8 @@ class Graph:
 def node_for(module: ModuleNode, reference: Reference) -> str:
     """The node that a reference names. It is not in the graph if nothing declares it."""
     first, *rest = reference.steps
+    if first == "resource":
+        return module.prefix + ".".join(map(str, rest[:2]))
     if first != "module":
         length = 3 if first in ("data", "ephemeral") else 2
         return module.prefix + ".".join(map(str, reference.steps[:length]))

@@ -60,7 +60,7 @@ class Hints:
     def _may_create_any(self, instance: Instance) -> bool:
         found = self._objects.get(instance)
         if found and found.flavour == "helm":
-            return not self._releases.contents(instance.argument).all_objects_seen
+            return not self._releases.contents(instance.eventual_argument).all_objects_seen
         return instance.block.type == "module" or bool(
             instance.block.body.blocks_of("provisioner") or self._hint(instance)
         )
@@ -78,7 +78,7 @@ class Hints:
             runs_installer = _INSTALLING_COMMAND.search(" ".join(_texts(written)))
             return Hint(instance, "runs an installer in a provisioner") if runs_installer else None
         if found.flavour == "helm":
-            seen = self._releases.contents(instance.argument).all_crds_seen
+            seen = self._releases.contents(instance.eventual_argument).all_crds_seen
             return None if seen else Hint(instance, "installs a chart whose CRDs we cannot list")
         if found.gvk is None:
             return Hint(instance, "applies a manifest that we cannot see")

@@ -13,7 +13,8 @@ from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Opaque, String, Value, gaps, origins_of, to_python
 from tfk8s_doctor.plan.absent import AbsentModule
 from tfk8s_doctor.plan.instance import Instance, step_into
-from tfk8s_doctor.plan.objects import KubeObject, meaning_of
+from tfk8s_doctor.plan.meaning import meaning_of
+from tfk8s_doctor.plan.objects import KubeObject
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.providers import Provider
 from tfk8s_doctor.plan.releases import Releases
@@ -43,7 +44,7 @@ class Installer:
 
 def configured_installers(plan: Plan, releases: Releases) -> list[Installer]:
     """What each instance installs once it is applied as it now stands."""
-    return list(_installers(plan, releases, lambda instance: instance.argument))
+    return list(_installers(plan, releases, lambda instance: instance.eventual_argument))
 
 
 def recorded_installers(plan: Plan, releases: Releases) -> list[Installer]:
@@ -53,10 +54,10 @@ def recorded_installers(plan: Plan, releases: Releases) -> list[Installer]:
         if instance.is_new:
             return None
         if not isinstance(instance, ResourceInstance) or not instance.pending:
-            return instance.argument
+            return instance.eventual_argument
         recorded = instance.recorded
         if recorded is None:
-            return instance.argument
+            return instance.eventual_argument
         return lambda name, *path: step_into(recorded.attribute(name) or NULL, *path)
 
     return list(_installers(plan, releases, as_applied))
@@ -84,10 +85,10 @@ def _of_object(found: KubeObject, argument: Argument, releases: Releases) -> Ite
     if found.flavour == "helm":
         installations = releases.contents(argument).installations
     else:
-        unchanged = argument == resource.argument
-        meaning = found.meaning if unchanged else meaning_of(resource.type, argument)
+        as_planned = argument == resource.eventual_argument and found.gvk not in (None, CRD)
+        meaning = found.meaning if as_planned else meaning_of(resource.type, argument)
         if meaning.gvk is None:
-            yield from _named_by_url(found)
+            yield from _named_by_url(found, meaning.body)
             return
         installations = _of_manifest(resource.plan, meaning.gvk, meaning.body)
     yield from (Installer(resource, found.provider, item) for item in installations)
@@ -111,11 +112,11 @@ def _of_manifest(plan: Plan, gvk: GroupVersionKind, body: Value) -> list[Install
     return catalog.created_by(gvk.group, gvk.kind, body)
 
 
-def _named_by_url(found: KubeObject) -> Iterator[Installer]:
+def _named_by_url(found: KubeObject, body: Value) -> Iterator[Installer]:
     """controller-gen names a CRD's file after its group and plural."""
-    if not isinstance(found.meaning.body, Opaque):
+    if not isinstance(body, Opaque):
         return
-    subjects = [origin.subject for origin in origins_of(gaps(found.meaning.body))]
+    subjects = [origin.subject for origin in origins_of(gaps(body))]
     for download in found.resource.plan.instances("http".__eq__, "data"):
         if not any(subject.startswith(f"{download.address}.") for subject in subjects):
             continue

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import NULL, Map, Opaque, Origin, Seq, Value
+from tfk8s_doctor.lang.values import NULL, Map, Opaque, Origin, Seq, Unknown, Value, gaps
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.bodies import META_ARGUMENTS, names_in, setting
@@ -69,7 +69,20 @@ class Instance:
             subject = f"{self.address.steps[-1]}.{name}"
             unique = subject if self.exact else f"{subject} ({id(self.bindings)})"
             self._arguments[name] = self.scope.once(unique, self.span_of(name), compute)
+            # The rules go through all of it, and through its text.
+            self.plan.budget.spend(self.plan.budget.size(self._arguments[name]), self.block.header)
         return step_into(self._arguments[name], *path)
+
+    def eventual_argument(self, name: str, *path: str) -> Value:
+        """The argument as it will be during the apply: what is unknown in it now is then opaque.
+
+        For the text that a provider reads only then, where one unknown would hide all the rest.
+        """
+        value = self.argument(name, *path)
+        if self.plan.world.all_applied or not any(isinstance(g, Unknown) for g in gaps(value)):
+            return value
+        twin = self.plan.eventual.counterpart(self)
+        return twin.argument(name, *path) if twin else value
 
     def span_of(self, name: str) -> Span:
         """Where an argument is set, or else the block's header."""

@@ -12,7 +12,8 @@ from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.typed import typed_kind
 from tfk8s_doctor.plan.installers import Installer, configured_installers, recorded_installers
-from tfk8s_doctor.plan.objects import KubeObject, flavour_of, meaning_of, recorded_reader
+from tfk8s_doctor.plan.meaning import flavour_of, meaning_of, recorded_reader
+from tfk8s_doctor.plan.objects import KubeObject
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.providers import Provider
 from tfk8s_doctor.plan.releases import Releases

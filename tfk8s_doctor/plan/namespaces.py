@@ -10,7 +10,8 @@ from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject
 from tfk8s_doctor.kube.objects import NAMESPACE, ObjectRef
 from tfk8s_doctor.lang.values import Opaque, String, Value
 from tfk8s_doctor.plan.kinds import Kinds
-from tfk8s_doctor.plan.objects import KubeObject, effective_namespace
+from tfk8s_doctor.plan.meaning import effective_namespace
+from tfk8s_doctor.plan.objects import KubeObject
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.providers import Provider
 from tfk8s_doctor.plan.releases import Releases, switch
@@ -56,7 +57,7 @@ class Namespaces:
             return [Creator(found, found.meaning.name)]
         if found.flavour != "helm":
             return []
-        in_chart = self._releases.contents(found.resource.argument).namespaces
+        in_chart = self._releases.contents(found.resource.eventual_argument).namespaces
         made = [Creator(found, String(name)) for name in in_chart]
         flag = switch(found.resource.argument("create_namespace"))
         return (

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block
+from tfk8s_doctor.lang.budget import Budget
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.errors import InputError
@@ -19,8 +21,9 @@ from tfk8s_doctor.plan.failures import Failures
 from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.plan.imports import Imports
 from tfk8s_doctor.plan.instance import Instance
+from tfk8s_doctor.plan.meaning import flavour_of, meaning_of
 from tfk8s_doctor.plan.moves import Prior
-from tfk8s_doctor.plan.objects import KubeObject, flavour_of, meaning_of
+from tfk8s_doctor.plan.objects import KubeObject
 from tfk8s_doctor.plan.providers import Provider
 from tfk8s_doctor.plan.resources import ResourceInstance
 from tfk8s_doctor.plan.scope import ModuleInstance
@@ -45,6 +48,7 @@ class Plan:
         self.root = root
         self.world = world
         self.graph = graph or Graph(root.tree)
+        self.budget = Budget()
         self.failures = Failures()
         self.secrets = Secrets()
         self.prior = Prior(root, world.state)
@@ -56,6 +60,20 @@ class Plan:
 
     def in_world(self, world: World) -> Plan:
         return Plan(self.root, world, self.graph)
+
+    @cached_property
+    def eventual(self) -> Plan:
+        """The same root with everything applied."""
+        plan = self.in_world(replace(self.world, all_applied=True))
+        plan.secrets = self.secrets
+        return plan
+
+    def counterpart(self, other: Instance) -> Instance | None:
+        """This plan's instance at the address that another plan's has."""
+        member: Instance | ModuleInstance | None = self.scope
+        for step in other.address.steps:
+            member = member.member(step) if isinstance(member, ModuleInstance) else None
+        return member if isinstance(member, Instance) else None
 
     def count_instances(self, added: int, span: Span) -> None:
         self._instance_count += added
@@ -125,7 +143,9 @@ class Plan:
         for resource in self.instances(flavour_of):
             flavour, provider = flavour_of(resource.type), self.provider_of(resource)
             if flavour and provider and isinstance(resource, ResourceInstance):
-                meaning = meaning_of(resource.type, resource.argument)
+                late = flavour == "kubectl"
+                argument = resource.eventual_argument if late else resource.argument
+                meaning = meaning_of(resource.type, argument)
                 objects.append(KubeObject(resource, flavour, provider, meaning))
                 if meaning.gvk is None or meaning.gvk.kind == "Secret":
                     for field in ("data", "stringData"):
@@ -180,10 +200,10 @@ class Plan:
                 return False
             if scope.expansion(step.name).condition:
                 return None
-            members = [m for m in scope.members(step.name) if m.address.key == step.key]
-            if not members or isinstance(members[0], Instance):
-                return None if members and members[0].address != address else bool(members)
-            scope = members[0]
+            member = scope.member(step)
+            if not isinstance(member, ModuleInstance):
+                return None if member and member.address != address else member is not None
+            scope = member
         return True
 
 

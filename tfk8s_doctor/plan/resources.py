@@ -23,9 +23,19 @@ from tfk8s_doctor.lang.values import (
 )
 from tfk8s_doctor.plan.attributes import attribute_value, names_of, subject_of
 from tfk8s_doctor.plan.changes import Action, action_for
+from tfk8s_doctor.plan.derived import derived
 from tfk8s_doctor.plan.instance import Instance
 
 _NAMESPACE_TYPES = ("kubernetes_namespace", "kubernetes_namespace_v1")
+# Cloud providers fill these in from their own settings, and often while they plan.
+_FROM_THE_PROVIDER = (
+    "project",
+    "region",
+    "zone",
+    "tags_all",
+    "effective_labels",
+    "terraform_labels",
+)
 _WHY_UNKNOWN: dict[Action, str] = {
     "create": "is known only after apply",
     "update": "is known only after the update is applied",
@@ -69,6 +79,8 @@ class ResourceInstance(Instance):
         action = self.action
         if action in ("none", "import") or (action == "update" and self._survives_update(path)):
             return self._settled(path, facts.type if facts else DYNAMIC)
+        if (value := derived(self, str(path[0]), self._from_server)) is not None:
+            return value
         if self.type == "terraform_data" and path == ("output",):
             given = self.argument("input")
             if isinstance(given, Null):
@@ -76,12 +88,16 @@ class ResourceInstance(Instance):
             return marked(self._unknown(path, given.type), holds_sensitive(given))
         if facts and facts.when_unset == "computed":
             return self._unknown(path, facts.type)
-        if self.plan.world.catalog.planned(self.type, str(path[0])):
+        unsure = facts.when_unset == "unsure" if facts else path[0] in _FROM_THE_PROVIDER
+        if unsure or self.plan.world.catalog.planned(self.type, str(path[0])):
             return self._opaque(path, DYNAMIC, "may be worked out while Terraform plans")
         listed = self.plan.world.catalog.computed(self.type, str(path[0]))
         if listed is not None and len(path) == 1:
             return self._unknown(path, listed)
         return self._unknown(path, STRING if path == ("id",) else DYNAMIC, presumed=path != ("id",))
+
+    def _from_server(self, path: ValuePath) -> Value:
+        return self._unknown(path, DYNAMIC, presumed=True)
 
     def _survives_update(self, path: ValuePath) -> bool:
         if self.type == "terraform_data":
@@ -99,6 +115,9 @@ class ResourceInstance(Instance):
                 found = dig(stored, *path[1:])
                 self.plan.secrets.remember(found)
                 return found
+        value = derived(self, str(path[0]), lambda at: self._opaque(at, DYNAMIC, "is in the state"))
+        if value is not None:
+            return value
         if self.type in _NAMESPACE_TYPES and path == ("id",):
             name = self.argument("metadata", "name")
             if not isinstance(name, Null):

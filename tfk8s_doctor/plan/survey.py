@@ -14,9 +14,7 @@ from tfk8s_doctor.lang.values import String, to_python
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.plan.hints import Hints
 from tfk8s_doctor.plan.kinds import Kinds
-from tfk8s_doctor.plan.namespaces import Namespaces, namespace_ref
-from tfk8s_doctor.plan.objects import (
-    KubeObject,
+from tfk8s_doctor.plan.meaning import (
     Meaning,
     effective_namespace,
     flavour_of,
@@ -24,6 +22,8 @@ from tfk8s_doctor.plan.objects import (
     recorded_reader,
     ref_of,
 )
+from tfk8s_doctor.plan.namespaces import Namespaces, namespace_ref
+from tfk8s_doctor.plan.objects import KubeObject
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.providers import Provider
 from tfk8s_doctor.plan.releases import Releases, switch

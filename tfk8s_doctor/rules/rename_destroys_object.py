@@ -7,7 +7,8 @@ from tfk8s_doctor.kube.import_ids import can_import, import_id
 from tfk8s_doctor.kube.objects import CRD, NAMESPACE
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Adoption, Finding, Label
-from tfk8s_doctor.plan.objects import KubeObject, flavour_of
+from tfk8s_doctor.plan.meaning import flavour_of
+from tfk8s_doctor.plan.objects import KubeObject
 from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.rules.rule import Rule, hedged, sentence
 
