@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from difflib import get_close_matches
 
 import click
 
 from tfk8s_doctor.cli.output import terminal_width
-from tfk8s_doctor.report.page import WIDEST, Page, printable
+from tfk8s_doctor.report.page import Page, printable
 from tfk8s_doctor.rules import pages
+
+_FENCE = re.compile(r"^```.*\n", re.MULTILINE)
 
 
 def _completions(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
@@ -25,10 +28,12 @@ def command(rule: str | None) -> None:
     """
     if rule is None:
         _listing().show(sys.stdout)
-    elif rule in pages.rule_ids():
-        _show(pages.page(rule))
-    else:
+    elif rule not in pages.rule_ids():
         raise click.UsageError(f'There is no rule "{printable(rule)}". {_suggestion(rule)}')
+    elif sys.stdout.isatty():
+        _typeset(pages.page(rule)).show(sys.stdout)
+    else:
+        sys.stdout.write(pages.page(rule))
 
 
 def _listing() -> Page:
@@ -50,14 +55,21 @@ def _suggestion(given: str) -> str:
     return f"Did you mean {' or '.join(near)}?"
 
 
-def _show(markdown: str) -> None:
-    if sys.stdout.isatty():
-        from rich.console import Console
-        from rich.markdown import Markdown
-
-        console = Console(width=min(terminal_width(), WIDEST))
-        if console.color_system and not console.no_color:
-            # The terminal's own colours read on a light background as on a dark one.
-            console.print(Markdown(markdown, code_theme="ansi_dark"))
-            return
-    sys.stdout.write(markdown)
+def _typeset(markdown: str) -> Page:
+    """Code is not highlighted by syntax: Pygments marks much valid HCL as an error."""
+    page = Page(terminal_width())
+    for position, part in enumerate(_FENCE.split(markdown)):
+        if position % 2:
+            page.gap()
+            page.code(part, 4)
+            continue
+        for paragraph in filter(None, part.strip().split("\n\n")):
+            page.gap()
+            if paragraph.startswith("#"):
+                page.line((paragraph.lstrip("# "), "bold"))
+            elif paragraph.startswith("- "):
+                for item in paragraph[2:].split("\n- "):
+                    page.prose(" ".join(item.split()), lead="- ", indent=2, hang=4)
+            else:
+                page.prose(paragraph, indent=2)
+    return page

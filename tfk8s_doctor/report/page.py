@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import IO, TypeAlias
 
@@ -12,6 +13,8 @@ from tfk8s_doctor.model.findings import Label
 Piece: TypeAlias = str | tuple[str, str]  # text, or text and its rich style
 WIDEST = 100
 _GUTTER = "blue"
+_CODE = re.compile(r"`[^`]{1,36}`")  # a command that is short enough to keep on one line
+_GLUE = "\x00"  # stands for a space while text is wrapped; printable text has none
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -43,13 +46,14 @@ class Page:
         """A wrapped paragraph. Later lines are indented by `hang`, or like the first."""
         opening = lead if isinstance(lead, str) else lead[0]
         lines = textwrap.wrap(
-            printable(text),
+            _CODE.sub(lambda code: code[0].replace(" ", _GLUE), printable(text)),
             self.width,
             initial_indent=" " * (indent + len(opening)),
             subsequent_indent=" " * (indent if hang is None else hang),
             break_long_words=False,
             break_on_hyphens=False,
         )
+        lines = [line.replace(_GLUE, " ") for line in lines]
         self.line(" " * indent, lead, lines[0].lstrip() if lines else "")
         for line in lines[1:]:
             self.line(line)
@@ -88,7 +92,8 @@ class Page:
             text, start, length = _cropped(label, label.source, room)
             if not repeated or len(label.source) > room:
                 self.line((f"  {label.span.line:>{digits}} | ", _GUTTER), text)
-            marks = " " * start + marker[0] * length
+            start, length = _cells(text[:start]), _cells(text[start : start + length])
+            marks = " " * start + marker[0] * max(1, length)
         if len(marks) + 1 + len(label.text) <= room:
             self.line(
                 gutter, (f"{marks} {label.text}".rstrip() if marks else label.text, marker[1])
@@ -114,6 +119,12 @@ class Page:
         console.print(Text("\n").join(Text.assemble(*line) for line in self._lines))
 
 
+def _cells(text: str) -> int:
+    """The columns that a terminal gives to text."""
+    spacing = (char for char in text if not unicodedata.combining(char))
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)
+
+
 def _cropped(label: Label, source: str, room: int) -> tuple[str, int, int]:
     """The part of a line that fits, and where the span starts in it and how long it is there."""
     span = label.span
@@ -121,6 +132,8 @@ def _cropped(label: Label, source: str, room: int) -> tuple[str, int, int]:
     end = span.end_column - 1 if span.end_line == span.line else len(source)
     if end <= start:  # only the line is known
         start, end = max(start, len(source) - len(source.lstrip())), len(source)
+    if len(source) > room and (indent := min(start, len(source) - len(source.lstrip()))):
+        source, start, end = source[indent:], start - indent, end - indent
     if len(source) > room:
         cut = max(0, min(start - 12, end - room + 3, len(source) - room))
         source = ("..." + source[cut + 3 :]) if cut else source

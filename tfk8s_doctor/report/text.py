@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections import Counter
 
@@ -14,6 +15,9 @@ from tfk8s_doctor.rules.rule import listed
 STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
 _MOST_UNCHECKED_REASONS = 8
 _LONGEST_ADDRESS = 160
+_MOST_TARGETS = 3
+_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
+_DIGITS = re.compile(r"[0-9]+")
 
 
 def render(result: Result, width: int = 80, *, verbose: bool = False) -> Page:
@@ -26,7 +30,7 @@ def render(result: Result, width: int = 80, *, verbose: bool = False) -> Page:
         if root.failure:
             add_failure(page, root.failure)
         for group in by_cause(root.findings):
-            add_entry(page, group)
+            add_entry(page, group, verbose)
         if verbose or root.findings or not several:
             _add_unchecked(page, root.unchecked, verbose)
         add_way_out(page, root)
@@ -40,29 +44,56 @@ def add_failure(page: Page, failure: Failure) -> None:
     page.sources(failure.where)
 
 
-def add_entry(page: Page, group: list[Finding]) -> None:
+def add_entry(page: Page, group: list[Finding], verbose: bool = False) -> None:
+    group = sorted(group, key=lambda item: (item.primary.span, _in_counting_order(item.address)))
     first = group[0]
     page.gap()
     style = STYLES[first.severity]
     page.line((f"{first.severity}[{first.rule}]", style), f" at {first.phase}")
-    addresses = [_brief(address) for address in dict.fromkeys(item.address for item in group)]
-    page.line("  ", (addresses[0], "bold"))
+    addresses = list(dict.fromkeys(item.address for item in group))
+    page.line("  ", (_brief(addresses[0]), "bold"))
     page.prose(first.message, indent=2)
     page.gap()
     page.sources(first.primary, first.related, style)
     page.gap()
     if addresses[1:]:
-        page.prose(listed(addresses[1:]), lead=("Likewise: ", "bold"), indent=2, hang=4)
+        _add_item(page, "Likewise", _others(addresses, verbose))
     if first.terraform_says:
-        page.prose(first.terraform_says, lead=("Terraform says: ", "bold"), indent=2, hang=4)
+        says = "Terraform says" if first.severity == "error" else "Terraform may say"
+        _add_item(page, says, first.terraform_says)
     if targets := list(dict.fromkeys(target for item in group for target in item.apply_first)):
         options = [shlex.quote(f"-target={_brief(target)}") for target in targets]
-        shown = " ".join(options[:4]) + (f" and {len(options) - 4} more" if options[4:] else "")
-        page.prose(shown, lead=("Apply first: ", "bold"), indent=2, hang=4)
+        shown = options if verbose else options[:_MOST_TARGETS]
+        more = f" and {len(options) - len(shown)} more" if shown != options else ""
+        lead = "If so, apply first" if first.severity == "note" else "Apply first"
+        _add_item(page, lead, " ".join(shown) + more)
     if first.advice:
-        page.prose(first.advice, indent=2)
+        _add_item(page, "Advice", first.advice)
     if first.replacement:
         page.code(first.replacement, 6)
+
+
+def _add_item(page: Page, name: str, text: str) -> None:
+    page.prose(text, lead=(f"{name}: ", "bold"), indent=2, hang=4)
+
+
+def _in_counting_order(address: str) -> str:
+    """Puts [2] before [10]."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(12), address)
+
+
+def _others(addresses: list[str], verbose: bool) -> str:
+    """All but the first. Many instances of one block are counted, not named."""
+    if verbose:
+        return listed([_brief(address) for address in addresses[1:]], len(addresses))
+    blocks: dict[str, list[str]] = {}
+    for address in addresses[1:]:
+        blocks.setdefault(_KEY.sub("", address), []).append(_brief(address))
+    names = []
+    for block, instances in blocks.items():
+        more = " more" if block == _KEY.sub("", addresses[0]) else ""
+        names += [f"{len(instances)}{more} instances of {block}"] if instances[2:] else instances
+    return listed(names)
 
 
 def _brief(address: str) -> str:
@@ -93,6 +124,9 @@ def add_summary(page: Page, result: Result, verbose: bool) -> None:
     roots = [root for root in result.roots if not root.failure]
     totals = [counted(count, name) for name in SEVERITIES if (count := result.count(name))]
     worst = next((name for name in SEVERITIES if result.count(name)), None)
+    causes = len(by_cause(result.findings))
+    if causes < len(result.findings):
+        totals[-1] += f" ({counted(causes, 'cause')})"
     if broken := len(result.roots) - len(roots):
         totals.append(f"{counted(broken, 'root')} could not be checked")
         worst = "error"
@@ -102,6 +136,8 @@ def add_summary(page: Page, result: Result, verbose: bool) -> None:
     page.line((f"{', '.join(totals) or 'No findings'}.", STYLES.get(worst or "", "bold green")))
     if not roots:
         return
+    if rules := {finding.rule for finding in result.findings}:
+        page.prose(f"`tfk8s-doctor explain {'RULE' if len(rules) > 1 else min(rules)}` says more.")
     page.prose(_coverage(roots, listed_above=verbose or len(result.roots) == 1))
     states = Counter(root.state for root in roots)
     assumed = [f"{state} ({counted(n, 'root')})" for state, n in states.items()]

@@ -8,6 +8,7 @@ from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.objects import KubeObject, shown
 from tfk8s_doctor.plan.survey import Survey
+from tfk8s_doctor.rules.places import namespace_span
 from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Rule, hedged
 from tfk8s_doctor.rules.schemaless import dry_run_of
 
@@ -31,7 +32,7 @@ def check(survey: Survey) -> Iterator[Finding]:
             "plan" if at_plan else "apply",
             found.address,
             f"The namespace {name} is not in the cluster, and nothing here creates it.",
-            Label(found.span_of(placement.name), f"{found.title} goes into it"),
+            Label(namespace_span(found), f"{found.title} goes into it"),
             terraform_says=f"{DRY_RUN_ERROR}: {says}" if at_plan else says,
             advice="Correct the name, or create the namespace and make this object wait for it.",
             replacement=_creation(found, placement.name),

@@ -6,6 +6,7 @@ from tfk8s_doctor.lang.values import FALSE
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.objects import shown
 from tfk8s_doctor.plan.survey import Survey
+from tfk8s_doctor.rules.places import namespace_span
 from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Rule, hedged
 from tfk8s_doctor.rules.schemaless import GIVE_IT_A_SCHEMA, dry_run_of
 
@@ -33,7 +34,7 @@ def check(survey: Survey) -> Iterator[Finding]:
             "plan",
             found.address,
             f"{_WHY[dry_run]}, and {namespace} does not exist until {maker.address} is applied.",
-            Label(found.span_of(placement.name), f"needs {namespace} to plan"),
+            Label(namespace_span(found), f"needs {namespace} to plan"),
             (Label(maker.resource.block.header, "creates it, but only during the apply"),),
             "namespaces not found"
             if dry_run == "alpha"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.objects import KubeObject, shown
 from tfk8s_doctor.plan.survey import Survey
+from tfk8s_doctor.rules.places import namespace_span
 from tfk8s_doctor.rules.rule import Rule, hedged, sentence
 
 ID = "namespace-race"
@@ -29,7 +30,7 @@ def check(survey: Survey) -> Iterator[Finding]:
             found.address,
             f"{sentence(found.title)} may be applied before {namespace} exists:"
             f" nothing makes it wait for {maker.address}.",
-            Label(found.span_of(placement.name), "does not wait for the namespace"),
+            Label(namespace_span(found), "does not wait for the namespace"),
             (Label(maker.resource.block.header, f"creates {namespace}"),),
             "namespaces not found",
             *_cure(found, maker),

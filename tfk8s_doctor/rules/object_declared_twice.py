@@ -10,6 +10,7 @@ from tfk8s_doctor.plan.objects import KubeObject
 from tfk8s_doctor.plan.releases import switch
 from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.rules.object_exists import refusal
+from tfk8s_doctor.rules.places import name_span
 from tfk8s_doctor.rules.rule import Rule, hedged
 
 ID = "object-declared-twice"
@@ -100,7 +101,7 @@ def _finding(second: KubeObject, first: KubeObject, why: str) -> Finding:
         advice = f"Make {first.resource.node} wait for the namespace, and set in it:"
         replacement = "create_namespace = false"
     elif second.resource.block is first.resource.block and second.resource.scope.caller:
-        advice = "Create it once, outside the module, and pass its name in; or guard it in there:"
+        advice = "Create it once, outside the module, and pass its name in. Or let one call own it:"
         replacement = "count = var.create ? 1 : 0"
     callers = [found.resource.scope.node.call for found in (first, second)]
     related = [
@@ -116,7 +117,7 @@ def _finding(second: KubeObject, first: KubeObject, why: str) -> Finding:
         "apply",
         second.address,
         f"{second.address} creates {second.title}, and {why}.",
-        Label(second.span_of(second.meaning.name), f"creates {second.title}"),
+        Label(name_span(second), f"creates {second.title}"),
         tuple(related),
         refusal(second),
         advice,

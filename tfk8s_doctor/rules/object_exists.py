@@ -10,6 +10,7 @@ from tfk8s_doctor.model.findings import Adoption, Finding, Label
 from tfk8s_doctor.plan.objects import KubeObject
 from tfk8s_doctor.plan.releases import switch
 from tfk8s_doctor.plan.survey import Survey
+from tfk8s_doctor.rules.places import name_span
 from tfk8s_doctor.rules.rule import Rule, hedged, sentence
 
 ID = "object-exists"
@@ -45,7 +46,7 @@ def check(survey: Survey) -> Iterator[Finding]:
             "apply",
             found.address,
             f"{sentence(found.title)} already exists, and the state does not hold it.{owner}",
-            Label(found.span_of(found.meaning.name), "would be created"),
+            Label(name_span(found), "would be created"),
             terraform_says=refusal(found),
             advice="Import it (`tfk8s-doctor fix` writes the block), or choose another name.",
             adoption=Adoption(

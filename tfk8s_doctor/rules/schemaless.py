@@ -9,7 +9,7 @@ DryRun: TypeAlias = Literal["alpha", "schemaless", "unseen"]
 
 _A_SCHEMA = "For good, give the CRD a schema: an openAPIV3Schema with properties."
 GIVE_IT_A_SCHEMA: dict[DryRun, str] = {
-    "alpha": "For good, move to kubernetes_manifest in hashicorp/kubernetes, which plans this.",
+    "alpha": "For good, move to the hashicorp/kubernetes provider.",
     "schemaless": _A_SCHEMA,
     "unseen": f"We cannot see the CRD; --live can. {_A_SCHEMA}",
 }
