@@ -1,0 +1,71 @@
+import pytest
+
+from tests.builders import findings_of, manifest, plan_of, verdicts
+
+CLUSTER = 'resource "aws_eks_cluster" "c" {\nname = "c"\n}\n'
+UNKNOWN = "provider-unknown-at-plan"
+SETTINGS = "kubernetes_manifest.settings"
+
+
+def provider(body, name="kubernetes"):
+    return f'provider "{name}" {{\n{body}\n}}\n'
+
+
+def requiring(name):
+    return f'terraform {{\nrequired_providers {{\n{name} = {{ source = "hashicorp/kubernetes" }}\n}}\n}}\n'
+
+
+@pytest.mark.parametrize(
+    ("call", "inner", "chosen", "label"),
+    [
+        ("", "", "", "k8s"),
+        ("providers = { kubernetes = k8s.west }", "", "", "k8s.west"),
+        ("providers = { mine.a = k8s.west }", requiring("mine"), "provider = mine.a", "k8s.west"),
+        ("", provider(""), "", "k8s"),
+        ("", provider('host = "own"'), "", "module.m.kubernetes"),
+    ],
+    ids=["inherited by type", "passed", "passed under an alias", "proxy block", "its own block"],
+)
+def test_which_block_serves_a_module(tmp_path, call, inner, chosen, label):
+    text = (
+        requiring("k8s")
+        + provider('host = "a"', "k8s")
+        + provider('alias = "west"\nhost = "b"', "k8s")
+    )
+    text += f'module "m" {{\nsource = "./m"\n{call}\n}}\n'
+    plan = plan_of(tmp_path, text, files={"m/main.tf": inner + manifest("settings", meta=chosen)})
+    assert [found.provider.label for found in plan.objects] == [label]
+
+
+def test_a_registry_module_is_judged_without_init(tmp_path):
+    text = 'module "eks" {\nsource = "terraform-aws-modules/eks/aws"\n}\n'
+    text += provider("host = module.eks.cluster_endpoint") + manifest("settings")
+    (finding,) = findings_of(tmp_path, text)
+    assert (finding.severity, finding.rule, finding.apply_first) == (
+        "error",
+        UNKNOWN,
+        ("module.eks",),
+    )
+
+
+def test_a_data_source_of_a_new_cluster_leaves_the_provider_unknown(tmp_path):
+    text = 'data "aws_eks_cluster" "c" {\nname = @\n}\n' + provider(
+        "host = data.aws_eks_cluster.c.endpoint"
+    )
+    text = CLUSTER + text + manifest("settings")
+    (finding,) = findings_of(tmp_path, text.replace("@", "aws_eks_cluster.c.name"))
+    assert (finding.severity, finding.apply_first) == ("error", ("aws_eks_cluster.c",))
+    assert verdicts(tmp_path, text.replace("@", '"older"')) == []
+
+
+def test_a_kube_variable_may_stand_in_for_an_unknown_host(tmp_path):
+    text = CLUSTER + provider("host = aws_eks_cluster.c.endpoint") + manifest("settings")
+    found = verdicts(tmp_path, text, environment={"KUBE_CONFIG_PATH": "x"})
+    assert found == [("warning", UNKNOWN, SETTINGS)]
+
+
+def test_a_kubeconfig_that_the_run_writes_matters_until_it_is_there(tmp_path):
+    text = 'resource "local_file" "k" {\nfilename = "kubeconfig"\ncontent = "x"\n}\n'
+    text += provider("config_path = local_file.k.filename") + manifest("settings")
+    assert verdicts(tmp_path, text) == [("error", UNKNOWN, SETTINGS)]
+    assert verdicts(tmp_path, text, files={"kubeconfig": "x"}) == []
