@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from tfk8s_doctor.config.inputs import VariableOption, locate_variable_file
+from tfk8s_doctor.config.inputs import (
+    VariableOption,
+    automatic_files,
+    locate_variable_file,
+    read_variable_file,
+)
 from tfk8s_doctor.config.module import is_literally
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.model.secrecy import looks_secret
+from tfk8s_doctor.remedy.abilities import abilities_of
+from tfk8s_doctor.remedy.stages import Stage
+
+_SHORTEST_SECRET = 6  # a shorter one is too likely to be part of an innocent value
 
 
 @dataclass(frozen=True)
@@ -20,37 +31,97 @@ class Invocation:
     arguments: tuple[str, ...] = ()  # -var and -var-file, in order; files relative to the root
     workspace: str | None = None
     withheld: tuple[str, ...] = ()  # sensitive variables, which must come from TF_VAR_name
+    set_by_files: frozenset[str] = frozenset()  # variables for which TF_VAR_name would lose
+    can_exclude: bool = False
 
-    def apply_words(self, targets: Sequence[str]) -> list[str]:
+    @property
+    def passed_on(self) -> list[str]:
+        """The withheld variables that have to go from the environment into a `-var`."""
+        return [
+            name
+            for name in self.withheld
+            if name in self.set_by_files or environment_name(name) != f"TF_VAR_{name}"
+        ]
+
+    def hiding(self, secrets: Iterable[str]) -> Invocation:
+        """Also withholds each variable that holds one of these, such as a Secret's data."""
+        telling = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+        hidden = {
+            argument: argument.split("=")[1]
+            for argument in self.arguments
+            if argument.startswith("-var=") and any(s in argument.split("=", 2)[2] for s in telling)
+        }
+        shown = tuple(argument for argument in self.arguments if argument not in hidden)
+        return replace(self, arguments=shown, withheld=(*self.withheld, *hidden.values()))
+
+    def selection(self, stage: Stage | None) -> list[str]:
+        """The options that make an apply that stage. None stands for the last apply."""
+        if stage and stage.excludes and self.can_exclude:
+            return [f"-exclude={address}" for address in stage.excludes]
+        return [f"-target={address}" for address in stage.targets] if stage else []
+
+    def variable_words(self) -> list[str]:
+        """For a POSIX shell."""
+        passed = [f'{shlex.quote(f"-var={n}=")}"${environment_name(n)}"' for n in self.passed_on]
+        return [*map(shlex.quote, self.arguments), *passed]
+
+    def words(self, verb: str, options: Sequence[str]) -> list[str]:
         """For a POSIX shell. The first is the program and its verb; each other is one option."""
         program = [f"TF_WORKSPACE={shlex.quote(self.workspace)}"] if self.workspace else []
         program.append(self.engine)
         if self.directory != ".":
             program.append(shlex.quote(f"-chdir={self.directory}"))
-        options = [*self.arguments, *(f"-target={target}" for target in targets)]
-        return [" ".join([*program, "apply"]), *map(shlex.quote, options)]
+        variables = [] if verb.startswith("state ") else self.variable_words()
+        return [" ".join([*program, verb]), *variables, *map(shlex.quote, options)]
+
+    def apply_words(self, targets: Sequence[str]) -> list[str]:
+        return self.words("apply", [f"-target={target}" for target in targets])
+
+
+def environment_name(variable: str) -> str:
+    """A variable's name may hold hyphens, which a shell's may not."""
+    return "TF_VAR_" + re.sub(r"\W", "_", variable, flags=re.ASCII)
 
 
 def invocation_for(
     root: Root, options: Sequence[VariableOption], workspace: str | None
 ) -> Invocation:
-    arguments, withheld = [], []
-    for kind, text in options:
+    has_values = any(option.kind == "var" for option in options)
+    arguments: list[str] = []
+    withheld: list[str] = []
+    settled: set[str] = set()  # by a later option, so that an earlier value counts for nothing
+    files = automatic_files(root.directory) if has_values else []
+    for kind, text in reversed(options):
         name = text.partition("=")[0]
-        declared = root.tree.module.variables.get(name)
         if kind == "var-file":
-            path = locate_variable_file(text, root.directory)
-            arguments.append(f"-var-file={os.path.relpath(path, root.directory)}")
-        elif declared is None:
-            continue  # it is meant for another root, and Terraform would refuse it
-        elif looks_secret(name) or any(
-            is_literally(declared.body.expression(mark), True)
-            for mark in ("sensitive", "ephemeral")
-        ):
-            withheld.append(name)
-        else:
-            arguments.append(f"-var={text}")
-    directory = os.path.relpath(root.directory)
+            files.append(locate_variable_file(text, root.directory))
+            settled |= _names_in(files[-1]) if has_values else set()
+            # From the real folder, which is where a link's `..` leads.
+            real = files[-1].parent.resolve() / files[-1].name
+            arguments.insert(0, f"-var-file={os.path.relpath(real, root.directory.resolve())}")
+        # A variable that is not declared is meant for another root, and Terraform would refuse it.
+        elif name in root.tree.module.variables and name not in settled:
+            settled.add(name)
+            if _is_sensitive(root, name):
+                withheld.insert(0, name)
+            else:
+                arguments.insert(0, f"-var={text}")
     return Invocation(
-        root.engine, directory, tuple(arguments), workspace, tuple(dict.fromkeys(withheld))
+        root.engine,
+        os.path.relpath(root.directory),
+        tuple(arguments),
+        workspace,
+        tuple(withheld),
+        frozenset(name for file in files if has_values for name in _names_in(file)),
+        abilities_of(root).exclude,
     )
+
+
+def _names_in(file: Path) -> set[str]:
+    return set(read_variable_file(file) or ())
+
+
+def _is_sensitive(root: Root, name: str) -> bool:
+    body = root.tree.module.variables[name].body
+    marks = (body.expression(mark) for mark in ("sensitive", "ephemeral"))
+    return looks_secret(name) or any(is_literally(mark, True) for mark in marks)

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from tfk8s_doctor.model.address import Address, parse_address
-from tfk8s_doctor.model.findings import Label
+from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.graph import CALL, Graph
-from tfk8s_doctor.plan.plan import Plan
-from tfk8s_doctor.remedy.blockers import Blockers
+from tfk8s_doctor.plan.moves import Move
+from tfk8s_doctor.remedy.blockers import Blockers, gate_of
+
+# Each wanted instance, with the finding in its way. That finding wants the next one.
+Circle: TypeAlias = list[tuple[Address, Finding]]
 
 
 @dataclass(frozen=True)
@@ -18,36 +23,36 @@ class Loop:
     edge: Label | None = None  # the reference that closes it
 
 
-def explain_loops(graph: Graph, blockers: Blockers) -> list[Loop]:
+def circles(blockers: Blockers) -> list[Circle]:
     """Each wanted instance is held up by a finding that wants another: follow that round."""
-    loops: list[Loop] = []
+    found: list[Circle] = []
     seen: set[Address] = set()
     for start in blockers.wanted:
-        chain: list[Address] = []
+        chain: dict[Address, Finding] = {}
         current: Address | None = start
         while current is not None and current not in seen:
             seen.add(current)
-            chain.append(current)
-            finding = blockers.in_the_way_of(current)
-            wants = map(parse_address, finding.apply_first if finding else ())
+            if (finding := blockers.in_the_way_of(current)) is None:
+                break
+            chain[current] = finding
+            wants = map(parse_address, finding.apply_first)
             current = next((want for want in wants if not blockers.allow(want)), None)
-        if current in chain:
-            loops.append(_loop(graph, blockers, chain[chain.index(current) :]))
-    return loops
+        if current is not None and current in chain:
+            found.append(list(chain.items())[list(chain).index(current) :])
+    return found
 
 
-def _loop(graph: Graph, blockers: Blockers, chain: list[Address]) -> Loop:
+def explain(graph: Graph, circle: Circle) -> Loop:
     clauses, edges = [], []
-    for target, following in zip(chain, [*chain[1:], chain[0]], strict=True):
-        finding = blockers.in_the_way_of(target)
-        blocked = parse_address(finding.address) if finding else target
+    for (target, finding), (following, _) in zip(circle, [*circle[1:], circle[0]], strict=True):
+        blocked = parse_address(finding.address)
         needs = "" if blocked == target else f" needs {blocked}, which"
         clauses.append(f"{target}{needs} has to wait until {following} is applied")
-        end = f"{blocked.node}.{CALL}" if blocked.is_module else blocked.node
-        edges += [link for link in graph.path(target.node, end) if link[2].span]
+        edges += [link for link in graph.path(target.node, gate_of(blocked)) if link[2].span]
     message = f"No order of applies exists: {'; '.join(clauses)}."
     if not edges:
-        return Loop(message, "Install one of them another way, or from an earlier root.")
+        advice = "Apply one of them another way, or from an earlier root."
+        return Loop(message, advice, Label(circle[0][1].primary.span, "closes the loop"))
     start, end, edge = min(edges, key=lambda link: link[2].kind != "depends_on")
     assert edge.span is not None
     start = start.removesuffix(f".{CALL}")
@@ -60,13 +65,11 @@ def _loop(graph: Graph, blockers: Blockers, chain: list[Address]) -> Loop:
     return Loop(message, advice, Label(edge.span, "closes the loop"))
 
 
-def loop_through_move(plan: Plan, end: Address, blockers: Blockers) -> Loop:
-    finding = blockers.in_the_way_of(end)
-    because = f" because of {finding.address}" if finding else ""
-    move = next((move for move in plan.prior.moves if move.new == end), None)
+def loop_through_move(move: Move, obstacle: Finding, engine: str) -> Loop:
+    command = shlex.join([engine, "state", "mv", str(move.old), str(move.new)])
     return Loop(
         f"No order of applies exists: Terraform refuses -target unless it takes in the move to"
-        f" {end}, which cannot be planned yet{because}.",
-        f"Make the move first, with `{plan.root.engine} state mv`, or in a change of its own.",
-        Label(move.span, "closes the loop") if move and move.span else None,
+        f" {move.new}, which cannot be planned until {obstacle.apply_first[0]} is applied.",
+        f"Make the move first, in a change of its own or with `{command}`.",
+        Label(move.span, "closes the loop") if move.span else None,
     )

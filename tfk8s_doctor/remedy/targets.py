@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tfk8s_doctor.model.address import Address
-from tfk8s_doctor.plan.absent import AbsentModule
-from tfk8s_doctor.plan.graph import Node
+from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.plan.plan import Plan
-from tfk8s_doctor.plan.wiring import passed_providers, resolve, wire_of
-from tfk8s_doctor.remedy.blockers import Blockers
+from tfk8s_doctor.plan.targeting import Targeting
+from tfk8s_doctor.remedy.bystanders import uses_kubernetes
 
-_CLOUD_MODULE = re.compile(r"/(aws|google|azurerm|digitalocean|oci|hcloud)(//|$)")
-_KUBERNETES_WORDS = re.compile(r"k8s|kube|helm|addon|argo|flux", re.IGNORECASE)
+
+def creates_cluster(plan: Plan, targeting: Targeting) -> bool:
+    """Whether it applies something that a provider's connection is waiting for."""
+    waiting = (p for p in plan.providers if p.unknown_settings or p.awaited_kubeconfig)
+    for provider in waiting:
+        awaited = provider.awaited_kubeconfig
+        sources = [writer.node for writer in awaited.writers] if awaited else []
+        if provider.wire.node in plan.graph.nodes:
+            sources += plan.graph.nearest_resources(provider.wire.node)
+        if targeting.nodes.intersection(sources):
+            return True
+    return False
 
 
 def beside_cluster(plan: Plan) -> list[Address]:
@@ -22,51 +29,46 @@ def beside_cluster(plan: Plan) -> list[Address]:
     import networkx as nx
 
     graph = plan.graph
-    users = [name for name, node in graph.nodes.items() if _uses_kubernetes(plan, name, node)]
+    users = [name for name, node in graph.nodes.items() if uses_kubernetes(plan, name, node)]
     layers = nx.bfs_layers(graph.digraph.reverse(copy=False), users) if users else []
     later = {name for layer in layers for name in layer}
     free = [name for name, node in graph.nodes.items() if node.applies and name not in later]
     return [i.target for name in free for i in plan.instances_of(name) if i.is_new or i.pending]
 
 
-def _uses_kubernetes(plan: Plan, name: str, node: Node) -> bool:
-    module = node.owner
-    if node.kind in ("resource", "data"):
-        return wire_of(module, module.module.resources[node.name]).family is not None
-    if not node.applies or module.parent is None:
-        return False
-    # A module that we cannot read may, unless we know it or it is plainly a cloud's.
-    if any(resolve(module.parent, p).family for p in passed_providers(module).values()):
-        return True
-    entries = (i.entry for i in plan.instances_of(name) if isinstance(i, AbsentModule))
-    if any(entry and entry.creates_cluster for entry in entries):
-        return False
-    source = module.source or ""
-    return not _CLOUD_MODULE.search(source) or bool(_KUBERNETES_WORDS.search(source))
-
-
 def shortened(
-    plan: Plan, wanted: list[Address], extra: list[Address], ends: list[Address], blockers: Blockers
+    plan: Plan, wanted: list[Address], ends: list[Address], can_go: Callable[[Address], bool]
 ) -> list[Address]:
     """A short list that takes in all of these. The `ends` of moves must be named, not implied."""
-    everything = list(dict.fromkeys([*wanted, *filter(blockers.allow, extra), *ends]))
-    counts = Counter(wider for address in everything for wider in _widenings(address))
-    chosen: dict[Address, None] = {}
-    for address in everything:
-        shared = (wider for wider in _widenings(address) if counts[wider] > 1)
-        chosen[next(filter(blockers.allow, shared), address)] = None
-    targets = [a for a in chosen if not any(w in chosen for w in _widenings(a) if w != a)]
     graph = plan.graph
-    brought = {n for t in targets if t.node in graph.nodes for n in graph.upstream(t.node)}
+    chosen = {next(filter(can_go, _widenings(address)), address) for address in (*wanted, *ends)}
+    needs = {node: _needed_outside(graph, node) for node in {target.node for target in chosen}}
+    brought = set().union(*needs.values())
+    named = {wider for end in ends for wider in _widenings(end)}
+    # A block that needs itself would be left to bring itself.
+    targets = {t for t in chosen if t in named or t.node not in brought or t.node in needs[t.node]}
+    targets |= _unnarrowed(plan, targets, brought)
+    widest = (t for t in targets if not any(w in targets for w in _widenings(t) if w != t))
+    return sorted(widest, key=str)
 
-    def is_implied(target: Address) -> bool:
-        if target.node not in brought or any(target.covers(end) for end in ends):
-            return False
-        # A key would narrow what another target brings in whole.
-        keyed = any(step.key is not None for step in target.steps)
-        return keyed or not any(target.covers(address) for address in wanted)
 
-    return sorted((target for target in targets if not is_implied(target)), key=str)
+def _needed_outside(graph: Graph, name: str) -> frozenset[str]:
+    """What a target on this node brings whole, whatever its keys."""
+    if name not in graph.nodes:
+        return frozenset()
+    return frozenset(other for other in graph.upstream(name) if not other.startswith(f"{name}."))
+
+
+def _unnarrowed(plan: Plan, targets: set[Address], brought: set[str]) -> set[Address]:
+    """A key narrows its block even for what depends on all of it, so name the rest too."""
+    keyed = [t.node for t in targets if any(step.key is not None for step in t.steps)]
+    inside = tuple({f"{node}." for node in keyed})
+    narrowed = (n for n in brought if f"{n}.".startswith(inside) and plan.graph.nodes[n].applies)
+    return {
+        instance.target if instance.target.is_module else instance.target.with_key(None)
+        for name in narrowed
+        for instance in plan.instances_of(name)
+    }
 
 
 def _widenings(address: Address) -> Iterator[Address]:

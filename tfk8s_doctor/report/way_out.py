@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Iterable
 
-from tfk8s_doctor.remedy.invocation import Invocation
-from tfk8s_doctor.remedy.stages import Sequence
+from tfk8s_doctor.remedy.blocks import StateCommand
+from tfk8s_doctor.remedy.invocation import Invocation, environment_name
+from tfk8s_doctor.remedy.stages import Sequence, Stage
 from tfk8s_doctor.report.page import Page
 from tfk8s_doctor.report.result import RootResult
 from tfk8s_doctor.rules.rule import listed
@@ -26,24 +28,41 @@ def add_way_out(page: Page, root: RootResult) -> None:
         page.prose("Write the blocks that take over what exists, with the same options:", indent=2)
         live = ["--live"] if root.clusters else []
         page.command([f"tfk8s-doctor fix {shlex.quote(root.root)}", *live, "--write"], 5)
-    add_sequence(page, sequence, root.invocation)
+    if sequence.stages or sequence.loops:
+        add_sequence(page, sequence, root.invocation)
 
 
-def add_sequence(page: Page, sequence: Sequence, invocation: Invocation) -> None:
+def purpose_of(stage: Stage | None, alone: bool = False) -> str:
+    """Without a full stop. None stands for the last apply, which may be the only one."""
+    if stage is None:
+        return "Apply it all" if alone else "Then all the rest"
+    *others, last = stage.reasons
+    return f"So that {', '.join(others)}, and {last}" if others else f"So that {last}"
+
+
+def withheld_note(invocation: Invocation) -> str:
+    names = listed([environment_name(n) for n in invocation.withheld], len(invocation.withheld))
+    return f"Set {names} first: sensitive values are not printed."
+
+
+def add_sequence(
+    page: Page, sequence: Sequence, invocation: Invocation, commands: Iterable[StateCommand] = ()
+) -> None:
     for loop in sequence.loops:
         page.prose(loop.message, indent=2)
         page.sources(loop.edge)
         page.prose(loop.advice, indent=2)
-    if sequence.loops or not sequence.stages:
+    if sequence.loops:
         return
-    for number, stage in enumerate(sequence.stages, 1):
-        page.prose(f"So that {', and '.join(stage.reasons)}:", lead=f"{number}. ", indent=2, hang=5)
-        page.command(invocation.apply_words(stage.targets), 5)
-        if stage.arrives_late:
+    commands = list(commands)
+    for at, stage in enumerate([*sequence.stages, None]):
+        page.prose(f"{purpose_of(stage, at == 0)}:", lead=f"{at + 1}. ", indent=2, hang=5)
+        for command in commands:
+            if command.before == at:
+                page.command(invocation.words(command.verb, command.operands), 5)
+        page.command(invocation.words("apply", invocation.selection(stage)), 5)
+        if stage and stage.arrives_late:
             late = listed(stage.arrives_late)
             page.prose(f"Then wait for {late}, which may come a little later.", indent=5)
-    page.line(f"  {len(sequence.stages) + 1}. Then all the rest:")
-    page.command(invocation.apply_words(()), 5)
     if invocation.withheld:
-        names = listed([f"TF_VAR_{name}" for name in invocation.withheld], len(invocation.withheld))
-        page.prose(f"Set {names} first: sensitive values are not printed.", indent=2)
+        page.prose(withheld_note(invocation), indent=2)
