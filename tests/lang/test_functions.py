@@ -99,7 +99,6 @@ def test_known(run, expression, expected):
         'compact([var.unset, "a"])',
         'coalescelist(var.unset, ["a"])',
         'lookup(var.unset, "a", "b")',
-        'convert({}, object({a = optional(string, "b")}))',
     ],
 )
 def test_opaque(run, expression):

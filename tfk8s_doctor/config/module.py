@@ -6,7 +6,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tfk8s_doctor.hcl.syntax import Attribute, Block, Body, Expression, File, Index, Literal, ObjectOf
+from tfk8s_doctor.hcl.syntax import (
+    Attribute,
+    Block,
+    Body,
+    Expression,
+    File,
+    Index,
+    Literal,
+    ObjectOf,
+)
 from tfk8s_doctor.hcl.walk import as_traversal
 from tfk8s_doctor.model.errors import InputError
 
@@ -46,6 +55,12 @@ class Module:
     moved: list[Block] = field(default_factory=list)
     removed: list[Block] = field(default_factory=list)
     imports: list[Block] = field(default_factory=list)
+
+    @property
+    def declaration_count(self) -> int:
+        return sum(
+            map(len, (self.resources, self.variables, self.outputs, self.locals, self.moved))
+        )
 
 
 def assemble(directory: Path, files: Iterable[File]) -> Module:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import IO, Any, Protocol, TypeAlias
 
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.config.root import Root
@@ -17,6 +20,7 @@ from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.secrecy import looks_secret
 
 LARGEST_STATE = 512 * 1024 * 1024
+_PIECE = 1024 * 1024
 _PROVIDER_ALIAS = re.compile(r"\]\.([\w-]+)")
 
 
@@ -85,15 +89,26 @@ def local_state_path(root: Root) -> Path | None:
 def read_state(path: Path, name: str) -> State:
     try:
         with path.open("rb") as file:
-            return parse_state(file.read(LARGEST_STATE + 1), name)
+            _refuse_too_large(os.fstat(file.fileno()).st_size, name)
+            return _state_from(file, name)
     except OSError as error:
         raise InputError(f"{name}: the state cannot be read ({error.strerror})") from None
 
 
+def _state_from(stream: IO[bytes], name: str) -> State:
+    # In pieces, since one read would set aside the whole limit for the smallest state.
+    pieces = iter(partial(stream.read, _PIECE), b"")
+    return parse_state(b"".join(islice(pieces, LARGEST_STATE // _PIECE + 1)), name)
+
+
+def _refuse_too_large(size: int, name: str) -> None:
+    if size > LARGEST_STATE:
+        raise InputError(f"{name}: the state is larger than {LARGEST_STATE >> 20} MiB")
+
+
 def parse_state(content: bytes, name: str) -> State:
     """A raw state, or the output of `terraform show -json`."""
-    if len(content) > LARGEST_STATE:
-        raise InputError(f"{name}: the state is larger than {LARGEST_STATE >> 20} MiB")
+    _refuse_too_large(len(content), name)
     if not content.strip():
         return {}
     foreign = f"{name}: this is not a Terraform state, or the output of `terraform show -json`"

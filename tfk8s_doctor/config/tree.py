@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from tfk8s_doctor.config.boundary import Boundary, absolute
 from tfk8s_doctor.config.engine import Engine, configuration_files
@@ -17,6 +18,7 @@ from tfk8s_doctor.model.errors import InputError
 
 MOST_MODULE_CALLS = 20_000
 DEEPEST_MODULE_CALL = 64
+MOST_DECLARATIONS = 1_000_000  # a module's count again for each call of it
 
 
 @dataclass(eq=False)
@@ -57,21 +59,27 @@ def local_source(directory: Path, call: Block) -> Path | None:
     return absolute(directory / source) if is_local and "\0" not in source else None
 
 
+class _Folder(NamedTuple):
+    module: Module
+    real: Path
+
+
 class TreeBuilder:
     def __init__(self, loader: Loader, engine: Engine, boundary: Boundary) -> None:
         self.boundary = boundary
         self._loader = loader
         self._engine: Engine = engine
         self._downloads: dict[str, Path] = {}
-        self._calls = 0
+        self._calls = self._declarations = 0
+        self._folders: dict[Path, _Folder] = {}  # a module may be called thousands of times
 
     def build(self, module: Module, downloads: dict[str, Path]) -> ModuleNode:
         self._downloads = downloads
         root = ModuleNode(module)
-        self._add_children(root)
+        self._add_children(root, (module.directory.resolve(),))
         return root
 
-    def _add_children(self, node: ModuleNode) -> None:
+    def _add_children(self, node: ModuleNode, callers: tuple[Path, ...]) -> None:
         for name, call in node.module.calls.items():
             self._calls += 1
             if self._calls > MOST_MODULE_CALLS:
@@ -83,12 +91,15 @@ class TreeBuilder:
             if isinstance(located, str):
                 child.unread = located
                 continue
-            _refuse_recursion(child, node, call, located)
-            self.boundary = self.boundary.including(located)
-            child.module = self._loader.module(located, self._engine, self.boundary)
-            self._add_children(child)
+            _refuse_recursion(child, call, located.real, callers)
+            child.module = located.module
+            self._declarations += located.module.declaration_count
+            if self._declarations > MOST_DECLARATIONS:
+                message = f"this root's modules make more than {MOST_DECLARATIONS:,} declarations"
+                raise InputError(message, call.header)
+            self._add_children(child, (*callers, located.real))
 
-    def _locate(self, child: ModuleNode, parent: ModuleNode, call: Block) -> Path | str:
+    def _locate(self, child: ModuleNode, parent: ModuleNode, call: Block) -> _Folder | str:
         """The module's folder, or why it cannot be read."""
         if "source" not in call.body.attributes:
             raise InputError("this module call has no source", call.header)
@@ -97,6 +108,8 @@ class TreeBuilder:
             directory = self._downloads.get(".".join(child.name.split(".")[1::2]))
             if directory is None or not configuration_files(directory, self._engine):
                 return f"the module is not downloaded; run `{self._engine} get` to fetch it"
+        if directory in self._folders:
+            return self._folders[directory]
         if self.boundary.is_repository and not self.boundary.holds(directory):
             return "the module's folder is outside the repository"
         if not configuration_files(directory, self._engine):
@@ -104,13 +117,14 @@ class TreeBuilder:
                 return "the module's folder holds no Terraform files"
             where = call.body.attributes["source"].span
             raise InputError("the module's folder does not exist", where)
-        return directory
+        self.boundary = self.boundary.including(directory)
+        module = self._loader.module(directory, self._engine, self.boundary)
+        return self._folders.setdefault(directory, _Folder(module, directory.resolve()))
 
 
-def _refuse_recursion(child: ModuleNode, parent: ModuleNode, call: Block, directory: Path) -> None:
-    callers = [node.module.directory.resolve() for node in parent.ancestors()]
+def _refuse_recursion(child: ModuleNode, call: Block, real: Path, callers: Sequence[Path]) -> None:
     where = call.body.attributes["source"].span
-    if directory.resolve() in callers:
+    if real in callers:
         raise InputError(f"{child.name} calls the module that it is called from", where)
     if len(callers) > DEEPEST_MODULE_CALL:
         raise InputError(f"modules are nested more than {DEEPEST_MODULE_CALL} deep", where)

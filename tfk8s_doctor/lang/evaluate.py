@@ -11,13 +11,14 @@ from tfk8s_doctor.hcl import syntax
 from tfk8s_doctor.hcl.parse import parse_template
 from tfk8s_doctor.hcl.syntax import Expression
 from tfk8s_doctor.lang import choices, functions, loops, operators
+from tfk8s_doctor.lang.budget import Budget, LimitError
+from tfk8s_doctor.lang.constraints import convert_to
 from tfk8s_doctor.lang.convert import make_list
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.loops import Bindings
 from tfk8s_doctor.lang.templates import concatenate
 from tfk8s_doctor.lang.traversal import Unexpanded, attribute, index
-from tfk8s_doctor.lang.type_expressions import convert_to
 from tfk8s_doctor.lang.types import BOOL, STRING, CollectionType, list_of
 from tfk8s_doctor.lang.values import (
     Bool,
@@ -40,6 +41,8 @@ from tfk8s_doctor.model.span import Span
 DEEPEST_TEMPLATE_CALL = 16
 _SPLAT_ITEM = "[*]"  # no identifier can shadow it
 _NO_BINDINGS: Bindings = {}
+# Where these give a known result, they have not looked inside their arguments' items.
+_SHALLOW = frozenset("concat element keys length lookup merge slice values".split())
 
 
 class Scope(Protocol):
@@ -55,7 +58,10 @@ class ClosedScope:
 
 
 class Evaluator:
-    def __init__(self, scope: Scope, files: Files, template_depth: int = 0) -> None:
+    def __init__(
+        self, scope: Scope, files: Files, budget: Budget | None = None, template_depth: int = 0
+    ) -> None:
+        self._budget = budget or Budget()
         self._scope = scope
         self._files = files
         self._template_depth = template_depth
@@ -64,6 +70,7 @@ class Evaluator:
 
     def evaluate(self, expression: Expression, bindings: Bindings = _NO_BINDINGS) -> Value:
         """Raises EvalError where Terraform would fail."""
+        self._budget.steps += 1
         try:
             return _HANDLERS[type(expression)](self, expression, bindings)
         except EvalError as error:
@@ -88,13 +95,10 @@ class Evaluator:
 
     def _template(self, node: syntax.Template, bindings: Bindings) -> Value:
         parts = [(self.evaluate(part, bindings), part.span) for part in node.parts]
-        return concatenate(parts, node.span)
+        return self._budget.made(concatenate(parts, node.span), node.span)
 
-    def _template_for(self, node: syntax.TemplateFor, bindings: Bindings) -> Value:
-        return loops.repeat_template(node, bindings, self.evaluate)
-
-    def _for(self, node: syntax.For, bindings: Bindings) -> Value:
-        return loops.collect(node, bindings, self.evaluate)
+    def _for(self, node: syntax.For | syntax.TemplateFor, bindings: Bindings) -> Value:
+        return loops.run(node, bindings, self.evaluate, self._budget)
 
     def _reference(self, node: syntax.Name | syntax.GetAttr, bindings: Bindings) -> Value:
         names: list[str] = []
@@ -117,7 +121,10 @@ class Evaluator:
         target = self.evaluate(node.target, bindings)
         if isinstance(target, Opaque) and isinstance(target.identity, Unexpanded):
             self._assumptions += 1
-        return index(target, self.evaluate(node.key, bindings))
+        key = self.evaluate(node.key, bindings)
+        if isinstance(key, Opaque):
+            self._budget.visit(node.span, target)
+        return index(target, key)
 
     def _splat(self, node: syntax.Splat, bindings: Bindings) -> Value:
         source = self.evaluate(node.source, bindings)
@@ -134,7 +141,8 @@ class Evaluator:
         items = source.items if isinstance(source, Seq) else (source,)
         results = [self.evaluate(node.each, {**bindings, _SPLAT_ITEM: item}) for item in items]
         is_list = isinstance(source, Seq) and source.kind != "tuple"
-        return marked(make_list(results) if is_list else Seq(tuple(results)), source.sensitive)
+        listed = self._budget.made(Seq(tuple(results)), node.span)
+        return marked(make_list(results) if is_list else listed, source.sensitive)
 
     def _splat_item(self, node: syntax.SplatItem, bindings: Bindings) -> Value:
         return bindings[_SPLAT_ITEM]
@@ -151,7 +159,10 @@ class Evaluator:
 
         if node.operator in ("&&", "||"):
             return operators.logical(node.operator, left, right)
-        return operators.binary(node.operator, left(), right())
+        one, two = left(), right()
+        if isinstance(one, (Seq, Map)) or isinstance(two, (Seq, Map)):
+            self._budget.visit(node.span, one, two)
+        return operators.binary(node.operator, one, two)
 
     def _conditional(self, node: syntax.Conditional, bindings: Bindings) -> Value:
         condition = operators.required(self.evaluate(node.condition, bindings), BOOL, "a condition")
@@ -159,9 +170,12 @@ class Evaluator:
             taken, other = (node.if_true, node.if_false)[:: 1 if condition.truth else -1]
             result = self.evaluate(taken, bindings)
             if not isinstance(result, String):  # nothing unifies a string into another type
-                result = choices.taken_branch(result, self._attempt(other, bindings))
+                untaken = self._attempt(other, bindings)
+                self._budget.visit(node.span, result, untaken)
+                result = choices.taken_branch(result, untaken)
             return marked(result, condition.sensitive)
         one, two = self._attempt(node.if_true, bindings), self._attempt(node.if_false, bindings)
+        self._budget.visit(node.span, one, two)
         if isinstance(condition, Unknown):
             return choices.unknown_branch(condition, one, two)
         if one is None or two is None:
@@ -169,7 +183,8 @@ class Evaluator:
         return marked(choices.either(condition, one, two), condition.sensitive)
 
     def _tuple(self, node: syntax.TupleOf, bindings: Bindings) -> Value:
-        return Seq(tuple(self.evaluate(item, bindings) for item in node.items), span=node.span)
+        items = [self.evaluate(item, bindings) for item in node.items]
+        return self._budget.made(Seq(tuple(items), span=node.span), node.span)
 
     def _object(self, node: syntax.ObjectOf, bindings: Bindings) -> Value:
         rows = [
@@ -180,8 +195,10 @@ class Evaluator:
         if any(isinstance(key, Unknown) for key in keys):
             return unknown_from(*keys)
         if any(isinstance(key, Opaque) for key in keys):
+            self._budget.visit(node.span, *(item for _, item in rows))
             return loops.keyed_opaquely(rows)
-        return Map(entries, span=node.span, sensitive=any(key.sensitive for key in keys))
+        result = Map(entries, span=node.span, sensitive=any(key.sensitive for key in keys))
+        return self._budget.made(result, node.span)
 
     def _key(self, expression: Expression, bindings: Bindings) -> Value:
         key = self.evaluate(expression, bindings)
@@ -194,7 +211,9 @@ class Evaluator:
         if name == "can" and len(node.arguments) == 1:
             return self._can(node.arguments[0], bindings)
         if name == "convert" and len(node.arguments) == 2:
-            return convert_to(self.evaluate(node.arguments[0], bindings), node.arguments[1])
+            value = self.evaluate(node.arguments[0], bindings)
+            converted = convert_to(value, node.arguments[1], lambda n: self.evaluate(n, bindings))
+            return self._budget.made(converted, node.span)
         arguments = [self.evaluate(argument, bindings) for argument in node.arguments]
         if node.expand_last:
             last = arguments.pop()
@@ -205,8 +224,13 @@ class Evaluator:
             if not isinstance(last, Seq):
                 raise EvalError("the argument before ... must be a list, set or tuple")
             arguments += [marked(item, last.sensitive) for item in last.items]
+        if name not in _SHALLOW:
+            self._budget.visit(node.span, *arguments)
         site = functions.CallSite(node.span, self._files, self.render)
-        return functions.call(node.name, arguments, site)
+        result = functions.call(node.name, arguments, site)
+        if name in _SHALLOW and isinstance(result, (Unknown, Opaque)):
+            self._budget.visit(node.span, *arguments)
+        return self._budget.made(result, node.span)
 
     def _try(self, expressions: Sequence[Expression], bindings: Bindings) -> Value:
         last_error = EvalError("try needs an argument")
@@ -238,6 +262,7 @@ class Evaluator:
         """The value, and whether Terraform, which sees more than we do, might fail on it."""
         before = self._assumptions
         value = self.evaluate(expression, bindings)
+        self._budget.visit(expression.span, value)
         blind = isinstance(value, Opaque) and not value.member and not value.parts
         return value, blind or self._assumptions > before
 
@@ -245,12 +270,16 @@ class Evaluator:
         if self._template_depth >= DEEPEST_TEMPLATE_CALL:
             raise EvalError(f"templates call each other more than {DEEPEST_TEMPLATE_CALL} deep")
         path = template.lines.path if template.lines and template.lines.lines is None else ""
-        inner = Evaluator(ClosedScope(), self._files, self._template_depth + 1)
         try:
-            return inner.evaluate(_parsed_template(template.text, path), variables)
+            parsed = _parsed_template(template.text, path)
         except InputError as error:
             source = error.span if path else None
             raise EvalError(f"the template does not parse: {error}", source=source) from None
+        inner = Evaluator(ClosedScope(), self._files, self._budget, self._template_depth + 1)
+        try:
+            return inner.evaluate(parsed, variables)
+        except LimitError as error:
+            raise LimitError(error.message, error.span if path else template.span) from None
         except EvalError as error:
             error.source, error.span = error.source or (error.span if path else None), None
             raise
@@ -261,7 +290,7 @@ _parsed_template = lru_cache(maxsize=512)(parse_template)
 _HANDLERS: dict[type, Callable[[Evaluator, Any, Bindings], Value]] = {
     syntax.Literal: Evaluator._literal,
     syntax.Template: Evaluator._template,
-    syntax.TemplateFor: Evaluator._template_for,
+    syntax.TemplateFor: Evaluator._for,
     syntax.For: Evaluator._for,
     syntax.Name: Evaluator._reference,
     syntax.GetAttr: Evaluator._reference,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from tfk8s_doctor.hcl.syntax import Expression, For, TemplateFor
+from tfk8s_doctor.lang.budget import Budget
 from tfk8s_doctor.lang.choices import some_of
 from tfk8s_doctor.lang.convert import elements, type_name
 from tfk8s_doctor.lang.errors import EvalError
@@ -32,8 +33,21 @@ Bindings: TypeAlias = Mapping[str, Value]
 Evaluate: TypeAlias = Callable[[Expression, Bindings], Value]
 
 
-def repeat_template(loop: TemplateFor, bindings: Bindings, evaluate: Evaluate) -> Value:
+def run(loop: For | TemplateFor, bindings: Bindings, evaluate: Evaluate, budget: Budget) -> Value:
     collection = evaluate(loop.collection, bindings)
+    turns = len(collection.items) if isinstance(collection, Seq) else 0
+    budget.enter_loop(len(collection.entries) if isinstance(collection, Map) else turns, loop.span)
+    try:
+        if isinstance(loop, TemplateFor):
+            return budget.made(_repeat_template(loop, collection, bindings, evaluate), loop.span)
+        return budget.made(_collect(loop, collection, bindings, evaluate), loop.span)
+    finally:
+        budget.leave_loop()
+
+
+def _repeat_template(
+    loop: TemplateFor, collection: Value, bindings: Bindings, evaluate: Evaluate
+) -> Value:
     if isinstance(collection, (Unknown, Opaque)):
         return replace(_undecided(collection), type=STRING)
     parts = [
@@ -42,8 +56,7 @@ def repeat_template(loop: TemplateFor, bindings: Bindings, evaluate: Evaluate) -
     return marked(concatenate(parts, loop.span), collection.sensitive)
 
 
-def collect(loop: For, bindings: Bindings, evaluate: Evaluate) -> Value:
-    collection = evaluate(loop.collection, bindings)
+def _collect(loop: For, collection: Value, bindings: Bindings, evaluate: Evaluate) -> Value:
     if isinstance(collection, (Unknown, Opaque)):
         return _undecided(collection)
     rows: list[tuple[Value, Value]] = []

@@ -100,6 +100,8 @@ class Seq(_Marks):
     element: Type = field(default=DYNAMIC, compare=False)
     # False if it was unified with something opaque, which may have made it a list or a set.
     kind_certain: bool = field(default=True, compare=False)
+    # Its size and depth, once a budget has measured them.
+    extent: tuple[int, int] | None = field(default=None, init=False, compare=False, repr=False)
 
     @property
     def type(self) -> Type:
@@ -115,6 +117,7 @@ class Map(_Marks):
     entries: Mapping[str, Value]
     kind: MappingKind = "object"
     element: Type = field(default=DYNAMIC, compare=False)
+    extent: tuple[int, int] | None = field(default=None, init=False, compare=False, repr=False)
 
     @property
     def type(self) -> Type:
@@ -248,22 +251,35 @@ def undecided(
 class Derivation:
     """The identity of a computed opaque value. Chains of them are long, so the hash is kept."""
 
-    __slots__ = ("_hash", "inputs", "operation")
+    __slots__ = ("_equal_to", "_hash", "inputs", "operation")
 
     def __init__(self, operation: str, inputs: tuple[Value | str, ...]) -> None:
         self.operation = operation
         self.inputs = inputs
         self._hash = hash((operation, inputs))
+        self._equal_to: Derivation | None = None
 
     def __hash__(self) -> int:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (
-            isinstance(other, Derivation)
-            and self._hash == other._hash
-            and (self.operation, self.inputs) == (other.operation, other.inputs)
-        )
+        if not isinstance(other, Derivation) or self._hash != other._hash:
+            return False
+        # Equals are remembered, or chains that use each link twice would take exponential time.
+        mine, theirs = self._representative(), other._representative()
+        if mine is theirs:
+            return True
+        if equal := (self.operation, self.inputs) == (other.operation, other.inputs):
+            theirs._equal_to = mine
+        return equal
+
+    def _representative(self) -> Derivation:
+        found = self
+        while found._equal_to is not None:
+            found = found._equal_to
+        if found is not self:
+            self._equal_to = found
+        return found
 
 
 def joined(

@@ -1,12 +1,12 @@
-"""The `type` of a variable, with the defaults of its `optional()` attributes."""
+"""Types as they are written, with the defaults of their `optional()` attributes."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from tfk8s_doctor.config.module import literal_text
-from tfk8s_doctor.hcl.syntax import Call, Expression, Name, ObjectOf, TupleOf
+from tfk8s_doctor.hcl.syntax import Call, Expression, Literal, Name, ObjectOf, TupleOf
+from tfk8s_doctor.lang.budget import LimitError
 from tfk8s_doctor.lang.convert import convert
 from tfk8s_doctor.lang.types import (
     BOOL,
@@ -21,7 +21,7 @@ from tfk8s_doctor.lang.types import (
     object_of,
     set_of,
 )
-from tfk8s_doctor.lang.values import Map, Null, Seq, Value
+from tfk8s_doctor.lang.values import Map, Null, Opaque, Origin, Seq, Unknown, Value, holds_sensitive
 from tfk8s_doctor.model.errors import InputError
 
 _KEYWORDS: dict[str, Type] = {
@@ -69,7 +69,7 @@ class Constraint:
 def read_constraint(node: Expression | None, evaluate: Callable[[Expression], Value]) -> Constraint:
     if node is None:
         return Constraint()
-    keyword = node.name if isinstance(node, Name) else literal_text(node)
+    keyword = node.name if isinstance(node, Name) else _text(node)
     if keyword in _KEYWORDS:
         return Constraint(_KEYWORDS[keyword])
     if isinstance(node, Call) and len(node.arguments) == 1:
@@ -81,11 +81,29 @@ def read_constraint(node: Expression | None, evaluate: Callable[[Expression], Va
             )
         if node.name == "tuple" and isinstance(inner, TupleOf):
             items = [read_constraint(item, evaluate) for item in inner.items]
-            parts: dict[str | int, Constraint] = dict(enumerate(items))
+            parts: dict[str | int, Constraint] = {
+                at: item for at, item in enumerate(items) if item.parts
+            }
             return Constraint(TupleType(tuple(item.type for item in items)), parts)
         if node.name == "object" and isinstance(inner, ObjectOf):
             return _object_constraint(inner, evaluate)
     raise InputError("this is not a type, such as string or list(number)", node.span)
+
+
+def convert_to(value: Value, written: Expression, evaluate: Callable[[Expression], Value]) -> Value:
+    """The `convert` function, whose second argument is a type and not a value."""
+    try:
+        constraint = read_constraint(written, evaluate)
+    except LimitError:
+        raise
+    except InputError:
+        origin = Origin("function", "convert()", "has a type that we cannot follow", written.span)
+        return Opaque(object(), (origin,), sensitive=holds_sensitive(value))
+    return constraint.apply(replace(value, type=DYNAMIC) if isinstance(value, Unknown) else value)
+
+
+def _text(node: Expression) -> str | None:
+    return node.value if isinstance(node, Literal) and isinstance(node.value, str) else None
 
 
 def _object_constraint(node: ObjectOf, evaluate: Callable[[Expression], Value]) -> Constraint:
@@ -93,7 +111,7 @@ def _object_constraint(node: ObjectOf, evaluate: Callable[[Expression], Value]) 
     defaults: dict[str, Value] = {}
     optional = []
     for key, declared in node.items:
-        name = literal_text(key)
+        name = _text(key)
         if name is None:
             raise InputError("an attribute of an object type needs a plain name", key.span)
         if isinstance(declared, Call) and declared.name == "optional" and declared.arguments:

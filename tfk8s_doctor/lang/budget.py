@@ -1,0 +1,119 @@
+"""Bounds on the work of evaluation, which a few lines can make exponential.
+
+Work is counted, not timed, so that a root is refused on every machine or on none.
+"""
+
+from tfk8s_doctor.lang.types import Primitive, Type
+from tfk8s_doctor.lang.unify import member_types
+from tfk8s_doctor.lang.values import AnyValue, Bool, Map, Number, Opaque, Seq, String, Value
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.span import Span
+
+LARGEST_VALUE = 2_000_000  # items at any depth; a shared part counts each time
+DEEPEST_VALUE = 256
+MOST_TURNS = 2_000_000  # of one `for`, with those inside it
+# Nested loops that are on course for this many turns are refused without waiting for them.
+MOST_TURNS_FORESEEN = 100_000_000
+LONGEST_REFERENCE_CHAIN = 400
+MOST_STEPS = 20_000_000  # in one plan
+CHARACTERS_PER_ITEM = 64
+_VISITS_PER_STEP = 8  # looking at an item is that much cheaper than making one
+
+
+class LimitError(InputError):
+    """It ends the check of the root. Terraform would go on, so `try` does not catch it."""
+
+
+class Budget:
+    """A step is an expression evaluated, or an item made."""
+
+    __slots__ = ("_loops", "_references", "_turns", "steps")
+
+    def __init__(self) -> None:
+        self.steps = 0
+        self._turns = self._references = 0
+        self._loops: list[int] = []  # for each open one, its length times those around it
+
+    def spend(self, steps: int, span: Span) -> None:
+        self.steps += steps
+        if self.steps > MOST_STEPS:
+            raise LimitError(f"this root takes more than {MOST_STEPS:,} steps to evaluate", span)
+
+    def made(self, value: AnyValue, span: Span) -> AnyValue:
+        """Pays for the parts of a value that are new."""
+        size, depth = self._extent(value)
+        if size > LARGEST_VALUE:
+            raise LimitError(f"this value holds more than {LARGEST_VALUE:,} items", span)
+        if depth > DEEPEST_VALUE:
+            raise LimitError(f"this value is nested more than {DEEPEST_VALUE} deep", span)
+        self.spend(0 if isinstance(value, (Seq, Map)) else size, span)
+        return value
+
+    def visit(self, span: Span, *values: Value | None) -> None:
+        """Pays for an operation that goes through all of these."""
+        total = sum(self.size(value) for value in values if value is not None)
+        self.spend(total // _VISITS_PER_STEP, span)
+
+    def size(self, value: Value) -> int:
+        return self._extent(value)[0]
+
+    def enter_loop(self, turns: int, span: Span) -> None:
+        self._turns = turns + (self._turns if self._loops else 0)
+        foreseen = turns * (self._loops[-1] if self._loops else 1)
+        if self._turns > MOST_TURNS or foreseen > MOST_TURNS_FORESEEN:
+            message = f"this for and those around it make more than {MOST_TURNS:,} turns"
+            raise LimitError(message, span)
+        self._loops.append(foreseen)
+
+    def leave_loop(self) -> None:
+        self._loops.pop()
+
+    def enter_reference(self, span: Span) -> None:
+        if self._references >= LONGEST_REFERENCE_CHAIN:
+            message = f"this ends a chain of more than {LONGEST_REFERENCE_CHAIN} references"
+            raise LimitError(message, span)
+        self._references += 1
+
+    def leave_reference(self) -> None:
+        self._references -= 1
+
+    def _extent(self, value: Value) -> tuple[int, int]:
+        """Its size and depth. A collection keeps them, so a shared one is measured once."""
+        if isinstance(value, String):
+            return 1 + len(value.text) // CHARACTERS_PER_ITEM, 0
+        if isinstance(value, (Seq, Map)):
+            return value.extent or self._measure(value)
+        if isinstance(value, (Number, Bool)):
+            return 1, 0
+        if isinstance(value, Opaque) and value.parts:
+            known = sum(len(part) for part in value.parts if isinstance(part, str))
+            return len(value.parts) * _VISITS_PER_STEP + known // CHARACTERS_PER_ITEM, 0
+        return _extent_of_type(value.type)
+
+    def _measure(self, collection: Seq | Map) -> tuple[int, int]:
+        items = collection.items if isinstance(collection, Seq) else collection.entries.values()
+        size, depth = 1, 0
+        for item in items:
+            item_size, item_depth = self._extent(item)
+            size += item_size
+            if item_depth > depth:
+                depth = item_depth
+        if isinstance(collection, Map):
+            size += sum(map(len, collection.entries)) // CHARACTERS_PER_ITEM
+        if not items:
+            size, depth = _extent_of_type(collection.element)
+        self.steps += len(items)
+        extent = size, depth + 1
+        object.__setattr__(collection, "extent", extent)
+        return extent
+
+
+def _extent_of_type(container: Type) -> tuple[int, int]:
+    """A missing or empty value can double too, in the type that it stands for."""
+    if isinstance(container, Primitive):
+        return 1, 0
+    members = member_types(container)
+    distinct = {id(member): member for member in members}
+    extents = {key: _extent_of_type(member) for key, member in distinct.items()}
+    size = 1 + sum(extents[id(member)][0] for member in members)
+    return size, 1 + max((depth for _, depth in extents.values()), default=0)
