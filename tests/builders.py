@@ -1,4 +1,4 @@
-"""Pieces of configuration, states and a stand-in cluster, for the tests of the plan and the rules."""
+"""Pieces of configuration, states and a stand-in cluster, for tests of the plan and rules."""
 
 import json
 from dataclasses import dataclass, field, replace
@@ -47,7 +47,8 @@ def issuer(**more):
 
 def decoded(expression, label="decoded"):
     """A manifest that is wholly unknown if the expression is."""
-    text = "{apiVersion: v1, kind: ConfigMap, metadata: {name: d, namespace: default}, data: {v: x${@}}}"
+    metadata = "metadata: {name: d, namespace: default}"
+    text = "{apiVersion: v1, kind: ConfigMap, " + metadata + ", data: {v: x${@}}}"
     return f"""
 resource "kubernetes_manifest" "{label}" {{
   manifest = yamldecode("{text.replace("@", expression)}")
@@ -56,7 +57,14 @@ resource "kubernetes_manifest" "{label}" {{
 
 
 def namespace(label="shop", name='"shop"', meta="", resource_type="kubernetes_namespace_v1"):
-    return f'\nresource "{resource_type}" "{label}" {{\n  metadata {{\n    name = {name}\n  }}\n  {meta}\n}}\n'
+    return f"""
+resource "{resource_type}" "{label}" {{
+  metadata {{
+    name = {name}
+  }}
+  {meta}
+}}
+"""
 
 
 def release(label="app", chart="private-app", rest=""):

@@ -12,7 +12,8 @@ def provider(body, name="kubernetes"):
 
 
 def requiring(name):
-    return f'terraform {{\nrequired_providers {{\n{name} = {{ source = "hashicorp/kubernetes" }}\n}}\n}}\n'
+    entry = f'{name} = {{ source = "hashicorp/kubernetes" }}'
+    return f"terraform {{\nrequired_providers {{\n{entry}\n}}\n}}\n"
 
 
 @pytest.mark.parametrize(

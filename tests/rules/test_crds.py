@@ -29,7 +29,8 @@ SWITCH = 'variable "on" {}\n'
         ("values = [yamlencode({ installCRDs = true })]", "error"),
         ('values = ["installCRDs: true\\nrole: x${random_id.r.hex}"]', "error"),
         (
-            'dynamic "set" {\nfor_each = { installCRDs = true }\ncontent {\nname = set.key\nvalue = set.value\n}\n}',
+            'dynamic "set" {\nfor_each = { installCRDs = true }\n'
+            "content {\nname = set.key\nvalue = set.value\n}\n}",
             "error",
         ),
         ('set = [{ name = "installCRDs", value = var.on }]', "warning"),
@@ -48,7 +49,8 @@ def test_a_catalog_chart_installs_its_crds_by_its_switch(tmp_path, settings, sev
     [
         (release(), "helm_release.app"),
         (
-            'resource "terraform_data" "app" {\nprovisioner "local-exec" {\ncommand = "kubectl apply -f x"\n}\n}\n',
+            'resource "terraform_data" "app" {\n'
+            'provisioner "local-exec" {\ncommand = "kubectl apply -f x"\n}\n}\n',
             "terraform_data.app",
         ),
         (manifest("app", "Application", "argoproj.io/v1alpha1"), "kubernetes_manifest.app"),

@@ -13,7 +13,8 @@ from tfk8s_doctor.kube.cluster import FieldConflict
 
 SHOP = "kubernetes_namespace_v1.shop"
 SETTINGS = "kubernetes_manifest.settings"
-IMPORT = f'import {{\nto = {SETTINGS}\nid = "apiVersion=v1,kind=ConfigMap,namespace=default,name=a"\n}}\n'
+ID = "apiVersion=v1,kind=ConfigMap,namespace=default,name=a"
+IMPORT = f'import {{\nto = {SETTINGS}\nid = "{ID}"\n}}\n'
 
 
 def with_shop():
@@ -23,7 +24,7 @@ def with_shop():
 def test_an_object_outside_the_state_gets_its_import_id(tmp_path):
     (finding,) = findings_of(tmp_path, manifest("settings"), cluster=Cluster({"ConfigMap/a"}))
     assert (finding.severity, finding.rule, finding.phase) == ("error", "object-exists", "apply")
-    assert finding.adoption.import_id == "apiVersion=v1,kind=ConfigMap,namespace=default,name=a"
+    assert finding.adoption.import_id == ID
 
 
 def test_an_object_in_the_state_is_no_collision(tmp_path):
@@ -92,11 +93,13 @@ def test_a_rename_destroys_the_object(tmp_path, cluster):
             {},
         ),
         (
-            'module "new" {\nsource = "./m"\ncount = 1\n}\nmoved {\nfrom = module.old\nto = module.new\n}\n',
+            'module "new" {\nsource = "./m"\ncount = 1\n}\n'
+            "moved {\nfrom = module.old\nto = module.new\n}\n",
             {"module": "module.old[0]"},
         ),
         (
-            f'module "new" {{\nsource = "./m"\n}}\nmoved {{\nfrom = {SHOP}\nto = module.new.{SHOP}\n}}\n',
+            f'module "new" {{\nsource = "./m"\n}}\n'
+            f"moved {{\nfrom = {SHOP}\nto = module.new.{SHOP}\n}}\n",
             {},
         ),
     ],

@@ -59,12 +59,10 @@ class DataInstance(Instance):
     def _pending_dependencies(self) -> Iterator[Deferral]:
         for name, how in self._dependencies().items():
             for other in self.plan.instances_of(name, near=self.scope):
-                if other is self or other.pending is False:
+                if other.pending is False:
                     continue
                 waits_for: tuple[str, ...] = (str(other.target),)
-                if isinstance(other, DataInstance) and other.deferral:
-                    waits_for = other.deferral.waits_for
-                elif self.plan.world.has_applied(other.address):
+                if self.plan.world.has_applied(other.address):
                     waits_for = ()
                 certain = bool(other.pending) and not other.conditions
                 yield Deferral(f"{how} {other.address}", waits_for, certain)
@@ -81,9 +79,9 @@ class DataInstance(Instance):
             who = "it" if start == self.node else graph.nodes[start].owner.name
             for name, kind in graph.written_edges(start):
                 node = graph.nodes[name]
-                if kind == "depends_on" and node.kind in ("resource", "data"):
+                if kind == "depends_on" and node.kind == "resource":
                     found.setdefault(name, f"{who} has depends_on for")
-                elif kind == "depends_on":
+                elif kind == "depends_on" and node.kind != "data":  # even a deferred one does not
                     behind = [n for n in sorted(graph.closure([name])) if graph.nodes[n].applies]
                     found = dict.fromkeys(behind, f"the depends_on of {who} leads to") | found
                 elif start == self.node and node.kind == "resource":

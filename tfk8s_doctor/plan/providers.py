@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tfk8s_doctor.plan.scope import ModuleInstance
 
 KUBECONFIG_SETTINGS = ("config_path", "config_paths")
+CREDENTIALS = {"token", "exec", "client_certificate", "client_key", "username", "password"}
 _LOCATING_SETTINGS = ("host", *KUBECONFIG_SETTINGS, "config_context", "config_context_cluster")
 _CLUSTER_VARIABLES = (
     "KUBE_CONFIG_PATH",
@@ -79,6 +80,12 @@ class Provider:
             for name, value in self.connection.items()
             if any(isinstance(gap, Unknown) for gap in gaps(value))
         }
+
+    @property
+    def kubeconfig_suffices(self) -> bool:
+        """An unknown credential is left out while Terraform plans, and the file's own serves."""
+        has_file = bool(self.connection.keys() & KUBECONFIG_SETTINGS)
+        return has_file and self.unknown_settings.keys() <= CREDENTIALS
 
     @property
     def supplied_by_environment(self) -> bool:

@@ -7,7 +7,7 @@ from tfk8s_doctor.lang.values import FALSE, String, Unknown
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.versions import lowest_allowed
 from tfk8s_doctor.plan.instance import Instance
-from tfk8s_doctor.plan.providers import KUBECONFIG_SETTINGS, AwaitedFile, Provider
+from tfk8s_doctor.plan.providers import CREDENTIALS, KUBECONFIG_SETTINGS, AwaitedFile, Provider
 from tfk8s_doctor.plan.releases import switch
 from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.rules.rule import Rule, hedged, listed
@@ -16,8 +16,8 @@ from tfk8s_doctor.rules.unknowns import caused_by, unknown_origins
 ID = "provider-unknown-at-plan"
 NO_CLIENT = "Failed to construct REST client: cannot create REST client: no client config"
 _NO_SERVER = "Provider configuration: cannot load Kubernetes client config"
+_REFUSED = "Invalid configuration for API client"
 _TLS_SETTINGS = ("insecure", "cluster_ca_certificate", "tls_server_name")
-_CREDENTIALS = {"token", "exec", "client_certificate", "client_key", "username", "password"}
 _ADVICE = (
     "For good, create the cluster in an earlier root (`tfk8s-doctor split` writes the layers)."
     " kubectl_manifest can be planned beside a new cluster; from alekc/kubectl 2.3 that needs"
@@ -29,7 +29,7 @@ def check(survey: Survey) -> Iterator[Finding]:
     plan = survey.plan
     for found in plan.objects:
         provider, resource = found.provider, found.resource
-        if provider.unknown_settings:
+        if provider.unknown_settings and not provider.kubeconfig_suffices:
             says = NO_CLIENT if found.flavour == "manifest" else _fails_to_configure(provider)
             if says:
                 yield _for_unknown(provider, resource, says)
@@ -70,7 +70,8 @@ def _for_unknown(provider: Provider, user: Instance, says: str) -> Finding:
         f" lacks its {listed(names)}",
     )
     origins = unknown_origins(*(unknown[name] for name in names))
-    finding = replace(finding, terraform_says=says)
+    reaches_server = "host" in provider.connection.keys() - unknown.keys()
+    finding = replace(finding, terraform_says=_REFUSED if reaches_server else says)
     finding = caused_by(finding, origins, user.plan.graph, provider.wire.node, user.conditions)
     kubeconfig = provider.connection.keys() & KUBECONFIG_SETTINGS - unknown.keys()
     doubts = []
@@ -81,7 +82,7 @@ def _for_unknown(provider: Provider, user: Instance, says: str) -> Finding:
         "host",
         "cluster_ca_certificate",
         *KUBECONFIG_SETTINGS,
-        *_CREDENTIALS,
+        *CREDENTIALS,
     }:
         doubts.append("the provider may connect without it")
     return hedged(finding, (), doubts)
