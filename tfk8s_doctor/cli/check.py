@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from tfk8s_doctor.cli.baseline import BaselineChoice, baseline_options
 from tfk8s_doctor.cli.checking import check_folders
 from tfk8s_doctor.cli.options import Options, WorldCommand, world_options
 from tfk8s_doctor.cli.reporting import Reporting, reporting_options
@@ -15,14 +16,17 @@ from tfk8s_doctor.cli.session import Session
 @click.command(cls=WorldCommand)
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
 @reporting_options
+@baseline_options
 @world_options
-def command(paths: tuple[str, ...], reporting: Reporting, options: Options) -> None:
+def command(
+    paths: tuple[str, ...], reporting: Reporting, baseline: BaselineChoice, options: Options
+) -> None:
     """Predict what will fail, and show the way out.
 
     PATH is a root module, a folder above many, or any file in one. The exit status is 0 without
     errors, 1 with errors, and 2 if the check could not be made.
     """
     with Session(options) as session:
-        result = check_folders(session, session.folders(paths))
+        result = check_folders(session, session.folders(paths), baseline)
     reporting.deliver(result)
     sys.exit(reporting.exit_status(result))

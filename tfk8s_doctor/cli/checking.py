@@ -7,9 +7,13 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+from tfk8s_doctor.cli.baseline import BaselineChoice, without_known
 from tfk8s_doctor.cli.failures import EXPECTED, failure_of
+from tfk8s_doctor.cli.ignore_audit import Audit, audit, with_faults
 from tfk8s_doctor.cli.session import Examination, Session
+from tfk8s_doctor.config.boundary import repository_of
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.report.quoting import Quoter
@@ -21,12 +25,23 @@ _FEWEST_ROOTS_IN_PARALLEL = 6
 _work: tuple[Session, Sequence[Folder]]  # what forked workers inherit
 
 
-def check_folders(session: Session, folders: Sequence[Folder]) -> Result:
-    results: list[RootResult] = []
-    for result in _results(session, folders):
-        results.append(result)
-        session.progress.roots(len(results), len(folders))
+class _Checked(NamedTuple):
+    result: RootResult
+    audit: Audit = Audit()
+    baseline: Path | None = None
+
+
+def check_folders(
+    session: Session, folders: Sequence[Folder], baseline: BaselineChoice | None = None
+) -> Result:
+    checked: list[_Checked] = []
+    for one in _results(session, folders):
+        checked.append(one)
+        session.progress.roots(len(checked), len(folders))
     session.progress.close()
+    results = with_faults([one.result for one in checked], [one.audit for one in checked])
+    baselines = [one.baseline for one in checked]
+    results = without_known(results, baselines, baseline or BaselineChoice())
     live = session.options.live or session.options.snapshot is not None
     return Result(tuple(_with_siblings(root, results) for root in results), live)
 
@@ -35,11 +50,16 @@ def relative(path: Path) -> str:
     return os.path.relpath(path).replace(os.sep, "/")
 
 
-def check_folder(session: Session, folder: Folder) -> RootResult:
+def _check(session: Session, folder: Folder, folders: Sequence[Folder]) -> _Checked:
     try:
-        return result_of(session.examine(folder))
+        examination = session.examine(folder)
+        result = result_of(examination)
+        top = repository_of(folder.directory) or folder.found_under
+        whole = top.is_relative_to(folder.found_under) and len(folders) == len(session.found)
+        ignores = audit(examination, result.root, top if whole else folder.directory)
+        return _Checked(result, ignores, examination.settings.baseline)
     except EXPECTED as error:
-        return RootResult(relative(folder.directory), failure_of(error))
+        return _Checked(RootResult(relative(folder.directory), failure_of(error)))
 
 
 def result_of(examination: Examination) -> RootResult:
@@ -48,7 +68,8 @@ def result_of(examination: Examination) -> RootResult:
     name = relative(plan.root.directory)
     findings = examination.findings
     if plan.world.state_unseen:
-        findings = ordered([in_production(finding) for finding in findings])
+        rated = examination.suppression.rated  # a severity that the user has set is final
+        findings = ordered([rated(in_production(finding)) for finding in findings])
     sequence = examination.staging.sequence
     failing = {finding.address for finding in findings if finding.severity == "error"}
     left = [
@@ -80,14 +101,15 @@ def result_of(examination: Examination) -> RootResult:
         sequence=quoter.sequence(sequence, name),
         invocation=examination.invocation,
         installs=installs if plan.root.is_root else frozenset(),
+        suppressed=examination.suppressed,
     )
 
 
-def _results(session: Session, folders: Sequence[Folder]) -> Iterator[RootResult]:
+def _results(session: Session, folders: Sequence[Folder]) -> Iterator[_Checked]:
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
     # Live roots share their connections, and spend their time waiting.
     if cores == 1 or len(folders) < _FEWEST_ROOTS_IN_PARALLEL or session.options.live:
-        yield from (check_folder(session, folder) for folder in folders)
+        yield from (_check(session, folder, folders) for folder in folders)
         return
     import multiprocessing
     import signal
@@ -104,9 +126,9 @@ def _results(session: Session, folders: Sequence[Folder]) -> Iterator[RootResult
         pool.shutdown(cancel_futures=True)
 
 
-def _check_inherited(position: int) -> RootResult:
+def _check_inherited(position: int) -> _Checked:
     session, folders = _work
-    return check_folder(session, folders[position])
+    return _check(session, folders[position], folders)
 
 
 def _with_siblings(root: RootResult, everyone: list[RootResult]) -> RootResult:

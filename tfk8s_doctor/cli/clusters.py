@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tfk8s_doctor.cli.options import Options
+from tfk8s_doctor.config.settings import Settings
 from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.kube.cluster import ClusterView, Questions
+from tfk8s_doctor.kube.present import WithPresent
 from tfk8s_doctor.kube.unasked import UnaskedCluster
 from tfk8s_doctor.lang.values import Map
 from tfk8s_doctor.model.errors import InputError
@@ -52,7 +54,7 @@ class Clusters:
     assumed: AssumedCluster
     snapshot: Mapping[str, ClusterView] | None = None
     progress: Callable[[int, int], None] | None = None
-    contexts: Sequence[str] = ()  # from the settings; the command line wins
+    settings: Settings = field(default_factory=Settings)  # the command line wins over these
     live_views: dict[Connection, ClusterView] = field(default_factory=dict)
     top: Path | None = None  # the folder above all of the run's roots
     asked: dict[str, ClusterView] = field(default_factory=dict)  # by the key of a snapshot
@@ -62,7 +64,11 @@ class Clusters:
         """A provider keeps its first view through the applies that we only pretend."""
         key = _snapshot_key(provider, self.top)
         if key not in self._known:
-            self._known[key] = self._first_view(provider, key)
+            view = self._first_view(provider, key)
+            crds, namespaces = self.settings.present_crds, self.settings.present_namespaces
+            if crds or namespaces:
+                view = WithPresent(view, crds, namespaces, provider.scope.plan.world.catalog)
+            self._known[key] = view
         return self._known[key]
 
     def offline(self, provider: Provider) -> ClusterView:
@@ -101,7 +107,7 @@ class Clusters:
         plan = provider.scope.plan
         override = Override(
             _chosen(self.options.kubeconfig, provider),
-            _chosen(self.options.context, provider) or _chosen(self.contexts, provider),
+            _chosen(self.options.context, provider) or _chosen(self.settings.contexts, provider),
         )
         settings = provider.settings
         if not provider.can_connect:
@@ -139,7 +145,7 @@ class Clusters:
             return self._unasked(provider, error.reason)
         except ClusterUnreachable as error:
             raise _unreachable(provider, error.message) from None
-        return _Recording(self.live_views[connection], provider)  # type: ignore[return-value]
+        return _Recording(self.live_views[connection], provider)
 
     def _unasked(self, provider: Provider, reason: str) -> ClusterView:
         return UnaskedCluster(

@@ -101,7 +101,7 @@ def world_options(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(options=options, **given)
 
     for option in reversed(_OPTIONS):
-        gathered = option(gathered)  # type: ignore[assignment]
+        gathered = option(gathered)
     return gathered
 
 

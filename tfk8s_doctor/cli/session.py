@@ -5,21 +5,24 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from tfk8s_doctor.cli.clusters import Clusters
+from tfk8s_doctor.cli.configured import Configured
 from tfk8s_doctor.cli.earlier import Earlier
 from tfk8s_doctor.cli.options import Options
 from tfk8s_doctor.cli.progress import Progress
 from tfk8s_doctor.config.boundary import absolute
 from tfk8s_doctor.config.discovery import Folder, discover
 from tfk8s_doctor.config.engine import Engine, detect_engine
+from tfk8s_doctor.config.inputs import VariableOption
 from tfk8s_doctor.config.loader import Loader
-from tfk8s_doctor.config.root import Root, load_root
+from tfk8s_doctor.config.root import TERRAGRUNT, Root, load_root
+from tfk8s_doctor.config.settings import Settings
 from tfk8s_doctor.config.state import (
     LARGEST_STATE,
     State,
@@ -41,7 +44,8 @@ from tfk8s_doctor.plan.targeting import Targeting
 from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.remedy.invocation import Invocation, invocation_for
 from tfk8s_doctor.remedy.stages import Staging, plan_stages
-from tfk8s_doctor.rules.registry import run_rules
+from tfk8s_doctor.rules.registry import ordered, run_rules
+from tfk8s_doctor.rules.suppression import Suppression
 
 if TYPE_CHECKING:
     from tfk8s_doctor.kube.settings import Connection
@@ -56,22 +60,38 @@ class Examination:
     invocation: Invocation
     state: str  # for the report: "an empty state"
     unchecked: list[Unchecked]
+    suppression: Suppression
+    settings: Settings
 
     @property
     def plan(self) -> Plan:
         return self.survey.plan
 
     @cached_property
+    def _sifted(self) -> tuple[list[Finding], int]:
+        return self.suppression.sift(run_rules(self.survey))
+
+    @cached_property
     def findings(self) -> list[Finding]:
         """As if the state held only what we have seen of it."""
-        return self.judge(self.survey)
+        return ordered(self._sifted[0])
+
+    @property
+    def suppressed(self) -> int:
+        return self._sifted[1]
 
     @cached_property
     def staging(self) -> Staging:
         return plan_stages(self.survey, self.findings, self.judge)
 
     def judge(self, survey: Survey) -> list[Finding]:
-        return run_rules(survey)
+        return ordered(self.suppression.sift(run_rules(survey))[0])
+
+    def rehearse_first_apply(self) -> None:
+        """Lets each ignore comment meet the findings of a new cluster and an empty state."""
+        world = World(self.clusters.offline, self.plan.world.catalog)
+        survey = Survey(self.plan.in_world(world))
+        plan_stages(survey, self.judge(survey), self.judge)
 
 
 class Session:
@@ -82,8 +102,11 @@ class Session:
         self.environment = dict(os.environ)
         self.loader = Loader(cached=not options.no_cache)
         self.progress = Progress()
+        self.found: list[Folder] = []  # by the last call of `folders`
+        self._configured = Configured()
         self._cleanup = ExitStack()
-        self._assumed = AssumedCluster(options.kubernetes_version)
+        self._assumed = lru_cache(AssumedCluster)
+        self._assumed(options.kubernetes_version)  # a bad one stops the run, not each root
         self._targets = [parse_address(text) for text in options.assume_applied]
         self._live_views: dict[Connection, ClusterView] = {}
         self._earlier = Earlier(options.since, self._cleanup) if options.since else None
@@ -107,7 +130,9 @@ class Session:
         return self.options.engine or detect_engine(directory, self.environment)
 
     def folders(self, paths: Sequence[str]) -> list[Folder]:
-        folders = discover(paths or ["."], self.loader, self.engine_of)
+        excluded = self._configured.excludes
+        folders = discover(paths or ["."], self.loader, self.engine_of, excluded, self.environment)
+        self.found = list(folders)
         self._root_count = sum(folder.is_root for folder in folders)
         roots = [folder.directory.resolve() for folder in folders if folder.is_root]
         self._top = Path(os.path.commonpath(roots)) if roots else None
@@ -123,14 +148,35 @@ class Session:
         named = absolute(path) if Path(path).is_dir() else absolute(path).parent
         roots = [folder for folder in folders if folder.is_root] or folders
         chosen = [folder for folder in folders if folder.directory == named] or roots
+        if not chosen:
+            raise InputError(f"{path} holds no root that can be checked")
         if len(chosen) != 1:
             names = ", ".join(os.path.relpath(folder.directory) for folder in chosen[:5])
             raise InputError(f"{path} holds {len(chosen)} roots ({names}): name one of them")
         self._root_count = 1
         return chosen[0]
 
+    def given_to(self, folder: Folder) -> list[Path]:
+        """The files and folders that a root takes from its settings and from Terragrunt."""
+        with suppress(InputError):
+            return [*folder.borrowed, *self._configured.of(folder.directory)[0].var_files]
+        return list(folder.borrowed)
+
+    def options_for(self, folder: Folder) -> Options:
+        """The command line's, with what it leaves open taken from the root's settings."""
+        options, (settings, _) = self.options, self._configured.of(folder.directory)
+        files = (VariableOption("var-file", str(path)) for path in settings.var_files)
+        workspace = None if self.environment.get("TF_WORKSPACE") else settings.workspace
+        return replace(
+            options,
+            variables=(*files, *options.variables),
+            workspace=options.workspace or workspace,
+            kubernetes_version=options.kubernetes_version or settings.kubernetes_version,
+        )
+
     def load(self, folder: Folder, today: Root | None = None) -> Root:
-        options = self.options
+        """An earlier revision of a root is loaded with today's settings."""
+        options = self.options_for(replace(folder, directory=today.directory) if today else folder)
         return load_root(
             folder,
             self.loader,
@@ -142,19 +188,23 @@ class Session:
 
     def examine(self, folder: Folder) -> Examination:
         """Raises InputError where the root cannot be checked."""
+        settings, catalog = self._configured.of(folder.directory)
+        options = self.options_for(folder)
         root = self.load(folder)
         graph = Graph(root.tree)
         clusters = Clusters(
             self.options,
-            self._assumed,
+            self._assumed(options.kubernetes_version),
             self._snapshot,
             self.progress.lookups,
-            (),
+            settings,
             self._live_views,
             self._top,
         )
-        world = World(clusters.connect, environment=self.environment)
-        unchecked: list[Unchecked] = []
+        world = World(clusters.connect, catalog, self.environment)
+        # A unit's cloud resources are none of our business, unless we cannot tell that they are.
+        concerns_us = holds_objects(root.tree) or not root.fully_read
+        unchecked = list(root.unchecked) if concerns_us else []
         state, described = self._state(root, unchecked)
         if state is not None:
             world = replace(world, state=state)
@@ -167,10 +217,15 @@ class Session:
         if targeting := self._assumed_applied(graph):
             world = world.after(targeting)
             described += f", with {', '.join(map(str, targeting.targets))} applied"
-        variables = self.options.variables if root.is_root else ()
-        invocation = invocation_for(root, variables, self.options.workspace)
+        variables = options.variables if root.is_root else ()
         return Examination(
-            Survey(Plan(root, world, graph)), clusters, invocation, described, unchecked
+            Survey(Plan(root, world, graph)),
+            clusters,
+            invocation_for(root, variables, options.workspace),
+            described,
+            unchecked,
+            Suppression(root, settings.levels),
+            settings,
         )
 
     def _state(self, root: Root, unchecked: list[Unchecked]) -> tuple[State | None, str]:
@@ -183,7 +238,11 @@ class Session:
             return read_state(path, os.path.relpath(path)), "the local state"
         if root.backend is None:
             return None, "an empty state"
-        if self.options.live and holds_objects(root.tree):
+        wanted = self.options.live and holds_objects(root.tree)
+        if wanted and root.backend == TERRAGRUNT:
+            reason = "Terragrunt is not run; pipe `terragrunt state pull` to `--state -`"
+            unchecked.append(Unchecked("the state", reason, True))
+        elif wanted:
             from tfk8s_doctor.config.remote_state import StateUnavailable, pull_state
 
             try:

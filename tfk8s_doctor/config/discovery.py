@@ -3,16 +3,26 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tfk8s_doctor.config.boundary import absolute
-from tfk8s_doctor.config.engine import Engine, configuration_files, is_configuration
+from tfk8s_doctor.config.engine import (
+    Engine,
+    configuration_files,
+    configuration_names,
+    is_configuration,
+)
 from tfk8s_doctor.config.loader import Loader
+from tfk8s_doctor.config.terragrunt import MARKERS, has_terragrunt
 from tfk8s_doctor.config.tree import local_source
 from tfk8s_doctor.hcl.syntax import Block, File
 from tfk8s_doctor.model.errors import InputError
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.config.terragrunt.outline import Outline
 
 _NEVER_ENTERED = {"node_modules", "terraform.tfstate.d", "__pycache__"}
 
@@ -23,6 +33,7 @@ class Folder:
     engine: Engine
     is_root: bool  # False for a module that no root calls, which is checked with opaque inputs
     found_under: Path
+    borrowed: tuple[Path, ...] = ()  # a Terragrunt unit's source, and the files that it includes
 
 
 def discover(
@@ -30,26 +41,47 @@ def discover(
     loader: Loader,
     engine_of: Callable[[Path], Engine],
     excluded: Callable[[Path], bool] = lambda _: False,
+    environment: Mapping[str, str] | None = None,
 ) -> list[Folder]:
+    """A folder that is named is checked even if it is excluded. A file in one selects nothing."""
     named = [_named_folder(path) for path in paths]
     found: dict[Path, Path] = {}
     for path, top in zip(paths, named, strict=True):
+        if top != absolute(path) and any(map(excluded, (top, *top.parents))):
+            continue
         below = list(_folders_with_configuration(top, excluded))
         if not below and not any(_folders_with_configuration(top, lambda _: False)):
             raise InputError(f"{path}: no Terraform files (.tf, .tf.json, .tofu) here or below")
         found |= dict.fromkeys(below, top)
     engines = {directory: engine_of(directory) for directory in sorted(found)}
+    units = _units(found, loader, environment or {})
+    for directory, unit in units.items():
+        if unit.source and engine_of(unit.source) == "tofu":
+            engines[directory] = "tofu"
     files = {d: configuration_files(d, engine) for d, engine in engines.items()}
-    if not any(files.values()) and files:
+    if not (units or any(files.values())) and any(map(configuration_names, files)):
         raise InputError(
             "only .tofu files were found, and Terraform ignores them: try --engine tofu"
         )
     loader.read_ahead(path for group in files.values() for path in group)
-    blocks = {directory: _blocks(group, loader) for directory, group in files.items() if group}
+    blocks = {d: _blocks(group, loader) for d, group in files.items() if group or d in units}
     return [
-        Folder(d, engines[d], d in named or _looks_like_root(d, blocks[d]), found[d])
-        for d in _uncalled(blocks, named)
+        Folder(d, engines[d], True, found[d], units[d].borrowed)
+        if d in units
+        else Folder(d, engines[d], d in named or _looks_like_root(d, blocks[d]), found[d])
+        for d in _uncalled(blocks, named, units)
     ]
+
+
+def _units(
+    found: Mapping[Path, Path], loader: Loader, environment: Mapping[str, str]
+) -> dict[Path, Outline]:
+    candidates = {directory: top for directory, top in found.items() if has_terragrunt(directory)}
+    if not candidates:
+        return {}
+    from tfk8s_doctor.config.terragrunt.outline import units_among
+
+    return units_among(candidates, loader, environment)
 
 
 def _named_folder(path: str) -> Path:
@@ -65,8 +97,9 @@ def _named_folder(path: str) -> Path:
 def _folders_with_configuration(top: Path, excluded: Callable[[Path], bool]) -> Iterator[Path]:
     for name, folders, files in os.walk(top):
         directory = Path(name)
-        folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NEVER_ENTERED)
-        if any(map(is_configuration, files)) and not excluded(directory):
+        entered = (f for f in folders if f[0] != "." and f not in _NEVER_ENTERED)
+        folders[:] = sorted(f for f in entered if not excluded(directory / f))
+        if any(is_configuration(file) or file in MARKERS for file in files):
             yield directory
 
 
@@ -75,11 +108,15 @@ def _blocks(paths: list[Path], loader: Loader) -> list[Block]:
     return [block for file in files if isinstance(file, File) for block in file.body.blocks]
 
 
-def _uncalled(blocks: dict[Path, list[Block]], named: Sequence[Path]) -> list[Path]:
+def _uncalled(
+    blocks: dict[Path, list[Block]], named: Sequence[Path], units: Mapping[Path, Outline]
+) -> list[Path]:
     by_real_path = {directory.resolve(): directory for directory in blocks}
     callees: dict[Path, list[Path]] = {}
     for directory, declared in blocks.items():
-        sources = (local_source(directory, b) for b in declared if b.type == "module")
+        start = (directory in units and units[directory].source) or directory
+        sources = [local_source(start, b) for b in declared if b.type == "module"]
+        sources += [start] if start != directory else []
         real = (Path(os.path.realpath(source)) for source in sources if source)
         callees[directory] = [by_real_path[path] for path in real if path in by_real_path]
     called = {callee for group in callees.values() for callee in group}
@@ -87,7 +124,7 @@ def _uncalled(blocks: dict[Path, list[Block]], named: Sequence[Path]) -> list[Pa
     reached: set[Path] = set()
     # Folders that only call each other come last, so that their loop is reported once.
     for directory in sorted(blocks, key=lambda d: (d in called, d not in named)):
-        if directory not in reached:
+        if directory not in reached or directory in units:
             chosen.append(directory)
             pending = [directory]
             while pending:

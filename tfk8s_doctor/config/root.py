@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tfk8s_doctor.config.boundary import Boundary, absolute
 from tfk8s_doctor.config.discovery import Folder
@@ -12,10 +13,18 @@ from tfk8s_doctor.config.engine import Engine
 from tfk8s_doctor.config.inputs import VariableOption, read_inputs, variable_files
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.lockfile import Lock, read_lock_file
+from tfk8s_doctor.config.terragrunt import has_terragrunt
 from tfk8s_doctor.config.tree import ModuleNode, TreeBuilder, downloaded_modules
 from tfk8s_doctor.hcl.source import read_text
+from tfk8s_doctor.hcl.syntax import File
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Value
+from tfk8s_doctor.model.findings import Unchecked
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.config.terragrunt.unit import Unit
+
+TERRAGRUNT = "Terragrunt"  # as a root's backend
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,9 @@ class Root:
     workspace: str | None = None  # None: none is selected
     locks: Mapping[str, Lock] = field(default_factory=dict)
     backend: str | None = None  # the name of a remote one: s3, cloud, Terragrunt
+    terragrunt_files: tuple[File, ...] = ()
+    unchecked: tuple[Unchecked, ...] = ()  # what was not understood of those
+    fully_read: bool = True  # False where Terragrunt adds Terraform that we lack
 
 
 def load_root(
@@ -48,7 +60,12 @@ def load_root(
     data_dir = absolute(directory / environment.get("TF_DATA_DIR", ".terraform"))
     if today:  # the copy links to today's files
         boundary = Boundary((*boundary.folders, *today.boundary.folders), boundary.is_repository)
-    module = loader.module(directory, folder.engine, boundary)
+    unit = _unit_in(directory, loader, boundary, environment)
+    if unit:
+        module = unit.module(folder.engine)
+        boundary = unit.boundary
+    else:
+        module = loader.module(directory, folder.engine, boundary)
     builder = TreeBuilder(loader, folder.engine, boundary)
     lender = today.directory if today else directory
     downloaded_for = directory
@@ -56,11 +73,13 @@ def load_root(
         data_dir, downloaded_for = today.data_dir, lender
     tree = builder.build(module, downloaded_modules(data_dir, downloaded_for))
     inputs = {}
-    if folder.is_root:
+    if unit:
+        inputs = unit.inputs(module, variables, lender)
+    elif folder.is_root:
         sources = variable_files(directory, variables, lender)
         inputs = read_inputs(module, sources, environment, boundary)
     backend = module.backend and (module.backend.labels or (module.backend.type,))[0]
-    return Root(
+    root = Root(
         directory,
         tree,
         folder.engine,
@@ -74,6 +93,28 @@ def load_root(
         or selected_workspace(data_dir, builder.boundary),
         read_lock_file(directory),
         None if backend == "local" else backend,
+    )
+    return _of_unit(root, unit) if unit else root
+
+
+def _unit_in(
+    directory: Path, loader: Loader, boundary: Boundary, environment: Mapping[str, str]
+) -> Unit | None:
+    if not has_terragrunt(directory):
+        return None
+    from tfk8s_doctor.config.terragrunt.unit import Unit
+
+    return Unit(directory, loader, boundary, environment)
+
+
+def _of_unit(root: Root, unit: Unit) -> Root:
+    return replace(
+        root,
+        files=unit.files(root.boundary),
+        backend=TERRAGRUNT,
+        terragrunt_files=unit.terragrunt_files,
+        unchecked=tuple(unit.unchecked),
+        fully_read=unit.fully_read,
     )
 
 

@@ -26,7 +26,7 @@ class CannotTell:
 
 @dataclass(frozen=True)
 class ServedKind:
-    namespaced: bool
+    namespaced: bool | None  # None where only the user's settings say that it is served
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,11 @@ class ExistingObject:
 
     owner: str | None = None  # 'the Helm release "shop/web"', 'Argo CD', 'the Deployment "web"'
     terminating: bool = False
+
+
+@dataclass(frozen=True)
+class TakenAsPresent(ExistingObject):
+    """The user's settings vouch for it. They do not say that the state lacks it."""
 
 
 @dataclass(frozen=True)

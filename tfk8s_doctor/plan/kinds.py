@@ -103,14 +103,15 @@ class Kinds:
         else:
             served = None
         known = [item.installation.custom_kind for item in (*before, *serving)]
-        schema = schema if served else _schema(coming, gvk)
+        schema = (schema if served else None) or _schema(coming, gvk)
         changed = _schema(coming, gvk) if served else None
+        namespaced = answer.namespaced if isinstance(answer, ServedKind) else None
         return KindStatus(
             served,
             answer,
             tuple(coming),
             () if serving else tuple(own),
-            answer.namespaced if isinstance(answer, ServedKind) else _agreed(known, "namespaced"),
+            _agreed(known, "namespaced") if namespaced is None else namespaced,
             schema,
             changed if schema and changed != schema else None,
             schema.structured if schema else _agreed(known, "structured"),

@@ -206,7 +206,8 @@ class ModuleInstance:
 
     def _surrounding(self, subject: str, span: Span) -> Value:
         root = self.plan.root
-        known = {"path.module": os.path.relpath(self.node.module.directory, root.directory)}
+        start = root.tree.module.directory  # under Terragrunt, not the root's own folder
+        known = {"path.module": os.path.relpath(self.node.module.directory, start)}
         if root.is_root:
             known |= {"path.root": ".", "path.cwd": str(root.files.absolute_base)}
         if root.workspace:

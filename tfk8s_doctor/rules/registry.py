@@ -29,6 +29,7 @@ from tfk8s_doctor.rules import (
     rename_destroys_object,
     schema_mismatch,
     undeclared_reference,
+    unused_ignore,
     value_rewritten,
 )
 from tfk8s_doctor.rules.rule import Rule
@@ -59,6 +60,7 @@ RULES: dict[str, Rule] = {
         value_rewritten.RULE,
         invalid_configuration.RULE,
         undeclared_reference.RULE,  # last, since the others' evaluation is what meets the names
+        unused_ignore.RULE,
     )
 }
 _RANK = {rule_id: position for position, rule_id in enumerate(RULES)}

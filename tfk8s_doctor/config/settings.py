@@ -1,0 +1,194 @@
+"""`.tfk8s-doctor.toml`: what it may say, and what that means for one root."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from tfk8s_doctor.config.boundary import Boundary, absolute, repository_of
+from tfk8s_doctor.config.settings_toml import Section, suggestion
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.findings import SEVERITIES, Severity
+from tfk8s_doctor.model.span import Span
+
+SETTINGS_FILE = ".tfk8s-doctor.toml"
+Level: TypeAlias = Severity | Literal["off"]
+
+_LEVELS = (*SEVERITIES, "off")
+_ROOT_KEYS = ("var_files", "workspace", "contexts", "kubernetes_version", "rules", "present")
+_FILE_KEYS = (*_ROOT_KEYS, "exclude", "baseline", "root", "chart")
+# The checked tree may be a stranger's, so only whoever runs the check can grant these.
+_COMMAND_LINE_ONLY = ("live", "allow-exec", "kubeconfig")
+_NAME = r"[a-z0-9*][a-z0-9*.-]*"
+_SHAPES = {
+    "crds": (
+        re.compile(rf"(?=[^/]*[.*]){_NAME}(/[A-Z*][A-Za-z0-9*]*)?"),
+        'a group ("cert-manager.io"), a kind ("cert-manager.io/Certificate") or the name of a CRD',
+    ),
+    "namespaces": (re.compile(_NAME), "the name of a namespace"),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What holds for one root."""
+
+    levels: Mapping[str, Level] = field(default_factory=dict)
+    var_files: tuple[Path, ...] = ()
+    workspace: str | None = None
+    contexts: tuple[str, ...] = ()
+    kubernetes_version: str | None = None
+    present_crds: tuple[str, ...] = ()
+    present_namespaces: tuple[str, ...] = ()
+    baseline: Path | None = None
+
+
+class SettingsFile:
+    def __init__(self, path: Path, rule_ids: Collection[str]) -> None:
+        """Raises InputError for any mistake, whichever root it concerns."""
+        self.folder = path.parent
+        real = self.folder.resolve()
+        self._boundary = Boundary((repository_of(real) or real,), True)
+        if not self._boundary.holds(path):
+            raise InputError("this link leads out of the repository", Span(str(path)))
+        top = Section.read(path)
+        self.sections = [top, *top.tables("root")]
+        self.charts = top.tables("chart")
+        for section in self.sections:
+            _check_section(section, _FILE_KEYS if section is top else ("path", *_ROOT_KEYS))
+            _check_levels(section.table("rules"), rule_ids)
+            _check_present(section.table("present"))
+        self._excluded = _patterns(top, "exclude")
+        self._roots = [(_patterns(section, "path"), section) for section in self.sections[1:]]
+        for patterns, section in self._roots:
+            if not patterns:
+                raise section.error('a [[root]] needs a "path", such as "envs/*"')
+        name = top.text("baseline")
+        self._baseline = self._inside(top, "baseline", name, self.folder) if name else None
+
+    def excludes(self, directory: Path) -> bool:
+        """Whether a pattern names this very folder."""
+        steps = directory.relative_to(self.folder).parts
+        return any(_fits(pattern, steps) for pattern in self._excluded)
+
+    def for_root(self, directory: Path) -> Settings:
+        """Lists add up, and otherwise the last `[[root]]` that fits wins."""
+        steps = directory.relative_to(self.folder).parts
+        sections = self.sections[:1]
+        sections += [s for patterns, s in self._roots if any(_fits(p, steps) for p in patterns)]
+
+        def last(key: str) -> str | None:
+            return next(filter(None, (section.text(key) for section in sections[::-1])), None)
+
+        def present(key: str) -> tuple[str, ...]:
+            return tuple(name for s in sections for name in s.table("present").texts(key))
+
+        return Settings(
+            {rule: level for s in sections for rule, level in s.table("rules").data.items()},
+            tuple(self._var_file(s, n, directory) for s in sections for n in s.texts("var_files")),
+            last("workspace"),
+            tuple(context for section in sections for context in section.texts("contexts")),
+            last("kubernetes_version"),
+            present("crds"),
+            present("namespaces"),
+            self._baseline,
+        )
+
+    def _var_file(self, section: Section, name: str, directory: Path) -> Path:
+        for base in (directory, self.folder):
+            if (path := absolute(base / _slashed(name))).is_file() and self._boundary.holds(path):
+                return path
+        self._inside(section, "var_files", name, directory)
+        root = os.path.relpath(directory)
+        message = f'there is no file "{name}" in the root {root}, or beside the settings'
+        raise section.error(message, "var_files", name)
+
+    def _inside(self, section: Section, key: str, name: str, base: Path) -> Path:
+        path = absolute(base / _slashed(name))
+        if name.startswith("~") or not self._boundary.holds(path):
+            raise section.error(f'"{key}" cannot name a file outside the repository', key, name)
+        return path
+
+
+def settings_files_above(directory: Path) -> list[Path]:
+    """The nearest first, and none beyond the repository."""
+    found = []
+    for folder in (directory, *directory.parents):
+        if os.path.lexists(folder / SETTINGS_FILE):
+            found.append(folder / SETTINGS_FILE)
+        if os.path.lexists(folder / ".git"):
+            break
+    return found
+
+
+def _check_section(section: Section, keys: Collection[str]) -> None:
+    for key in section.data:
+        if (option := key.replace("_", "-")) in _COMMAND_LINE_ONLY:
+            message = f'"{key}" cannot be a setting: give --{option} on the command line'
+            raise section.error(message, key)
+        if key in _FILE_KEYS and key not in keys:
+            raise section.error(f'"{key}" belongs at the top, above the first table', key)
+    section.allow(keys)
+    section.texts("var_files")
+    section.texts("contexts")
+    section.text("kubernetes_version")
+    if not re.fullmatch(r"\w[\w.-]*", section.text("workspace") or "default"):
+        raise section.error("a workspace's name holds only letters, digits, - _ and .", "workspace")
+
+
+def _refuse_strays(section: Section) -> None:
+    """In TOML, a key that is written below a table's header is part of that table."""
+    for key in section.data:
+        if key in _FILE_KEYS:
+            message = f'"{key}" is not part of [{section.at[-1]}]: move it above that line'
+            raise section.error(message, key)
+
+
+def _check_levels(rules: Section, rule_ids: Collection[str]) -> None:
+    _refuse_strays(rules)
+    rules.allow(rule_ids, "rule")
+    for rule, level in rules.data.items():
+        if level not in _LEVELS:
+            word = level if isinstance(level, str) else None
+            advice = suggestion(word or "", _LEVELS)
+            raise rules.error(f'this is not a severity for "{rule}". {advice}', rule, word)
+
+
+def _check_present(present: Section) -> None:
+    _refuse_strays(present)
+    present.allow(_SHAPES)
+    for key, (shape, wanted) in _SHAPES.items():
+        for name in present.texts(key):
+            if not shape.fullmatch(name):
+                raise present.error(f'"{name}" is not {wanted}', key, name)
+
+
+def _slashed(path: str) -> str:
+    return path.replace("\\", "/")
+
+
+def _patterns(section: Section, key: str) -> list[tuple[str, ...]]:
+    patterns = []
+    for text in section.texts(key):
+        steps = tuple(step for step in _slashed(text).split("/") if step not in ("", "."))
+        if ".." in steps:
+            raise section.error("a path must lie below the settings file's folder", key, text)
+        if text.startswith("!"):
+            raise section.error("a path cannot be negated with !", key, text)
+        patterns.append(steps)
+    return patterns
+
+
+def _fits(pattern: Sequence[str], steps: Sequence[str]) -> bool:
+    reached = {0}  # how many of the steps the pattern so far can stand for
+    for piece in pattern:
+        if piece == "**" and reached:
+            reached = set(range(min(reached), len(steps) + 1))
+        else:
+            reached = {at + 1 for at in reached if steps[at:] and fnmatchcase(steps[at], piece)}
+    return len(steps) in reached

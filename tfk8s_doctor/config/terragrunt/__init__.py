@@ -1,0 +1,13 @@
+"""Terragrunt units. The rest of this package is loaded only where there is one."""
+
+import os
+from pathlib import Path
+
+UNIT_FILE = "terragrunt.hcl"
+# Their folders are listed as unchecked.
+UNREAD_FILES = ("terragrunt.hcl.json", "terragrunt.stack.hcl")
+MARKERS = (UNIT_FILE, *UNREAD_FILES)
+
+
+def has_terragrunt(directory: Path) -> bool:
+    return any(os.path.lexists(directory / name) for name in MARKERS)

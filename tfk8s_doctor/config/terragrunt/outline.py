@@ -1,0 +1,51 @@
+"""Tells units from the files that are only included, and finds the modules that they use."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from tfk8s_doctor.config.boundary import Boundary
+from tfk8s_doctor.config.engine import configuration_names
+from tfk8s_doctor.config.loader import Loader
+from tfk8s_doctor.config.terragrunt import UNIT_FILE
+from tfk8s_doctor.config.terragrunt.unit import Unit
+from tfk8s_doctor.model.errors import InputError
+
+
+class Outline(NamedTuple):
+    source: Path | None = None
+    included: tuple[Path, ...] = ()
+    runs_nothing: bool = False
+
+    @property
+    def borrowed(self) -> tuple[Path, ...]:
+        return (*filter(None, [self.source]), *self.included)
+
+
+def units_among(
+    candidates: Mapping[Path, Path], loader: Loader, environment: Mapping[str, str]
+) -> dict[Path, Outline]:
+    """`candidates` holds each folder with a Terragrunt file, and where it was found under."""
+    outlines = {
+        directory: _outline(Unit(directory, loader, Boundary.around(directory, [top]), environment))
+        for directory, top in candidates.items()
+    }
+    included = {path.resolve() for outline in outlines.values() for path in outline.included}
+    return {
+        directory: outline
+        for directory, outline in outlines.items()
+        if configuration_names(directory)
+        or not (outline.runs_nothing or (directory / UNIT_FILE).resolve() in included)
+    }
+
+
+def _outline(unit: Unit) -> Outline:
+    included: tuple[Path, ...] = ()
+    try:
+        included = tuple(unit.included_files)
+        alone = unit.source == unit.directory and unit.fully_read and not included
+        return Outline(unit.source, included, alone)
+    except (InputError, OSError, RecursionError):
+        return Outline(None, included)  # it fails again, and is reported, when it is checked
