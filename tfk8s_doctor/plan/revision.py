@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.wiring import wire_of
@@ -28,7 +29,11 @@ class _AsConfigured:
 
 def world_since(earlier: Root, world: World, offline: World) -> World:
     """`world`, with `earlier` applied in it. `offline` asks no cluster about that revision."""
-    previous = Plan(earlier, replace(offline, state={}, all_applied=True))
-    instances = [*previous.instances(lambda _: True), *previous.absent_modules()]
+    try:
+        previous = Plan(earlier, replace(offline, state={}, all_applied=True))
+        instances = [*previous.instances(lambda _: True), *previous.absent_modules()]
+    except InputError:
+        # This change may be what mends it, so nothing can be told of what it brings.
+        return replace(world, state_unseen=False, all_applied=True)
     state: dict[Address, _AsConfigured] = {i.address: _AsConfigured(i) for i in instances}
     return replace(world, state=state, state_unseen=False, previous=previous)

@@ -1,0 +1,92 @@
+name: tfk8s-doctor
+description: Predict the Kubernetes failures of a Terraform or OpenTofu run, and show the way out.
+branding:
+  icon: activity
+  color: purple
+
+inputs:
+  paths:
+    description: Roots, or folders above them. One on each line.
+    default: .
+  var-files:
+    description: Variable files, weakest first. One on each line.
+    default: ""
+  fail-on:
+    description: The lowest severity that fails the step (error or warning), or never.
+    default: error
+  since:
+    description: >-
+      The git revision to take as applied. `auto` is the base of a pull request or a merge queue,
+      and otherwise none. `none` compares with nothing.
+    default: auto
+  live:
+    description: Ask each provider's cluster, and pull remote state (true or false).
+    default: "false"
+  kubeconfig:
+    description: The kubeconfig for live mode, as FILE or ALIAS=FILE. One on each line.
+    default: ""
+  context:
+    description: The context for live mode, as NAME or ALIAS=NAME. One on each line.
+    default: ""
+  sarif-file:
+    description: Where to write a SARIF report, if anywhere.
+    default: ""
+  args:
+    description: More arguments for `tfk8s-doctor check`. One on each line, with no quotes.
+    default: ""
+  working-directory:
+    description: The folder that the other paths start from.
+    default: .
+  python-version:
+    description: The Python to install for it. Empty for the job's own python3, 3.11 or later.
+    default: "3.12"
+
+outputs:
+  exit-code:
+    description: 0 if nothing reached the fail level, 1 if something did, 2 if the check could not be made.
+    value: ${{ steps.check.outputs.exit-code }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      if: inputs.python-version != ''
+      uses: actions/setup-python@v6
+      with:
+        python-version: ${{ inputs.python-version }}
+        update-environment: false
+
+    - id: install
+      name: Install tfk8s-doctor
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: bash "$GITHUB_ACTION_PATH/action/install.sh"
+
+    - id: base
+      name: Find the revision to compare with
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        SINCE: ${{ inputs.since }}
+        PULL_BASE: ${{ github.event.pull_request.base.sha }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
+        QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
+      run: bash "$GITHUB_ACTION_PATH/action/base.sh"
+
+    - id: check
+      name: Check
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        PROGRAM: ${{ steps.install.outputs.program }}
+        SINCE: ${{ steps.base.outputs.commit }}
+        PATHS: ${{ inputs.paths }}
+        VAR_FILES: ${{ inputs.var-files }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        LIVE: ${{ inputs.live }}
+        KUBECONFIGS: ${{ inputs.kubeconfig }}
+        CONTEXTS: ${{ inputs.context }}
+        SARIF_FILE: ${{ inputs.sarif-file }}
+        ARGS: ${{ inputs.args }}
+      run: bash "$GITHUB_ACTION_PATH/action/check.sh"

@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Runs the check. Each line of an input is one argument, and the shell never reads it as code.
+set -euo pipefail
+
+fail() {
+  echo "::error title=tfk8s-doctor::$1"
+  echo "exit-code=2" >>"$GITHUB_OUTPUT"
+  exit 2
+}
+
+arguments=(check --format=github)
+
+add_lines() {
+  local prefix=$1 line
+  while read -r line; do
+    if [[ -n $line ]]; then
+      arguments+=("$prefix$line")
+    fi
+  done <<<"${2//$'\r'/}"
+}
+
+case $FAIL_ON in
+  error | warning) arguments+=("--fail-on=$FAIL_ON") ;;
+  never) ;;
+  *) fail "The input fail-on must be error, warning or never." ;;
+esac
+case $LIVE in
+  true) arguments+=(--live) ;;
+  false) ;;
+  *) fail "The input live must be true or false." ;;
+esac
+add_lines --var-file= "$VAR_FILES"
+add_lines --kubeconfig= "$KUBECONFIGS"
+add_lines --context= "$CONTEXTS"
+add_lines --output=sarif= "$SARIF_FILE"
+add_lines "" "$ARGS"
+# An empty state leaves no room for an earlier revision.
+if [[ " ${arguments[*]} " != *" --first-apply "* ]]; then
+  add_lines --since= "$SINCE"
+fi
+arguments+=(--)
+add_lines "" "$PATHS"
+
+status=0
+"$PROGRAM" "${arguments[@]}" || status=$?
+echo "exit-code=$status" >>"$GITHUB_OUTPUT"
+if [[ $FAIL_ON == never && $status == 1 ]]; then
+  exit 0
+fi
+exit "$status"

@@ -1,0 +1,21 @@
+# Shows what a merge request would break, as Code Quality findings and as test results.
+tfk8s-doctor:
+  image: python:3.12
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  variables:
+    GIT_DEPTH: "0"
+  before_script:
+    - pip install "git+https://github.com/OWNER/tfk8s-doctor@v0.1.0"
+  script:
+    # The first is set where the pipeline runs on the merged result.
+    - >-
+      tfk8s-doctor check
+      --since "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
+      --output gitlab=gl-code-quality-report.json
+      --output junit=tfk8s-doctor.xml
+  artifacts:
+    when: always
+    reports:
+      codequality: gl-code-quality-report.json
+      junit: tfk8s-doctor.xml
