@@ -1,0 +1,167 @@
+"""The resource graph as it is drawn: boxes grouped by stage, with the blocking edges marked."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from tfk8s_doctor.model.address import Address, parse_address
+from tfk8s_doctor.plan.graph import Graph
+from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.plan.wiring import wire_of
+from tfk8s_doctor.remedy.bystanders import uses_kubernetes
+from tfk8s_doctor.remedy.stages import Sequence, Staging
+from tfk8s_doctor.rules.provider_unknown_at_plan import ID as PROVIDER_UNKNOWN
+
+BoxKind: TypeAlias = Literal["kubernetes", "resource", "data", "provider"]
+_UNAPPLIED = ("data", "provider")
+
+
+@dataclass(frozen=True, order=True)
+class Box:
+    """A block, or those of its instances that one apply takes in."""
+
+    stage: int
+    label: str
+    kind: BoxKind
+
+
+@dataclass(frozen=True, order=True)
+class Arrow:
+    start: Box
+    end: Box  # what the start needs
+    rules: tuple[str, ...] = ()  # why it needs that in an earlier apply, if it does
+
+
+@dataclass(frozen=True)
+class Diagram:
+    sequence: Sequence
+    boxes: tuple[Box, ...]
+    arrows: tuple[Arrow, ...]
+    omitted: int  # resources, data sources and providers that do not bear on Kubernetes
+
+
+def diagram_of(staging: Staging, whole: bool, show: Callable[[str], str]) -> Diagram:
+    """`show` rids an address of secrets."""
+    plan = staging.surveys[-1].plan  # which knows the most keys
+    graph = plan.graph
+    blocking = list(_blocking(staging))
+    drawable = {n for n, node in graph.nodes.items() if node.applies or node.kind in _UNAPPLIED}
+    kept = drawable if whole else _bearing_on_kubernetes(plan, drawable)
+    kept = kept | {_node_of(end) for start, first, _ in blocking for end in (start, first)}
+    boxes = {name: _boxes_of(staging, name, show) for name in kept if name in graph.nodes}
+
+    def box_for(end: Address | str) -> Box:
+        own = boxes[_node_of(end)]
+        stage = staging.stage_of(end) if len(own) > 1 and isinstance(end, Address) else -1
+        return next((box for box in own if box.stage == stage), own[0])
+
+    rules: dict[tuple[Box, Box], set[str]] = defaultdict(set)
+    for start, first, rule in blocking:
+        if _node_of(start) in boxes and _node_of(first) in boxes:
+            rules[box_for(start), box_for(first)].add(rule)
+    if not whole:
+        _drop_repeats(rules)
+    needs = {name: _nearest(graph, name, boxes.__contains__) for name in boxes}
+    pairs = {
+        (start, end)
+        for name, others in (needs if whole else _without_shortcuts(needs)).items()
+        for start in boxes[name]
+        for other in others
+        for end in boxes[other]
+        if end.stage <= start.stage
+    }
+    arrows = (Arrow(*pair, tuple(sorted(rules.get(pair, ())))) for pair in pairs | rules.keys())
+    drawn = sorted(box for own in boxes.values() for box in own)
+    return Diagram(staging.sequence, tuple(drawn), tuple(sorted(arrows)), len(drawable - kept))
+
+
+def _node_of(end: Address | str) -> str:
+    return end.node if isinstance(end, Address) else end
+
+
+def _blocking(staging: Staging) -> Iterator[tuple[Address | str, Address | str, str]]:
+    """What has to wait, for what, and the rule. A provider stands as the name of its node."""
+    graph = staging.surveys[0].plan.graph
+    for finding in (f for blockers in staging.blockers for f in blockers.findings):
+        address = parse_address(finding.address)
+        waiter: Address | str = address
+        if finding.rule == PROVIDER_UNKNOWN and (node := graph.nodes.get(address.node)):
+            waiter = wire_of(node.owner, node.owner.module.resources[node.name]).node
+            yield address, waiter, finding.rule
+        for first in finding.apply_first:
+            yield waiter, parse_address(first), finding.rule
+
+
+def _drop_repeats(rules: dict[tuple[Box, Box], set[str]]) -> None:
+    """No need to say that a provider blocks what is blocked behind another of its objects."""
+    providers = {end for _, end in rules if end.kind == "provider"}
+    repeats = [
+        (start, provider)
+        for start, end in rules
+        for provider in providers
+        if end.stage < start.stage and (end, provider) in rules
+    ]
+    for pair in repeats:
+        rules.pop(pair, None)
+
+
+def _bearing_on_kubernetes(plan: Plan, drawable: set[str]) -> set[str]:
+    """What a Kubernetes provider serves, the providers, and what these refer to."""
+    graph = plan.graph
+    users = {name for name in drawable if uses_kubernetes(plan, name, graph.nodes[name])}
+    unlisted = {item.address.node for item in plan.repeated if item.expansion.fault}
+    inside_unlisted = tuple(f"{name}." for name in unlisted)
+    users = {n for n in users if plan.instances_of(n) or f"{n}.".startswith(inside_unlisted)}
+    providers = {p.wire.node for p in plan.providers if p.wire.node in drawable}
+
+    def is_end(name: str) -> bool:
+        # Waiting for a whole module says nothing of which of its parts matter.
+        return name in drawable or graph.nodes[name].kind == "module"
+
+    near = {other for name in users | providers for other in _nearest(graph, name, is_end)}
+    others = {n for n in near & drawable if not uses_kubernetes(plan, n, graph.nodes[n])}
+    return users | providers | others
+
+
+def _nearest(graph: Graph, name: str, is_end: Callable[[str], bool]) -> set[str]:
+    reached, pending = {name}, [name]
+    while pending:
+        fresh = graph.edges(pending.pop()).keys() - reached
+        reached |= fresh
+        pending += (other for other in fresh if not is_end(other))
+    return {other for other in reached if other != name and is_end(other)}
+
+
+def _without_shortcuts(needs: dict[str, set[str]]) -> dict[str, set[str]]:
+    import networkx as nx
+
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.add_edges_from((name, other) for name, others in needs.items() for other in others)
+    if not nx.is_directed_acyclic_graph(graph):
+        return needs
+    reduced = nx.transitive_reduction(graph)
+    return {name: set(reduced[name]) for name in reduced}
+
+
+def _boxes_of(staging: Staging, name: str, show: Callable[[str], str]) -> list[Box]:
+    plan = staging.surveys[-1].plan
+    node = plan.graph.nodes[name]
+    kind: BoxKind = "kubernetes" if uses_kubernetes(plan, name, node) else "resource"
+    kind = "data" if node.kind == "data" else "provider" if node.kind == "provider" else kind
+    targetings = [] if staging.sequence.loops else staging.targetings
+    stage = next((at for at, t in enumerate(targetings) if name in t.nodes), len(targetings))
+    targets = targetings[stage].targets if stage < len(targetings) else ()
+    if not node.applies or all(str(target) == target.node for target in targets):
+        return [Box(stage, name, kind)]
+    by_stage: dict[int, list[Address]] = defaultdict(list)
+    for instance in plan.instances_of(name):
+        by_stage[staging.stage_of(instance.address)].append(instance.address)
+    if len(by_stage) < 2:
+        return [Box(stage, name, kind)]
+    return [
+        Box(at, show(str(part[0])) if len(part) == 1 else f"{name} ({len(part)} instances)", kind)
+        for at, part in sorted(by_stage.items())
+    ]
