@@ -85,6 +85,8 @@ class Page:
             previous = label
 
     def _source(self, label: Label, digits: int, repeated: bool, marker: tuple[str, str]) -> None:
+        if label.source is None and not label.text:
+            return
         gutter = (" " * (digits + 2) + " | ", _GUTTER)
         room = self.width - len(gutter[0])
         start, marks = 0, ""

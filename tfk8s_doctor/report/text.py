@@ -69,7 +69,7 @@ def add_entry(page: Page, group: list[Finding], verbose: bool = False) -> None:
         _add_item(page, lead, " ".join(shown) + more)
     if first.advice:
         _add_item(page, "Advice", first.advice)
-    if first.replacement:
+    if first.replacement and first.replacement not in first.advice:
         page.code(first.replacement, 6)
 
 

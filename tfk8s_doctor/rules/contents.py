@@ -10,6 +10,7 @@ from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.objects import KubeObject
 from tfk8s_doctor.plan.survey import Survey
+from tfk8s_doctor.rules.places import field_span
 from tfk8s_doctor.rules.rule import hedged, sentence
 
 
@@ -23,7 +24,7 @@ def content_findings(survey: Survey, rule: str) -> Iterator[Finding]:
 
 def finding_for(found: KubeObject, problem: Problem) -> Finding:
     field = path_text(problem.path)
-    primary = Label(found.span_of(problem.value), field)
+    primary = Label(field_span(found, problem.path, problem.value), field)
     related: tuple[Label, ...] = ()
     written = problem.value.span or dig(found.meaning.body, *problem.path[:-1]).span
     if written and not found.resource.block.span.contains(written):

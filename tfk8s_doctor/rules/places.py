@@ -1,6 +1,9 @@
-"""Where a finding about an object's name or namespace points."""
+"""Where a finding about an object's name, its namespace or one of its fields points."""
+
+from collections.abc import Sequence
 
 from tfk8s_doctor.hcl.syntax import Expression, Literal, ObjectOf
+from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.objects import KubeObject
 
@@ -11,6 +14,17 @@ def name_span(found: KubeObject) -> Span:
 
 def namespace_span(found: KubeObject) -> Span:
     return _written(found, "namespace") or found.span_of(found.meaning.namespace)
+
+
+def field_span(found: KubeObject, path: Sequence[object], value: Value) -> Span:
+    """The value itself, or else as much of the path to it as the manifest spells out."""
+    span, expression = found.span_of(value), found.resource.block.body.expression("manifest")
+    if span == value.span:
+        return span
+    for key in path:
+        if expression := _entry(expression, key):
+            span = expression.span
+    return span
 
 
 def _written(found: KubeObject, key: str) -> Span | None:
@@ -27,6 +41,6 @@ def _written(found: KubeObject, key: str) -> Span | None:
     return expression.span if expression else None
 
 
-def _entry(expression: Expression | None, key: str) -> Expression | None:
+def _entry(expression: Expression | None, key: object) -> Expression | None:
     items = reversed(expression.items) if isinstance(expression, ObjectOf) else ()
     return next((v for k, v in items if isinstance(k, Literal) and k.value == key), None)
