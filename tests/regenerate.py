@@ -1,0 +1,72 @@
+"""The files that are made from the product. `python -m tests.regenerate` brings them up to date.
+
+In README.md and docs/cli.md, a `console` block that opens with `$ tfk8s-doctor ...` holds the
+output of that command, and a block under `<!-- copy of PATH -->` holds that file.
+"""
+
+import re
+import shlex
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.support import run
+from tfk8s_doctor.rules import pages
+
+PROJECT = Path(__file__).resolve().parents[1]
+FIXTURES = sorted(path.parent.name for path in PROJECT.glob("fixtures/*/main.tf"))
+WITH_EXAMPLES = ("README.md", "docs/cli.md")
+STALE = "out of date: run `python -m tests.regenerate`, and read the diff"
+
+_SESSION = re.compile(r"^(```console\n\$ tfk8s-doctor (.*)\n)(?s:.*?)^```$", re.MULTILINE)
+_COPY = re.compile(r"^(<!-- copy of (\S+) -->\n```\w*\n)(?s:.*?)^```$", re.MULTILINE)
+
+
+def read(name):
+    return (PROJECT / name).read_text(encoding="utf-8")
+
+
+def output_of(*arguments):
+    with TemporaryDirectory() as cache:
+        output = run(PROJECT, *arguments, env={"TFK8S_DOCTOR_CACHE_DIR": cache}).output
+    return output.replace("Usage: cli ", "Usage: tfk8s-doctor ")  # the runner's name for it
+
+
+def fixture_output(name):
+    return run(PROJECT / "fixtures" / name, "check", "--no-cache").output
+
+
+def with_fresh_examples(text):
+    text = _SESSION.sub(lambda block: f"{block[1]}{output_of(*shlex.split(block[2]))}```", text)
+    return _COPY.sub(lambda block: f"{block[1]}{read(block[2])}```", text)
+
+
+def rule_docs():
+    """Each file of docs/rules/, by name."""
+    rows = "".join(
+        f"| [{rule}]({rule}.md) | {pages.summary(rule)} |\n" for rule in pages.rule_ids()
+    )
+    index = (
+        "# Rules\n\n`tfk8s-doctor explain RULE` shows the same pages. They are copied from\n"
+        "`tfk8s_doctor/rules/pages/` by `python -m tests.regenerate`.\n\n"
+        f"| Rule | What it finds |\n|---|---|\n{rows}"
+    )
+    return {"README.md": index} | {f"{rule}.md": pages.page(rule) for rule in pages.rule_ids()}
+
+
+def main():
+    wanted = {f"docs/rules/{name}": text for name, text in rule_docs().items()}
+    wanted |= {f"fixtures/{name}/output.txt": fixture_output(name) for name in FIXTURES}
+    wanted |= {name: with_fresh_examples(read(name)) for name in WITH_EXAMPLES}
+    for path in PROJECT.glob("docs/rules/*.md"):
+        if path.relative_to(PROJECT).as_posix() not in wanted:
+            path.unlink()
+    for name, text in wanted.items():
+        path = PROJECT / name
+        if not path.exists() or read(name) != text:
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+            print("wrote", name)
+
+
+if __name__ == "__main__":
+    main()
