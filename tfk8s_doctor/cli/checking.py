@@ -99,7 +99,7 @@ def result_of(examination: Examination) -> RootResult:
         clusters=examination.clusters.names,
         assumed_cluster=examination.clusters.assumed.name,
         sequence=quoter.sequence(sequence, name),
-        invocation=examination.invocation,
+        invocation=quoter.invocation(examination.invocation),
         installs=installs if plan.root.is_root else frozenset(),
         suppressed=examination.suppressed,
     )

@@ -79,6 +79,7 @@ def _fix_for(examination: Examination, session: Session) -> Fix:
     )
     return replace(
         fix,
+        invocation=quoter.invocation(fix.invocation),
         sequence=quoter.sequence(fix.sequence, name),
         edits=tuple(quoter.finding(finding, name) for finding in fix.edits),
         cautions=tuple(map(quoter.prose, (*fix.cautions, *gaps))),

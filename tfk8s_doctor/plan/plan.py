@@ -50,7 +50,7 @@ class Plan:
         self.graph = graph or Graph(root.tree)
         self.budget = Budget()
         self.failures = Failures()
-        self.secrets = Secrets()
+        self.secrets = Secrets(self)
         self.prior = Prior(root, world.state)
         self.scope = ModuleInstance(self, root.tree, Address())
         self.imports = Imports(self.scope)

@@ -11,24 +11,20 @@ from pathlib import Path
 from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding, Label
-from tfk8s_doctor.model.secrecy import looks_secret
-from tfk8s_doctor.remedy.stages import Sequence
+from tfk8s_doctor.remedy.invocation import Invocation
+from tfk8s_doctor.remedy.stages import Sequence, Stage
+from tfk8s_doctor.report.masking import Masker, without_secret_data, without_secret_heredocs
 
 LONGEST_QUOTED_LINE = 2000
-_SHORTEST_SECRET_IN_PROSE = 8  # a shorter one is too likely to be a word of our own
-_STRING = r'"(?:[^"\\]|\\.)*"'
-_PAIR = re.compile(
-    rf"""(?<![\w.-])([\w.-]+)["']?\s*(?:=\s*({_STRING})|:\s*({_STRING}|[^\s{{\[$].*))"""
-)
-_NAMED_VALUE = re.compile(rf"""name\W{{1,6}}([\w.-]+)\W{{1,6}}value\s*[=:]\s*({_STRING}|\w\S*)""")
-_URL_PASSWORD = re.compile(r"://[^/\s:@]+:([^/\s@$]+)@")
-_DOCUMENT_AS_KEY = re.compile(r'\["(?:[^"\\]|\\[^n])*\\n(?:[^"\\]|\\.)*"\]')
+# The shell's way of writing a single quote may be among the escapes.
+_KEY = re.compile(r"""\["((?:'"'"'|[^"\\]|\\.)*+)"\]""")
+_ESCAPE = re.compile(r"\\.")
 
 
 class Quoter:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
-        self._secrets = sorted(secrets, key=lambda secret: (-len(secret), secret))
-        self._long_secrets = [s for s in self._secrets if len(s) >= _SHORTEST_SECRET_IN_PROSE]
+        self._secrets = set(secrets)
+        self._masker = Masker(self._secrets)
         self._files: dict[str, list[str]] = {}
         self._labels: dict[Label, Label] = {}
 
@@ -43,60 +39,89 @@ class Quoter:
             replacement=finding.replacement and self.prose(finding.replacement),
             primary=self.label(finding.primary),
             related=tuple(map(self.label, dict.fromkeys(finding.related))),
+            apply_first=self.targets(finding.apply_first),
         )
 
     def sequence(self, sequence: Sequence, root: str) -> Sequence:
-        loops = (replace(loop, edge=loop.edge and self.label(loop.edge)) for loop in sequence.loops)
-        remaining = (self.finding(finding, root) for finding in sequence.remaining)
-        return replace(sequence, loops=tuple(loops), remaining=tuple(remaining))
+        loops = (
+            replace(
+                loop,
+                message=self.prose(loop.message),
+                advice=self.prose(loop.advice),
+                edge=loop.edge and self.label(loop.edge),
+            )
+            for loop in sequence.loops
+        )
+        return replace(
+            sequence,
+            stages=tuple(map(self._stage, sequence.stages)),
+            loops=tuple(loops),
+            remaining=tuple(self.finding(finding, root) for finding in sequence.remaining),
+        )
+
+    def invocation(self, invocation: Invocation) -> Invocation:
+        given = (argument.split("=", 2)[-1] for argument in invocation.arguments)
+        guessed = [text for text in given if self._masker.source(text) != text]
+        return invocation.hiding([*self._secrets, *guessed])
 
     def address(self, address: str) -> str:
-        """`for_each` over split YAML makes a whole document, perhaps a Secret, the key."""
-        return _DOCUMENT_AS_KEY.sub(lambda key: _masked(key[0], self._secrets), address)
+        return _KEY.sub(self._key, address) if '["' in address else address
+
+    def targets(self, addresses: Iterable[str]) -> tuple[str, ...]:
+        """A masked key would select nothing, so such a target stands for its whole block."""
+
+        def widened(address: str) -> str:
+            keys = _KEY.finditer(address)
+            return address[: next((k.start() for k in keys if self._key(k) != k[0]), None)]
+
+        return tuple(dict.fromkeys(map(widened, addresses)))
 
     def prose(self, text: str) -> str:
-        return _masked(self.address(text), self._long_secrets)
+        return self._masker.prose(self.address(text))
 
     def label(self, label: Label) -> Label:
         if label not in self._labels:
             span = label.span
-            lines = self._lines(span.path)
-            source = (
-                self._without_secrets(lines[span.line - 1]) if span.line <= len(lines) else None
-            )
+            line = "".join(self._lines(span.path)[span.line - 1 : span.line])
+            quotable = span.line <= len(self._lines(span.path)) and len(line) <= LONGEST_QUOTED_LINE
+            source = self._masker.source(line.rstrip()) if quotable else None
             path = os.path.relpath(span.path).replace(os.sep, "/") if span.path else ""
             self._labels[label] = Label(span._replace(path=path), self.prose(label.text), source)
         return self._labels[label]
 
+    def _stage(self, stage: Stage) -> Stage:
+        return replace(
+            stage,
+            targets=self.targets(stage.targets),
+            reasons=tuple(map(self.prose, stage.reasons)),
+            arrives_late=tuple(map(self.prose, stage.arrives_late)),
+            excludes=stage.excludes if self.targets(stage.excludes) == stage.excludes else (),
+        )
+
+    def _key(self, key: re.Match[str]) -> str:
+        """`for_each` over split YAML makes a whole document, perhaps a Secret, the key."""
+        text = _ESCAPE.sub(lambda escape: "\n" if escape[0] == "\\n" else escape[0], key[1])
+        if "\n" not in text and not text.startswith("{"):
+            return f'["{self._masker.prose(text)}"]'
+        lines = map(self._masker.source, without_secret_data(text.split("\n")))
+        return '["' + "\\n".join(lines) + '"]'
+
     def _lines(self, path: str) -> list[str]:
         if path not in self._files:
-            # Any line of a variable file may be a secret.
-            quotable = path and not path.endswith((".tfvars", ".tfvars.json"))
-            try:
-                self._files[path] = read_text(Path(path)).split("\n") if quotable else []
-            except InputError:
-                self._files[path] = []
+            self._files[path] = _quotable_lines(path)
         return self._files[path]
 
-    def _without_secrets(self, line: str) -> str | None:
-        if len(line) > LONGEST_QUOTED_LINE:
-            return None
-        line = line.rstrip()
-        guessed = [found[1] for found in _URL_PASSWORD.finditer(line)]
-        for found in (*_PAIR.finditer(line), *_NAMED_VALUE.finditer(line)):
-            value = found[found.lastindex or 2].strip('"')
-            if looks_secret(found[1]) and value and not value.startswith("${"):
-                guessed.append(value)
-        return _masked(line, [*guessed, *self._secrets])
 
-
-def _masked(text: str, secrets: Iterable[str]) -> str:
-    """Keeps the length, so that columns hold. A short secret counts only as a whole word."""
-    for secret in secrets:
-        for spelling in {secret, secret.replace("\\", "\\\\").replace('"', '\\"')}:
-            if spelling in text and len(spelling) >= _SHORTEST_SECRET_IN_PROSE:
-                text = text.replace(spelling, "*" * len(spelling))
-            elif spelling in text:
-                word = rf"(?<![\w./-]){re.escape(spelling)}(?![\w./-])"
-                text = re.sub(word, "*" * len(spelling), text)
-    return text
+def _quotable_lines(path: str) -> list[str]:
+    # Any line of a variable file or a state may be a secret.
+    if not path or ".tfvars" in Path(path).name or ".tfstate" in Path(path).name:
+        return []
+    try:
+        text = read_text(Path(path))
+    except InputError:
+        return []
+    lines = text.split("\n")
+    if "Secret" not in text or path.endswith((".tf.json", ".tofu.json")):
+        return lines
+    is_hcl = path.endswith((".tf", ".tofu", ".hcl"))
+    return without_secret_heredocs(lines) if is_hcl else without_secret_data(lines)
