@@ -61,12 +61,14 @@ def parsed_here(monkeypatch):
     seen, parse = [], files._parse_path
     monkeypatch.setattr(files, "BYTES_PER_PROCESS", 1)
     monkeypatch.setattr(files, "_usable_cores", lambda: 2)
-    monkeypatch.setattr(files, "_parse_path", lambda path: seen.append(path) or parse(path))
+    monkeypatch.setattr(
+        files, "_parse_path", lambda path, cached: seen.append(path) or parse(path, cached)
+    )
     return seen
 
 
 def test_a_broken_file_does_not_hide_the_others(paths):
-    parsed = parse_paths(paths)
+    parsed = parse_paths(paths, cached=False)
     assert list(parsed) == paths
     assert parsed["./a.tf"].body.expression("a").span.path == "./a.tf"
     assert parsed["b.tf.json"].body.expression("b").value == 2
@@ -75,15 +77,18 @@ def test_a_broken_file_does_not_hide_the_others(paths):
 
 @on_linux
 def test_parallel_and_serial_results_are_the_same(paths, parsed_here):
-    together = parse_paths(paths)
+    together = parse_paths(paths, cached=False)
     assert parsed_here == ["./a.tf"]
-    assert repr(together) == repr({path: parse_paths([path])[path] for path in paths})
+    assert repr(together) == repr({path: parse_paths([path], cached=False)[path] for path in paths})
 
 
 @on_linux
 def test_a_tree_too_tall_to_send_is_parsed_here(paths, parsed_here, tmp_path, capfd):
     (tmp_path / "tall.tf").write_text("v = " + "!" * 1900 + "a")
-    assert height(parse_paths([*paths, "tall.tf"])["tall.tf"].body.expression("v")) == 1901
+    assert (
+        height(parse_paths([*paths, "tall.tf"], cached=False)["tall.tf"].body.expression("v"))
+        == 1901
+    )
     assert capfd.readouterr().err == ""
 
 
@@ -93,4 +98,4 @@ def test_files_are_parsed_here_when_no_process_can_start(paths, parsed_here, mon
         raise BlockingIOError
 
     monkeypatch.setattr(os, "fork", refuse)
-    assert list(parse_paths(paths)) == parsed_here == paths
+    assert list(parse_paths(paths, cached=False)) == parsed_here == paths

@@ -1,8 +1,4 @@
-"""Reading and parsing many configuration files.
-
-Trees are never cached, whatever `cached` allows: a file can hold a literal password, and loading a
-tree that leaves its text out would save only a few tenths of a second on a thousand manifests.
-"""
+"""Reading and parsing many configuration files."""
 
 from __future__ import annotations
 
@@ -17,6 +13,7 @@ from tfk8s_doctor.hcl.native import collector_paused
 from tfk8s_doctor.hcl.parse import parse_file, parse_json_file
 from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.hcl.syntax import File
+from tfk8s_doctor.hcl.tree_cache import load_tree, store_tree
 from tfk8s_doctor.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,21 +28,33 @@ _Parsed: TypeAlias = dict[str, File | InputError]
 
 def parse_paths(paths: Sequence[str], *, cached: bool = True) -> _Parsed:
     """Each file's tree, or why it has none. Spans carry the path as it is given."""
-    sizes = {path: _size(path) for path in paths}
-    count = min(sum(sizes.values()) // BYTES_PER_PROCESS, len(sizes), MOST_PROCESSES)
     with collector_paused():
-        done: _Parsed = {}
+        done = {path: file for path in paths if cached and (file := _from_cache(path))}
+        sizes = {path: _size(path) for path in paths if path not in done}
+        count = min(sum(sizes.values()) // BYTES_PER_PROCESS, len(sizes), MOST_PROCESSES)
+        parsed: _Parsed = {}
         if count > 1 and (count := min(count, _usable_cores())) > 1:
-            done = _parse_together(_shares(sizes, count))
-        return {path: done.get(path) or _parse_path(path) for path in sizes}
+            parsed = _parse_together(_shares(sizes, count), cached)
+        return {p: done.get(p) or parsed.get(p) or _parse_path(p, cached) for p in paths}
 
 
-def _parse_path(path: str) -> File | InputError:
+def _from_cache(path: str) -> File | None:
+    try:
+        return load_tree(read_text(Path(path), path), path)
+    except InputError:
+        return None
+
+
+def _parse_path(path: str, cached: bool) -> File | InputError:
     parse = parse_json_file if path.endswith(".json") else parse_file
     try:
-        return parse(read_text(Path(path), path), path)
+        text = read_text(Path(path), path)
+        file = parse(text, path)
     except InputError as error:
         return error.with_traceback(None)
+    if cached:
+        store_tree(text, file)
+    return file
 
 
 def _size(path: str) -> int:
@@ -77,7 +86,7 @@ def _shares(sizes: dict[str, int], count: int) -> list[list[str]]:
     return shares
 
 
-def _parse_together(shares: list[list[str]]) -> _Parsed:
+def _parse_together(shares: list[list[str]], cached: bool) -> _Parsed:
     """Leaves out the share of a child that could not start or answer."""
     import multiprocessing
 
@@ -89,20 +98,20 @@ def _parse_together(shares: list[list[str]]) -> _Parsed:
                 receiver, sender = context.Pipe(duplex=False)
                 cleanup.enter_context(receiver)
                 with sender:
-                    child = context.Process(target=_serve, args=(share, receiver, sender))
+                    child = context.Process(target=_serve, args=(share, cached, receiver, sender))
                     child.start()
                 cleanup.callback(child.join)
                 cleanup.callback(child.kill)
                 answers.append(receiver)
-        done = {path: _parse_path(path) for path in shares[0]}
+        done = {path: _parse_path(path, cached) for path in shares[0]}
         for receiver in answers:
             with suppress(EOFError, OSError):
                 done |= receiver.recv()
     return done
 
 
-def _serve(paths: list[str], receiver: Connection, sender: Connection) -> None:
+def _serve(paths: list[str], cached: bool, receiver: Connection, sender: Connection) -> None:
     receiver.close()  # or the child would wait for ever on a parent that was killed
     # Silent on Ctrl-C, or a tree too tall to send: the parent does the work, and reports.
     with suppress(BaseException):
-        sender.send({path: _parse_path(path) for path in paths})
+        sender.send({path: _parse_path(path, cached) for path in paths})

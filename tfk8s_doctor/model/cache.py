@@ -20,6 +20,7 @@ _SMALLEST_ON_DISK = 4096
 _ENTRIES = "[0-9a-f]" * 64 + ".entry*"  # the folder may be one that holds other things
 
 _enabled = True
+_untrimmed: dict[Path, int] = {}
 
 
 def disable() -> None:
@@ -45,11 +46,14 @@ def load(kind: str, content: bytes) -> Any | None:
 def store(kind: str, content: bytes, result: object) -> None:
     with suppress(OSError, RuntimeError):
         path = _path(kind, content)
-        if path is None or len(data := json.dumps(result).encode()) > LARGEST_ENTRY:
+        if (
+            path is None
+            or len(data := json.dumps(result, separators=(",", ":")).encode()) > LARGEST_ENTRY
+        ):
             return
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         _write_atomically(path, _checksum(path, data) + b"\n" + data)
-        _trim(path.parent)
+        _trim_now_and_then(path.parent, len(data))
 
 
 def _path(kind: str, content: bytes) -> Path | None:
@@ -86,6 +90,14 @@ def _write_atomically(path: Path, data: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _trim_now_and_then(folder: Path, added: int) -> None:
+    """At the first entry of a run, and then as they add up: listing the folder is slow."""
+    _untrimmed[folder] = _untrimmed.get(folder, LARGEST_CACHE) + max(added, _SMALLEST_ON_DISK)
+    if _untrimmed[folder] > LARGEST_CACHE // 16:
+        _untrimmed[folder] = 0
+        _trim(folder)
 
 
 def _trim(folder: Path) -> None:
