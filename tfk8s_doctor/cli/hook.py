@@ -76,6 +76,7 @@ def _uses(session: Session, usage: Usage, change: Change, folder: Folder) -> boo
 
 
 def _given_to(session: Session, folder: Folder) -> Iterator[Path]:
+    yield from session.given_to(folder)
     for kind, name in session.options.variables:
         if kind == "var-file":
             with suppress(InputError):

@@ -16,7 +16,7 @@ from tfk8s_doctor.config.inputs import (
     read_variable_file,
 )
 from tfk8s_doctor.config.module import is_literally
-from tfk8s_doctor.config.root import Root
+from tfk8s_doctor.config.root import TERRAGRUNT, Root
 from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.remedy.abilities import abilities_of
 from tfk8s_doctor.remedy.stages import Stage
@@ -69,7 +69,9 @@ class Invocation:
         """For a POSIX shell. The first is the program and its verb; each other is one option."""
         program = [f"TF_WORKSPACE={shlex.quote(self.workspace)}"] if self.workspace else []
         program.append(self.engine)
-        if self.directory != ".":
+        if self.directory != "." and self.engine == "terragrunt":
+            options = [f"--working-dir={self.directory}", *options]
+        elif self.directory != ".":
             program.append(shlex.quote(f"-chdir={self.directory}"))
         variables = [] if verb.startswith("state ") else self.variable_words()
         return [" ".join([*program, verb]), *variables, *map(shlex.quote, options)]
@@ -87,6 +89,7 @@ def invocation_for(
     root: Root, options: Sequence[VariableOption], workspace: str | None
 ) -> Invocation:
     has_values = any(option.kind == "var" for option in options)
+    is_unit = root.backend == TERRAGRUNT
     arguments: list[str] = []
     withheld: list[str] = []
     settled: set[str] = set()  # by a later option, so that an earlier value counts for nothing
@@ -98,7 +101,9 @@ def invocation_for(
             settled |= _names_in(files[-1]) if has_values else set()
             # From the real folder, which is where a link's `..` leads.
             real = files[-1].parent.resolve() / files[-1].name
-            arguments.insert(0, f"-var-file={os.path.relpath(real, root.directory.resolve())}")
+            # Terragrunt runs Terraform in a copy of the folder, so it needs the whole path.
+            spelt = real if is_unit else os.path.relpath(real, root.directory.resolve())
+            arguments.insert(0, f"-var-file={spelt}")
         # A variable that is not declared is meant for another root, and Terraform would refuse it.
         elif name in root.tree.module.variables and name not in settled:
             settled.add(name)
@@ -107,7 +112,7 @@ def invocation_for(
             else:
                 arguments.insert(0, f"-var={text}")
     return Invocation(
-        root.engine,
+        "terragrunt" if is_unit else root.engine,
         os.path.relpath(root.directory),
         tuple(arguments),
         workspace,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tfk8s_doctor.kube.cluster import ExistingObject
+from tfk8s_doctor.kube.cluster import ExistingObject, TakenAsPresent
 from tfk8s_doctor.kube.import_ids import can_import, import_id
 from tfk8s_doctor.kube.releases import ExistingRelease
 from tfk8s_doctor.model.findings import Adoption, Finding, Label
@@ -32,6 +32,8 @@ def check(survey: Survey) -> Iterator[Finding]:
         ref = survey.ref(found) if resource.is_new else None
         existing = ref and found.provider.view.object(ref)
         if ref is None or not isinstance(existing, ExistingObject):
+            continue
+        if isinstance(existing, TakenAsPresent):
             continue
         if any(not survey.plan.prior.forgets(other) for other in survey.recorded_elsewhere(found)):
             continue  # a rename, or a second declaration: those rules say more
