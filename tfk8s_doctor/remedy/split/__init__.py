@@ -1,0 +1,1 @@
+"""Layers that each apply without -target."""

@@ -1,0 +1,137 @@
+"""The charts, manifests and scripts that go with each layer, at the paths that they had."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tfk8s_doctor.config.engine import is_configuration
+from tfk8s_doctor.model.secrecy import looks_secret
+from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.remedy.split.mentions import Mention, Mentions
+from tfk8s_doctor.remedy.split.modules import Blueprint
+
+# Beyond these a link stands in for the copy.
+MOST_FILES_IN_A_COPY = 5_000
+LARGEST_COPIED_FILE = 16 * 1024 * 1024
+_SHORTEST_SECRET = 8
+_NEVER = (".git", ".terraform", ".terragrunt-cache")
+_OF_THE_ROOT = re.compile(
+    r"\.terraform\.|.*\.tfstate(\.|\Z)|(terraform|.*\.auto)\.tfvars(\.json)?\Z"
+)
+_SECRET_FILE = re.compile(
+    r"kubeconfig|^\.env|^id_\w+\Z|\.(pem|key|p12|pfx|jks|tfvars|tfvars\.json)\Z"
+)
+_SECRET_CONTENT = re.compile(rb"PRIVATE KEY|client-key-data|\0GITCRYPT\0")
+
+
+@dataclass
+class Assets:
+    """Of one layer, by their paths in it."""
+
+    copies: dict[Path, Path] = field(default_factory=dict)
+    links: dict[Path, Path] = field(default_factory=dict)
+
+
+class Gatherer:
+    def __init__(self, blueprint: Blueprint, applied: Plan, secrets: Iterable[str]) -> None:
+        self._blueprint = blueprint
+        self._plan = applied
+        self._root = applied.root.directory.resolve()
+        self._mentions = Mentions(applied, blueprint.uses)
+        self._secrets = [s.encode(errors="replace") for s in secrets if len(s) >= _SHORTEST_SECRET]
+        modules = applied.graph.tree.walk()
+        self._module_folders = {module.module.directory.resolve() for module in modules}
+
+    def gather(self, folders: list[Path]) -> list[Assets]:
+        contents = self._blueprint.contents
+        mentioned = [self._in(layer.holders) for layer in contents]
+        unexplained = self._unexplained({m.path for mentions in mentioned for m in mentions})
+        made_by: dict[Path, Path] = {}  # files that an apply writes, by their place in the root
+        gathered = []
+        for layer, folder in enumerate(folders):
+            assets = Assets()
+            for mention in mentioned[layer]:
+                here = folder / mention.path.relative_to(self._root)
+                if mention.path in made_by and made_by[mention.path] != here:
+                    assets.links[here] = made_by[mention.path]
+                    continue
+                if mention.written or not (mention.read or os.path.lexists(mention.path)):
+                    made_by[mention.path] = here
+                self.add(assets, mention.path, here)
+            for path in unexplained:
+                self.add(assets, path, folder / path.relative_to(self._root))
+            for path, source in self._passed_on(layer):
+                inside = path.relative_to(self._root)
+                if folder / inside not in assets.copies and path not in self._module_folders:
+                    assets.links.setdefault(
+                        folder / inside, made_by.get(path, folders[source] / inside)
+                    )
+            gathered.append(assets)
+        return gathered
+
+    def add(self, assets: Assets, source: Path, target: Path) -> None:
+        files = []
+        for path in self._files_in(source):
+            files.append(path)
+            if len(files) > MOST_FILES_IN_A_COPY and source not in self._module_folders:
+                assets.links[target] = source
+                return
+        for path in files:
+            table = assets.copies if self._may_copy(path) else assets.links
+            table.setdefault(target / path.relative_to(source), path)
+
+    def _in(self, holders: Iterable[str]) -> list[Mention]:
+        return list(dict.fromkeys(m for holder in holders for m in self._mentions.of(holder)))
+
+    def _unexplained(self, mentioned: set[Path]) -> list[Path]:
+        """What evaluation read through a path that no string spells out."""
+        read = (p for p in self._plan.root.files.touched if p.is_relative_to(self._root))
+        return sorted(p for p in read if p not in mentioned and mentioned.isdisjoint(p.parents))
+
+    def _passed_on(self, layer: int) -> Iterator[tuple[Path, int]]:
+        """A value that crosses may be the path of a file in the earlier layer."""
+        uses = self._blueprint.uses
+        for use, sources in self._blueprint.contents[layer].crossings.items():
+            pending, seen = [use.target, *uses.outputs_read(use)], set()
+            if uses.graph.nodes[use.target].kind == "resource":
+                pending = [use.target]
+            while pending:
+                if (holder := pending.pop()) not in seen:
+                    seen.add(holder)
+                    pending += (inner.target for inner in uses.of(holder))
+            for mention in self._in(sorted(seen)):
+                is_made = mention.written or not os.path.lexists(mention.path)
+                named = use.attribute not in ("id", "name", "metadata", "namespace")
+                if not mention.read and named and (is_made or mention.path.is_file()):
+                    yield mention.path, sources[0]
+
+    def _files_in(self, path: Path) -> Iterator[Path]:
+        if path.name in _NEVER or _OF_THE_ROOT.match(path.name):
+            return
+        if path.parent in self._module_folders and is_configuration(path.name):
+            return
+        if path.is_dir() and not path.is_symlink():
+            is_module = path in self._module_folders
+            for entry in sorted(path.iterdir()):
+                if not (is_module and entry.name.startswith(".")):
+                    yield from self._files_in(entry)
+        elif os.path.lexists(path):
+            yield path
+
+    def _may_copy(self, path: Path) -> bool:
+        """What may hold a secret stays where it is, and nothing is read through a link."""
+        status = path.lstat()
+        is_private = not status.st_mode & 0o044 and self._root.stat().st_mode & 0o044
+        if not stat.S_ISREG(status.st_mode) or path.resolve() != path or is_private:
+            return False
+        if status.st_size > LARGEST_COPIED_FILE or _SECRET_FILE.search(path.name):
+            return False
+        if looks_secret(path.stem.removesuffix("s")) and path.parent.name != "templates":
+            return False
+        content = path.read_bytes()
+        return not _SECRET_CONTENT.search(content) and not any(s in content for s in self._secrets)

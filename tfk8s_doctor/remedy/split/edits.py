@@ -1,0 +1,170 @@
+"""Changes to a file by span, which leave every other character as it was."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from pathlib import Path
+
+from tfk8s_doctor.hcl.source import read_text
+from tfk8s_doctor.hcl.syntax import Block, File
+from tfk8s_doctor.model.span import Span
+
+
+class Editor:
+    """An edit inside a stretch that another edit replaces is dropped."""
+
+    def __init__(self, file: File) -> None:
+        self.file = file
+        self.text = read_text(Path(file.path))
+        lengths = (len(line) + 1 for line in self.text.split("\n"))
+        self._line_starts = [0, *accumulate(lengths)]
+        self._comments = sorted(self.extent(comment.span) for comment in file.comments)
+        self._edits: list[tuple[int, int, str]] = []
+        self._cuts: list[tuple[int, int]] = []  # whole lines
+
+    @property
+    def changed(self) -> bool:
+        return bool(self._edits or self._cuts)
+
+    def extent(self, span: Span) -> tuple[int, int]:
+        starts = self._line_starts
+        start = starts[span.line - 1] + span.column - 1
+        return start, starts[span.end_line - 1] + span.end_column - 1
+
+    def source(self, span: Span) -> str:
+        return self.text[slice(*self.extent(span))]
+
+    def comment_at(self, offset: int) -> tuple[int, int] | None:
+        position = bisect_right(self._comments, (offset, len(self.text) + 1)) - 1
+        found = self._comments[position] if position >= 0 else None
+        return found if found and offset < found[1] else None
+
+    def splice(self, start: int, end: int, text: str) -> None:
+        self._edits.append((start, end, text))
+
+    def replace(self, span: Span, text: str) -> None:
+        self.splice(*self.extent(span), text)
+
+    def replace_expression(self, span: Span, text: str) -> None:
+        """A span takes in parentheses and a lone interpolation, which an object's key needs."""
+        old = self.source(span)
+        if old.startswith('"${'):
+            text = f'"${{{text}}}"'
+        elif old.startswith("("):
+            text = f"({text})"
+        self.replace(span, text)
+
+    def wrap(self, span: Span, before: str, after: str) -> None:
+        start, end = self.extent(span)
+        # The marker that ends a heredoc must stand alone on its line.
+        is_heredoc = self.text.startswith("<<", start)
+        self.splice(start, start, before)
+        self.splice(end, end, f"\n{after}" if is_heredoc else after)
+
+    def remove(self, span: Span, *, comma: bool = False) -> None:
+        """With the comments directly above it and beside it, if it has its lines to itself."""
+        start, end = self.extent(span)
+        if comma and (separator := re.compile(r"[ \t]*,[ \t]*").match(self.text, end)):
+            end = separator.end()
+        first, last = self._line_start(start), self._skip_comments(end)
+        if self.text[first:start].strip() or self.text[last : last + 1] not in ("\n", ""):
+            if comma and not self.text[start:end].rstrip().endswith(","):
+                start = len(self.text[:start].rstrip(" ").removesuffix(","))
+            self.splice(start, end, "")
+            return
+        while first and (comment := self._comment_ending_line(first - 1)):
+            first = self._line_start(comment[0])
+        self._cuts.append((first, min(last + 1, len(self.text))))
+
+    def append(self, block: Block, lines: Sequence[str]) -> None:
+        """Adds arguments at the end of a block, in a group of their own."""
+        start, end = self.extent(block.span)
+        indent = " " * (block.span.column - 1)
+        added = "".join(f"{indent}  {line}\n" for line in lines)
+        gap = "\n" if block.body.attributes or block.body.blocks else ""
+        last_line = self._line_start(end - 1)
+        if last_line > start:
+            self.splice(last_line, last_line, gap + added)
+            return
+        opening = self.text.index("{", self.extent(block.header)[1]) + 1
+        inner = self.text[opening : end - 1]
+        if inner.strip():
+            self.splice(opening, end - 1 - len(inner.lstrip()), f"\n{indent}  ")
+        self.splice(opening + len(inner.rstrip()), end - 1, f"\n{gap}{added}{indent}")
+
+    def result(self) -> str:
+        edits = [*self._edits, *((start, end, "") for start, end in self._merged_cuts())]
+        # At one place, insertions come first, and then the edit that reaches furthest.
+        edits.sort(key=lambda edit: (edit[0], edit[0] != edit[1], -edit[1]))
+        pieces, position = [], 0
+        for start, end, text in edits:
+            if start >= position:
+                pieces += [self.text[position:start], text]
+                position = end
+            elif not text:
+                position = max(position, end)
+        return "".join(pieces) + self.text[position:]
+
+    def encoded(self) -> bytes:
+        """Line ends are part of a heredoc's value, so CRLF stays."""
+        original, text = Path(self.file.path).read_bytes(), self.result()
+        has_crlf = original.count(b"\r\n") * 2 > original.count(b"\n")
+        return (text.replace("\n", "\r\n") if has_crlf else text).encode()
+
+    def _merged_cuts(self) -> list[tuple[int, int]]:
+        """Each takes one of the blank lines around it along."""
+        text, merged = self.text, list[tuple[int, int]]()
+        for start, end in sorted(self._cuts):
+            if merged and not text[merged[-1][1] : start].strip():
+                start, end = merged[-1][0], max(end, merged.pop()[1])
+            merged.append((start, end))
+        widened = []
+        for start, end in merged:
+            after_gap = text.endswith("\n\n", 0, start)
+            if start == 0 or after_gap or text.endswith("{\n", 0, start):
+                while text.startswith("\n", end):
+                    end += 1
+            is_last = re.compile(r"[ \t]*(}|\Z)").match(text, end)
+            widened.append((start - 1 if after_gap and is_last else start, end))
+        return widened
+
+    def _line_start(self, offset: int) -> int:
+        return self.text.rfind("\n", 0, offset) + 1
+
+    def _skip_comments(self, offset: int) -> int:
+        while True:
+            while self.text[offset : offset + 1] in (" ", "\t"):
+                offset += 1
+            comment = self.comment_at(offset)
+            if comment is None or self.text[offset] == "\n":
+                return offset
+            offset = comment[0] + len(self.text[slice(*comment)].rstrip("\n"))
+
+    def _comment_ending_line(self, newline: int) -> tuple[int, int] | None:
+        line = self.text[self._line_start(newline) : newline]
+        comment = self.comment_at(newline - 1 - (len(line) - len(line.rstrip()))) if line else None
+        alone = comment and not self.text[self._line_start(comment[0]) : comment[0]].strip()
+        return comment if alone else None
+
+
+def aligned(pairs: Sequence[tuple[str, str]]) -> list[str]:
+    """Arguments as `terraform fmt` sets them."""
+    width = max((len(name) for name, value in pairs if "\n" not in value), default=0)
+    return [f"{name if chr(10) in value else name.ljust(width)} = {value}" for name, value in pairs]
+
+
+def block_text(header: str, pairs: Sequence[tuple[str, str]]) -> str:
+    lines = "".join(f"  {line}\n" for line in aligned(pairs))
+    return f"{header} {{\n{lines}}}\n"
+
+
+def unused_name(wanted: str, taken: set[str]) -> str:
+    name, number = wanted, 1
+    while name in taken:
+        number += 1
+        name = f"{wanted}_{number}"
+    taken.add(name)
+    return name

@@ -1,0 +1,309 @@
+"""The configuration files of one layer: the original's text, less what the layer does not need."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfk8s_doctor.config.module import literal_text
+from tfk8s_doctor.config.tree import ModuleNode, local_source
+from tfk8s_doctor.hcl.source import read_text
+from tfk8s_doctor.hcl.syntax import Block, Expression, TupleOf
+from tfk8s_doctor.hcl.walk import references
+from tfk8s_doctor.model.address import quote
+from tfk8s_doctor.plan.graph import CALL
+from tfk8s_doctor.remedy.split.backends import Backend
+from tfk8s_doctor.remedy.split.bridges import Bridges
+from tfk8s_doctor.remedy.split.contents import Contents
+from tfk8s_doctor.remedy.split.edits import Editor, aligned, block_text, unused_name
+from tfk8s_doctor.remedy.split.layering import Layering, is_remote
+from tfk8s_doctor.remedy.split.paths import Site, relative
+from tfk8s_doctor.remedy.split.refusal import CannotSplit
+from tfk8s_doctor.remedy.split.requirements import Requirements
+from tfk8s_doctor.remedy.split.routes import Routes, named_by
+from tfk8s_doctor.remedy.split.uses import CALL_ARGUMENTS, Uses, unnamed_key
+
+_PREFIXES = {"variable": "var.", "resource": "", "data": "data.", "ephemeral": "ephemeral."}
+_KNOWN_BLOCKS = {*_PREFIXES, "output", "provider", "module", "locals", "terraform"}
+_KNOWN_BLOCKS |= {"check", "import", "moved", "removed"}
+_CALL_SETTINGS = ("source", "version", "providers", *CALL_ARGUMENTS)
+_PATH_MODULE = re.compile(r"(?<!\$)\$\{\s*path\.module\s*\}")
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """All that is decided before any text is written."""
+
+    layering: Layering
+    routes: Routes
+    uses: Uses
+    contents: list[Contents]
+    bridges: Bridges
+    names: list[str]
+
+
+@dataclass(frozen=True)
+class Placement:
+    was: Path
+    folder: Path  # of its .tf files
+    home: Path  # where its path.module leads
+
+
+class LayerModules:
+    def __init__(self, blueprint: Blueprint, layer: int, site: Site, backend: Backend) -> None:
+        self._blueprint = blueprint
+        self._layer = layer
+        self._site = site
+        self._backend = backend
+        self._contents = blueprint.contents[layer]
+        self._tree = blueprint.layering.graph.tree
+        self.requirements = Requirements(self._contents, blueprint.uses)
+        self.placements = {self._tree: Placement(site.root, site.layer, site.layer)}
+        self.repointed = False
+        self.without_default: set[str] = set()
+        self._folders = {str(site.layer)}
+        self._whole: dict[Path, Placement] = {}
+        self._place_children(self._tree)
+
+    def files(self) -> dict[Path, bytes]:
+        files: dict[Path, bytes] = {}
+        for module, placement in self.placements.items():
+            own = dict(self._edited(module, placement))
+            stems = {Path(file.path).name.partition(".")[0] for file in module.module.files}
+            for stem, text in self._generated(module):
+                own[f"{unused_name(stem, stems)}.tf"] = text.encode()
+            if not any(name.endswith(".tf") for name in own):
+                own[f"{unused_name('main', stems)}.tf"] = b"# Nothing else is declared here.\n"
+            files |= {placement.folder / name: content for name, content in own.items()}
+        return files
+
+    def _place_children(self, module: ModuleNode) -> None:
+        for name, child in module.children.items():
+            if not self._contents.has(child) or child.unread or self._stays_put(child):
+                continue
+            was, whole = child.module.directory.resolve(), self._contents.has_whole(child)
+            placement = self._whole.get(was) if whole else None
+            if placement is None:
+                mirror = None if is_remote(child) else self._site.mirrored(was)
+                wanted = mirror or self._site.layer / "modules" / name
+                folder = Path(unused_name(str(wanted), self._folders))
+                placement = Placement(was, folder, folder if is_remote(child) else mirror or was)
+            if whole:
+                self._whole[was] = placement
+            self.placements[child] = placement
+            self._place_children(child)
+
+    def _stays_put(self, module: ModuleNode) -> bool:
+        """Whether the layer calls the module where it is, rather than a copy."""
+        assert module.parent and module.call
+        if not self._contents.has_whole(module):
+            return False
+        if local_source(module.parent.module.directory, module.call) is None:
+            return True
+        if is_remote(module) or self._site.mirrored(module.module.directory.resolve()):
+            return False
+        files = (Path(file.path) for inner in module.walk() for file in inner.module.files)
+        texts = (re.sub(r"\bsource\s*=.*", "", read_text(file)) for file in files)
+        return not any(any(self._site.repointings(text, Path(), Path())) for text in texts)
+
+    def _edited(self, module: ModuleNode, placement: Placement) -> Iterator[tuple[str, bytes]]:
+        whole = self._contents.has_whole(module)
+        for file in module.module.files:
+            editor = Editor(file)
+            kept = [b for b in file.body.blocks if self._edit_block(editor, module, b, whole)]
+            self._edit_references(editor, module)
+            self._edit_paths(editor, module, placement)
+            if kept and editor.changed and file.path.endswith(".json"):
+                raise CannotSplit(
+                    "This file is in JSON syntax and would have to change; only the native syntax"
+                    " can be rewritten.",
+                    kept[0].header,
+                )
+            if kept or not file.body.blocks:
+                yield Path(file.path).name, editor.encoded()
+
+    def _edit_block(self, editor: Editor, module: ModuleNode, block: Block, whole: bool) -> bool:
+        """Whether anything of it is left."""
+        if not whole and block.type not in _KNOWN_BLOCKS:
+            raise CannotSplit(f"We cannot tell the layer of this {block.type} block.", block.header)
+        if not (whole or self._belongs(module, block)):
+            editor.remove(block.span)
+            return False
+        if block.type == "module":
+            self._edit_call(editor, module.children[block.labels[0]], block)
+        elif block.type == "terraform" and not whole:
+            return self._edit_settings(editor, module, block)
+        elif block.type == "locals" and not whole:
+            for name, attribute in block.body.attributes.items():
+                if f"{module.prefix}local.{name}" not in self._contents.holders:
+                    editor.remove(attribute.span)
+        elif block.type == "resource":
+            self._divide(editor, module, block)
+        elif block.type == "variable" and not module.parent:
+            default = block.body.attributes.get("default")
+            if default and block.labels[0] in self.without_default:
+                editor.remove(default.span)
+        return True
+
+    def _belongs(self, module: ModuleNode, block: Block) -> bool:
+        holders, prefix = self._contents.holders, module.prefix
+        if block.type == "terraform":
+            return True
+        if block.type == "locals":
+            return any(f"{prefix}local.{name}" in holders for name in block.body.attributes)
+        if block.type == "moved":
+            to = named_by(block, "to")
+            return to is None or self._layer in self._blueprint.routes.layers_for(module, to)
+        if block.type in ("check", "import", "removed"):
+            return unnamed_key(module, block) in holders
+        name = ".".join(block.labels)
+        if block.type == "module":
+            return f"{prefix}module.{name}.{CALL}" in holders
+        if block.type == "provider":
+            alias = literal_text(block.body.expression("alias"))
+            name = f"{name}.{alias}" if alias else name
+            if name in self._contents.providers.get(module, ()):
+                return True
+        return prefix + _PREFIXES.get(block.type, f"{block.type}.") + name in holders
+
+    def _edit_settings(self, editor: Editor, module: ModuleNode, block: Block) -> bool:
+        left = len(block.body.attributes)
+        for inner in block.body.blocks:
+            stays = True
+            if inner.type == "required_providers":
+                stays = self.requirements.edit_requirements(editor, module, inner)
+            elif inner.type == "provider_meta":
+                stays = self.requirements.is_required(module, inner.labels[0])
+            elif inner.type in ("backend", "cloud"):
+                stays = inner is self._backend.block
+                if stays:
+                    self._backend.rewrite(editor, self._blueprint.names[self._layer])
+            if not stays:
+                editor.remove(inner.span)
+            left += stays
+        if not left:
+            editor.remove(block.span)
+        return bool(left)
+
+    def _edit_call(self, editor: Editor, child: ModuleNode, block: Block) -> None:
+        assert child.parent and child.call
+        arguments, placement = block.body.attributes, self.placements.get(child)
+        called = local_source(child.parent.module.directory, child.call)
+        if "source" in arguments and (placement or called):
+            folder = placement.folder if placement else called and called.resolve()
+            assert folder is not None
+            path = relative(folder, self.placements[child.parent].folder)
+            source = path if path.startswith("../") else f"./{path}"
+            if source != literal_text(arguments["source"].expression):
+                editor.replace(arguments["source"].expression.span, quote(source))
+        if placement and "version" in arguments:
+            editor.remove(arguments["version"].span)
+        if self._contents.has_whole(child):
+            return
+        for name, attribute in arguments.items():
+            if (
+                name not in _CALL_SETTINGS
+                and f"{child.prefix}var.{name}" not in self._contents.holders
+            ):
+                editor.remove(attribute.span)
+        self.requirements.edit_passed(editor, child, block)
+        inputs = self._blueprint.bridges.ports[child, self._layer].inputs
+        if inputs and block.header == child.call.header:
+            editor.append(block, aligned([(e.name, given) for e, given in inputs.items()]))
+
+    def _divide(self, editor: Editor, module: ModuleNode, block: Block) -> None:
+        name, layering = ".".join(block.labels), self._blueprint.layering
+        keys, given = layering.keys.get(module.prefix + name), block.body.expression("for_each")
+        if keys is None or given is None:
+            return
+        is_last = self._layer == layering.levels[module.prefix + name]
+        chosen = [key for key, layer in keys.items() if (layer == self._layer) != is_last]
+        listed = "".join(f"      {quote(key)},\n" for key in chosen)
+        test = f"{'!' if is_last else ''}contains([\n{listed}    ], key)"
+        editor.wrap(
+            given.span, "{\n    for key, value in ", f" :\n    key => value if {test}\n  }}"
+        )
+
+    def _edit_references(self, editor: Editor, module: ModuleNode) -> None:
+        path = editor.file.path
+        for rewrite in self._blueprint.bridges.ports[module, self._layer].rewrites:
+            if rewrite.replaced.path != path:
+                continue
+            if rewrite.marked == rewrite.replaced:
+                editor.replace_expression(rewrite.replaced, f"sensitive({rewrite.text})")
+                continue
+            if rewrite.marked:
+                editor.wrap(rewrite.marked, "sensitive(", ")")
+            editor.replace_expression(rewrite.replaced, rewrite.text)
+        dropped = {use.span for use in self._contents.dropped if use.module is module}
+        for block in editor.file.body.blocks if dropped else ():
+            for body in (block.body, *(inner.body for inner in block.body.blocks_of("data"))):
+                listed = body.expression("depends_on")
+                items = listed.items if isinstance(listed, TupleOf) else ()
+                gone = [item for item in items if item.span in dropped]
+                if gone and len(gone) == len(items):
+                    editor.remove(body.attributes["depends_on"].span)
+                    continue
+                for item in gone:
+                    editor.remove(item.span, comma=True)
+
+    def _edit_paths(self, editor: Editor, module: ModuleNode, placement: Placement) -> None:
+        calls = editor.file.body.blocks_of("module")
+        sources = [editor.extent(a.span) for b in calls if (a := b.body.attributes.get("source"))]
+        for start, end, text in self._site.repointings(editor.text, placement.was, placement.home):
+            if not editor.comment_at(start) and not any(a <= start < b for a, b in sources):
+                editor.splice(start, end, text)
+                self.repointed = True
+        if placement.home == placement.folder:
+            return
+        # A second copy of a module still finds its files, and gives its paths, as the first does.
+        home = quote(relative(placement.home, self._site.layer))
+        for found in _PATH_MODULE.finditer(editor.text):
+            editor.splice(*found.span(), home[1:-1])
+        for attribute in (a for block in editor.file.body.blocks for a in _attributes(block)):
+            for reference in references(attribute):
+                if reference.steps == ("path", "module"):
+                    editor.replace(reference.span, home)
+
+    def _generated(self, module: ModuleNode) -> Iterator[tuple[str, str]]:
+        bridges, names = self._blueprint.bridges, self._blueprint.names
+        ports = bridges.ports[module, self._layer]
+        if module.parent:
+            inputs = [
+                block_text(
+                    f"variable {quote(export.name)}",
+                    [("description", quote(f"{export.subject} in {names[export.layer]}"))],
+                )
+                for export in ports.inputs
+            ]
+        else:
+            inputs = [
+                self._backend.reader(bridges.state_names[at], names[at], self._site.repointed)
+                for at in sorted({export.layer for export in ports.inputs})
+            ]
+        if inputs:
+            yield (
+                "layer_inputs",
+                "\n".join(["# What this layer reads from earlier ones.\n", *inputs]),
+            )
+        outputs = [
+            block_text(
+                f"output {quote(export.name)}",
+                [("value", export.expression)]
+                + [("sensitive", "true")] * (export.mark.possibly and not module.parent),
+            )
+            for export in ports.outputs.values()
+        ]
+        if outputs:
+            yield (
+                "layer_outputs",
+                "\n".join(["# What later layers read from this one.\n", *outputs]),
+            )
+
+
+def _attributes(block: Block) -> Iterator[Expression]:
+    yield from (attribute.expression for attribute in block.body.attributes.values())
+    for inner in block.body.blocks:
+        yield from _attributes(inner)

@@ -1,0 +1,82 @@
+"""Puts the layers on disk: all of them or nothing, and only where nothing else is."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tfk8s_doctor.config.root import Root
+from tfk8s_doctor.hcl.source import read_text
+from tfk8s_doctor.model.errors import InputError
+
+
+@dataclass
+class Output:
+    """By absolute paths below `folder`. Where a path is in two tables, the first counts."""
+
+    folder: Path
+    files: dict[Path, bytes] = field(default_factory=dict)
+    links: dict[Path, Path] = field(default_factory=dict)
+    copies: dict[Path, Path] = field(default_factory=dict)
+
+    def write(self) -> None:
+        draft = self.folder.with_name(f".{self.folder.name}.{os.urandom(4).hex()}")
+        try:
+            try:
+                draft.mkdir(parents=True)
+                self._fill(draft)
+                if self.folder == Path.cwd():  # replacing it would strand the user's shell
+                    for entry in list(draft.iterdir()):
+                        entry.rename(self.folder / entry.name)
+                else:
+                    draft.replace(self.folder)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+        except OSError as error:
+            raise InputError(f"{self.folder} cannot be written: {error.strerror}") from None
+
+    def _fill(self, draft: Path) -> None:
+        def place(path: Path) -> Path:
+            drafted = draft / path.relative_to(self.folder)
+            drafted.parent.mkdir(parents=True, exist_ok=True)
+            return drafted
+
+        for path, content in self.files.items():
+            place(path).write_bytes(content)
+            if path.suffix == ".sh":
+                place(path).chmod(0o755)
+        for path, source in self.copies.items():
+            if path not in self.files and path not in self.links:
+                shutil.copyfile(source, place(path))
+                if os.access(source, os.X_OK):
+                    place(path).chmod(0o755)
+        # Links come last, and none below another, so that nothing is written through one.
+        for path, source in sorted(self.links.items()):
+            inner = (draft / parent for parent in path.relative_to(self.folder).parents)
+            if not any(folder.is_symlink() for folder in inner) and not place(path).exists():
+                place(path).symlink_to(os.path.relpath(source, path.parent))
+
+
+def check_destination(name: str, root: Root) -> Path:
+    """The folder, with links resolved. Call it once the root is evaluated."""
+    folder = Path(os.path.realpath(name))
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"--out {name}: this is not a folder")
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"--out {name}: this folder is not empty")
+    modules = {m.module.directory.resolve() for m in root.tree.walk() if not m.unread}
+    sources = (Path(file.path) for module in root.tree.walk() for file in module.module.files)
+    searches_deep = any("**" in read_text(path) for path in sources)
+    for place in (folder, *folder.parents):
+        is_searched = place in root.files.globbed and (searches_deep or place == folder)
+        is_chart = (place / "Chart.yaml").is_file() and not any(
+            module.is_relative_to(place) for module in modules
+        )
+        if is_searched or is_chart or place == root.data_dir.resolve():
+            raise InputError(
+                f"--out {name}: the root reads all of {os.path.relpath(place)}, so writing there"
+                " would change the source"
+            )
+    return folder

@@ -1,0 +1,228 @@
+"""From a planned root to its layers, and to the files that make them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tfk8s_doctor.config.inputs import VariableOption
+from tfk8s_doctor.hcl.parse import parse_file
+from tfk8s_doctor.hcl.source import read_text
+from tfk8s_doctor.kube.cluster import ClusterView
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.findings import Label
+from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.remedy.split import handover
+from tfk8s_doctor.remedy.split.assets import Assets, Gatherer
+from tfk8s_doctor.remedy.split.backends import Backend
+from tfk8s_doctor.remedy.split.bridges import Bridges
+from tfk8s_doctor.remedy.split.contents import Packer
+from tfk8s_doctor.remedy.split.layering import find_layers, is_remote
+from tfk8s_doctor.remedy.split.marks import Marks
+from tfk8s_doctor.remedy.split.modules import Blueprint, LayerModules
+from tfk8s_doctor.remedy.split.output import Output
+from tfk8s_doctor.remedy.split.paths import Site, relative
+from tfk8s_doctor.remedy.split.refusal import CannotSplit
+from tfk8s_doctor.remedy.split.routes import Routes
+from tfk8s_doctor.remedy.split.summary import Layer, Obstacle, Split, describe, layer_names
+from tfk8s_doctor.remedy.split.uses import Uses
+from tfk8s_doctor.remedy.split.variables import Values, Variables
+from tfk8s_doctor.remedy.split.waits import FirstApply
+from tfk8s_doctor.remedy.stages import Judge
+from tfk8s_doctor.rules.rule import listed
+
+_LOCK_FILE = ".terraform.lock.hcl"
+_ABSOLUTE = re.compile(r"\bpath\.cwd\b|\babspath\(")
+
+
+class Splitter:
+    """`empty` is a cluster with nothing of its own, and `asked` says that a real one was seen."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        judge: Judge,
+        options: Sequence[VariableOption],
+        empty: ClusterView,
+        asked: bool,
+    ) -> None:
+        self._plan = plan
+        self._root = plan.root
+        self._uses = Uses(plan.graph)
+        self._first_apply = FirstApply(plan, judge, empty, asked)
+        self._variables = Variables(plan.root, options, self._uses)
+        self._notes: dict[str, None] = {}
+        world = plan.world
+        unseen = world.state_unseen or (self._root.backend is not None and not world.state)
+        self._has_state = True if world.state else None if unseen else False
+
+    @property
+    def secrets(self) -> set[str]:
+        return self._plan.secrets.texts | self._first_apply.applied.secrets.texts
+
+    def split(self, folder: Path) -> tuple[Split, Output | None]:
+        """There is no output where one layer is enough, or where something is in the way."""
+        layers: list[Layer] = []
+        try:
+            blueprint = self._blueprint()
+            layers = [describe(blueprint, layer) for layer in range(len(blueprint.names))]
+            if len(layers) == 1:
+                return Split((), tuple(self._notes)), None
+            backend = Backend(self._root)
+            layers = [replace(layer, state=backend.place(layer.name)) for layer in layers]
+            output = self._output(blueprint, backend, folder)
+        except CannotSplit as refusal:
+            obstacle = Obstacle(refusal.message, refusal.span and Label(refusal.span, ""))
+            return Split(tuple(layers), (), (obstacle,), self._has_state), None
+        return Split(tuple(layers), tuple(self._notes), (), self._has_state), output
+
+    def _blueprint(self) -> Blueprint:
+        applied, uses = self._first_apply.applied, self._uses
+        layering = find_layers(self._first_apply, uses)
+        for wait in layering.unmet:
+            self._note(
+                f"{wait.waiter} may need {wait.first} to be applied first ({wait.rule}), which no"
+                " layers can arrange."
+            )
+        routes, names = Routes(layering), layer_names(layering)
+        packer = Packer(layering, routes, uses)
+        contents = packer.pack(self._plan.world.state)
+        for layer in range(layering.count):
+            while (
+                missing := self._variables.to_declare(
+                    declared := self._declared(contents[layer].holders)
+                )
+                - declared
+            ):
+                for name in sorted(missing):
+                    packer.need(f"var.{name}", layer)
+        bridges = Bridges(layering, Marks(applied, self._plan, uses), names)
+        bridges.build(contents)
+        return Blueprint(layering, routes, uses, contents, bridges, names)
+
+    def _declared(self, holders: dict[str, None]) -> set[str]:
+        return {name for name in self._root.tree.module.variables if f"var.{name}" in holders}
+
+    def _output(self, blueprint: Blueprint, backend: Backend, folder: Path) -> Output:
+        self._refuse_secret_keys(blueprint)
+        root, output = self._root.directory.resolve(), Output(folder)
+        sites = [Site(root, folder / name) for name in blueprint.names]
+        gatherer = Gatherer(blueprint, self._first_apply.applied, self.secrets)
+        gathered = gatherer.gather([site.layer for site in sites])
+        for layer, (site, assets) in enumerate(zip(sites, gathered, strict=True)):
+            modules = LayerModules(blueprint, layer, site, backend)
+            values = self._variables.of(self._declared(blueprint.contents[layer].holders), site)
+            modules.without_default.update(values.from_environment)
+            output.files |= modules.files()
+            output.files |= {site.layer / name: text for name, text in values.files.items()}
+            output.links |= {site.layer / n: path.resolve() for n, path in values.links.items()}
+            if self._root.boundary.holds(root / _LOCK_FILE) and (
+                lock := modules.requirements.lock_file(root / _LOCK_FILE)
+            ):
+                output.files[site.layer / _LOCK_FILE] = lock
+            for module, placement in modules.placements.items():
+                if is_remote(module):
+                    gatherer.add(assets, placement.was, placement.folder)
+            output.copies |= assets.copies
+            output.links = assets.links | output.links
+            self._notes |= dict.fromkeys(self._layer_notes(modules, values, assets))
+        self._notes |= dict.fromkeys(self._general_notes(blueprint, backend))
+        if self._has_state is not False:
+            original, engine = relative(root, folder), self._root.engine
+            script = handover.handover_script(
+                blueprint.routes, blueprint.names, original, engine, self._root.workspace
+            )
+            output.files[folder / handover.NAME] = script.encode()
+        _check_syntax(output)
+        return output
+
+    def _refuse_secret_keys(self, blueprint: Blueprint) -> None:
+        for name, keys in blueprint.layering.keys.items():
+            if any("\n" in key and re.search(r"\bSecret\b", key) for key in keys):
+                raise CannotSplit(
+                    f"{name} has to be divided by its keys, but one of them is the whole text of a"
+                    " Secret. Key it by kind and name.",
+                    blueprint.layering.graph.nodes[name].span,
+                )
+
+    def _note(self, text: str) -> None:
+        self._notes[text] = None
+
+    def _layer_notes(self, modules: LayerModules, values: Values, assets: Assets) -> Iterator[str]:
+        for name, path in values.linked.items():
+            yield (
+                f"var.{name} is sensitive, so its value is not copied: a link leads to the"
+                f" original {os.path.relpath(path)}."
+            )
+        for name in values.from_environment:
+            yield f"var.{name} is sensitive, so its value is not copied: set TF_VAR_{name}."
+        if given := [name for name in (*values.files, *values.links) if re.search(r"-\d\d-", name)]:
+            yield (
+                f"What --var and --var-file gave is in {listed(given)}, which every plan loads."
+                " Remove that to use a layer for another environment."
+            )
+        root = self._root.directory.resolve()
+        sources = [path for path in assets.links.values() if path.is_relative_to(root)]
+        if kept := [os.path.relpath(path) for path in sources if os.path.lexists(path)]:
+            yield (
+                f"Links stand for {listed(kept)}: what may hold a secret, is very large or is"
+                " itself a link is not copied."
+            )
+        for module in modules.placements:
+            if is_remote(module) and module.parent and not is_remote(module.parent):
+                yield (
+                    f"{module.name} cannot stay in one layer, so the layers hold parts of the"
+                    " downloaded copy, which no longer follow its releases."
+                )
+        if modules.repointed and self._has_state is not False:
+            yield (
+                "Paths that lead out of the root were rewritten. A resource that records one, such"
+                " as the release of a chart there, will show a change."
+            )
+
+    def _general_notes(self, blueprint: Blueprint, backend: Backend) -> Iterator[str]:
+        if backend.withheld:
+            yield (
+                f"The backend's {listed(backend.withheld)} is not copied: give it through the"
+                " backend's environment variables, which terraform_remote_state reads too."
+            )
+        if backend.type in ("cloud", "remote"):
+            yield (
+                "Each layer has a new workspace: give it the old one's variables, and let later"
+                " layers read its state. terraform.workspace may now have another value."
+            )
+        if unmarked := list(blueprint.bridges.unmarked):
+            yield (
+                f"{listed(unmarked)} may hold a secret, but is read without sensitive(), since it"
+                " reaches a for_each, an import or an output that is not sensitive."
+            )
+        for use in (use for contents in blueprint.contents for use in contents.short_lived):
+            yield (
+                f"{use.target} hands on a credential that may expire in the state: read it again"
+                " in the layer that uses it."
+            )
+        files = self._root.tree.module.files
+        settings = (block for file in files for block in file.body.blocks_of("terraform"))
+        if any(block.body.blocks_of("encryption") for block in settings):
+            yield "The state is encrypted: add remote_state_data_sources to each encryption block."
+        paths = {file.path for module in self._root.tree.walk() for file in module.module.files}
+        if self._has_state is not False and any(
+            _ABSOLUTE.search(read_text(Path(p))) for p in paths
+        ):
+            yield "path.cwd and abspath() give other values in a layer, which may show as a change."
+
+
+def _check_syntax(output: Output) -> None:
+    for path, content in output.files.items():
+        if path.suffix in (".tf", ".tofu", ".tfvars", ".hcl"):
+            try:
+                parse_file(content.decode().replace("\r\n", "\n"), str(path))
+            except InputError as error:
+                line = f", line {error.span.line}" if error.span else ""
+                raise CannotSplit(
+                    f"What we would write as {relative(path, output.folder)} does not parse{line}."
+                    " This is a fault in tfk8s-doctor; please report it."
+                ) from None

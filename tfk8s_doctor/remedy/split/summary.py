@@ -1,0 +1,119 @@
+"""What a split comes to, as plain data for the reports."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from tfk8s_doctor.config.tree import ModuleNode
+from tfk8s_doctor.model.address import Step
+from tfk8s_doctor.model.findings import Label
+from tfk8s_doctor.plan.graph import CALL
+from tfk8s_doctor.remedy.split.layering import OWN_CLUSTER, Layering
+from tfk8s_doctor.remedy.split.modules import Blueprint
+from tfk8s_doctor.rules.rule import listed
+
+_CLUSTER = ("cluster", "the cluster that comes from {}")
+_NAMESPACES = ("namespaces", "a namespace that comes from {}")
+# By rule: the name of the layer that is waited for, and what it gives. The first name wins.
+_NEEDS = {
+    "provider-unknown-at-plan": _CLUSTER,
+    OWN_CLUSTER: _CLUSTER,
+    "crd-created-in-same-plan": ("crds", "a CRD that comes from {}"),
+    "namespace-needed-at-plan": _NAMESPACES,
+    "namespace-race": _NAMESPACES,
+}
+_VALUES = ("base", "values that are known only after applying {}")
+
+
+@dataclass(frozen=True)
+class Crossing:
+    value: str
+    source: str  # a layer
+    output: str
+    sensitive: bool
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    holds: tuple[str, ...]
+    providers: tuple[str, ...]
+    reasons: tuple[str, ...]  # why it is no earlier
+    reads: tuple[Crossing, ...]
+    wait_for: tuple[str, ...]  # what may arrive some time after the layer before it is applied
+    state: str | None = None
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    message: str
+    where: Label | None = None
+
+
+@dataclass(frozen=True)
+class Split:
+    layers: tuple[Layer, ...] = ()
+    notes: tuple[str, ...] = ()
+    obstacles: tuple[Obstacle, ...] = ()  # with any, nothing is written
+    has_state: bool | None = False  # None: there is a remote one that we have not seen
+
+
+def layer_names(layering: Layering) -> list[str]:
+    rules: dict[int, set[str]] = defaultdict(set)
+    for wait in layering.waits:
+        rules[layering.level(wait.first, wait.first_key)].add(wait.rule)
+    words = [
+        next((need for rule, need in _NEEDS.items() if rule in rules[layer]), _VALUES)[0]
+        for layer in range(layering.count - 1)
+    ]
+    width = max(2, len(str(layering.count)))
+    return [f"{at:0{width}}-{word}" for at, word in enumerate([*words, "workloads"], 1)]
+
+
+def describe(blueprint: Blueprint, layer: int) -> Layer:
+    layering, names = blueprint.layering, blueprint.names
+    graph = layering.graph
+    waits = [
+        wait
+        for wait in layering.waits
+        if layering.level(wait.waiter, wait.waiter_key) == layer
+        and layering.level(wait.first, wait.first_key) == layer - 1
+    ]
+    groups: dict[str, tuple[dict[str, None], dict[str, None]]] = defaultdict(lambda: ({}, {}))
+    for wait in waits:
+        waiters, firsts = groups[_NEEDS.get(wait.rule, _VALUES)[1]]
+        waiters[wait.waiter.removesuffix(f".{CALL}")] = None
+        key = wait.first_key if wait.first in layering.keys else None
+        firsts[str(Step(wait.first, key))] = None
+    reasons = [
+        f"{listed(list(waiters), 2)} need{'s' * (len(waiters) == 1)}"
+        f" {need.format(listed(list(firsts), 2))}"
+        for need, (waiters, firsts) in groups.items()
+    ]
+    nodes = (graph.nodes.get(holder) for holder in blueprint.contents[layer].holders)
+    return Layer(
+        names[layer],
+        tuple(_held(blueprint, graph.tree, layer)),
+        tuple(sorted(n.owner.prefix + n.name for n in nodes if n and n.kind == "provider")),
+        tuple(reasons),
+        tuple(
+            Crossing(export.subject, names[export.layer], export.name, export.mark.possibly)
+            for export in blueprint.bridges.ports[graph.tree, layer].inputs
+        ),
+        tuple(dict.fromkeys(wait.arrives_late for wait in waits if wait.arrives_late)),
+    )
+
+
+def _held(blueprint: Blueprint, module: ModuleNode, layer: int) -> list[str]:
+    layering, held = blueprint.layering, []
+    for name, block in module.module.resources.items():
+        node = module.prefix + name
+        if block.type == "resource" and node in layering.keys:
+            held += [str(Step(node, k)) for k, at in layering.keys[node].items() if at == layer]
+        elif block.type == "resource" and layering.levels[node] == layer:
+            held.append(node)
+    for child in module.children.values():
+        is_all_here = layering.layers_in(child) == [layer]
+        held += [child.name] if is_all_here else _held(blueprint, child, layer)
+    return held

@@ -1,0 +1,238 @@
+"""Each place where one block refers to another, with what it takes to rewrite it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias
+
+from tfk8s_doctor.config.module import nested_type
+from tfk8s_doctor.config.tree import ModuleNode
+from tfk8s_doctor.hcl import syntax
+from tfk8s_doctor.hcl.syntax import Attribute, Block, Body, Expression
+from tfk8s_doctor.hcl.walk import children
+from tfk8s_doctor.model.address import Key
+from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.plan.graph import Graph
+from tfk8s_doctor.plan.moves import literal_key
+
+Role: TypeAlias = Literal["value", "depends_on", "replace_triggered_by", "for_each"]
+CALL_ARGUMENTS = ("count", "for_each", "depends_on")
+_NOT_REFERENCES = ("provider", "providers", "ignore_changes")
+_ROLES: dict[str, Role] = {
+    "depends_on": "depends_on",
+    "replace_triggered_by": "replace_triggered_by",
+    "for_each": "for_each",
+}
+_UNNAMED_BLOCKS = ("check", "import", "removed", "terraform")
+
+
+class Step(NamedTuple):
+    kind: Literal["name", "key", "computed", "splat"]
+    value: Key
+    span: Span | None  # of the reference up to here; None inside a splat
+
+
+@dataclass(frozen=True, eq=False)
+class Use:
+    module: ModuleNode
+    holder: str  # the node, or the unnamed block, that it is written in
+    argument: str  # the holder's own argument or nested block
+    role: Role
+    target: str  # a node; for a module, all of it
+    steps: tuple[Step, ...]
+    length: int  # how many of the steps name the target
+    guarded: bool  # it may never be evaluated, or its failure may be caught
+    repeated: str | None  # the target's `count` or `for_each`
+    span: Span
+
+    @property
+    def block(self) -> str:
+        return ".".join(str(step.value) for step in self.steps[: self.length])
+
+    @property
+    def inside(self) -> tuple[Step, ...]:
+        """The steps into one instance. Empty where instances are used whole."""
+        rest = self.steps[self.length :]
+        if rest and (self.repeated or rest[0].kind == "splat"):
+            rest = rest[1:] if rest[0].kind != "name" or self.repeated == "for_each" else ()
+        return rest if rest and isinstance(rest[0].value, str) else ()
+
+    @property
+    def attribute(self) -> str | None:
+        return str(self.inside[0].value) if self.inside else None
+
+
+class Unnamed(NamedTuple):
+    """A block that has references, but that nothing can refer to."""
+
+    module: ModuleNode
+    block: Block
+
+
+class Uses:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._found: dict[str, list[Use]] = {}
+
+    @cached_property
+    def unnamed(self) -> dict[str, Unnamed]:
+        return {
+            unnamed_key(module, block): Unnamed(module, block)
+            for module in self.graph.tree.walk()
+            for file in module.module.files
+            for block in file.body.blocks
+            if block.type in _UNNAMED_BLOCKS
+        }
+
+    def of(self, holder: str) -> list[Use]:
+        if holder not in self._found:
+            self._found[holder] = [
+                use
+                for module, argument, attribute, guarded in self.arguments(holder)
+                for steps, span, inner in _chains(attribute.expression, frozenset(), guarded)
+                if (use := self._use(module, holder, argument, attribute, steps, span, inner))
+            ]
+        return self._found[holder]
+
+    def arguments(self, holder: str) -> Iterator[tuple[ModuleNode, str, Attribute, bool]]:
+        """The attributes at any depth: in which module, under which argument, and if guarded."""
+        for module, body, guarded in self._bodies(holder):
+            for attribute in body.attributes.values():
+                if attribute.name not in _NOT_REFERENCES:
+                    yield module, attribute.name, attribute, guarded
+            for block in body.blocks:
+                for attribute in _nested_attributes(block.body):
+                    unsure = guarded or block.type in ("provisioner", "connection")
+                    yield module, nested_type(block), attribute, unsure or _has_dynamic(block)
+
+    def _bodies(self, holder: str) -> Iterator[tuple[ModuleNode, Body, bool]]:
+        if holder in self.unnamed:
+            module, block = self.unnamed[holder]
+            kept = {n: a for n, a in block.body.attributes.items() if n not in ("to", "from")}
+            yield module, Body(kept, block.body.blocks), True
+            return
+        kind, owner, name, _ = self.graph.nodes[holder]
+        declared = owner.module
+        if kind == "local":
+            yield owner, Body({"value": declared.locals[name]._replace(name="value")}, ()), False
+        elif kind not in ("call", "module"):
+            tables = {
+                "variable": declared.variables,
+                "output": declared.outputs,
+                "provider": declared.providers,
+            }
+            body = tables.get(kind, declared.resources)[name].body
+            # A provider that nothing uses is never configured.
+            yield owner, body, kind == "provider" or repetition(body) is not None
+        if owner.parent and owner.call:
+            given = owner.call.body.attributes
+            names = {
+                "variable": [name],
+                "call": CALL_ARGUMENTS,
+                "module": given.keys() - CALL_ARGUMENTS if owner.unread else (),
+            }.get(kind, ())
+            own = {name: attribute for name, attribute in given.items() if name in names}
+            yield owner.parent, Body(own, ()), repetition(owner.call.body) is not None
+
+    def _use(
+        self,
+        module: ModuleNode,
+        holder: str,
+        argument: str,
+        attribute: Attribute,
+        steps: tuple[Step, ...],
+        span: Span,
+        guarded: bool,
+    ) -> Use | None:
+        length = 3 if steps[0].value in ("data", "ephemeral") else 2
+        target = module.prefix + ".".join(str(step.value) for step in steps[:length])
+        node = self.graph.nodes.get(target)
+        if node is None or target == holder or steps[0].value in ("output", "provider"):
+            return None
+        block = node.owner.call if node.kind == "module" else None
+        if node.kind in ("resource", "data"):
+            block = node.owner.module.resources[node.name]
+        repeated = repetition(block.body) if block else None
+        role = _ROLES.get(attribute.name, "value")
+        return Use(module, holder, argument, role, target, steps, length, guarded, repeated, span)
+
+    def outputs_read(self, use: Use) -> list[str]:
+        """The outputs that a reference to a module takes."""
+        child = self.graph.nodes[use.target].owner
+        declared = child.module.outputs
+        names = [use.attribute] if use.attribute in declared else list(declared)
+        return [f"{child.prefix}output.{name}" for name in names]
+
+
+def unnamed_key(module: ModuleNode, block: Block) -> str:
+    header = block.header
+    return f"{module.prefix}{block.type} at {header.path}:{header.line}:{header.column}"
+
+
+def repetition(body: Body) -> str | None:
+    return next((name for name in ("count", "for_each") if name in body.attributes), None)
+
+
+def _nested_attributes(body: Body) -> Iterator[Attribute]:
+    yield from (item for item in body.attributes.values() if item.name not in _NOT_REFERENCES)
+    for block in body.blocks:
+        yield from _nested_attributes(block.body)
+
+
+def _has_dynamic(block: Block) -> bool:
+    return block.type == "dynamic" or any(map(_has_dynamic, block.body.blocks))
+
+
+def _chains(
+    node: Expression, bound: frozenset[str], guarded: bool
+) -> Iterator[tuple[tuple[Step, ...], Span, bool]]:
+    if isinstance(node, (syntax.GetAttr, syntax.Index, syntax.Splat)):
+        steps: list[Step] = []
+        inner: list[Expression] = []
+        start = _flatten(node, steps, inner)
+        if not isinstance(start, syntax.Name):
+            inner.append(start)
+        elif start.name not in bound:
+            yield (Step("name", start.name, start.span), *steps), node.span, guarded
+        for expression in inner:
+            yield from _chains(expression, bound, guarded)
+    elif isinstance(node, (syntax.For, syntax.TemplateFor)):
+        collection, *body = children(node)
+        yield from _chains(collection, bound, guarded)
+        names = bound | {node.value_name, node.key_name or node.value_name}
+        for expression in body:
+            yield from _chains(expression, names, True)
+    else:
+        for expression in children(node):
+            yield from _chains(expression, bound, guarded or _guards(node))
+
+
+def _guards(node: Expression) -> bool:
+    return (
+        isinstance(node, syntax.Conditional)
+        or (isinstance(node, syntax.Call) and node.name in ("try", "can"))
+        or (isinstance(node, syntax.Binary) and node.operator in ("&&", "||"))
+    )
+
+
+def _flatten(node: Expression, steps: list[Step], keys: list[Expression]) -> Expression:
+    """Adds the steps and the computed keys, and gives what they start from."""
+    if isinstance(node, syntax.Splat):
+        start = _flatten(node.source, steps, keys)
+        each: list[Step] = []
+        _flatten(node.each, each, keys)
+        steps += [Step("splat", None, None), *(step._replace(span=None) for step in each)]
+        return start
+    if not isinstance(node, (syntax.GetAttr, syntax.Index)):
+        return node
+    start = _flatten(node.target, steps, keys)
+    if isinstance(node, syntax.GetAttr):
+        steps.append(Step("name", node.name, node.span))
+    elif (key := literal_key(node.key)) is not None and not isinstance(key, bool):
+        steps.append(Step("key", key, node.span))
+    else:
+        steps.append(Step("computed", None, node.span))
+        keys.append(node.key)
+    return start

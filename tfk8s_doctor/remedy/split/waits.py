@@ -1,0 +1,115 @@
+"""What must be in an earlier layer than what, as the rules find it on a first apply."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+from tfk8s_doctor.kube.cluster import Applying, CannotTell, ClusterView, Questions
+from tfk8s_doctor.model.address import Address, Key, parse_address
+from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.plan.graph import CALL, Graph
+from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.plan.providers import Provider
+from tfk8s_doctor.plan.survey import Survey
+from tfk8s_doctor.plan.targeting import Targeting
+from tfk8s_doctor.plan.world import World
+from tfk8s_doctor.remedy.stages import Judge
+
+
+@dataclass(frozen=True)
+class Wait:
+    """`waiter` can be planned only once `first` is applied. Keys are those of a `for_each`."""
+
+    waiter: str
+    waiter_key: Key
+    first: str
+    first_key: Key
+    rule: str
+    certain: bool
+    span: Span | None = field(default=None, compare=False)
+    arrives_late: str | None = field(default=None, compare=False)
+
+
+class _EarlierLayers(Targeting):
+    def __init__(self, graph: Graph, holds: Callable[[Address], bool]) -> None:
+        super().__init__(graph, ())
+        self._holds = holds
+
+    def includes(self, address: Address) -> bool:
+        return self._holds(address)
+
+
+class _KindsOnly:
+    """A real cluster's kinds and schemas, without the objects that this root has put there."""
+
+    def __init__(self, real: ClusterView, empty: ClusterView) -> None:
+        self._real = real
+        self.kind, self.schema, self.object = real.kind, real.schema, empty.object
+
+    @property
+    def name(self) -> str:
+        return self._real.name
+
+    def prefetch(self, questions: Questions) -> None:
+        self._real.prefetch(Questions(kinds=questions.kinds, schemas=questions.schemas))
+
+    def conflicts(self, applying: Applying) -> CannotTell:
+        return CannotTell("a first apply changes no object", asked=False)
+
+
+class FirstApply:
+    """Layers must also work on a rebuild, so the root's own state is set aside.
+
+    A cluster where the root is applied serves the root's CRDs, which hides that they come first.
+    Yet only it knows the schemas of other CRDs. So we plan both without it and with it.
+    """
+
+    def __init__(self, plan: Plan, judge: Judge, empty: ClusterView, asked: bool) -> None:
+        def kinds_only(provider: Provider) -> ClusterView:
+            return _KindsOnly(plan.world.connect(provider), empty)
+
+        world = World(lambda _: empty, plan.world.catalog, plan.world.environment)
+        self._worlds = [world, *([replace(world, connect=kinds_only)] if asked else [])]
+        self._judge = judge
+        self.plan = plan.in_world(world)
+        self.applied = plan.in_world(replace(world, all_applied=True))
+
+    def waits(self, applied: Callable[[Address], bool] | None = None) -> Iterator[Wait]:
+        graph = self.plan.graph
+        for world in self._worlds:
+            then = world.after(_EarlierLayers(graph, applied)) if applied else world
+            for finding in self._judge(Survey(self.plan.in_world(then))):
+                if finding.severity != "note":
+                    yield from _waits_in(graph, finding)
+
+
+def _waits_in(graph: Graph, finding: Finding) -> Iterator[Wait]:
+    for text in finding.apply_first:
+        address, first = parse_address(finding.address), parse_address(text)
+        waiter = f"{address.node}.{CALL}" if address.is_module else address.node
+        for name in _meant_by(graph, first, waiter, finding):
+            yield Wait(
+                waiter,
+                address.key,
+                name,
+                first.key if name == first.node else None,
+                finding.rule,
+                finding.severity == "error",
+                finding.primary.span,
+                finding.arrives_late,
+            )
+
+
+def _meant_by(graph: Graph, first: Address, waiter: str, finding: Finding) -> list[str]:
+    """Where its keys are not known, a finding names the module around the resource it means."""
+    if graph.nodes[first.node].applies:
+        return [first.node]
+    inside = [
+        n for n, node in graph.nodes.items() if node.applies and n.startswith(f"{first.node}.")
+    ]
+    spans = {label.span for label in finding.related}
+    named = [name for name in inside if graph.nodes[name].span in spans and name != waiter]
+    needed = [name for name in inside if graph.needs(waiter, name)]
+    return named or needed or [n for n in inside if n != waiter and not graph.needs(n, waiter)]
