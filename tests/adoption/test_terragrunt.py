@@ -252,18 +252,14 @@ def test_the_units_files_lie_over_the_modules(tmp_path):
           manifest = yamldecode(file("made.yaml"))
         }
     """
-    bad = "apiVersion: v1\nkind: Namespase\nmetadata: {name: %s}\n"
-    more = {f"modules/app/objects/{name}.yaml": bad % name for name in "ab"}
-    more |= {f"live/prod/objects/{name}.yaml": bad % name for name in "bc"}
+    text = "apiVersion: v1\nkind: %s\nmetadata: {name: x}\n"
+    more = {f"modules/app/objects/{name}.yaml": text % f"Module{name}" for name in "ab"}
+    more |= {f"live/prod/objects/{name}.yaml": text % f"Unit{name}" for name in "bc"}
     unit = 'generate "y" {\n  path = "made.yaml"\n  contents = "kind: X"\n}\n'
-    paths = [
-        f["location"]["path"] for f in report(project(tmp_path, module, unit, **more))["findings"]
-    ]
-    assert sorted(paths) == [
-        "live/prod/objects/b.yaml",
-        "live/prod/objects/c.yaml",
-        "modules/app/objects/a.yaml",
-    ]
+    document = report(project(tmp_path, module, unit, **more))
+    kinds = [finding["message"].split()[5] for finding in document["findings"]]
+    assert sorted(kinds) == ["Modulea", "Unitb", "Unitc"]
+    assert [item["address"] for item in document["unchecked"]] == ["kubernetes_manifest.made"]
 
 
 @pytest.mark.parametrize(
