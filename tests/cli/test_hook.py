@@ -205,3 +205,43 @@ def test_outside_a_repository(tmp_path):
     result = run(write(tmp_path, {"main.tf": ROOT}), "hook", "main.tf")
     assert result.exit_code == 2
     assert "runs in a git repository" in result.stderr
+
+
+def test_terragrunt_units(repository):
+    unit = """
+      include "root" { path = find_in_parent_folders("root.hcl") }
+      terraform { source = "${get_repo_root()}/modules//NAME" }
+      locals { env = yamldecode(file(find_in_parent_folders("env.yaml"))) }
+      """
+    repository.commit(
+        {
+            "live/root.hcl": "",
+            "live/dev/env.yaml": "{}",
+            "live/dev/shop/terragrunt.hcl": unit.replace("NAME", "shop"),
+            "live/prod/env.yaml": "{}",
+            "live/prod/shop/terragrunt.hcl": unit.replace("NAME", "shop"),
+            "live/prod/dns/terragrunt.hcl": unit.replace("NAME", "dns"),
+            "modules/dns/main.tf": PROVIDER,
+            **under("modules/shop", {"main.tf": PROVIDER, **PAIR}),
+        }
+    )
+    expected = {
+        "live/root.hcl": "live/dev/shop live/prod/dns live/prod/shop",
+        "live/prod/env.yaml": "live/prod/dns live/prod/shop",
+        "live/prod/dns/terragrunt.hcl": "live/prod/dns",
+        "modules/shop/widget.tf": "live/dev/shop live/prod/shop",
+        "modules/shop/crd.yaml": "live/dev/shop live/prod/shop",
+    }
+    assert {name: checked(repository, name) for name in expected} == expected
+    assert found(hook(repository, "modules/shop/widget.tf")) == []
+    repository.write(under("modules/dns", PAIR))
+    assert found(hook(repository, "modules/dns/widget.tf")) == [SAME_PLAN]
+
+
+def test_settings_select_and_exclude_roots(repository):
+    settings = 'exclude = ["vendor"]\nvar_files = ["vars/all.tfvars"]\n'
+    roots = {"infra/main.tf": ROOT, "vendor/main.tf": ROOT, "vars/all.tfvars": ""}
+    repository.commit({".tfk8s-doctor.toml": settings, **roots})
+    assert checked(repository, ".tfk8s-doctor.toml") == "infra"
+    assert checked(repository, "vars/all.tfvars") == "infra"
+    assert checked(repository, "vendor/main.tf") == ""

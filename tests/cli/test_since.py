@@ -161,8 +161,8 @@ def test_a_pair_moved_into_a_module_with_moved_blocks(repository):
     for name in PAIR:
         (repository.path / name).unlink()
     moves = "".join(
-        f"moved {{\n from = kubernetes_manifest.{n}\n to = module.shop.kubernetes_manifest.{n}\n}}\n"
-        for n in ("crd", "widget")
+        f"moved {{\n from = {address}\n to = module.shop.{address}\n}}\n"
+        for address in ("kubernetes_manifest.crd", "kubernetes_manifest.widget")
     )
     repository.write({**under("shop", PAIR), "shop.tf": 'module "shop" { source = "./shop" }\n'})
     assert {rule for _, rule, _ in since(repository)} == {"rename-destroys-object"}

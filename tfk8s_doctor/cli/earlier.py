@@ -42,7 +42,8 @@ class Earlier:
         except InputError:
             # This change may be what mends it, so nothing can be told of what it brings.
             return today, f"that all is applied, as the root in {name} cannot be read"
-        return replace(earlier, files=revision.files(earlier.files)), f"that {name} is applied"
+        earlier.files.pose_as(revision.repository, revision.folder)
+        return earlier, f"that {name} is applied"
 
     def _revision(self, folder: Folder) -> Revision:
         repository = repository_of(folder.directory.resolve())

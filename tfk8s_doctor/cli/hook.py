@@ -4,24 +4,21 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from tfk8s_doctor.cli.checking import check_folders
-from tfk8s_doctor.cli.failures import EXPECTED
 from tfk8s_doctor.cli.options import Options, WorldCommand, world_options
 from tfk8s_doctor.cli.reporting import Reporting, reporting_options
+from tfk8s_doctor.cli.selection import adopt, roots_using
 from tfk8s_doctor.cli.session import Session
-from tfk8s_doctor.config.affected import Change, Usage, holds_configuration
+from tfk8s_doctor.config.affected import Change
 from tfk8s_doctor.config.boundary import absolute, repository_of
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.git import Git
 from tfk8s_doctor.config.history import deleted_or_repointed, may_matter
-from tfk8s_doctor.config.inputs import locate_variable_file
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.report.result import Result, RootResult
 
@@ -34,7 +31,7 @@ def command(files: tuple[str, ...], reporting: Reporting, options: Options) -> N
     """Check the roots that use the given files, for pre-commit.
 
     Each root is checked once, with --since HEAD unless told otherwise. Files that were deleted
-    since then count too. The options and the exit status are those of `check`.
+    since then count too. The exit status is that of `check`.
     """
     if (repository := repository_of(Path.cwd())) is None:
         raise InputError("the hook runs in a git repository; `tfk8s-doctor check` runs anywhere")
@@ -43,12 +40,10 @@ def command(files: tuple[str, ...], reporting: Reporting, options: Options) -> N
     paths = [*map(absolute, files), *deleted_or_repointed(git, base)]
     change = Change(path for path in paths if may_matter(path.name))
     result = Result(())
-    if change.paths and holds_configuration(repository):
+    if change.paths:
         since = None if options.first_apply else base
         with Session(replace(options, since=since)) as session:
-            usage = Usage(change, session.loader)
-            everything = session.folders([os.path.relpath(repository)])
-            folders = [folder for folder in everything if _uses(session, usage, change, folder)]
+            folders = roots_using(change, repository, session)
             result = check_folders(session, folders)
         if since == "HEAD" and result.findings and git.commit("MERGE_HEAD"):
             result = _without_merged(result, folders, options)
@@ -64,29 +59,10 @@ def _base(git: Git) -> str:
     return (git.merge_base(start, end) or start) if start else "HEAD"
 
 
-def _uses(session: Session, usage: Usage, change: Change, folder: Folder) -> bool:
-    if (known := usage.uses(folder, _given_to(session, folder))) is not None:
-        return known
-    try:
-        examination = session.examine(folder)
-        examination.findings  # noqa: B018 (the rules are what reads most of the files)
-    except EXPECTED:
-        return True  # the change may be what broke it
-    return change.was_read(examination.plan.root.files)
-
-
-def _given_to(session: Session, folder: Folder) -> Iterator[Path]:
-    yield from session.given_to(folder)
-    for kind, name in session.options.variables:
-        if kind == "var-file":
-            with suppress(InputError):
-                yield locate_variable_file(name, folder.directory)
-
-
 def _without_merged(result: Result, folders: list[Folder], options: Options) -> Result:
     """A merge does not bring what the other branch has had all along."""
     with Session(replace(options, since="MERGE_HEAD")) as session:
-        session.folders([str(folder.directory) for folder in folders])
+        adopt(session, folders)
         other = {root.root: root for root in check_folders(session, folders).roots}
 
     def weight(root: RootResult) -> tuple[bool, int, int]:

@@ -1,33 +1,33 @@
-"""Which roots use a changed file. Nothing is evaluated here, so a broken root is found too."""
+"""Which folders use a changed file.
+
+Only text is searched, with a bias towards yes. So a broken root is found too, and a commit to a
+big repository pays for parsing only the roots that it concerns.
+"""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import cache, cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
-from tfk8s_doctor.config.boundary import repository_of
-from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.engine import configuration_names, is_configuration
-from tfk8s_doctor.config.loader import Loader
-from tfk8s_doctor.config.tree import local_source
+from tfk8s_doctor.config.settings import SETTINGS_FILE
+from tfk8s_doctor.config.terragrunt import MARKERS, UNIT_FILE, has_terragrunt
 from tfk8s_doctor.hcl.source import read_text
-from tfk8s_doctor.hcl.syntax import File
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.model.errors import InputError
 
 _VARIABLE_FILES = (".tfvars", ".tfvars.json")
-_INHERITED = (".hcl", ".tfk8s-doctor.toml")  # a root takes these from the folders above it
-_PATH_UPWARD = re.compile(r"(?<![\w.])\.\.(?![\w.])(?:/[^\s\"'$%*?{}\[\],)\\]*)?")
+_NEVER_ENTERED = frozenset({"node_modules", "terraform.tfstate.d", "__pycache__"})
+_COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//).*", re.MULTILINE)
+_LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"(\.\.?(?:[/\\][^"\n]*)?)"')
+_STEPS = r"""(?:/[^\s"'$%*?{}\[\],)\\]*)?"""
+_PATH_UPWARD = re.compile(rf"\.\.(?<![\w.]\.\.)(?![\w.]){_STEPS}")
+_PATH_FROM_TOP = re.compile(rf"_repo_root\(\)\}}?({_STEPS})")
 # Where such a path leads cannot be read from its text.
-_COMPUTED_PATH = re.compile(
-    r'\bdirname\(|"\.\."|\}/\.\.(?<!path\.module\}/\.\.)(?<!path\.root\}/\.\.)'
-    r"|\bget_(?:repo_root|parent_terragrunt_dir|path_to_repo_root)\(|\bfind_in_parent_folders\("
-)
-_NEVER_ENTERED = frozenset({"node_modules", "__pycache__"})
+_COMPUTED_PATH = re.compile(r"dirname\(|\}/\.\.(?<!path\.module\}/\.\.)(?<!path\.root\}/\.\.)")
 
 
 class Change:
@@ -40,10 +40,8 @@ class Change:
         self.configured = {path.parent for path in self.paths if is_configuration(path.name)}
         self.folders = {path for path in self.paths if path.is_dir()}
         self.others = {path for path in self.paths if not is_configuration(path.name)}
-
-    @cached_property
-    def around_others(self) -> set[Path]:
-        return {place for path in self.others for place in (path, *path.parents)}
+        self.around_others = {place for path in self.others for place in (path, *path.parents)}
+        self.inputs_of = {owner for path in self.others if (owner := _owner(path))}
 
     def was_read(self, files: Files) -> bool:
         """Whether an evaluation that used `files` looked at any of it, or would have."""
@@ -54,120 +52,142 @@ class Change:
 
 
 class Usage:
-    """What each folder calls and points at, worked out once however many roots share it."""
+    """Each folder is read once, however many roots share it."""
 
-    def __init__(self, change: Change, loader: Loader) -> None:
+    def __init__(self, change: Change, repository: Path) -> None:
         self._change = change
-        self._loader = loader
-        self._callees: dict[Path, list[Path]] = {}
-        self._ways_out = cache(_ways_out_of)
+        self._repository = repository
+        self._text = cache(_text)
+        self._real = cache(_real)
         self._part = cache(_existing_part)
+        self._files = cache(_configuration)
+        self._callees = cache(self._find_callees)
+        self._ways_out = cache(self._find_ways_out)
 
-    def uses(self, folder: Folder, also: Iterable[Path] = ()) -> bool | None:
+    def uses(self, directory: Path, given: Sequence[Path]) -> bool | None:
         """None where it may read a changed file, which only an evaluation can tell.
 
-        `also` holds the folders and files that a root is given from outside its own files.
+        `given` holds what it takes from options, settings and Terragrunt.
         """
-        change, root = self._change, _real(folder.directory)
-        given = list(also)
-        modules = self._modules([folder.directory, *filter(Path.is_dir, given)])
-        real = set(map(_real, modules))
-        named = [*given, *(m / name for m in modules for name in configuration_names(m))]
+        change, root = self._change, self._real(directory)
+        modules = self.modules(directory, given)
+        links = (path for module in modules for path in self._files(module) if path.is_symlink())
         if (
-            real & change.configured
-            or any(_real(path) in change.paths for path in named if path.is_symlink())
-            or any(_real(path) in change.paths for path in given)
-            or any(module.is_relative_to(inner) for module in real for inner in change.folders)
-            or any(_is_input(path, root) for path in change.others)
+            modules & change.configured
+            or root in change.inputs_of
+            or any(self._real(path) in change.paths for path in (*given, *links))
+            or any(module.is_relative_to(inner) for module in modules for inner in change.folders)
+            or any(above / SETTINGS_FILE in change.paths for above in (root, *root.parents))
+            or (change.others and has_terragrunt(root) and self._unit_reads(root, given))
         ):
             return True
-        reach = self._reach(root, real) if change.others else ()
+        reach = self._reach(root, modules) if change.others else ()
         return None if any(place in change.around_others for place in reach) else False
 
-    def _modules(self, starts: list[Path]) -> list[Path]:
-        found: dict[Path, Path] = {}
-        while starts:
-            if (real := _real(directory := starts.pop())) not in found:
-                found[real] = directory
-                starts += self._called_from(directory)
-        return list(found.values())
+    def modules(self, directory: Path, given: Sequence[Path]) -> set[Path]:
+        """The folder and those that it calls, at any depth, whether or not they exist."""
+        found: set[Path] = set()
+        pending = [directory, *(path for path in given if not path.is_file())]
+        while pending:
+            if (real := self._real(module := pending.pop())) not in found:
+                found.add(real)
+                pending += self._callees(module)
+        return found
 
-    def _called_from(self, directory: Path) -> list[Path]:
-        if directory not in self._callees:
-            files = (self._loader.parsed(directory / n) for n in configuration_names(directory))
-            blocks = (b for file in files if isinstance(file, File) for b in file.body.blocks)
-            sources = (local_source(directory, b) for b in blocks if b.type == "module")
-            self._callees[directory] = [source for source in sources if source]
-        return self._callees[directory]
+    def _find_callees(self, module: Path) -> list[Path]:
+        files = [*self._files(module), module / UNIT_FILE]
+        sources = (source for file in files for source in _LOCAL_SOURCE.findall(self._text(file)))
+        return [Path(os.path.normpath(module / text.replace("\\", "/"))) for text in sources]
+
+    def _unit_reads(self, unit: Path, given: Sequence[Path]) -> bool:
+        """Terragrunt finds a file by its name in a folder above, or by a path that is written."""
+        above = [folder for folder in (unit, *unit.parents) if self._holds(folder)]
+        files = [*given, *(file for folder in above for file in folder.glob("*.hcl"))]
+        text = "".join(self._text(file) for file in files if file.suffix == ".hcl")
+        return any(
+            path.parent in above
+            and (path.name in text or (path.suffix == ".hcl" and path.name[0] != "."))
+            for path in self._change.others
+        ) or any(f"{path.parent.name}/{path.name}" in text for path in self._change.others)
 
     def _reach(self, root: Path, modules: set[Path]) -> Iterator[Path]:
         """The files and folders that hold all that a root could read, and usually more."""
         yield from modules
         places: set[Path] = set()
-        for module in modules:
+        for module in filter(self._holds, modules):
             upward, linked = self._ways_out(module)
             places |= linked
             places.update(self._part(base, path) for base in {root, module} for path in upward)
             # A variable may hold a path that the module then puts after its own.
             places.update(self._part(module, path) for path in self._ways_out(root)[0])
-        seen, top = set(modules), repository_of(root) or root
+        seen = set(modules)
         while places := places - seen:
             yield from places
             seen |= places
             # What is there may be a chart that depends on another, or hold links.
-            inside = [place for place in places if place.is_relative_to(top)]
-            places = {further for place in inside for further in self._ways_out(place)[1]}
+            places = {far for near in filter(self._holds, places) for far in self._linked(near)}
 
+    def _find_ways_out(self, module: Path) -> tuple[set[str], set[Path]]:
+        """The upward paths in a module's text, and the other places that it leads to."""
+        inputs = (path for path in _below(module) if path.name.endswith((*_VARIABLE_FILES, ".hcl")))
+        own = "\n".join(map(self._text, self._files(module)))
+        text = _LOCAL_SOURCE.sub("", "\n".join([own, *map(self._text, inputs)]))
+        places = self._linked(module)
+        places |= {self._part(self._repository, f".{p}") for p in _PATH_FROM_TOP.findall(text)}
+        if _COMPUTED_PATH.search(own):
+            places.add(self._repository)
+        return set(_PATH_UPWARD.findall(text)), places
 
-def holds_configuration(top: Path) -> bool:
-    names = (name for _, names in _walk(top) for name in names)
-    return any(is_configuration(name) or name == "terragrunt.hcl" for name in names)
-
-
-def _is_input(path: Path, root: Path) -> bool:
-    if path.name.endswith(_VARIABLE_FILES):
-        # One in a folder below, such as env/prod.tfvars, belongs to the nearest root.
-        owner = next((p for p in path.parents if p == root or configuration_names(p)), None)
-        return owner == root
-    if path.name in ("terragrunt.hcl", ".terraform.lock.hcl"):
-        below = path.name == "terragrunt.hcl" and root.is_relative_to(path.parent)
-        return below or path.parent == root
-    if path.name.endswith(".hcl") and not (root / "terragrunt.hcl").is_file():
-        return False
-    return path.name.endswith(_INHERITED) and root.is_relative_to(path.parent)
-
-
-def _ways_out_of(module: Path) -> tuple[set[str], set[Path]]:
-    """The upward paths that a module's text holds, and where its links and charts lead."""
-    upward: set[str] = set()
-    places: set[Path] = set()
-    for folder, names in _walk(module):
-        for name in names:
-            path = folder / name
+    def _linked(self, folder: Path) -> set[Path]:
+        places = set()
+        for path in _below(folder):
             if path.is_symlink():
-                places.add(_real(path))
-            if name in ("Chart.yaml", "requirements.yaml"):
-                places.update(_real(folder / up) for up in _PATH_UPWARD.findall(_text(path)))
-            elif name.endswith((*_VARIABLE_FILES, ".hcl")) or (
-                folder == module and is_configuration(name)
-            ):
-                upward.update(_PATH_UPWARD.findall(text := _text(path)))
-                if _COMPUTED_PATH.search(text):
-                    places.add(Path(module.anchor))
-    return upward, places
+                places.add(self._real(path))
+            if path.name in ("Chart.yaml", "requirements.yaml"):
+                upward = _PATH_UPWARD.findall(self._text(path))
+                places.update(self._part(path.parent, step) for step in upward)
+        return places
+
+    def _holds(self, path: Path) -> bool:
+        return path.is_relative_to(self._repository)
+
+
+def configured_folders(top: Path) -> Iterator[Path]:
+    for folder, names in _walk(top):
+        if any(is_configuration(name) or name in MARKERS for name in names):
+            yield folder
+
+
+def _owner(path: Path) -> Path | None:
+    """The root that a file belongs to by its name alone."""
+    if path.name == ".terraform.lock.hcl":
+        return path.parent
+    if not path.name.endswith(_VARIABLE_FILES):
+        return None
+    # One in a folder below, such as env/prod.tfvars, is the nearest root's.
+    return next((p for p in path.parents if configuration_names(p) or has_terragrunt(p)), None)
+
+
+def _configuration(folder: Path) -> list[Path]:
+    return [folder / name for name in configuration_names(folder)]
 
 
 def _walk(top: Path) -> Iterator[tuple[Path, list[str]]]:
-    """Each folder with its files and links."""
+    """Each folder with the names of all that is in it."""
     for name, folders, files in os.walk(top):
+        yield Path(name), [*files, *folders]
         folders[:] = [f for f in folders if f[0] != "." and f not in _NEVER_ENTERED]
-        yield Path(name), [*files, *(f for f in folders if Path(name, f).is_symlink())]
+
+
+def _below(top: Path) -> Iterator[Path]:
+    return (folder / name for folder, names in _walk(top) for name in names)
 
 
 def _text(path: Path) -> str:
-    with suppress(InputError):
-        return read_text(path)
-    return ""
+    try:
+        return _COMMENT_LINE.sub("", read_text(path)) if path.is_file() else ""
+    except (InputError, OSError):
+        return ""
 
 
 def _existing_part(base: Path, path: str) -> Path:

@@ -24,6 +24,13 @@ class Files:
         self.touched: set[Path] = set()
         self.globbed: set[Path] = set()
         self._located: dict[str, Path | None] = {}
+        self._posing: tuple[Path, Path] | None = None
+
+    def pose_as(self, original: Path, copy: Path) -> None:
+        """In a copy of a tree, spell absolute paths as the original does, so that they compare."""
+        self._posing = (original, copy)
+        if self.base.is_relative_to(copy):
+            self.absolute_base = original / self.base.relative_to(copy)
 
     def locate(self, path: str | Path) -> Path | None:
         """The real path, whether or not it exists. None if it is not ours to look at."""
@@ -120,6 +127,10 @@ class Files:
     def _resolve(self, written: str) -> Path | None:
         try:
             path = Path(written).expanduser() if written.startswith("~") else Path(written)
+            if self._posing and path.is_absolute():
+                original, copy = self._posing
+                if path.is_relative_to(original) and not path.is_relative_to(copy):
+                    path = copy / path.relative_to(original)
             real = Path(os.path.realpath(self.base / path))
         except (OSError, ValueError, RuntimeError):
             return None
