@@ -90,10 +90,8 @@ def main() -> int:
     ]
     print("| Work | Time | Against | Time | Ratio | At most |\n|---|---|---|---|---|---|")
     for work, ours, name, other, most in rows:
-        ratio = ours.seconds / other.seconds
-        print(
-            f"| {work} | {ours.seconds:.2f} s | {name} | {other.seconds:.2f} s | {ratio:.2g} | {most} |"
-        )
+        times = f"{ours.seconds:.2f} s | {name} | {other.seconds:.2f} s"
+        print(f"| {work} | {times} | {ours.seconds / other.seconds:.3g} | {most} |")
     print(f"\n10,000 manifests took {scaled.memory >> 20} MiB, of at most {MOST_MEMORY >> 20}.")
     missed = [work for work, ours, _, other, most in rows if ours.seconds > other.seconds * most]
     return int(bool(missed) or scaled.memory > MOST_MEMORY)

@@ -1,0 +1,121 @@
+"""`check --first-apply` on a folder of checkouts: python -m benchmarks.repositories FOLDER
+
+Prints a table, then each error, each root that could not be checked, and each manifest block whose
+kind was not resolved. Exits 1 on a fault in the checker, or if under 95% of the kinds are resolved.
+"""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+from collections import Counter
+from contextlib import chdir, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+from tfk8s_doctor.cli.options import Options
+from tfk8s_doctor.cli.session import Session
+from tfk8s_doctor.config.discovery import Folder
+from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.lang.values import gaps, origins_of
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.plan.meaning import meaning_of
+from tfk8s_doctor.plan.objects import KubeObject
+
+Resolution = Literal["unresolved", "required input", "resolved"]
+_WORST_FIRST: tuple[Resolution, ...] = ("unresolved", "required input", "resolved")
+FEWEST_RESOLVED = 0.95
+COLUMNS = ("roots", "refused", "objects", "error", "warning", "note", *_WORST_FIRST[::-1])
+
+
+def report_of(checkout: Path) -> dict[str, Any]:
+    command = [sys.executable, "-m", "tfk8s_doctor", "check", "--first-apply", "--format", "json"]
+    done = subprocess.run(command, cwd=checkout, capture_output=True, text=True)
+    if not done.stdout or "a fault in tfk8s-doctor" in done.stdout:
+        sys.exit(f"{checkout.name}: {done.stderr or 'a fault in tfk8s-doctor'}")
+    document: dict[str, Any] = json.loads(done.stdout)
+    return document
+
+
+def resolutions(checkout: Path) -> dict[Span, Resolution]:
+    """For each kubernetes_manifest block. One that no root turns on is evaluated in its module."""
+    blocks: dict[Span, Resolution] = {}
+    folders: dict[Span, Folder] = {}
+    with chdir(checkout), Session(Options(first_apply=True)) as session:
+
+        def visit(folder: Folder) -> None:
+            with suppress(InputError):
+                plan = session.examine(folder).plan
+                for node in plan.root.tree.walk():
+                    alone = Folder(node.module.directory, folder.engine, False, folder.found_under)
+                    for name, block in node.module.resources.items():
+                        if name.startswith("kubernetes_manifest."):
+                            folders.setdefault(block.header, alone)
+                for found in plan.manifests:
+                    header = found.resource.block.header
+                    known = blocks.get(header, "unresolved")
+                    blocks[header] = max(known, _resolution(found), key=_WORST_FIRST.index)
+
+        for folder in session.folders(["."]):
+            visit(folder)
+        for folder in {folders[header] for header in folders.keys() - blocks.keys()}:
+            visit(replace(folder, is_root=False))
+    return {header: blocks.get(header, "unresolved") for header in sorted(folders)}
+
+
+def _resolution(found: KubeObject) -> Resolution:
+    """A manifest that is unknown until apply counts if the later stages can tell its kind."""
+    meaning = meaning_of(found.resource.type, found.resource.eventual_argument)
+    if meaning.gvk:
+        return "resolved"
+    origins = origins_of(gaps(dig(meaning.body, "apiVersion"), dig(meaning.body, "kind")))
+    nodes = found.resource.plan.graph.nodes.values()
+    required = {
+        node.span
+        for node in nodes
+        if node.kind == "variable"
+        and "default" not in node.owner.module.variables[node.name].body.attributes
+    }
+    from_input = bool(origins) and all(origin.span in required for origin in origins)
+    return "required input" if from_input else "unresolved"
+
+
+def main(top: Path) -> int:
+    sys.setrecursionlimit(12_000)
+    total: Counter[str] = Counter()
+    details: list[str] = []
+    print(f"| Repository | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 1)}|")
+    for checkout in sorted(path for path in top.resolve().iterdir() if path.is_dir()):
+        report, blocks = report_of(checkout), resolutions(checkout)
+        counts = Counter[str]([*blocks.values(), *(f["severity"] for f in report["findings"])])
+        counts.update(
+            roots=len(report["roots"]),
+            refused=len(report["failures"]),
+            objects=sum(root["objects"] for root in report["roots"]),
+        )
+        total += counts
+        print(f"| {checkout.name} | {' | '.join(str(counts[name]) for name in COLUMNS)} |")
+        for item in (f for f in report["findings"] if f["severity"] == "error"):
+            place = f"{checkout.name}/{item['location']['path']}:{item['location']['line']}"
+            details.append(f"error {place} {item['address']}: {item['message']}")
+        details += [
+            f"refused {checkout.name}/{f['root']}: {f['message']}" for f in report["failures"]
+        ]
+        details += [
+            f"unresolved {Path(span.path).relative_to(checkout.parent)}:{span.line}"
+            for span, resolution in blocks.items()
+            if resolution == "unresolved"
+        ]
+    print(f"| all | {' | '.join(str(total[name]) for name in COLUMNS)} |", "", *details, sep="\n")
+    share = total["resolved"] / ((total["resolved"] + total["unresolved"]) or 1)
+    print(
+        f"\nResolved: {share:.1%} of the blocks that do not take their kind from a required input."
+    )
+    return int(share < FEWEST_RESOLVED)
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])) if len(sys.argv) == 2 else __doc__)
