@@ -43,3 +43,9 @@ def test_a_look_up_does_not_pay_for_the_whole_map(evaluate, monkeypatch):
     monkeypatch.setattr(budget, "MOST_STEPS", 40_000)
     table = "{ for n in range(1000) : n => [n] }"
     assert len(evaluate(f"[for m in [{table}] : [for k, _ in m : lookup(m, k)]][0]")) == 1000
+
+
+def test_patterns_cannot_time_out_without_end(evaluate, monkeypatch):
+    monkeypatch.setattr("tfk8s_doctor.lang.functions.patterns.MOST_SECONDS", 0.01)
+    with pytest.raises(budget.LimitError, match="steps"):
+        evaluate(f'[for x in range(1000) : regex("(a|aa)+$", "{"a" * 80}b")]')

@@ -121,9 +121,15 @@ def _results(session: Session, folders: Sequence[Folder]) -> Iterator[_Checked]:
     quiet_on_interrupt = (signal.SIGINT, signal.SIG_DFL)
     pool = ProcessPoolExecutor(min(cores, len(folders)), context, signal.signal, quiet_on_interrupt)
     try:
-        yield from pool.map(_check_inherited, range(len(folders)))
+        futures = [pool.submit(_check_inherited, position) for position in range(len(folders))]
+        yield from (future.result() for future in futures)
+    except BaseException:
+        # A signal may have reached this process alone.
+        for worker in multiprocessing.active_children():
+            worker.terminate()
+        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown()
 
 
 def _check_inherited(position: int) -> _Checked:

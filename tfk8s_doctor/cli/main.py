@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -16,7 +17,7 @@ from tfk8s_doctor import __version__
 _COMMANDS = ("check", "fix", "split", "graph", "snapshot", "explain", "hook")
 # Evaluation follows references recursively, through every local and module on the way.
 _DEEPEST_RECURSION = 12_000
-_INTERRUPTED, _PIPE_CLOSED = 130, 141
+_INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 
 
 class _Commands(click.Group):
@@ -34,18 +35,25 @@ class _Commands(click.Group):
             try:
                 return super().invoke(ctx)
             finally:
-                sys.stdout.flush()
+                _flush()
         except KeyboardInterrupt:
             sys.exit(_INTERRUPTED)
         except BrokenPipeError:
-            # Python flushes once more as it exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(_PIPE_CLOSED)
         except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise
         except Exception as error:
             _report(error)
             sys.exit(2)
+
+
+def _flush() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python would flush once more as it exits, and print the failure.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 def _report(error: Exception) -> None:
@@ -72,4 +80,8 @@ def main() -> None:
     gc.set_threshold(200_000, 50, 100)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # A cancelled CI job gets SIGTERM. Unwinding removes temporary folders and ends workers.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
     cli(prog_name="tfk8s-doctor")

@@ -7,6 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.span import Span
+
+_TERRAFORM_FILES = (".tf", ".tofu", ".tfvars", ".terraform.lock.hcl")
+
 
 def absolute(path: str | Path) -> Path:
     """Without following links, so that reports name the path that the user knows."""
@@ -15,6 +20,12 @@ def absolute(path: str | Path) -> Path:
 
 def repository_of(directory: Path) -> Path | None:
     return next((d for d in (directory, *directory.parents) if (d / ".git").exists()), None)
+
+
+def _holds_home(folder: Path) -> bool:
+    """Such a folder is no project, even if the user stands in it."""
+    home = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111 (it never raises)
+    return folder == Path(folder.anchor) or home.is_relative_to(folder)
 
 
 @dataclass(frozen=True)
@@ -30,12 +41,27 @@ class Boundary:
         if repository := repository_of(real):
             return cls((repository,), True)
         candidates = [folder.resolve() for folder in (*named, Path.cwd())]
-        above = [f for f in candidates if real.is_relative_to(f) and f != Path(f.anchor)]
+        above = [f for f in candidates if real.is_relative_to(f) and not _holds_home(f)]
         return cls((real, *above), False)
 
     def holds(self, path: Path) -> bool:
+        if "\0" in str(path):
+            return False
         real = Path(os.path.realpath(path))
-        return any(real.is_relative_to(folder) for folder in self.folders)
+        # A checkout in CI keeps its access token in .git/config.
+        return any(
+            real.is_relative_to(folder) and ".git" not in real.relative_to(folder).parts
+            for folder in self.folders
+        )
+
+    def refuse_escape(self, path: Path) -> None:
+        """Outside git, a link may lead to another Terraform file: roots often share one."""
+        if not path.is_symlink() or self.holds(path):
+            return
+        name = Path(os.path.realpath(path)).name.removesuffix(".json")
+        if self.is_repository or not name.endswith(_TERRAFORM_FILES):
+            edge = "repository" if self.is_repository else "checked folder"
+            raise InputError(f"this link leads out of the {edge}", Span(str(path)))
 
     def including(self, directory: Path) -> Boundary:
         if self.holds(directory):

@@ -31,8 +31,10 @@ def is_configuration(name: str) -> bool:
 def configuration_names(directory: Path) -> list[str]:
     try:
         with os.scandir(directory) as entries:
-            return sorted(e.name for e in entries if is_configuration(e.name) and not e.is_dir())
-    except OSError:
+            named = [entry for entry in entries if is_configuration(entry.name)]
+            # Only a link can fail to say what it is. Reading it will tell the user why.
+            return sorted(e.name for e in named if not e.is_dir(follow_symlinks=False))
+    except (OSError, ValueError):  # ValueError: a NUL in the path
         return []
 
 

@@ -54,9 +54,8 @@ def read_inputs(
             inputs[name] = _from_text(text, declaration, f"TF_VAR_{name}")
     for source in sources:
         if isinstance(source, Path):
-            inside = boundary.is_repository and boundary.holds(source.parent)
-            if inside and not boundary.holds(source):
-                raise InputError("this link leads out of the repository", Span(str(source)))
+            if boundary.holds(source.parent):  # any other is the user's own choice
+                boundary.refuse_escape(source)
             values = read_variable_file(source)
             inputs |= _hidden_by(source, module) if values is None else values
             continue

@@ -38,8 +38,7 @@ class Loader:
     def module(self, directory: Path, engine: Engine, boundary: Boundary) -> Module:
         paths = configuration_files(directory, engine)
         for path in paths:
-            if path.is_symlink() and boundary.is_repository and not boundary.holds(path):
-                raise InputError("this link leads out of the repository", Span(str(path)))
+            boundary.refuse_escape(path)
         if (directory, engine) not in self._modules:
             self.read_ahead(paths)
             files = []

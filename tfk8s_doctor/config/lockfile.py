@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from tfk8s_doctor.config.boundary import Boundary
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.hcl.parse import parse_file
 from tfk8s_doctor.hcl.source import read_text
@@ -20,6 +21,7 @@ def read_lock_file(directory: Path) -> dict[str, Lock]:
     if not path.is_file():
         return {}
     try:
+        Boundary.around(directory).refuse_escape(path)
         blocks = parse_file(read_text(path), str(path)).body.blocks_of("provider")
     except InputError:
         return {}

@@ -17,6 +17,7 @@ from tfk8s_doctor.hcl.syntax import (
     ObjectOf,
 )
 from tfk8s_doctor.hcl.walk import as_traversal
+from tfk8s_doctor.model.address import is_name
 from tfk8s_doctor.model.errors import InputError
 
 _LABEL_COUNTS = {
@@ -119,6 +120,9 @@ def _add_named(module: Module, block: Block, overriding: bool) -> None:
     if len(block.labels) != wanted:
         labels = "a type and a name" if wanted == 2 else "one name"
         raise InputError(f"a {block.type} block needs {labels}", block.header)
+    if not all(map(is_name, block.labels)):
+        message = "this is not a valid name: use letters, digits, _ and -, and start with a letter"
+        raise InputError(message, block.header)
     name = ".".join(block.labels)
     if block.type in ("data", "ephemeral"):
         name = f"{block.type}.{name}"

@@ -58,6 +58,8 @@ def load_root(
     directory = folder.directory
     boundary = Boundary.around(directory, [folder.found_under])
     data_dir = absolute(directory / environment.get("TF_DATA_DIR", ".terraform"))
+    if "TF_DATA_DIR" in environment and Path(environment["TF_DATA_DIR"]).is_absolute():
+        boundary = boundary.including(data_dir)
     if today:  # the copy links to today's files
         boundary = Boundary((*boundary.folders, *today.boundary.folders), boundary.is_repository)
     unit = _unit_in(directory, loader, boundary, environment)

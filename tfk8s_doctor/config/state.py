@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -83,7 +84,8 @@ def local_state_path(root: Root) -> Path | None:
     else:
         folder = root.directory / setting("workspace_dir", "terraform.tfstate.d")
         path = folder / str(root.workspace) / "terraform.tfstate"
-    return path if root.boundary.holds(path) and path.is_file() else None
+    is_there = root.boundary.holds(path) and os.path.isfile(path)  # noqa: PTH113 (it never raises)
+    return path if is_there else None
 
 
 def read_state(path: Path, name: str) -> State:
@@ -112,8 +114,10 @@ def parse_state(content: bytes, name: str) -> State:
     if not content.strip():
         return {}
     foreign = f"{name}: this is not a Terraform state, or the output of `terraform show -json`"
+    if content.startswith(b"PK"):
+        raise InputError(f"{name}: this is a saved plan; pipe `show -json` of it to `--state -`")
     try:
-        document = json.loads(content, parse_constant=lambda _: None)
+        document = json.loads(content, parse_constant=lambda _: None, parse_float=_finite)
     except (ValueError, RecursionError):
         raise InputError(
             f"{foreign}: it is not JSON, so it may be encrypted or cut short"
@@ -128,25 +132,30 @@ def parse_state(content: bytes, name: str) -> State:
             return dict(_shown_entries(shown.get("values", {}).get("root_module", {})))
         if document.get("version") == 4:
             return dict(_raw_entries(document.get("resources", [])))
-    except (KeyError, TypeError, AttributeError, InputError, RecursionError):
+    except (KeyError, TypeError, ValueError, AttributeError, InputError, RecursionError):
         raise InputError(foreign) from None
     if "lineage" in document and isinstance(document.get("version"), int):
         raise InputError(f"{name}: state format {document['version']} is not supported, only 4")
     raise InputError(foreign)
 
 
+def _finite(text: str) -> float | None:
+    return amount if math.isfinite(amount := float(text)) else None
+
+
 def _raw_entries(resources: list[Any]) -> Iterator[tuple[Address, StateEntry]]:
     for resource in resources:
         if resource["mode"] != "managed":
             continue
-        module = parse_address(resource["module"]) if resource.get("module") else Address()
+        steps = (resource.get("module"), resource["type"], resource["name"])
+        block = parse_address(".".join(filter(None, steps)))
         alias = _PROVIDER_ALIAS.search(resource.get("provider", "").rpartition("provider[")[2])
         for instance in resource["instances"]:
             if "deposed" in instance:
                 continue
-            address = module.child(
-                f"{resource['type']}.{resource['name']}", instance.get("index_key")
-            )
+            if not isinstance(key := instance.get("index_key"), str | int | None):
+                raise TypeError
+            address = block.with_key(key)
             paths = tuple(map(_raw_path, instance.get("sensitive_attributes") or []))
             tainted = instance.get("status") == "tainted"
             attributes = dict(instance.get("attributes") or {})

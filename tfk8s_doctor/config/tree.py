@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -113,7 +114,8 @@ class TreeBuilder:
         if self.boundary.is_repository and not self.boundary.holds(directory):
             return "the module's folder is outside the repository"
         if not configuration_files(directory, self._engine):
-            if directory.is_dir():  # Terraform accepts it; often a git submodule not checked out
+            # Terraform accepts an empty one, which is often a git submodule not checked out.
+            if os.path.isdir(directory):  # noqa: PTH112 (it never raises)
                 return "the module's folder holds no Terraform files"
             where = call.body.attributes["source"].span
             raise InputError("the module's folder does not exist", where)

@@ -226,7 +226,7 @@ class Evaluator:
             arguments += [marked(item, last.sensitive) for item in last.items]
         if name not in _SHALLOW:
             self._budget.visit(node.span, *arguments)
-        site = functions.CallSite(node.span, self._files, self.render)
+        site = functions.CallSite(node.span, self._files, self.render, self._budget)
         result = functions.call(node.name, arguments, site)
         if name in _SHALLOW and isinstance(result, (Unknown, Opaque)):
             self._budget.visit(node.span, *arguments)

@@ -9,7 +9,7 @@ from tfk8s_doctor.model.errors import InputError
 
 Key: TypeAlias = str | int | None
 
-_NAME = r"[^\W\d][\w-]*"
+_NAME = r"""[^\s."\[\]]++"""  # `is_name` has the last word
 _STEP = re.compile(
     rf"(?P<name>(?:data\.)?{_NAME}\.{_NAME})"
     r'(?:\[\s*(?:(?P<index>[0-9]{1,18})|"(?P<text>(?:[^"\\]|\\.)*)")\s*\])?(?:\.(?=.)|\Z)',
@@ -80,6 +80,10 @@ class Address(NamedTuple):
         )
 
 
+def is_name(text: str) -> bool:
+    return text[:1] != "-" and text.replace("-", "_").isidentifier()
+
+
 def quote(text: str) -> str:
     """An HCL string literal that means exactly this text."""
     escaped = "".join(_ESCAPES.get(character) or _printable(character) for character in text)
@@ -97,7 +101,8 @@ def parse_address(text: str) -> Address:
     position = 0
     while position < len(text) or not steps:
         found = _STEP.match(text, position)
-        if not found or not Address(tuple(steps)).is_module:
+        named = found and all(map(is_name, found["name"].split(".")))
+        if not found or not named or not Address(tuple(steps)).is_module:
             example = 'helm_release.cert_manager or module.app["blue"]'
             raise InputError(f"{quote(text)} is not an address such as {example}")
         key: Key = None
@@ -114,6 +119,6 @@ def _unescape(found: re.Match[str]) -> str:
     escape = found[0]
     if escape in _UNESCAPES:
         return _UNESCAPES[escape]
-    if len(escape) == 2:
+    if len(escape) == 2 or 0xD800 <= int(escape[2:], 16) <= 0xDFFF:
         raise InputError(f"an address cannot hold the escape {quote(escape)}")
     return chr(int(escape[2:], 16))

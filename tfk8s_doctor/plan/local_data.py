@@ -111,7 +111,9 @@ def _matches(source: Instance) -> list[str] | None:
         return [pattern.text] if files.exists(pattern.text) else []
     files.globbed.add(folder)
     # Go's glob has no `**`, and cleans the paths that it finds.
-    found = folder.glob(re.sub(r"\*+", "*", "/".join(rest)))
+    found = list(folder.glob(re.sub(r"\*+", "*", "/".join(rest))))
+    if not all(map(files.locate, found)):
+        return None
     return sorted(os.path.normpath(fixed / path.relative_to(folder)) for path in found)
 
 

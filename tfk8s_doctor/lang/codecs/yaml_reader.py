@@ -36,7 +36,8 @@ def read(
             problem = "a tab cannot indent"
         raise reader.failure(problem, mark) from None
     except (yaml.YAMLError, UnicodeError):
-        raise reader.failure("it holds a control character", None) from None
+        problem = "it is saved as UTF-16" if "\0" in source[:2] else "it holds a control character"
+        raise reader.failure(problem, None) from None
 
 
 @dataclass(slots=True)

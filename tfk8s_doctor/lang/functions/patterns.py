@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import regex
 
+from tfk8s_doctor.lang.budget import MOST_STEPS
 from tfk8s_doctor.lang.codecs.yaml import excerpt
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.functions import re2
@@ -23,6 +24,7 @@ from tfk8s_doctor.lang.values import Map, Null, Seq, String, Value
 
 # RE2 never backtracks, but the engine that stands in for it does.
 MOST_SECONDS = 2.0
+MOST_TIMEOUTS = 10  # that many use up a plan's budget
 _REFERENCE = re.compile(r"\$(?:(\$)|\{(\w+)\}|(\w+))")
 
 
@@ -42,7 +44,8 @@ class _Pattern(NamedTuple):
                     yield match
                 end, was_empty = match.end(), match.start() == match.end()
         except (TimeoutError, MemoryError):
-            raise Uncomputable(f"takes more than {MOST_SECONDS:g} s to match") from None
+            reason = f"takes more than {MOST_SECONDS:g} s to match"
+            raise Uncomputable(reason, steps=MOST_STEPS // MOST_TIMEOUTS) from None
 
     @property
     def result_type(self) -> Type:

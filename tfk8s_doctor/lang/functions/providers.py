@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from tfk8s_doctor.hcl.parse import parse_file
 from tfk8s_doctor.hcl.syntax import Call
+from tfk8s_doctor.lang.budget import LimitError
 from tfk8s_doctor.lang.codecs import hcl, yaml_writer
 from tfk8s_doctor.lang.codecs.tokens import Tokens
 from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_documents, excerpt
@@ -105,8 +106,10 @@ def decode_tfvars(site: CallSite, text: String) -> Value:
         body = parse_file(text.text, "").body
         if body.blocks or any(_calls(one.expression) for one in body.attributes.values()):
             raise EvalError("")
-        evaluate = Evaluator(ClosedScope(), site.files).evaluate
+        evaluate = Evaluator(ClosedScope(), site.files, site.budget).evaluate
         entries = {name: evaluate(one.expression) for name, one in body.attributes.items()}
+    except LimitError as error:
+        raise LimitError(error.message, site.span) from None
     except (InputError, EvalError):  # their messages may quote the text, which is often secret
         raise EvalError("this text is not a list of constant arguments") from None
     return _without_spans(Map(entries))

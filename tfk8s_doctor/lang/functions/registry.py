@@ -1,9 +1,10 @@
 """How a function is declared, and the handling of arguments that they all share."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias, TypeVar
 
+from tfk8s_doctor.lang.budget import Budget
 from tfk8s_doctor.lang.convert import convert, type_name, unmarked
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.files import Files
@@ -41,10 +42,15 @@ class CallSite:
     span: Span
     files: Files
     render: Callable[[String, Mapping[str, Value]], Value]
+    budget: Budget = field(default_factory=Budget)
 
 
 class Uncomputable(Exception):
     """Terraform has a result and we do not. The message completes "name() ..."."""
+
+    def __init__(self, message: str, *, steps: int = 0) -> None:
+        super().__init__(message)
+        self.steps = steps  # the work that was spent in vain
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +82,7 @@ class Function:
         try:
             result = self.compute(site, *arguments) if self.wants_site else self.compute(*arguments)
         except Uncomputable as reason:
+            site.budget.spend(reason.steps, site.span)
             result = uncomputed(self.name, str(reason), arguments, site, self.returns)
         except EvalError as error:
             if sensitive and error.kind == "missing-file":

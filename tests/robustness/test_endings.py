@@ -1,0 +1,104 @@
+"""Ctrl-C, a cancelled job and a closed pipe end the program quietly, and leave nothing behind."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from tests.config.loading import namespace
+from tests.robustness.processes import COMMAND, environment
+from tests.support import PROVIDER, write
+from tfk8s_doctor.cli.output import write_file
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+QUICK = PROVIDER + namespace('"kube-system"')
+# Each of these patterns runs until its time limit, so the root would take a long time.
+SLOW = PROVIDER + namespace(f'regex("(a|aa)+$", "{"a" * 80}b")', more="count = 1000")
+
+
+def start(folder, *arguments, **options):
+    return subprocess.Popen(
+        [*COMMAND, *arguments],
+        cwd=folder / "tree",
+        env=environment(folder),
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **options,
+    )
+
+
+def children(process):
+    return Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+
+
+def is_matching(pid):
+    try:
+        return "_regex" in Path(f"/proc/{pid}/maps").read_text()
+    except OSError:
+        return False
+
+
+@linux_only
+@pytest.mark.parametrize("roots", [1, 8])
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)], ids=["^C", "TERM"]
+)
+def test_interrupted(roots, send, number, tmp_path):
+    tree = write(tmp_path / "tree", {f"{n}/main.tf": QUICK for n in range(roots)})
+    for words in ("init -q", "add .", "-c user.name=a -c user.email=a@example.com commit -qm a"):
+        subprocess.run(["git", *words.split()], cwd=tree, env=environment(tmp_path), check=True)
+    write(tree, {f"{n}/main.tf": SLOW for n in range(roots)})
+    arguments = ("check", "--since", "HEAD", "--output", f"json={tmp_path}/report")
+    with start(tmp_path, *arguments, stdout=subprocess.PIPE) as process:
+        try:
+            while not any(map(is_matching, [process.pid, *children(process)])):
+                assert process.poll() is None, process.communicate()
+                time.sleep(0.02)
+            assert list((tmp_path / "temp").iterdir())
+            send(process.pid, number)
+            # The pipes close only when every worker has ended too.
+            assert process.communicate(timeout=60) == (b"", b"")
+        except BaseException:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            raise
+    assert process.returncode == 128 + number
+    assert not list((tmp_path / "temp").iterdir())
+    assert not list(tmp_path.glob("*report*"))
+
+
+@linux_only
+@pytest.mark.parametrize("words", ["check", "check --format json", "fix --format script"])
+def test_a_closed_pipe(words, tmp_path):
+    write(tmp_path / "tree", {"main.tf": PROVIDER + namespace('"a"')})
+    reading, writing = os.pipe()
+    os.close(reading)
+    with start(tmp_path, *words.split(), stdout=writing) as process:
+        os.close(writing)
+        assert (process.communicate()[1], process.returncode) == (b"", 141)
+
+
+@linux_only
+def test_a_full_disk(tmp_path):
+    write(tmp_path / "tree", {"main.tf": QUICK})
+    with Path("/dev/full").open("wb") as full, start(tmp_path, "check", stdout=full) as process:
+        said = process.communicate()[1]
+    assert (said.count(b"\n"), b"No space left" in said, process.returncode) == (1, True, 2)
+
+
+def test_a_file_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch):
+    def interrupted(path, text, **_):
+        path.write_bytes(text[:2].encode())
+        raise KeyboardInterrupt
+
+    write_file(tmp_path / "report", "before")
+    monkeypatch.setattr(Path, "write_text", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        write_file(tmp_path / "report", "after")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"report": "before"}
