@@ -115,7 +115,7 @@ def test_as_a_setting(top):
     [
         (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "upgrade"),
         (lambda text: text.replace('"format_version": 1', '"format_version": "1"'), "lacks a"),
-        (lambda text: text.replace('"count": 1', '"count": -1'), "finding 1 of this baseline"),
+        (lambda text: text.replace('"count": 1', '"count": -1'), "known.json:5:1: finding 1 of"),
         (lambda text: text.replace('"error"', "[]"), 'valid "severity"'),
         (lambda text: text.replace("[\n", "[\n<<<<<<< HEAD\n"), "known.json:5:1: this baseline"),
         (lambda text: text[:80], "not valid JSON"),

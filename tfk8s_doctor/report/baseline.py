@@ -84,10 +84,10 @@ def read_baseline(path: Path) -> Baseline:
         raise InputError(f"{message}: upgrade tfk8s-doctor", where)
     if version != FORMAT_VERSION or not isinstance(document.get("findings"), list):
         raise InputError('this baseline lacks a valid "format_version" or "findings"', where)
-    return _entries(document["findings"], where)
+    return _entries(document["findings"], text, str(path))
 
 
-def _entries(rows: Iterable[Any], where: Span) -> Baseline:
+def _entries(rows: Iterable[Any], text: str, path: str) -> Baseline:
     baseline: Baseline = Counter()
     for number, row in enumerate(rows, 1):
         row = row if isinstance(row, dict) else {}
@@ -95,6 +95,9 @@ def _entries(rows: Iterable[Any], where: Span) -> Baseline:
         wrong += ["severity"] * (row.get("severity") not in SEVERITIES)
         wrong += ["count"] * (type(row.get("count")) is not int or row["count"] < 1)
         if wrong:
+            starts = [found.start() for found in re.finditer(r'\{\s*"', text)]  # of each object
+            line = text.count("\n", 0, starts[min(number, len(starts) - 1)]) + 1
+            where = Span(path, line, 1, line, 1)
             raise InputError(f'finding {number} of this baseline lacks a valid "{wrong[0]}"', where)
         baseline[Entry(*(row[key] for key in Entry._fields))] += row["count"]
     return baseline
