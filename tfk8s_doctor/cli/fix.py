@@ -16,9 +16,13 @@ from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.remedy import blocks_file
 from tfk8s_doctor.remedy.abilities import abilities_of, program_version
 from tfk8s_doctor.remedy.fix import Fix, plan_fix
+from tfk8s_doctor.remedy.loops import Loop
+from tfk8s_doctor.remedy.stages import Sequence
 from tfk8s_doctor.report import fix_json, fix_powershell, fix_scripts, fix_sh, fix_text
 from tfk8s_doctor.report.page import printable
+from tfk8s_doctor.report.pasting import ready_to_paste
 from tfk8s_doctor.report.quoting import Quoter
+from tfk8s_doctor.rules.registry import in_production, ordered
 from tfk8s_doctor.rules.rule import listed
 from tfk8s_doctor.rules.unchecked import unchecked
 
@@ -68,7 +72,10 @@ def _fix_for(examination: Examination, session: Session) -> Fix:
     looked = options.live or options.snapshot is not None
     abilities = abilities_of(root, version)
     fix = plan_fix(staging, examination.invocation, abilities, examination.state, looked)
-    quoter = Quoter({text for survey in staging.surveys for text in survey.plan.secrets.texts})
+    if examination.plan.world.state_unseen:
+        edits = [examination.suppression.rated(in_production(finding)) for finding in fix.edits]
+        fix = replace(fix, edits=tuple(ordered(edits)))
+    quoter = Quoter(staging.secrets)
     name = fix.invocation.directory.replace(os.sep, "/")
     unanswered: dict[str, list[str]] = {}
     for item in (*examination.unchecked, *unchecked(examination.survey)):
@@ -80,10 +87,21 @@ def _fix_for(examination: Examination, session: Session) -> Fix:
     return replace(
         fix,
         invocation=quoter.invocation(fix.invocation),
-        sequence=quoter.sequence(fix.sequence, name),
-        edits=tuple(quoter.finding(finding, name) for finding in fix.edits),
+        sequence=_without_secrets(fix.sequence, quoter, name),
+        edits=tuple(ready_to_paste(quoter.finding(finding, name)) for finding in fix.edits),
         cautions=tuple(map(quoter.prose, (*fix.cautions, *gaps))),
     )
+
+
+def _without_secrets(sequence: Sequence, quoter: Quoter, root: str) -> Sequence:
+    """A stage keeps a key only where its whole block cannot go, so it cannot do without."""
+    shown = quoter.sequence(sequence, root)
+    for stage, masked in zip(sequence.stages, shown.stages, strict=True):
+        if blocks := [target for target in masked.targets if target not in stage.targets]:
+            message = f"A stage must name an instance of {blocks[0]} whose key holds a secret."
+            loop = Loop(message, "Key its instances by kind and name instead.")
+            return replace(shown, loops=(*shown.loops, loop))
+    return shown
 
 
 def _notes(fix: Fix, diff: bool) -> list[str]:

@@ -30,8 +30,7 @@ def command(path: str, format_name: str, whole: bool, options: Options) -> None:
     with Session(options) as session:
         examination = session.examine(session.only_folder(path))
         staging = examination.staging
-        quoter = Quoter({text for survey in staging.surveys for text in survey.plan.secrets.texts})
-        diagram = diagram_of(staging, whole, quoter.address)
+        diagram = diagram_of(staging, whole, Quoter(staging.secrets).address)
     if format_name == "tree":
         from tfk8s_doctor.report import graph_tree
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tfk8s_doctor.model.address import Address, parse_address
 from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.model.secrecy import is_document
 from tfk8s_doctor.plan.survey import Survey
 
 
@@ -49,5 +50,5 @@ def takeovers(survey: Survey, findings: Iterable[Finding]) -> dict[Hashable, Tak
 def _key_holds_secret(survey: Survey, takeover: Takeover) -> bool:
     """`for_each` over split YAML makes a whole document, perhaps a Secret, the key."""
     steps = (*takeover.address.steps, *(takeover.old.steps if takeover.old else ()))
-    documents = [step.key for step in steps if isinstance(step.key, str) and "\n" in step.key]
+    documents = [step.key for step in steps if isinstance(step.key, str) and is_document(step.key)]
     return any(secret in text for text in documents for secret in survey.plan.secrets.texts)

@@ -11,7 +11,7 @@ from tfk8s_doctor.remedy.blocks import Block, StateCommand, steps_for
 from tfk8s_doctor.remedy.blocks_file import free_name
 from tfk8s_doctor.remedy.invocation import Invocation
 from tfk8s_doctor.remedy.stages import Sequence, Stage, Staging
-from tfk8s_doctor.rules.registry import in_production, ordered
+from tfk8s_doctor.rules.registry import ordered
 
 FIRST_APPLY_ONLY = (
     "We have not seen the remote state, so the stages are for a first apply or a rebuild."
@@ -68,10 +68,9 @@ def plan_fix(
     plan = staging.surveys[0].plan
     steps = steps_for(staging, abilities)
     blocks = tuple(step for step in steps if isinstance(step, Block))
-    secrets = {text for survey in staging.surveys for text in survey.plan.secrets.texts}
     return Fix(
         str(plan.root.directory),
-        replace(invocation.hiding(secrets), can_exclude=abilities.exclude),
+        replace(invocation, can_exclude=abilities.exclude),
         staging.sequence,
         blocks,
         free_name(plan.root.directory),
@@ -102,16 +101,13 @@ def _edits(staging: Staging) -> list[Finding]:
         for f in (*warnings, *errors)
         if f.replacement or not (stuck and f.apply_first)
     }
-    unseen = staging.surveys[0].plan.world.state_unseen
-    return ordered([in_production(f) if unseen else f for f in left.values()])
+    return ordered(list(left.values()))
 
 
 def _cautions(staging: Staging, blocks: tuple[Block, ...], abilities: Abilities) -> Iterator[str]:
     plan, sequence = staging.surveys[0].plan, staging.sequence
     if plan.world.state_unseen and (sequence.stages or sequence.loops):
         yield FIRST_APPLY_ONLY
-    if plan.root.backend == "Terragrunt":
-        yield "Terragrunt runs this root: give it these arguments, or set TERRAFORM=terragrunt."
     for takeover in staging.takeovers:
         if takeover.owner:
             yield (

@@ -56,6 +56,11 @@ class Staging:
     # The takeovers that `state mv` must make, since no stage could take in a `moved` block.
     moved_beforehand: set[Address] = field(default_factory=set)
 
+    @property
+    def secrets(self) -> set[str]:
+        """Those that can be evaluated only after some stage included."""
+        return self.surveys[0].plan.secrets.texts | self.surveys[-1].plan.secrets.texts
+
     def stage_of(self, address: Address) -> int:
         """The position of the first apply that takes in any of it."""
         touching = (at for at, stage in enumerate(self.targetings) if stage.touches(address))

@@ -119,9 +119,9 @@ def _array(items: Iterable[str]) -> str:
 
 
 def _setting(fix: Fix) -> str:
-    invocation = fix.invocation
+    invocation, given = fix.invocation, f"$env:{shared.program_variable(fix)}"
     lines = [
-        f"$terraform = if ($env:TERRAFORM) {{ $env:TERRAFORM }} else {{ '{invocation.engine}' }}",
+        f"$terraform = if ({given}) {{ {given} }} else {{ '{invocation.engine}' }}",
         "$terraform = @(Get-Command $terraform -CommandType Application)[0].Path",
         f"$root = {quote(fix.directory)}",
         "if ($env:TFK8S_ROOT) { $root = Convert-Path -LiteralPath $env:TFK8S_ROOT }",

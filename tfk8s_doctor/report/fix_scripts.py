@@ -31,6 +31,11 @@ def introduction(fix: Fix) -> list[str]:
     return lines + (comment(withheld_note(fix.invocation)) if fix.invocation.withheld else [])
 
 
+def program_variable(fix: Fix) -> str:
+    """In a unit, $TERRAFORM names what Terragrunt runs, which would miss the unit's settings."""
+    return "TERRAGRUNT" if fix.invocation.engine == "terragrunt" else "TERRAFORM"
+
+
 def refusals(fix: Fix) -> list[str]:
     """Why the script must not apply anything."""
     reasons = [f"{loop.message} {loop.advice}" for loop in fix.sequence.loops]

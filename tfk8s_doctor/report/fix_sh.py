@@ -87,7 +87,7 @@ def render(fix: Fix) -> str:
 def _setting(fix: Fix) -> str:
     invocation = fix.invocation
     lines = [
-        f'terraform="${{TERRAFORM:-{invocation.engine}}}"',
+        f'terraform="${{{shared.program_variable(fix)}:-{invocation.engine}}}"',
         "case $terraform in /* | ?:*) ;; */*) terraform=$PWD/$terraform ;; esac",
         f"root={quote(fix.directory)}",
         "CDPATH='' cd -- \"${TFK8S_ROOT:-$root}\"",

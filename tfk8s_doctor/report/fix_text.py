@@ -67,7 +67,7 @@ def _has_remedy(fix: Fix) -> bool:
 
 def _verdict(fix: Fix) -> str:
     if fix.sequence.loops:
-        return "No order of applies exists."
+        return "There is no sequence to run until that is mended."
     if fix.errors:
         return f"First mend {counted(len(fix.errors), 'error')} that no stage or block cures."
     if not _has_remedy(fix):
