@@ -103,6 +103,13 @@ def _finding(second: KubeObject, first: KubeObject, why: str) -> Finding:
     elif second.resource.block is first.resource.block and second.resource.scope.caller:
         advice = "Create it once, outside the module, and pass its name in. Or let one call own it:"
         replacement = "count = var.create ? 1 : 0"
+    elif (
+        first.resource.scope is second.resource.scope
+        and first.resource.node != second.resource.node
+    ):
+        kept = first.resource.address.steps[-1].name
+        advice = f"Create it once: delete this one, and make whatever needs it wait for {kept}:"
+        replacement = f"depends_on = [{kept}]"
     callers = [found.resource.scope.node.call for found in (first, second)]
     related = [
         Label(call.header, "calls the module")
