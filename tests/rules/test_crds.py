@@ -144,3 +144,12 @@ def test_the_cluster_settles_what_the_files_leave_open(tmp_path):
     assert verdicts(tmp_path, waiting, cluster=Cluster()) == [("error", SAME_PLAN, WIDGET)]
     assert verdicts(tmp_path, waiting, cluster=Cluster(widgets={"v1": widget_schema("a")})) == []
     assert verdicts(tmp_path, widget(), cluster=Cluster()) == [("error", "kind-not-served", WIDGET)]
+
+
+@pytest.mark.parametrize(
+    ("pinned", "severity"), [('"1.23"', "warning"), ("var.on", "warning"), ('"1.30"', "error")]
+)
+def test_a_root_may_pin_its_cluster_to_a_release_that_has_a_removed_api(tmp_path, pinned, severity):
+    text = SWITCH + f'resource "aws_eks_cluster" "c" {{\nversion = {pinned}\n}}\n'
+    text += manifest("budget", "PodDisruptionBudget", "policy/v1beta1")
+    assert verdicts(tmp_path, text) == [(severity, "kind-not-served", "kubernetes_manifest.budget")]

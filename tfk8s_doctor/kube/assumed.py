@@ -93,7 +93,7 @@ class AssumedCluster:
         if self._serves(known):
             return ServedKind(known.namespaced)
         if not self._may_exist(known):
-            return Absent(self._served_as(gvk.kind, gvk))
+            return Absent(self._served_as(gvk.kind, gvk), if_recent=self._stated is None)
         if known.by_default:
             return CannotTell(f"only some supported releases serve {gvk}", asked=False)
         return CannotTell(f"{gvk} is served only where it is switched on", asked=False)

@@ -16,6 +16,7 @@ class Absent:
 
     # For a kind: what the cluster serves instead, in the same group or under the same name.
     near: tuple[GroupVersionKind, ...] = ()
+    if_recent: bool = False  # only on the assumption that the cluster runs a supported release
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.kinds import KindStatus
 from tfk8s_doctor.plan.objects import KubeObject
+from tfk8s_doctor.plan.pinned import clusters_older_than
 from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.rules.rule import GVK_ERROR, Rule, hedged, listed
 
@@ -56,7 +57,10 @@ def check(survey: Survey) -> Iterator[Finding]:
 def _doubts(survey: Survey, found: KubeObject, status: KindStatus) -> list[str] | None:
     """None where something that the object waits for is likely to bring its kind."""
     if not status.custom:
-        return []
+        assumed = isinstance(status.answer, Absent) and status.answer.if_recent
+        release = removed_in(found.gvk) if assumed and found.gvk else None
+        older = clusters_older_than(survey.plan, release) if release else []
+        return [f"{cluster.address} may run an older release" for cluster in older]
     if status.other_versions:
         sure = all(
             i.installation.certain and not i.instance.conditions for i in status.other_versions
