@@ -10,6 +10,7 @@ from tfk8s_doctor.cli.checking import relative
 from tfk8s_doctor.cli.options import Options, WorldCommand, world_options
 from tfk8s_doctor.cli.output import terminal_width
 from tfk8s_doctor.cli.session import Examination, Session
+from tfk8s_doctor.config.terragrunt import has_terragrunt
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.report import split_json, split_text
@@ -37,14 +38,17 @@ def command(path: str, out: str | None, format_name: str, options: Options) -> N
         folder = session.only_folder(path)
         if not folder.is_root:
             raise InputError(f"{path} is a module: name the root that calls it")
-        examination = session.examine(folder)
+        if has_terragrunt(folder.directory):
+            raise InputError(f"{path} is a Terragrunt unit, which split cannot divide")
+        examination, options = session.examine(folder), session.options_for(folder)
         remaining = _remaining(examination)
         plan, clusters = examination.plan, examination.clusters
         # A suggestion is written in memory too, so that it meets the same obstacles.
         beside = plan.root.directory.resolve() / "layers"
         destination = beside if out is None else check_destination(out, plan.root)
+        variables = session.options_for(folder).variables
         splitter = Splitter(
-            plan, examination.judge, options.variables, clusters.assumed, bool(clusters.asked)
+            plan, examination.judge, variables, clusters.assumed, bool(clusters.asked)
         )
         split, output = splitter.split(destination)
     if output and out is not None:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 
 from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.hcl.syntax import Block, File
 from tfk8s_doctor.model.span import Span
+
+_ASSIGNMENT = re.compile(r"^( *)([\w.-]+)( +)= .*", re.MULTILINE)
+_ONLY_COMMENTS = re.compile(r"\n( *(#|//).*\n)*\Z")
 
 
 class Editor:
@@ -97,6 +100,7 @@ class Editor:
 
     def result(self) -> str:
         edits = [*self._edits, *((start, end, "") for start, end in self._merged_cuts())]
+        edits += self._realignments()
         # At one place, insertions come first, and then the edit that reaches furthest.
         edits.sort(key=lambda edit: (edit[0], edit[0] != edit[1], -edit[1]))
         pieces, position = [], 0
@@ -131,6 +135,25 @@ class Editor:
             widened.append((start - 1 if after_gap and is_last else start, end))
         return widened
 
+    def _realignments(self) -> Iterator[tuple[int, int, str]]:
+        """Where the longest name of an aligned group is cut, the others close up."""
+        group: list[re.Match[str]] = []
+        for line in (*_ASSIGNMENT.finditer(self.text), None) if self._cuts else ():
+            between = self.text[group[-1].end() : line.start()] if group and line else ""
+            if (
+                line
+                and group
+                and _ONLY_COMMENTS.match(between)
+                and _shape(line) == _shape(group[0])
+            ):
+                group.append(line)
+                continue
+            kept = [m for m in group if not any(a <= m.start() < b for a, b in self._cuts)]
+            width = max((len(member[2]) for member in kept), default=0)
+            for member in kept if len(kept) < len(group) else ():
+                yield *member.span(3), " " * (width - len(member[2]) + 1)
+            group = [line] if line else []
+
     def _line_start(self, offset: int) -> int:
         return self.text.rfind("\n", 0, offset) + 1
 
@@ -148,6 +171,10 @@ class Editor:
         comment = self.comment_at(newline - 1 - (len(line) - len(line.rstrip()))) if line else None
         alone = comment and not self.text[self._line_start(comment[0]) : comment[0]].strip()
         return comment if alone else None
+
+
+def _shape(assignment: re.Match[str]) -> tuple[int, int]:
+    return len(assignment[1]), assignment.end(3) - assignment.start()
 
 
 def aligned(pairs: Sequence[tuple[str, str]]) -> list[str]:

@@ -56,11 +56,24 @@ class Marks:
         if not path:
             secret = bool(self.secret_attributes(use)) or not self._has_schema(use)
             return Mark(likely=secret, possibly=secret)
-        recorded = [dig(member.value(), *path) for member in self._members(self._actual, use)]
-        surely = any(value.sensitive for value in values) or self._declares(use, str(path[0]))
+        if use.block.startswith("terraform_data.") and path[0] == "output":
+            # It drops the marks of its input, so there are none to put back.
+            nullable = not (values and all(map(_is_there, values)))
+            return Mark(
+                possibly=holds_sensitive(*values) or not self._is_plain(use), nullable=nullable
+            )
+        in_state = self._members(self._actual, use) if self._actual.world.state else ()
+        recorded = [dig(member.value(), *path) for member in in_state]
+        evaluated = any(value.sensitive for value in values) and not self._is_relayed(use)
+        surely = evaluated or self._declares(use, str(path[0]))
         named = not self._has_schema(use) and looks_secret(str(path[-1]))
         likely = surely or named or holds_sensitive(*values, *recorded) or _from_secret(values)
-        never_null = path[-1] in _NEVER_NULL or (bool(values) and all(map(_is_there, values)))
+        facts = provider_schemas.attribute(use.block.partition(".")[0], str(path[0]))
+        never_null = (
+            path[-1] in _NEVER_NULL
+            or (len(path) == 1 and facts is not None and facts.when_unset == "computed")
+            or (bool(values) and all(map(_is_there, values)))
+        ) and not any(isinstance(value, Null) for value in values)
         return Mark(surely, likely, likely or not self._is_plain(use), not never_null)
 
     def secret_attributes(self, use: Use) -> list[str]:
@@ -123,6 +136,11 @@ class Marks:
         facts = provider_schemas.attribute(resource_type, attribute)
         listed = self._applied.world.catalog.sensitive(resource_type, attribute)
         return listed or bool(facts and facts.sensitive)
+
+    def _is_relayed(self, use: Use) -> bool:
+        """Whether a terraform_data on the way may have dropped the mark."""
+        upstream = (self._graph.nodes[name] for name in self._graph.upstream(use.target))
+        return any(node.name.startswith("terraform_data.") for node in upstream)
 
     def _has_schema(self, use: Use) -> bool:
         node = self._graph.nodes[use.target]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,7 +64,7 @@ class LayerModules:
         self.repointed = False
         self.without_default: set[str] = set()
         self._folders = {str(site.layer)}
-        self._whole: dict[Path, Placement] = {}
+        self._shared: dict[Hashable, Placement] = {}
         self._place_children(self._tree)
 
     def files(self) -> dict[Path, bytes]:
@@ -83,17 +83,39 @@ class LayerModules:
         for name, child in module.children.items():
             if not self._contents.has(child) or child.unread or self._stays_put(child):
                 continue
-            was, whole = child.module.directory.resolve(), self._contents.has_whole(child)
-            placement = self._whole.get(was) if whole else None
-            if placement is None:
+            was, outer = child.module.directory.resolve(), self.placements[module]
+            variant = (was, self._contents.has_whole(child) or self._variant(child))
+            if variant not in self._shared:
                 mirror = None if is_remote(child) else self._site.mirrored(was)
                 wanted = mirror or self._site.layer / "modules" / name
+                if was.is_relative_to(outer.was):
+                    wanted = outer.folder / was.relative_to(outer.was)
+                if is_remote(child) and not is_remote(module):
+                    wanted = self._site.layer / "modules" / name
                 folder = Path(unused_name(str(wanted), self._folders))
-                placement = Placement(was, folder, folder if is_remote(child) else mirror or was)
-            if whole:
-                self._whole[was] = placement
-            self.placements[child] = placement
+                home = folder if is_remote(child) else mirror or was
+                self._shared[variant] = Placement(was, folder, home)
+            self.placements[child] = self._shared[variant]
             self._place_children(child)
+
+    def _variant(self, module: ModuleNode) -> Hashable:
+        """Equal for two calls of a module that leave the same text of it in this layer."""
+        contents, prefix = self._contents, module.prefix
+        parts: list[Hashable] = [
+            frozenset(
+                name.removeprefix(prefix) for name in contents.holders if name.startswith(prefix)
+            )
+        ]
+        for inner in module.walk():
+            ports = self._blueprint.bridges.ports[inner, self._layer]
+            parts += ((export.name, export.expression) for export in ports.outputs.values())
+            parts += (
+                (e.name, e.layer, inner is module or given) for e, given in ports.inputs.items()
+            )
+            parts += ports.rewrites
+            parts.append(frozenset(use.span for use in contents.dropped if use.module is inner))
+        is_divided = any(name.startswith(prefix) for name in self._blueprint.layering.keys)
+        return prefix if is_divided else tuple(parts)
 
     def _stays_put(self, module: ModuleNode) -> bool:
         """Whether the layer calls the module where it is, rather than a copy."""

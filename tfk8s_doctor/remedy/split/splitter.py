@@ -53,7 +53,7 @@ class Splitter:
         self._root = plan.root
         self._uses = Uses(plan.graph)
         self._first_apply = FirstApply(plan, judge, empty, asked)
-        self._variables = Variables(plan.root, options, self._uses)
+        self._variables = Variables(plan, options, self._uses)
         self._notes: dict[str, None] = {}
         world = plan.world
         unseen = world.state_unseen or (self._root.backend is not None and not world.state)

@@ -124,8 +124,7 @@ class Uses:
                 "provider": declared.providers,
             }
             body = tables.get(kind, declared.resources)[name].body
-            # A provider that nothing uses is never configured.
-            yield owner, body, kind == "provider" or repetition(body) is not None
+            yield owner, body, repetition(body) is not None
         if owner.parent and owner.call:
             given = owner.call.body.attributes
             names = {

@@ -9,15 +9,18 @@ from pathlib import Path
 
 from tfk8s_doctor.config.inputs import VariableOption, read_variable_file, variable_files
 from tfk8s_doctor.config.module import is_literally, literal_text
-from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.hcl.parse import parse_file
 from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.hcl.syntax import Block, Name
+from tfk8s_doctor.lang.values import String, walk
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.secrecy import looks_secret
+from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.remedy.split.edits import Editor
 from tfk8s_doctor.remedy.split.paths import Site
 from tfk8s_doctor.remedy.split.uses import Uses
+
+_SHORTEST_SECRET = 6  # a shorter one is too likely to be an innocent value too
 
 
 @dataclass
@@ -39,19 +42,22 @@ class _Source:
 
 
 class Variables:
-    def __init__(self, root: Root, options: Sequence[VariableOption], uses: Uses) -> None:
+    def __init__(self, plan: Plan, options: Sequence[VariableOption], uses: Uses) -> None:
+        root = plan.root
         self._declared = root.tree.module.variables
-        self.sensitive = _sensitive(uses)
+        self.sensitive = _sensitive(uses) | _holding_secrets(plan)
         origins = variable_files(root.directory, options, root.directory)
         automatic = len(origins) - len(options)
         last = max((Path(origin).name for origin in origins[:automatic]), default="")
-        prefix = "zz" if last < "zz" else f"{last}~"
+        self._prefix = prefix = "zz" if last < "zz" else f"{last}~"
         self._sources = [
             self._source(origin, f"{prefix}-{at - automatic + 1:02}-" if at >= automatic else "")
             for at, origin in enumerate(origins)
         ]
         # What `--var` gave has to come from TF_VAR_name, which any file would override.
-        winners = {name: source for source in self._sources for name in source.variables}
+        self._winners = winners = {
+            name: source for source in self._sources for name in source.variables
+        }
         self.withheld = {n for n in self.sensitive if n in winners and _is_text(winners[n])}
 
     def _source(self, origin: Path | str, prefix: str) -> _Source:
@@ -65,7 +71,7 @@ class Variables:
         return _Source(
             name,
             origin,
-            frozenset(values or self._declared if values != {} else ()),
+            frozenset(self._declared if values is None else values),
             values is None,
         )
 
@@ -81,9 +87,19 @@ class Variables:
             if isinstance(source.origin, Path) and self._is_linked(source, needed):
                 values.links[source.name] = source.origin
                 values.linked |= dict.fromkeys(sorted(kept & self.sensitive), source.origin)
+                values.files |= self._repointed(source, kept, site)
             elif kept := kept - self.sensitive:
                 values.files[source.name] = site.repointed(self._text(source, kept)).encode()
         return values
+
+    def _repointed(self, source: _Source, kept: frozenset[str], site: Site) -> dict[str, bytes]:
+        """A linked file cannot be edited, so a later one overrides its paths out of the root."""
+        own = frozenset(name for name in kept - self.sensitive if self._winners[name] is source)
+        text = "" if source.encrypted else self._text(source, own)
+        if site.repointed(text) == text:
+            return {}
+        stem, _, suffix = source.name.replace(".auto.", ".").rpartition(".tfvars")
+        return {f"{self._prefix}-paths-{stem}.auto.tfvars{suffix}": site.repointed(text).encode()}
 
     def _is_linked(self, source: _Source, needed: set[str]) -> bool:
         secrets = source.variables & needed & (self.sensitive - self.withheld)
@@ -132,6 +148,16 @@ def _sensitive(uses: Uses) -> set[str]:
             given = (use.target for use in uses.of(name) if use.module is not nodes[name].owner)
             pending += (target for target in given if nodes[target].kind == "variable")
     return {nodes[name].name for name in reached if nodes[name].owner.parent is None}
+
+
+def _holding_secrets(plan: Plan) -> set[str]:
+    """The variables whose value ends up in a secret, such as a Secret's data."""
+    secrets = {text for text in plan.secrets.texts if len(text) >= _SHORTEST_SECRET}
+    return {
+        name
+        for name, given in plan.root.inputs.items()
+        if any(isinstance(value, String) and value.text in secrets for _, value in walk(given))
+    }
 
 
 def _is_secret(variable: Block) -> bool:
