@@ -150,3 +150,11 @@ def test_dropping_the_first_of_a_counted_list_destroys_the_second(tmp_path):
 def test_who_creates_a_namespace_that_the_cluster_lacks(tmp_path, text, expected):
     found = verdicts(tmp_path, text, cluster=Cluster())
     assert found == [(severity, "namespace-missing", SETTINGS) for severity in expected]
+
+
+def test_a_new_name_may_be_that_of_an_object_that_exists(tmp_path):
+    world = {"state": [namespace_entry(name="old")], "cluster": with_shop()}
+    (finding,) = findings_of(tmp_path, namespace(), **world)
+    assert (finding.severity, finding.rule, finding.adoption) == ("error", "object-exists", None)
+    world["state"] = [namespace_entry(tainted=True)]
+    assert verdicts(tmp_path, namespace(), **world) == []

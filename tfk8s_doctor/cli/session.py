@@ -98,6 +98,8 @@ class Session:
     def __init__(self, options: Options) -> None:
         if options.no_cache:
             cache.disable()
+        if (options.kubeconfig or options.context) and not (options.live or options.snapshot):
+            raise InputError("--kubeconfig and --context choose the cluster for --live: add --live")
         self.options = options
         self.environment = dict(os.environ)
         self.loader = Loader(cached=not options.no_cache)

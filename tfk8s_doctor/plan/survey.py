@@ -68,6 +68,14 @@ class Survey:
         namespace = effective_namespace(meaning or found.meaning, self.kinds.namespaced(found))
         return (gvk.group, gvk.kind, namespace, name) if to_python(name) is not None else None
 
+    def makes_another(self, found: KubeObject) -> bool:
+        """Whether an instance in the state now stands for an object of another name."""
+        resource = found.resource
+        if resource.recorded is None or resource.action != "replace":
+            return False
+        before = meaning_of(resource.type, recorded_reader(resource.recorded))
+        return self.identity(found, before) != self.identity(found)
+
     def imported_ref(self, found: KubeObject) -> ObjectRef | None:
         """The object that a pending `import` block names."""
         resource = found.resource

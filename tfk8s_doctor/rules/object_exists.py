@@ -29,7 +29,7 @@ def refusal(found: KubeObject) -> str:
 def check(survey: Survey) -> Iterator[Finding]:
     for found in survey.plan.objects:
         resource = found.resource
-        ref = survey.ref(found) if resource.is_new else None
+        ref = survey.ref(found) if resource.is_new or survey.makes_another(found) else None
         existing = ref and found.provider.view.object(ref)
         if ref is None or not isinstance(existing, ExistingObject):
             continue
@@ -73,6 +73,9 @@ def _qualified(
         message = f"{finding.message} {resource.type} takes it over without a word."
         advice = "If it is not yours to change and to destroy, choose another name."
         return replace(finding, severity="warning", message=message, advice=advice, adoption=None)
+    if not resource.is_new:  # the address is taken, so an import block would do nothing
+        advice = "Choose another name, or give the block a new name too and import the object."
+        finding = replace(finding, advice=advice, adoption=None)
     if existing.terminating:
         finding = replace(finding, advice="Wait until it is gone.", adoption=None)
         return hedged(finding, resource.conditions, ["it is being deleted"])

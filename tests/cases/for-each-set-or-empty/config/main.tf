@@ -1,0 +1,15 @@
+provider "kubernetes" {
+  config_path = "~/.kube/config"
+}
+variable "on" {
+  default = false
+}
+resource "kubernetes_manifest" "settings" {
+  manifest = {
+    apiVersion = "v1"
+    kind       = "ConfigMap"
+    metadata   = { name = "settings", namespace = "default" }
+    data       = { v = "x" }
+  }
+  for_each = var.on ? toset(["a"]) : []
+}

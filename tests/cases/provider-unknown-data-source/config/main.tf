@@ -1,0 +1,17 @@
+variable "lab_host" {}
+variable "lab_token" {}
+variable "lab_ca" {}
+resource "terraform_data" "cluster" {
+  input = { endpoint = var.lab_host, token = var.lab_token, ca = var.lab_ca }
+}
+provider "kubernetes" {
+  host                   = terraform_data.cluster.output.endpoint
+  token                  = terraform_data.cluster.output.token
+  cluster_ca_certificate = base64decode(terraform_data.cluster.output.ca)
+}
+data "kubernetes_namespace_v1" "system" {
+  metadata {
+    name = "kube-system"
+  }
+
+}
