@@ -60,6 +60,13 @@ def test_it_survives_moved_lines_and_another_place(top, tmp_path):
     assert findings(tmp_path, "elsewhere", "--baseline", "elsewhere/known.json") == []
 
 
+def test_accents_may_be_spelt_either_way(top):
+    (top / "a").rename(top / "caf\u00e9")
+    accept(top)
+    (top / "caf\u00e9").rename(top / "cafe\u0301")
+    assert findings(top, "--baseline", "known.json") == []
+
+
 def test_another_fault_in_the_same_object_is_new(tmp_path):
     manifest = ISSUER.replace("cert-manager.io/v1", "v1").replace("ClusterIssuer", "Namespace")
     write(tmp_path, {"main.tf": PROVIDER + manifest.replace("  }\n}", "    spek = 1\n  }\n}")})

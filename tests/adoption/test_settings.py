@@ -259,3 +259,11 @@ def test_as_windows_saves_it(tmp_path):
     text = "\ufeffexclude = ['old\\a']\r\n[rules]\r\nnamespace-race = 'note'\r\n"
     write(tmp_path, {"main.tf": RACING, "old/a/main.tf": "{", SETTINGS: text.encode()})
     assert findings(tmp_path) == [("note", *RACE[1:])]
+
+
+def test_the_examples_in_the_manual_work(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    toml, hcl, baseline = (block.partition("\n")[2] for block in manual.split("```")[1::2])
+    files = {SETTINGS: toml, "tfk8s-baseline.json": baseline, "prod.tfvars": ""}
+    files |= {"infra/main.tf": PAIR, "envs/prod-a/main.tf": PROVIDER + NAMESPACE + hcl}
+    assert "No findings, 2 suppressed" in run(write(tmp_path, files), "check").output

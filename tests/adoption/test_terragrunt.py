@@ -357,3 +357,8 @@ def test_a_new_unit_of_an_old_module_is_a_first_apply(tmp_path):
     write(tmp_path, {"live/dev/terragrunt.hcl": INCLUDE + SOURCE})
     document = report(tmp_path, "--since", "HEAD")
     assert [(f["root"], f["severity"]) for f in document["findings"]] == [("live/dev", "error")]
+
+
+def test_split_declines_a_unit(tmp_path):
+    result = run(project(tmp_path, OPERATOR + ISSUER), "split", "live/prod")
+    assert (result.exit_code, "Terragrunt" in result.stderr) == (2, True)

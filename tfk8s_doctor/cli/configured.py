@@ -22,11 +22,12 @@ class _Read(NamedTuple):
 class Configured:
     def __init__(self) -> None:
         self._files: dict[Path, _Read | InputError] = {}
+        self._above: dict[Path, tuple[Path, ...]] = {}
         self._shipped = Catalog()
 
     def of(self, directory: Path) -> tuple[Settings, Catalog]:
         """Raises InputError if the nearest settings file is broken."""
-        for path in settings_files_above(directory)[:1]:
+        for path in settings_files_above(directory, self._above)[:1]:
             if isinstance(read := self._read(path), InputError):
                 raise InputError(read.message, read.span)
             return read.file.for_root(directory), read.catalog
@@ -34,7 +35,7 @@ class Configured:
 
     def excludes(self, directory: Path) -> bool:
         """Any file above counts, so that a vendored tree cannot opt in with one of its own."""
-        files = map(self._read, settings_files_above(directory))
+        files = map(self._read, settings_files_above(directory, self._above))
         return any(read.file.excludes(directory) for read in files if isinstance(read, _Read))
 
     def _read(self, path: Path) -> _Read | InputError:

@@ -40,7 +40,7 @@ def command(path: str, out: str | None, format_name: str, options: Options) -> N
             raise InputError(f"{path} is a module: name the root that calls it")
         if has_terragrunt(folder.directory):
             raise InputError(f"{path} is a Terragrunt unit, which split cannot divide")
-        examination, options = session.examine(folder), session.options_for(folder)
+        examination = session.examine(folder)
         remaining = _remaining(examination)
         plan, clusters = examination.plan, examination.clusters
         # A suggestion is written in memory too, so that it meets the same obstacles.

@@ -115,15 +115,13 @@ class SettingsFile:
         return path
 
 
-def settings_files_above(directory: Path) -> list[Path]:
-    """The nearest first, and none beyond the repository."""
-    found = []
-    for folder in (directory, *directory.parents):
-        if os.path.lexists(folder / SETTINGS_FILE):
-            found.append(folder / SETTINGS_FILE)
-        if os.path.lexists(folder / ".git"):
-            break
-    return found
+def settings_files_above(directory: Path, known: dict[Path, tuple[Path, ...]]) -> tuple[Path, ...]:
+    """The nearest first, and none beyond the repository. `known` keeps the answers."""
+    if directory not in known:
+        own = (directory / SETTINGS_FILE,) if os.path.lexists(directory / SETTINGS_FILE) else ()
+        is_top = directory == directory.parent or os.path.lexists(directory / ".git")
+        known[directory] = own if is_top else own + settings_files_above(directory.parent, known)
+    return known[directory]
 
 
 def _check_section(section: Section, keys: Collection[str]) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
+from unicodedata import normalize
 
 from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.model.errors import InputError
@@ -38,7 +39,8 @@ def entry_for(finding: Finding, root: str) -> Entry:
     """`finding` has been quoted, so its line is rid of secrets."""
     line = "".join((finding.primary.source or "").split())
     address = _KEY.sub(_short_key, finding.address)
-    return Entry(root, address, finding.rule, finding.severity, _digest(re.sub(r"\*+", "*", line)))
+    digest = _digest(re.sub(r"\*+", "*", line))
+    return _composed(root, address, finding.rule, finding.severity, digest)
 
 
 def new_findings(findings: Sequence[Finding], root: str, baseline: Baseline) -> list[Finding]:
@@ -99,8 +101,13 @@ def _entries(rows: Iterable[Any], text: str, path: str) -> Baseline:
             line = text.count("\n", 0, starts[min(number, len(starts) - 1)]) + 1
             where = Span(path, line, 1, line, 1)
             raise InputError(f'finding {number} of this baseline lacks a valid "{wrong[0]}"', where)
-        baseline[Entry(*(row[key] for key in Entry._fields))] += row["count"]
+        baseline[_composed(*(row[key] for key in Entry._fields))] += row["count"]
     return baseline
+
+
+def _composed(*fields: str) -> Entry:
+    """macOS may spell a folder's accents as separate characters."""
+    return Entry(*(normalize("NFC", text) for text in fields))
 
 
 def _short_key(key: re.Match[str]) -> str:
