@@ -38,8 +38,12 @@ FATAL = {
         "m/a.tf:3",
         "",
     ),
-    "type": ({"main.tf": 'variable "a" {\n  type = text\n}\n' + USES_A}, "main.tf:2", "not a type"),
-    "tfvars": ({"a.tf": "", "terraform.tfvars": "# one\na = b"}, "terraform.tfvars:2", "needs quotes"),
+    "type": ({"main.tf": 'variable "a" {\ntype = x\n}\n' + USES_A}, "main.tf:2", "not a type"),
+    "tfvars": (
+        {"a.tf": "", "terraform.tfvars": "# one\na = b"},
+        "terraform.tfvars:2",
+        "needs quotes",
+    ),
     "block in tfvars": (
         {"a.tf": "", "a.auto.tfvars": 'variable "a" {}'},
         "a.auto.tfvars:1",

@@ -110,7 +110,7 @@ def converted(written, given):
         ("object({ a = optional(string) })", "{ stray = 1 }", {"a": None}),
         ('object({ a = optional(string, "x") })', "{ a = null }", {"a": "x"}),
         ('object({ a = optional(string, "x") })', "null", None),
-        ("object({ a = optional(object({ b = optional(number, 1) }), {}) })", "{}", {"a": {"b": 1}}),
+        ("object({ a = optional(object({ b = optional(any, 1) }), {}) })", "{}", {"a": {"b": 1}}),
         ("object({ a = optional(object({ b = optional(number, 1) })) })", "{}", {"a": None}),
         ("map(object({ a = optional(bool, true) }))", "{ k = {} }", {"k": {"a": True}}),
         ("list(object({ a = optional(number, 1) }))", "[{}, { a = 2 }]", [{"a": 1}, {"a": 2}]),

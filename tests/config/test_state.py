@@ -17,7 +17,11 @@ RAW = (STATES / "raw.json").read_bytes()
 ROOT = f"""{PROVIDER}
 resource "terraform_data" "counted" {{
   count = 2
-  input = {{ name = "web-${{count.index}}", ports = [80, 1.5], hidden = sensitive("not-for-reports") }}
+  input = {{
+    name   = "web-${{count.index}}"
+    ports  = [80, 1.5]
+    hidden = sensitive("not-for-reports")
+  }}
 }}
 {showing("terraform_data.counted[1].id")}"""
 FROM_STATE = json.loads(RAW)["resources"][1]["instances"][1]["attributes"]["id"]

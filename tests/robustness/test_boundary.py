@@ -33,7 +33,11 @@ OTHER = {
 }
 THING = """
 resource "kubernetes_manifest" "it" {
-  manifest = { apiVersion = "example.com/v1", kind = "Thing", metadata = { name = "a", namespace = "default" } }
+  manifest = {
+    apiVersion = "example.com/v1"
+    kind       = "Thing"
+    metadata   = { name = "a", namespace = "default" }
+  }
 }
 resource "helm_release" "it" {
   name  = "it"

@@ -26,10 +26,10 @@ resource "kubernetes_namespace" "it" {
   ) }
 }
 """,
-    "locals.tf.json": '{\n"locals": {"text": "${templatefile(\\"it.yaml\\", {name = var.name})}"}\n}\n',
+    "locals.tf.json": '{\n"locals": {"text": "${templatefile(\\"it.yaml\\", {a = var.name})}"}}\n',
     "terraform.tfvars": '# café\nname = "kube-public"\n',
     "a.auto.tfvars.json": '{\n"suffix": "system"\n}\n',
-    "it.yaml": "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: ${name}\n",
+    "it.yaml": "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: ${a}\n",
     "plain.yaml": "---\napiVersion: v1\nkind: Namespace\nmetadata:\n  name: default\n",
     "kubectl.tf": PROVIDER.replace("kubernetes", "kubectl"),
 }
@@ -67,6 +67,11 @@ def test_utf_16(name, encoding, tmp_path):
     write(tmp_path, CLEAN | {name: CLEAN[name].encode(encoding)})
     words = words_of(tmp_path)
     assert "UTF-16" in words and name in words
+
+
+def test_line_ends_of_cr_alone(tmp_path):
+    write(tmp_path, CLEAN | {"terraform.tfvars": b'# A comment\rname = "a"\r'})
+    assert "CR alone; save it with LF --> terraform.tfvars" in words_of(tmp_path)
 
 
 def test_a_legacy_code_page(tmp_path):

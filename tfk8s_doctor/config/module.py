@@ -59,9 +59,8 @@ class Module:
 
     @property
     def declaration_count(self) -> int:
-        return sum(
-            map(len, (self.resources, self.variables, self.outputs, self.locals, self.moved))
-        )
+        blocks = (self.resources, self.variables, self.outputs, self.providers)
+        return sum(map(len, blocks)) + len(self.locals) + len(self.moved)
 
 
 def assemble(directory: Path, files: Iterable[File]) -> Module:

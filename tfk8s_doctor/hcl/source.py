@@ -24,6 +24,8 @@ def read_text(path: Path, shown: str | None = None) -> str:
         raise InputError(
             "this file is saved as UTF-16, as PowerShell's > does; save it as UTF-8", Span(name)
         )
+    if b"\n" not in data and b"\r" in data.rstrip():  # a comment would swallow all the rest
+        raise InputError("this file ends its lines with CR alone; save it with LF", Span(name))
     try:
         return data.decode().replace("\r\n", "\n")
     except UnicodeDecodeError as error:

@@ -145,7 +145,7 @@ class _Planner:
         for finding in findings:
             firsts = tuple(first for first in finding.apply_first if not is_done(first))
             is_waived = (
-                finding.severity != "error" and self._waived and (_kind_of(finding) in self._waived)
+                firsts and finding.severity != "error" and (_kind_of(finding) in self._waived)
             )
             if firsts and not is_waived:
                 same = firsts == finding.apply_first
