@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint e2e
+.PHONY: demo install test lint lowest e2e
 
 demo: install
 	@$(BIN)/tfk8s-doctor check fixtures/cert-manager-issuer; test $$? -eq 1
@@ -10,7 +10,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	touch $@
 
 test: install
@@ -22,7 +22,19 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Real Terraform against a real API server. Needs micromamba.
+# The quick tests, with the oldest release of each dependency that pyproject.toml allows.
+lowest: .venv-lowest/installed
+	.venv-lowest/bin/pytest -q
+
+.venv-lowest/installed: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-lowest
+	$(PYTHON) scripts/lowest_versions.py > .venv-lowest/constraints.txt
+	.venv-lowest/bin/pip install --quiet --no-compile \
+		--constraint .venv-lowest/constraints.txt --editable . pytest hypothesis
+	touch $@
+
+# Real Terraform against a real API server, real pre-commit, the action, and installs from a
+# wheel and a git URL. Needs git and micromamba.
 e2e: install
 	$(BIN)/python -m tests.e2e.harness install
 	$(BIN)/pytest -q tests/e2e

@@ -7,6 +7,8 @@ cd "$RUNNER_TEMP"
 venv=$RUNNER_TEMP/tfk8s-doctor-$(printf %s "$GITHUB_ACTION_PATH" | cksum | cut -d ' ' -f 1)
 if [[ ! -x $venv/bin/tfk8s-doctor ]]; then
   "${PYTHON:-python3}" -I -m venv "$venv"
-  "$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+  # Compiling the whole Kubernetes client would take longer than all the rest.
+  "$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check --no-compile \
+    "$GITHUB_ACTION_PATH"
 fi
 echo "program=$venv/bin/tfk8s-doctor" >>"$GITHUB_OUTPUT"

@@ -245,3 +245,13 @@ def test_settings_select_and_exclude_roots(repository):
     assert checked(repository, ".tfk8s-doctor.toml") == "infra"
     assert checked(repository, "vars/all.tfvars") == "infra"
     assert checked(repository, "vendor/main.tf") == ""
+
+
+def test_a_file_that_the_commit_leaves_out_is_no_part_of_it(repository):
+    repository.commit({"main.tf": ROOT})
+    repository.write(PAIR)
+    repository.git("add", "crd.tf", "crd.yaml")
+    committing = {"GIT_INDEX_FILE": ".git/index"}
+    assert found(hook(repository, "crd.tf", env=committing)) == []
+    repository.git("add", "widget.tf")
+    assert found(hook(repository, "crd.tf", env=committing)) == [SAME_PLAN]

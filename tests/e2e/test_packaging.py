@@ -1,0 +1,113 @@
+"""A wheel and a git URL, each installed far from the checkout."""
+
+import json
+import os
+import shutil
+import sys
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.e2e.shipping import PROJECT, execute, path_with_tools, published
+from tfk8s_doctor import __version__
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    return published(tmp_path_factory.mktemp("release") / "tfk8s-doctor")
+
+
+@pytest.fixture(scope="module")
+def wheel(release, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    execute(folder, sys.executable, "-m", "pip", "wheel", "--no-deps", release.path)
+    [built] = folder.glob("*.whl")
+    return built
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def programs(request, release, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    venv.create(folder)
+    source = (
+        request.getfixturevalue("wheel")
+        if request.param == "wheel"
+        else f"git+{release.url}@v0.1.0"
+    )
+    pip = (sys.executable, "-m", "pip", "--python", folder / "bin/python")
+    execute(folder, *pip, "install", "--no-compile", source)
+    return folder / "bin"
+
+
+def test_the_wheel_holds_every_file_of_the_package_and_the_licence(wheel):
+    files = (path for path in (PROJECT / "tfk8s_doctor").rglob("*") if path.is_file())
+    names = {path.relative_to(PROJECT).as_posix() for path in files if path.suffix != ".pyc"}
+    with zipfile.ZipFile(wheel) as archive:
+        held = set(archive.namelist())
+    assert {name for name in held if ".dist-info/" not in name} == names
+    assert any(name.endswith("/LICENSE") for name in held)
+
+
+def test_it_runs_a_check_with_its_data(programs, tmp_path):
+    shutil.copytree(PROJECT / "fixtures/cert-manager-issuer", tmp_path / "infra")
+    (tmp_path / "infra/typo.tf").write_text(
+        'resource "kubernetes_manifest" "typo" {\n  manifest = { apiVersion = "v1", dta = {},\n'
+        '    kind = "ConfigMap", metadata = { name = "a", namespace = "default" } }\n}\n'
+    )
+    env = {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    words = (programs / "tfk8s-doctor", "check", "--format=sarif")
+    [run] = json.loads(execute(tmp_path, *words, env=env, status=1).stdout)["runs"]
+    # One needs the catalog and the other the schemas; SARIF itself needs the rule pages.
+    rules = {result["ruleId"] for result in run["results"]}
+    assert rules >= {"crd-created-in-same-plan", "schema-mismatch"}
+    where = execute(tmp_path, programs / "python", "-c", "import tfk8s_doctor as t; print(t)")
+    assert str(programs.parent) in where.stdout
+
+
+def test_each_entry_point_tells_its_version(programs, tmp_path):
+    for words in ([programs / "tfk8s-doctor"], [programs / "python", "-m", "tfk8s_doctor"]):
+        told = execute(tmp_path, *words, "--version").stdout
+        assert told == f"tfk8s-doctor, version {__version__}\n"
+
+
+def test_every_command_loads_with_only_the_declared_dependencies(programs, tmp_path):
+    code = (
+        "import importlib, pkgutil, tfk8s_doctor as top\n"
+        "for module in pkgutil.walk_packages(top.__path__, 'tfk8s_doctor.'):\n"
+        "    if not module.name.endswith('__main__'):\n"
+        "        print(importlib.import_module(module.name).__name__)\n"
+    )
+    assert "tfk8s_doctor.cli.hook" in execute(tmp_path, programs / "python", "-c", code).stdout
+
+
+_COMPLETIONS = {
+    "bash": """
+        eval "$(_TFK8S_DOCTOR_COMPLETE=bash_source tfk8s-doctor)"
+        COMP_WORDS=(LINE) COMP_CWORD=$(( ${#COMP_WORDS[@]} - 1 ))
+        _tfk8s_doctor_completion tfk8s-doctor
+        printf '%s\\n' "${COMPREPLY[@]}"
+    """,
+    "zsh": """
+        compdef() { :; }; compadd() { print -l -- ${(P)@[-1]}; }; _describe() { compadd $3; }
+        eval "$(_TFK8S_DOCTOR_COMPLETE=zsh_source tfk8s-doctor)"
+        words=(LINE); CURRENT=$#words
+        _tfk8s_doctor_completion || true
+    """,
+    "fish": "_TFK8S_DOCTOR_COMPLETE=fish_source tfk8s-doctor | source; complete -C 'LINE'",
+}
+
+
+@pytest.mark.parametrize("shell", _COMPLETIONS)
+def test_shell_completion(shell, tmp_path):
+    folder = Path(sys.executable).parent
+    env = {"PATH": f"{folder}{os.pathsep}{path_with_tools()}", "HOME": str(tmp_path)}
+    for line, expected in (
+        ("ch", "check"),
+        ("check --sin", "--since"),
+        ("check --format sa", "sarif"),
+    ):
+        script = _COMPLETIONS[shell].replace("LINE", f"tfk8s-doctor {line}")
+        offered = execute(tmp_path, shell, "-c", script, env=env).stdout.splitlines()
+        assert [item.replace(":", "\t").partition("\t")[0] for item in offered] == [expected]
