@@ -2,7 +2,16 @@ import os
 
 import pytest
 
-from tests.remedy.pieces import fix, namespace, recorded_namespace, requiring, snapshot, state
+from tests.remedy.pieces import (
+    crd,
+    custom,
+    fix,
+    namespace,
+    recorded_namespace,
+    requiring,
+    snapshot,
+    state,
+)
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.remedy import blocks_file
 
@@ -80,6 +89,15 @@ def test_a_change_of_type_destroys_nothing(
     document = fix(tmp_path, text, "--engine", engine, files=RETYPED)
     assert (blocks(document), commands(document)) == (expected_blocks, expected_commands)
     assert document["status"] == 0
+
+
+def test_an_import_command_comes_before_the_first_stage_and_before_forgetting(tmp_path):
+    text = namespace("shop") + requiring("< 1.5") + crd("Widget") + custom("Widget")
+    first, last = fix(tmp_path, text, files=RETYPED)["applies"]
+    assert (first["state_commands"], last["state_commands"]) == (
+        [IMPORT_COMMAND, FORGET_COMMAND],
+        [],
+    )
 
 
 def test_an_opentofu_before_1_10_gets_no_lifecycle(tmp_path):

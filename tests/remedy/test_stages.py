@@ -88,6 +88,20 @@ def test_one_instance_is_named_where_its_block_cannot_go(tmp_path):
     ]
 
 
+def test_a_keyed_module_does_not_narrow_what_another_target_depends_on(tmp_path):
+    inside = f"""variable "key" {{}}
+    resource "terraform_data" "name" {{}}
+    output "name" {{ value = terraform_data.name.id }}
+    {crd("Gadget", 'count = var.key == "a" ? 1 : 0')}
+    {custom("Gadget", 'count = var.key == "b" ? 1 : 0')}"""
+    call = 'module "team" {\n source = "./team"\n for_each = toset(["a", "b"])\n key = each.key\n}'
+    waiting = crd("Widget", "depends_on = [local.name]") + custom("Widget")
+    text = f'{call}\nlocals {{ name = module.team["b"].name }}\n{waiting}'
+    assert targets(fix(tmp_path, text, files={"team/main.tf": inside})) == [
+        [WIDGET_CRD, 'module.team["a"]', 'module.team["b"].terraform_data.name']
+    ]
+
+
 def test_a_late_crd_is_waited_for_just_before_the_apply_that_needs_it(tmp_path):
     text = late_operator("depends_on = [kubernetes_manifest.gadget]") + WIDGET + custom("Gadget")
     document = fix(tmp_path, text + crd("Gadget", "depends_on = [kubernetes_manifest.widget]"))

@@ -60,7 +60,9 @@ def _import(
         return
     if not abilities.may_have(since.IMPORT):
         reason = _too_old("import", since.IMPORT)
-        yield StateCommand("import", (str(address), identifier), reason, staging.stage_of(address))
+        # As early as it can be, so that a failure leaves no object out of the state.
+        before = 0 if staging.blockers[0].allow(address) else staging.stage_of(address)
+        yield StateCommand("import", (str(address), identifier), reason, before)
         return
     owner = " ".join((takeover.owner or "").split())
     remark = f"# Take care: this object belongs to {owner}.\n" if owner else ""

@@ -28,6 +28,7 @@ def add_way_out(page: Page, root: RootResult) -> None:
         page.prose("Write the blocks that take over what exists, with the same options:", indent=2)
         live = ["--live"] if root.clusters else []
         page.command([f"tfk8s-doctor fix {shlex.quote(root.root)}", *live, "--write"], 5)
+        page.prose("Where no block will do, it prints commands: run those first too.", indent=2)
     if sequence.stages or sequence.loops:
         add_sequence(page, sequence, root.invocation)
 
