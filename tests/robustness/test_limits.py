@@ -7,6 +7,7 @@ import tarfile
 
 import pytest
 
+from tests.config.loading import namespace
 from tests.robustness.processes import capped
 from tests.support import PROVIDER, write
 
@@ -58,6 +59,7 @@ def aliases(levels):
     return "\n".join(["a0: &a0 x", *lines])
 
 
+DYNAMIC = 'dynamic "metadata" {\nfor_each = range(1000)\ncontent {\n@\n}\n}'
 TWO_CALLS = 'module "a" { source = "@" }\nmodule "b" { source = "@" }\n'
 MANY_LOCALS = "locals {\n" + "".join(f"v{n} = 1\n" for n in range(5000)) + "}\n"
 BIG = chain("[1, 2]", "[@, @]", 16)
@@ -83,6 +85,10 @@ REFUSED = {
     ),
     "nested template for": (
         {"main.tf": using('"' + nested("x", "%{for x in [1, 2]}@%{endfor}", 40) + '"')},
+        TOO_MANY_TURNS,
+    ),
+    "nested dynamic blocks": (
+        {"main.tf": namespace('"a"', more=nested("", DYNAMIC, 4))},
         TOO_MANY_TURNS,
     ),
     "long texts in a loop": (

@@ -61,7 +61,7 @@ class Budget:
         self._turns = turns + (self._turns if self._loops else 0)
         foreseen = turns * (self._loops[-1] if self._loops else 1)
         if self._turns > MOST_TURNS or foreseen > MOST_TURNS_FORESEEN:
-            message = f"this for and those around it make more than {MOST_TURNS:,} turns"
+            message = f"this loop and those around it make more than {MOST_TURNS:,} turns"
             raise LimitError(message, span)
         self._loops.append(foreseen)
 

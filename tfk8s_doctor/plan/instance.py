@@ -65,7 +65,9 @@ class Instance:
     def argument(self, name: str, *path: str) -> Value:
         """What the block itself sets, or null. A path steps into the first of nested blocks."""
         if name not in self._arguments:
-            compute = partial(setting, self.block.body, name, self.bindings, self.scope.evaluate)
+            compute = partial(
+                setting, self.block.body, name, self.bindings, self.scope.evaluate, self.plan.budget
+            )
             subject = f"{self.address.steps[-1]}.{name}"
             unique = subject if self.exact else f"{subject} ({id(self.bindings)})"
             self._arguments[name] = self.scope.once(unique, self.span_of(name), compute)

@@ -60,7 +60,7 @@ class Provider:
             bindings["each"] = opaque_from("each", self.scope.evaluate(instances))
         skipped = ("alias", "version", "for_each")
         own = Body({n: a for n, a in body.attributes.items() if n not in skipped}, body.blocks)
-        settings = body_value(own, bindings, self.scope.evaluate)
+        settings = body_value(own, bindings, self.scope.evaluate, self.scope.plan.budget)
         for name, value in _connection_part(settings, self.family).items():
             self.scope.plan.secrets.remember(
                 value, secret=name in ("token", "password", "client_key")
