@@ -1,0 +1,71 @@
+"""The README and the manual say what the product does today."""
+
+import re
+
+import click
+import pytest
+
+from tests.regenerate import PROJECT, STALE, WITH_EXAMPLES, read, rule_docs, with_fresh_examples
+from tests.support import report
+from tfk8s_doctor.cli.main import cli
+from tfk8s_doctor.rules.registry import RULES
+
+MANUAL = sorted(path.relative_to(PROJECT).as_posix() for path in PROJECT.glob("docs/*.md"))
+
+
+def keys_in(data):
+    if isinstance(data, dict):
+        return set(data) | keys_in(list(data.values()))
+    return set().union(*map(keys_in, data)) if isinstance(data, list) else set()
+
+
+@pytest.mark.parametrize("name", WITH_EXAMPLES)
+def test_examples_are_the_real_output(name):
+    assert read(name) == with_fresh_examples(read(name)), STALE
+
+
+@pytest.mark.parametrize("words", ["error[crd-created-in-same-plan]", "- id: tfk8s-doctor"])
+def test_a_drifted_example_is_noticed(words):
+    fresh = with_fresh_examples(read("README.md"))
+    drifted = fresh.replace(words, "something else")
+    assert drifted != fresh
+    assert with_fresh_examples(drifted) == fresh
+
+
+def test_readme_shows_what_make_demo_runs():
+    command = re.search(r"/(tfk8s-doctor check [^;\n]+)", read("Makefile"))[1]
+    assert f"$ {command}\n" in read("README.md")
+
+
+def test_rule_pages_are_those_of_explain():
+    folder = PROJECT / "docs" / "rules"
+    assert {path.name: read(path) for path in folder.iterdir()} == rule_docs(), STALE
+
+
+def test_error_table_leads_to_every_rule_about_terraform():
+    linked = set(re.findall(r"\(rules/(.+?)\.md\)", read("docs/errors.md")))
+    assert linked == RULES.keys() - {"unused-ignore"}
+
+
+def test_every_command_has_its_help():
+    shown = re.findall(r"^\$ tfk8s-doctor (\w+) --help$", read("docs/cli.md"), re.MULTILINE)
+    assert set(shown) == set(cli.list_commands(click.Context(cli)))
+
+
+def test_every_key_of_the_json_report_is_described():
+    section = read("docs/cli.md").partition("## The JSON report")[2].partition("\n## ")[0]
+    described = set(re.findall(r"\w+", " ".join(re.findall(r"`(.*?)`", section))))
+    assert keys_in(report(PROJECT, "fixtures", "--no-cache")) - described == set()
+
+
+def test_readme_lists_every_page():
+    assert [name for name in MANUAL if f"]({name})" not in read("README.md")] == []
+
+
+@pytest.mark.parametrize("name", ["README.md", "fixtures/README.md", *MANUAL])
+def test_links_lead_somewhere(name):
+    prose = re.sub(r"(?ms)^```.*?^```$|`[^`\n]*`", "", read(name))
+    targets = re.findall(r"\]\((?!\w+:)([^)#]+)", prose)
+    assert [
+        target for target in targets if not (PROJECT / name).parent.joinpath(target).exists()
+    ] == []
