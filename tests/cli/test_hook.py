@@ -255,3 +255,10 @@ def test_a_file_that_the_commit_leaves_out_is_no_part_of_it(repository):
     assert found(hook(repository, "crd.tf", env=committing)) == []
     repository.git("add", "widget.tf")
     assert found(hook(repository, "crd.tf", env=committing)) == [SAME_PLAN]
+
+
+def test_a_baseline_hides_what_always_failed(repository):
+    repository.commit({"main.tf": ROOT, **PAIR, "widget.tf": WIDGET.replace("size", "sise")})
+    assert run(repository.path, "hook", "widget.tf").exit_code == 1
+    run(repository.path, "check", "--since=HEAD", "--write-baseline=known.json")
+    assert run(repository.path, "hook", "--baseline=known.json", "widget.tf").exit_code == 0

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from tfk8s_doctor.cli.baseline import BaselineChoice, baseline_options
 from tfk8s_doctor.cli.checking import check_folders
 from tfk8s_doctor.cli.options import Options, WorldCommand, world_options
 from tfk8s_doctor.cli.reporting import Reporting, reporting_options
@@ -26,8 +27,11 @@ from tfk8s_doctor.report.result import Result, RootResult
 @click.command(cls=WorldCommand)
 @click.argument("files", nargs=-1, metavar="[FILE]...", type=click.Path(readable=False))
 @reporting_options
+@baseline_options
 @world_options
-def command(files: tuple[str, ...], reporting: Reporting, options: Options) -> None:
+def command(
+    files: tuple[str, ...], reporting: Reporting, baseline: BaselineChoice, options: Options
+) -> None:
     """Check the roots that use the given files, for pre-commit.
 
     Each root is checked once, with --since HEAD unless told otherwise. Files that were deleted
@@ -44,9 +48,9 @@ def command(files: tuple[str, ...], reporting: Reporting, options: Options) -> N
         since = None if options.first_apply else base
         with Session(replace(options, since=since)) as session:
             folders = roots_using(change, repository, session)
-            result = check_folders(session, folders)
+            result = check_folders(session, folders, baseline)
         if since == "HEAD" and result.findings and git.commit("MERGE_HEAD"):
-            result = _without_merged(result, folders, options)
+            result = _without_merged(result, folders, options, baseline)
     if result.roots or reporting.outputs or reporting.format_name not in ("text", "github"):
         reporting.deliver(result)
     sys.exit(reporting.exit_status(result))
@@ -59,11 +63,13 @@ def _base(git: Git) -> str:
     return (git.merge_base(start, end) or start) if start else "HEAD"
 
 
-def _without_merged(result: Result, folders: list[Folder], options: Options) -> Result:
+def _without_merged(
+    result: Result, folders: list[Folder], options: Options, baseline: BaselineChoice
+) -> Result:
     """A merge does not bring what the other branch has had all along."""
     with Session(replace(options, since="MERGE_HEAD")) as session:
         adopt(session, folders)
-        other = {root.root: root for root in check_folders(session, folders).roots}
+        other = {root.root: root for root in check_folders(session, folders, baseline).roots}
 
     def weight(root: RootResult) -> tuple[bool, int, int]:
         errors = sum(finding.severity == "error" for finding in root.findings)
