@@ -29,7 +29,7 @@ from tfk8s_doctor.rules.unchecked import unchecked
 _RENDERERS = {"json": fix_json.render, "script": fix_sh.render, "powershell": fix_powershell.render}
 
 
-@click.command(cls=WorldCommand)
+@click.command(cls=WorldCommand, short_help="Print the -target sequence and the blocks to add.")
 @click.argument("path", default=".", type=click.Path(readable=False))
 @click.option("--format", "format_name", type=click.Choice(["text", *_RENDERERS]), default="text")
 @click.option("--write", is_flag=True, help="Put the blocks in one new file in the root.")
