@@ -1,6 +1,14 @@
 import pytest
 
-from tests.builders import findings_of, manifest, plan_of, verdicts
+from tests.builders import (
+    findings_of,
+    manifest,
+    namespace,
+    namespace_entry,
+    plan_of,
+    state_entry,
+    verdicts,
+)
 
 CLUSTER = 'resource "aws_eks_cluster" "c" {\nname = "c"\n}\n'
 UNKNOWN = "provider-unknown-at-plan"
@@ -70,3 +78,14 @@ def test_a_kubeconfig_that_the_run_writes_matters_until_it_is_there(tmp_path):
     text += provider("config_path = local_file.k.filename") + manifest("settings")
     assert verdicts(tmp_path, text) == [("error", UNKNOWN, SETTINGS)]
     assert verdicts(tmp_path, text, files={"kubeconfig": "x"}) == []
+
+
+def test_replacing_the_cluster_stops_the_refresh_of_typed_resources(tmp_path):
+    text = CLUSTER + provider("host = aws_eks_cluster.c.endpoint") + namespace()
+
+    def with_cluster(tainted):
+        cluster = state_entry("aws_eks_cluster.c", {"name": "c", "endpoint": "x"}, tainted=tainted)
+        return verdicts(tmp_path, text, state=[cluster, namespace_entry()])
+
+    assert with_cluster(tainted=False) == []
+    assert with_cluster(tainted=True) == [("error", UNKNOWN, "kubernetes_namespace_v1.shop")]

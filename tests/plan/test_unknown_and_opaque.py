@@ -118,3 +118,29 @@ def test_an_undeclared_name_is_a_warning_and_hides_nothing(tmp_path):
         ("error", "manifest-unknown-at-plan", "kubernetes_manifest.decoded"),
         ("warning", "undeclared-reference", "var.gone"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("address", "argument", "recorded", "expected"),
+    [
+        ("kubernetes_limit_range_v1.x", 'spec {\nlimit {\nmax = { cpu = "0.5" }\n}\n}', "500m", []),
+        (
+            "kubernetes_limit_range_v1.x",
+            'spec {\nlimit {\nmax = { cpu = "2" }\n}\n}',
+            "1",
+            ["warning"],
+        ),
+        ("acme_pool.x", 'size = "large"', "small", ["warning"]),
+        ("terraform_data.x", 'input = "large"', "small", ["error"]),
+    ],
+)
+def test_a_difference_that_may_be_a_spelling_defers_only_perhaps(
+    tmp_path, address, argument, recorded, expected
+):
+    spec = [{"limit": [{"max": {"cpu": recorded}}]}]
+    entry = state_entry(address, {"spec": spec, "size": recorded, "input": recorded})
+    text = 'resource "{}" "{}" {{\n{}\n}}\n'.format(*address.split("."), argument)
+    text += f'data "acme_zone" "z" {{\ndepends_on = [{address}]\n}}\n' + decoded(
+        "data.acme_zone.z.id"
+    )
+    assert severities(tmp_path, text, state=[entry]) == expected

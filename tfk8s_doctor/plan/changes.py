@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from tfk8s_doctor.config.module import dotted_name
@@ -10,20 +9,13 @@ from tfk8s_doctor.config.state import Recorded
 from tfk8s_doctor.hcl.syntax import Expression, TupleOf
 from tfk8s_doctor.hcl.walk import as_traversal
 from tfk8s_doctor.kube import provider_schemas
-from tfk8s_doctor.lang.convert import to_text
 from tfk8s_doctor.lang.values import (
     NULL,
-    Bool,
-    Map,
     Null,
-    Number,
-    Opaque,
-    Seq,
-    String,
     Unknown,
-    Value,
     gaps,
 )
+from tfk8s_doctor.plan.differences import differs, is_empty
 from tfk8s_doctor.plan.instance import step_into
 
 if TYPE_CHECKING:
@@ -56,6 +48,20 @@ def action_for(resource: ResourceInstance) -> Action:
         return "none"
     verdicts = {_replaces(resource, recorded, name) for name in changed}
     return "replace" if True in verdicts else "maybe-replace" if None in verdicts else "update"
+
+
+def change_is_certain(resource: ResourceInstance) -> bool:
+    """False where the difference that we see may be only the provider's own spelling."""
+    recorded = resource.recorded
+    if resource.action in ("create", "replace") or resource.plan.world.previous or not recorded:
+        return True
+    plain = provider_schemas.knows(resource.type)
+    return any(
+        (plain and name != "spec")
+        or name in ("tags", "labels")
+        or any(isinstance(gap, Unknown) for gap in gaps(resource.argument(name)))
+        for name in _changed_arguments(resource, recorded)
+    )
 
 
 def _after_apply(resource: ResourceInstance) -> Action:
@@ -108,11 +114,11 @@ def _changed_arguments(resource: ResourceInstance, recorded: Recorded) -> list[s
         if name in ignored or old is None:
             continue
         if isinstance(new, Null):
-            differs = name in _TRIGGERS and not _is_empty(old)
+            has_changed = name in _TRIGGERS and not is_empty(old)
         else:
             whole = name in _TRIGGERS or name in ("input", "manifest")
-            differs = _differs(new, old, exact=exact, whole=whole)
-        if differs:
+            has_changed = differs(new, old, exact=exact, whole=whole)
+        if has_changed:
             changed.append(name)
     return changed
 
@@ -124,66 +130,10 @@ def _replaces(resource: ResourceInstance, recorded: Recorded, name: str) -> bool
         old, new = recorded.attribute(name) or NULL, resource.argument(name)
         inside = ("metadata",) if name == "manifest" else ()
         pairs = [[step_into(v, *inside, key) for v in (new, old)] for key in ("name", "namespace")]
-        return any(_differs(now, before, exact=True, whole=False) for now, before in pairs)
+        return any(differs(now, before, exact=True, whole=False) for now, before in pairs)
     if resource.type == "terraform_data":
         return False
     facts = provider_schemas.attribute(resource.type, name)
     if facts and facts.forces_replacement is not None:
         return facts.forces_replacement
     return False if name in _UPDATED_IN_PLACE else None
-
-
-def _differs(new: Value, old: Value, *, exact: bool, whole: bool) -> bool:
-    """`whole`: the provider adds nothing of its own. Not `exact`: it may also respell values."""
-    if isinstance(new, Opaque) or isinstance(old, (Opaque, Unknown)):
-        return False
-    if isinstance(new, Unknown):
-        return not new.presumed or exact
-    if isinstance(new, Null):
-        return whole and not isinstance(old, Null)
-    if isinstance(old, Null):  # a write-only argument is never recorded
-        return whole or (exact and not _is_empty(new))
-    if isinstance(new, Map) and isinstance(old, Seq) and len(old.items) == 1:
-        old = old.items[0]  # a nested block, written as an object in JSON
-    if isinstance(new, Map) and isinstance(old, Map):
-        keys = new.entries.keys() | (old.entries.keys() if whole else set())
-        pairs = ((new.entries.get(key, NULL), old.entries.get(key, NULL)) for key in keys)
-        return any(_differs(now, before, exact=exact, whole=whole) for now, before in pairs)
-    if isinstance(new, Seq) and isinstance(old, Seq):
-        return _sequences_differ(new, old, exact=exact, whole=whole)
-    if isinstance(new, (String, Number, Bool)) and isinstance(old, (String, Number, Bool)):
-        now, before = to_text(new), to_text(old)
-        return now != before and (exact or not _respelt(now, before))
-    return whole
-
-
-def _sequences_differ(new: Seq, old: Seq, *, exact: bool, whole: bool) -> bool:
-    pairs = zip(new.items, old.items, strict=False)
-    in_order = not any(_differs(now, before, exact=exact, whole=whole) for now, before in pairs)
-    if len(new.items) != len(old.items):
-        return whole or len(set(new.items)) > len(old.items) or (exact and not gaps(new))
-    if in_order or (whole and new.kind != "set"):
-        return not in_order
-    # The provider may keep it as a set.
-    return any(
-        all(_differs(now, before, exact=exact, whole=whole) for before in old.items)
-        for now in new.items
-    )
-
-
-def _respelt(new: str, old: str) -> bool:
-    """Providers change case, expand names to links, and reformat JSON."""
-    one, other = ("".join(text.lower().split()) for text in (new, old))
-    if not one or not other or one.endswith(other) or other.endswith(one):
-        return True
-    try:
-        return bool(json.loads(new) == json.loads(old))
-    except (ValueError, RecursionError):
-        return False
-
-
-def _is_empty(value: Value) -> bool:
-    return value in (NULL, String(""), Bool(False), Number(0)) or (
-        isinstance(value, (Map, Seq))
-        and not (value.entries if isinstance(value, Map) else value.items)
-    )

@@ -64,8 +64,7 @@ class DataInstance(Instance):
                 waits_for: tuple[str, ...] = (str(other.target),)
                 if self.plan.world.has_applied(other.address):
                     waits_for = ()
-                certain = bool(other.pending) and not other.conditions
-                yield Deferral(f"{how} {other.address}", waits_for, certain)
+                yield Deferral(f"{how} {other.address}", waits_for, other.surely_pending)
 
     def _dependencies(self) -> dict[str, str]:
         """The nodes whose pending changes defer it, each with the words for the link."""

@@ -50,6 +50,10 @@ class Instance:
         """Whether the plan holds a change for it. None where we cannot tell."""
         raise NotImplementedError
 
+    @property
+    def surely_pending(self) -> bool:
+        return bool(self.pending) and not self.conditions
+
     def attribute(self, name: str) -> Value:
         """What a reference to one of its attributes gives while Terraform plans."""
         raise NotImplementedError

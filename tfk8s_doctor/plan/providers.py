@@ -113,7 +113,7 @@ class Provider:
             ]
             seen = all(isinstance(path, String) for path in missing)
             if writers and (seen or any(writer.type in _FILE_WRITERS for writer in writers)):
-                sure = any(writer.pending and not writer.conditions for writer in writers)
+                sure = any(writer.surely_pending for writer in writers)
                 return AwaitedFile(writers, seen and sure)
         return None
 

@@ -22,7 +22,7 @@ from tfk8s_doctor.lang.values import (
     origins_of,
 )
 from tfk8s_doctor.plan.attributes import attribute_value, names_of, subject_of
-from tfk8s_doctor.plan.changes import Action, action_for
+from tfk8s_doctor.plan.changes import Action, action_for, change_is_certain
 from tfk8s_doctor.plan.derived import derived
 from tfk8s_doctor.plan.instance import Instance
 
@@ -65,6 +65,10 @@ class ResourceInstance(Instance):
     @property
     def pending(self) -> bool | None:
         return None if self.action == "import" else self.action != "none"
+
+    @property
+    def surely_pending(self) -> bool:
+        return super().surely_pending and change_is_certain(self)
 
     def attribute(self, name: str) -> Value:
         value = attribute_value(self, name, self._unset)

@@ -73,6 +73,9 @@ def _qualified(
         message = f"{finding.message} {resource.type} takes it over without a word."
         advice = "If it is not yours to change and to destroy, choose another name."
         return replace(finding, severity="warning", message=message, advice=advice, adoption=None)
+    if existing.owner == "Kubernetes itself":
+        advice = "Delete the block, and use the name alone. Once imported, a destroy deletes it."
+        finding = replace(finding, advice=advice)
     if not resource.is_new:  # the address is taken, so an import block would do nothing
         advice = "Choose another name, or give the block a new name too and import the object."
         finding = replace(finding, advice=advice, adoption=None)
