@@ -6,7 +6,7 @@ from tfk8s_doctor.lang.values import Map, Unknown, Value
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.objects import KubeObject
 from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.rule import GVK_ERROR, Rule
+from tfk8s_doctor.rules.rule import GVK_ERROR, Rule, hedged
 from tfk8s_doctor.rules.unknowns import caused_by, unknown_origins
 
 ID = "manifest-unknown-at-plan"
@@ -52,9 +52,11 @@ def check(survey: Survey) -> Iterator[Finding]:
             cause=part,
         )
         resource = found.resource
-        yield caused_by(
+        finding = caused_by(
             finding, unknown_origins(value), survey.plan.graph, resource.node, resource.conditions
         )
+        may_pass = part == "metadata" and value.type.kind == "dynamic" and found.gvk is None
+        yield hedged(finding, (), ["its kind may be cluster-scoped"] if may_pass else [])
 
 
 RULE = Rule(ID, "A manifest, or its apiVersion, kind or metadata, is unknown until apply", check)
