@@ -153,3 +153,11 @@ def test_a_root_may_pin_its_cluster_to_a_release_that_has_a_removed_api(tmp_path
     text = SWITCH + f'resource "aws_eks_cluster" "c" {{\nversion = {pinned}\n}}\n'
     text += manifest("budget", "PodDisruptionBudget", "policy/v1beta1")
     assert verdicts(tmp_path, text) == [(severity, "kind-not-served", "kubernetes_manifest.budget")]
+
+
+@pytest.mark.parametrize(
+    ("enabled", "severities"), [("false", []), ("true", ["error"]), ("var.on", ["warning"])]
+)
+def test_opentofu_can_switch_a_block_off(tmp_path, enabled, severities):
+    text = SWITCH + crd() + widget(meta=f"lifecycle {{\nenabled = {enabled}\n}}")
+    assert [found[0] for found in verdicts(tmp_path, text)] == severities

@@ -7,13 +7,16 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from tfk8s_doctor.hcl.syntax import Attribute, Body, Expression
-from tfk8s_doctor.lang.choices import candidates_of
+from tfk8s_doctor.lang.choices import candidates_of, either
 from tfk8s_doctor.lang.convert import convert
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.loops import Bindings
 from tfk8s_doctor.lang.traversal import Unexpanded
 from tfk8s_doctor.lang.types import NUMBER, STRING
 from tfk8s_doctor.lang.values import (
+    FALSE,
+    NULL,
+    Bool,
     Derivation,
     Map,
     Number,
@@ -68,6 +71,13 @@ class Expansion:
         """What a reference to the whole block gives."""
         if self.argument is None:
             return instance(self.slots[0])
+        if self.argument.name == "enabled":
+            found = instance(self.slots[0]) if self.slots else NULL
+            return (
+                replace(found, not_null=False)
+                if isinstance(found, Opaque) and self.condition
+                else found
+            )
         if self.condition is None and self.argument.name == "count":
             return Seq(tuple(map(instance, self.slots)))
         if self.condition is None:
@@ -95,7 +105,20 @@ def expand(body: Body, evaluate: Callable[[Expression], Value]) -> Expansion:
         return _counted(argument, evaluate(argument.expression))
     if argument := body.attributes.get("for_each"):
         return _keyed(argument, evaluate(argument.expression))
+    for lifecycle in body.blocks_of("lifecycle"):
+        if argument := lifecycle.body.attributes.get("enabled"):  # OpenTofu 1.11
+            return _switched(argument, evaluate(argument.expression))
     return _SINGLE
+
+
+def _switched(argument: Attribute, value: Value) -> Expansion:
+    if isinstance(value, (Bool, String)):
+        return Expansion(
+            () if value in (FALSE, String("false")) else _SINGLE.slots, argument, value
+        )
+    fault: Literal["unknown"] | None = "unknown" if isinstance(value, Unknown) else None
+    condition = Condition(argument, either(value, Number(1), Number(0)))
+    return Expansion(_SINGLE.slots, argument, value, condition, fault)
 
 
 def _counted(argument: Attribute, value: Value) -> Expansion:

@@ -197,7 +197,7 @@ def _call_edges(node: Node, caller: ModuleNode, call: Block) -> Iterator[tuple[s
             yield from _expression_edges(caller, arguments[node.name].expression)
     elif node.kind == "call":
         own = {name: arguments[name] for name in _CALL_ARGUMENTS if name in arguments}
-        yield from _body_edges(caller, Body(own, ()))
+        yield from _body_edges(caller, Body(own, tuple(call.body.blocks_of("lifecycle"))))
         yield caller.prefix + CALL, Edge("contains")
     elif owner.unread:
         yield from _body_edges(caller, call.body)

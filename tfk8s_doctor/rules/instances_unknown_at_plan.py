@@ -16,7 +16,7 @@ def check(survey: Survey) -> Iterator[Finding]:
         argument, value = expansion.argument, expansion.value
         if expansion.fault != "unknown" or argument is None or value is None:
             continue
-        advice = "For good, decide the count from values that are set, not computed."
+        advice = f"For good, decide {argument.name} from values that are set, not computed."
         if argument.name == "for_each":
             advice = "For good, go over a map with fixed keys: only its values may be unknown."
         finding = Finding(
