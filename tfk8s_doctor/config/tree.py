@@ -108,7 +108,7 @@ class TreeBuilder:
         if directory is None:
             directory = self._downloads.get(".".join(child.name.split(".")[1::2]))
             if directory is None or not configuration_files(directory, self._engine):
-                return f"the module is not downloaded; run `{self._engine} get` to fetch it"
+                return f"it is not downloaded; run `{self._engine} get` or `{self._engine} init`"
         if directory in self._folders:
             return self._folders[directory]
         if self.boundary.is_repository and not self.boundary.holds(directory):
