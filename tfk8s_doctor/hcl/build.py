@@ -6,7 +6,7 @@ A builder gets the values of the rule's symbols: tokens, nodes, and lists for re
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from tfk8s_doctor.hcl import syntax
 from tfk8s_doctor.hcl.syntax import Attribute, Block, Body, Expression, Literal, Name
@@ -19,7 +19,13 @@ from tfk8s_doctor.model.span import Span
 TALLEST_EXPRESSION = 2000  # a chain of operators is as tall as it is long
 
 _CONSTANTS = {"true": True, "false": False, "null": None}
-_new: Callable[..., Any] = tuple.__new__
+_Node = TypeVar("_Node")
+if TYPE_CHECKING:
+
+    def _new(kind: type[_Node], fields: object, /) -> _Node: ...
+
+else:
+    _new = tuple.__new__  # skips the named tuple's own, slower constructor
 
 # How a traversal goes on: "." and a name, "[" or ".0" and a key, ".*" or "[*]".
 _Step: TypeAlias = tuple[str, Any, Span]

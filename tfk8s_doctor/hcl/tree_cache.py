@@ -19,7 +19,7 @@ from tfk8s_doctor.model import cache
 from tfk8s_doctor.model.span import Span
 
 _NODES: tuple[Any, ...] = (
-    *syntax.Expression.__args__,  # type: ignore[attr-defined]
+    *syntax.Expression.__args__,
     syntax.Attribute,
     syntax.Block,
     Span,
