@@ -114,3 +114,10 @@ resource "terraform_data" "run" {
     done = split(tmp_path, {"main.tf": TWO_LAYERS + runs, "scripts/run.sh": "", "scripts/lib": "x"})
     assert done.text(1, "scripts/lib") == "x"
     assert not (done.layer(2) / "scripts").exists()
+
+
+def test_a_name_made_from_the_folder_stays_the_same(tmp_path):
+    names = 'resource "aws_vpc" "a" { names = [basename(path.cwd), abspath(path.module)] }\n'
+    done = split(tmp_path, {"main.tf": TWO_LAYERS + names, "README.md": ""})
+    assert 'names = [basename(abspath("../../root")), abspath("../../root")]' in done.text(1)
+    assert not (done.layer(1) / "README.md").exists()

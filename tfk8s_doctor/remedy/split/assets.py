@@ -12,8 +12,8 @@ from pathlib import Path
 from tfk8s_doctor.config.engine import is_configuration
 from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.remedy.split.blueprint import Blueprint
 from tfk8s_doctor.remedy.split.mentions import Mention, Mentions
-from tfk8s_doctor.remedy.split.modules import Blueprint
 
 # Beyond these a link stands in for the copy.
 MOST_FILES_IN_A_COPY = 5_000

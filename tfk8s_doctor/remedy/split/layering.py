@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
 
@@ -20,6 +20,7 @@ from tfk8s_doctor.remedy.split.refusal import CannotSplit
 from tfk8s_doctor.remedy.split.uses import Uses
 from tfk8s_doctor.remedy.split.waits import FirstApply, Wait
 from tfk8s_doctor.remedy.targets import beside_cluster
+from tfk8s_doctor.rules.crd_created_in_same_plan import ID as CRD_COMES_LATER
 
 OWN_CLUSTER = "cluster-in-own-layer"  # the one wait that no rule reports
 Link = tuple[str, str]  # the first is in no earlier layer than the second
@@ -70,7 +71,26 @@ def find_layers(first_apply: FirstApply, uses: Uses) -> Layering:
             found = first_apply.waits(partial(layering.applied_before, layer))
             waits |= dict.fromkeys(found)
         if len(waits) == known:
-            return layering
+            hidden = (wait for wait in _met_by_chance(first_apply, layering) if wait not in waits)
+            return replace(layering, waits=(*layering.waits, *dict.fromkeys(hidden)))
+
+
+def _met_by_chance(first_apply: FirstApply, layering: Layering) -> Iterator[Wait]:
+    """An unknown manifest hides its need of a CRD, which is still worth telling and waiting for."""
+
+    def applied_before(layer: int, address: Address) -> bool:
+        return address.node not in first_apply.installers and layering.applied_before(
+            layer, address
+        )
+
+    for layer in range(1, layering.count) if first_apply.installers else ():
+        for wait in first_apply.waits(partial(applied_before, layer)):
+            ends = (
+                layering.level(wait.first, wait.first_key),
+                layering.level(wait.waiter, wait.waiter_key),
+            )
+            if wait.rule == CRD_COMES_LATER and ends[0] < ends[1] == layer:
+                yield wait
 
 
 def is_remote(module: ModuleNode) -> bool:

@@ -18,7 +18,7 @@ from tfk8s_doctor.remedy.split.uses import Uses
 _LONGEST_PATH = 1024
 # In a string that is being put together, these stand for path.module, the root, and anything else.
 _MODULE, _ROOT, _ANYTHING = "\ue000", "\ue001", "*"
-_ANCHORS = {("path", "module"): _MODULE, ("path", "root"): _ROOT, ("path", "cwd"): _ROOT}
+_ANCHORS = {("path", "module"): _MODULE, ("path", "root"): _ROOT}
 _WORD = re.compile(r"""[^\s"'`;|&<>()=,:]+""")
 _WILDCARD = re.compile(r"[*?\[{]")
 _READERS = re.compile(r"(template)?file\w*\Z")
@@ -121,6 +121,8 @@ def _is_script(path: Path) -> bool:
 
 def _strings(node: Expression, read: bool) -> Iterator[tuple[str, bool]]:
     """Each string in an expression, and whether it is what a function reads."""
+    if isinstance(node, Call) and node.name == "abspath" and _is_anchor(node.arguments):
+        return  # it is rewritten to lead to the original
     if isinstance(node, Call) and _READERS.match(node.name) and node.arguments:
         first, *others = node.arguments
         if node.name == "fileset" and others:
@@ -138,6 +140,10 @@ def _strings(node: Expression, read: bool) -> Iterator[tuple[str, bool]]:
     else:
         for child in children(node):
             yield from _strings(child, read)
+
+
+def _is_anchor(arguments: tuple[Expression, ...]) -> bool:
+    return len(arguments) == 1 and as_traversal(arguments[0]) in _ANCHORS
 
 
 def _spelt(node: Expression) -> str:

@@ -3,52 +3,30 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.config.tree import ModuleNode, local_source
-from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.hcl.syntax import Block, Expression, TupleOf
 from tfk8s_doctor.hcl.walk import references
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.plan.graph import CALL
 from tfk8s_doctor.remedy.split.backends import Backend
-from tfk8s_doctor.remedy.split.bridges import Bridges
-from tfk8s_doctor.remedy.split.contents import Contents
+from tfk8s_doctor.remedy.split.blueprint import Blueprint
 from tfk8s_doctor.remedy.split.edits import Editor, aligned, block_text, unused_name
-from tfk8s_doctor.remedy.split.layering import Layering, is_remote
 from tfk8s_doctor.remedy.split.paths import Site, relative
+from tfk8s_doctor.remedy.split.placement import Placement, Placer
 from tfk8s_doctor.remedy.split.refusal import CannotSplit
 from tfk8s_doctor.remedy.split.requirements import Requirements
-from tfk8s_doctor.remedy.split.routes import Routes, named_by
-from tfk8s_doctor.remedy.split.uses import CALL_ARGUMENTS, Uses, unnamed_key
+from tfk8s_doctor.remedy.split.routes import named_by
+from tfk8s_doctor.remedy.split.uses import CALL_ARGUMENTS, unnamed_key
 
 _PREFIXES = {"variable": "var.", "resource": "", "data": "data.", "ephemeral": "ephemeral."}
 _KNOWN_BLOCKS = {*_PREFIXES, "output", "provider", "module", "locals", "terraform"}
 _KNOWN_BLOCKS |= {"check", "import", "moved", "removed"}
 _CALL_SETTINGS = ("source", "version", "providers", *CALL_ARGUMENTS)
 _PATH_MODULE = re.compile(r"(?<!\$)\$\{\s*path\.module\s*\}")
-
-
-@dataclass(frozen=True)
-class Blueprint:
-    """All that is decided before any text is written."""
-
-    layering: Layering
-    routes: Routes
-    uses: Uses
-    contents: list[Contents]
-    bridges: Bridges
-    names: list[str]
-
-
-@dataclass(frozen=True)
-class Placement:
-    was: Path
-    folder: Path  # of its .tf files
-    home: Path  # where its path.module leads
 
 
 class LayerModules:
@@ -58,14 +36,10 @@ class LayerModules:
         self._site = site
         self._backend = backend
         self._contents = blueprint.contents[layer]
-        self._tree = blueprint.layering.graph.tree
         self.requirements = Requirements(self._contents, blueprint.uses)
-        self.placements = {self._tree: Placement(site.root, site.layer, site.layer)}
+        self.placements = Placer(blueprint, layer, site).placements
         self.repointed = False
         self.without_default: set[str] = set()
-        self._folders = {str(site.layer)}
-        self._shared: dict[Hashable, Placement] = {}
-        self._place_children(self._tree)
 
     def files(self) -> dict[Path, bytes]:
         files: dict[Path, bytes] = {}
@@ -78,57 +52,6 @@ class LayerModules:
                 own[f"{unused_name('main', stems)}.tf"] = b"# Nothing else is declared here.\n"
             files |= {placement.folder / name: content for name, content in own.items()}
         return files
-
-    def _place_children(self, module: ModuleNode) -> None:
-        for name, child in module.children.items():
-            if not self._contents.has(child) or child.unread or self._stays_put(child):
-                continue
-            was, outer = child.module.directory.resolve(), self.placements[module]
-            variant = (was, self._contents.has_whole(child) or self._variant(child))
-            if variant not in self._shared:
-                mirror = None if is_remote(child) else self._site.mirrored(was)
-                wanted = mirror or self._site.layer / "modules" / name
-                if was.is_relative_to(outer.was):
-                    wanted = outer.folder / was.relative_to(outer.was)
-                if is_remote(child) and not is_remote(module):
-                    wanted = self._site.layer / "modules" / name
-                folder = Path(unused_name(str(wanted), self._folders))
-                home = folder if is_remote(child) else mirror or was
-                self._shared[variant] = Placement(was, folder, home)
-            self.placements[child] = self._shared[variant]
-            self._place_children(child)
-
-    def _variant(self, module: ModuleNode) -> Hashable:
-        """Equal for two calls of a module that leave the same text of it in this layer."""
-        contents, prefix = self._contents, module.prefix
-        parts: list[Hashable] = [
-            frozenset(
-                name.removeprefix(prefix) for name in contents.holders if name.startswith(prefix)
-            )
-        ]
-        for inner in module.walk():
-            ports = self._blueprint.bridges.ports[inner, self._layer]
-            parts += ((export.name, export.expression) for export in ports.outputs.values())
-            parts += (
-                (e.name, e.layer, inner is module or given) for e, given in ports.inputs.items()
-            )
-            parts += ports.rewrites
-            parts.append(frozenset(use.span for use in contents.dropped if use.module is inner))
-        is_divided = any(name.startswith(prefix) for name in self._blueprint.layering.keys)
-        return prefix if is_divided else tuple(parts)
-
-    def _stays_put(self, module: ModuleNode) -> bool:
-        """Whether the layer calls the module where it is, rather than a copy."""
-        assert module.parent and module.call
-        if not self._contents.has_whole(module):
-            return False
-        if local_source(module.parent.module.directory, module.call) is None:
-            return True
-        if is_remote(module) or self._site.mirrored(module.module.directory.resolve()):
-            return False
-        files = (Path(file.path) for inner in module.walk() for file in inner.module.files)
-        texts = (re.sub(r"\bsource\s*=.*", "", read_text(file)) for file in files)
-        return not any(any(self._site.repointings(text, Path(), Path())) for text in texts)
 
     def _edited(self, module: ModuleNode, placement: Placement) -> Iterator[tuple[str, bytes]]:
         whole = self._contents.has_whole(module)
@@ -277,7 +200,7 @@ class LayerModules:
         for start, end, text in self._site.repointings(editor.text, placement.was, placement.home):
             if not editor.comment_at(start) and not any(a <= start < b for a, b in sources):
                 editor.splice(start, end, text)
-                self.repointed = True
+                self.repointed |= not text.startswith("abspath(")
         if placement.home == placement.folder:
             return
         # A second copy of a module still finds its files, and gives its paths, as the first does.

@@ -2,7 +2,7 @@
 
 A layer mirrors the root's own folder, so that a path inside it keeps its value. That matters,
 since a resource that records a path, such as a local chart's release, would otherwise change.
-Only a path that leads out of the root is rewritten.
+Only a path that is absolute, or that leads out of the root, is rewritten.
 """
 
 from __future__ import annotations
@@ -16,7 +16,9 @@ from typing import NamedTuple
 
 from tfk8s_doctor.model.address import quote
 
-_ANCHORED = re.compile(r"(?<!\$)\$\{\s*path\.(module|root|cwd)\s*\}((?:/\.\.)+)(?=[/\"\s])")
+_ANCHORED = re.compile(r"(?<!\$)\$\{\s*path\.(module|root)\s*\}((?:/\.\.)+)(?=[/\"\s])")
+# These give the root's absolute path, from which names are often made.
+_ABSOLUTE = re.compile(r'(?<![\w."])(?:path\.cwd\b|abspath\(\s*(?:path\.(root|module)|"\.")\s*\))')
 _BARE = re.compile(r"""(?<=["'\s=])((?:\./)?\.\.(?:/\.\.)*)/([\w.@+-]*)""")
 
 
@@ -49,6 +51,10 @@ class Site:
             target = Path(os.path.normpath(f"{old}{found[2]}"))
             if not target.is_relative_to(self.root) and old != new:
                 yield Repointed(*found.span(2), f"/{_escaped(relative(target, new))}")
+        for found in _ABSOLUTE.finditer(text):
+            old, new = (was, now) if found[1] == "module" else (self.root, self.layer)
+            if old != new:
+                yield Repointed(*found.span(), f"abspath({quote(relative(old, self.layer))})")
         for found in _BARE.finditer(text):
             target = Path(os.path.normpath(self.root / found[1]))
             starts_string = text[found.start() - 1] == '"' and was == self.root

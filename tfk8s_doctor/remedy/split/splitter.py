@@ -18,11 +18,12 @@ from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.remedy.split import handover
 from tfk8s_doctor.remedy.split.assets import Assets, Gatherer
 from tfk8s_doctor.remedy.split.backends import Backend
+from tfk8s_doctor.remedy.split.blueprint import Blueprint
 from tfk8s_doctor.remedy.split.bridges import Bridges
 from tfk8s_doctor.remedy.split.contents import Packer
 from tfk8s_doctor.remedy.split.layering import find_layers, is_remote
 from tfk8s_doctor.remedy.split.marks import Marks
-from tfk8s_doctor.remedy.split.modules import Blueprint, LayerModules
+from tfk8s_doctor.remedy.split.modules import LayerModules
 from tfk8s_doctor.remedy.split.output import Output
 from tfk8s_doctor.remedy.split.paths import Site, relative
 from tfk8s_doctor.remedy.split.refusal import CannotSplit
@@ -35,7 +36,7 @@ from tfk8s_doctor.remedy.stages import Judge
 from tfk8s_doctor.rules.rule import listed
 
 _LOCK_FILE = ".terraform.lock.hcl"
-_ABSOLUTE = re.compile(r"\bpath\.cwd\b|\babspath\(")
+_ABSOLUTE = re.compile(r"\babspath\((?!\s*path\.\w+\s*\))")
 
 
 class Splitter:
@@ -212,7 +213,7 @@ class Splitter:
         if self._has_state is not False and any(
             _ABSOLUTE.search(read_text(Path(p))) for p in paths
         ):
-            yield "path.cwd and abspath() give other values in a layer, which may show as a change."
+            yield "abspath() of a file gives another value in a layer, which may show as a change."
 
 
 def _check_syntax(output: Output) -> None:

@@ -9,8 +9,8 @@ from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.model.address import Step
 from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.plan.graph import CALL
+from tfk8s_doctor.remedy.split.blueprint import Blueprint
 from tfk8s_doctor.remedy.split.layering import OWN_CLUSTER, Layering
-from tfk8s_doctor.remedy.split.modules import Blueprint
 from tfk8s_doctor.rules.rule import listed
 
 _CLUSTER = ("cluster", "the cluster that comes from {}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from tfk8s_doctor.kube.cluster import Applying, CannotTell, ClusterView, Questions
 from tfk8s_doctor.model.address import Address, Key, parse_address
@@ -83,6 +84,11 @@ class FirstApply:
             for finding in self._judge(Survey(self.plan.in_world(then))):
                 if finding.severity != "note":
                     yield from _waits_in(graph, finding)
+
+    @cached_property
+    def installers(self) -> set[str]:
+        """The blocks that install a CRD."""
+        return {installer.instance.node for installer in Survey(self.plan).kinds.installers}
 
 
 def _waits_in(graph: Graph, finding: Finding) -> Iterator[Wait]:

@@ -1,0 +1,23 @@
+"""The split, as decided and before it is written."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tfk8s_doctor.remedy.split.bridges import Bridges
+from tfk8s_doctor.remedy.split.contents import Contents
+from tfk8s_doctor.remedy.split.layering import Layering
+from tfk8s_doctor.remedy.split.routes import Routes
+from tfk8s_doctor.remedy.split.uses import Uses
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """All that is decided before any text is written."""
+
+    layering: Layering
+    routes: Routes
+    uses: Uses
+    contents: list[Contents]
+    bridges: Bridges
+    names: list[str]
