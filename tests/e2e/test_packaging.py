@@ -27,18 +27,24 @@ def wheel(release, tmp_path_factory):
     return built
 
 
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    """Shared, so that the dependencies are installed once."""
+    venv.create(folder := tmp_path_factory.mktemp("installed"))
+    return folder
+
+
 @pytest.fixture(scope="module", params=["wheel", "git"])
-def programs(request, release, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed")
-    venv.create(folder)
+def programs(request, release, environment):
     source = (
         request.getfixturevalue("wheel")
         if request.param == "wheel"
         else f"git+{release.url}@v0.1.0"
     )
-    pip = (sys.executable, "-m", "pip", "--python", folder / "bin/python")
-    execute(folder, *pip, "install", "--no-compile", source)
-    return folder / "bin"
+    pip = (sys.executable, "-m", "pip", "--python", environment / "bin/python")
+    execute(environment, *pip, "install", "--no-compile", source)
+    yield environment / "bin"
+    execute(environment, *pip, "uninstall", "--yes", "tfk8s-doctor")
 
 
 def test_the_wheel_holds_every_file_of_the_package_and_the_licence(wheel):
