@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Without bytecode, each of the many processes that the tests start compiles everything again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo install test lint lowest e2e
 
@@ -10,7 +12,8 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m compileall -q tfk8s_doctor
 	touch $@
 
 test: install
