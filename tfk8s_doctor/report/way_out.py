@@ -9,7 +9,7 @@ from tfk8s_doctor.remedy.blocks import StateCommand
 from tfk8s_doctor.remedy.invocation import Invocation, environment_name
 from tfk8s_doctor.remedy.stages import Sequence, Stage
 from tfk8s_doctor.report.page import Page
-from tfk8s_doctor.report.result import RootResult
+from tfk8s_doctor.report.result import RootResult, by_cause
 from tfk8s_doctor.rules.rule import listed
 
 
@@ -24,6 +24,7 @@ def add_way_out(page: Page, root: RootResult) -> None:
     if sequence.remaining and not sequence.loops:
         rules = listed(list(dict.fromkeys(finding.rule for finding in sequence.remaining)))
         page.prose(f"First mend what no order of applies cures: {rules}.", indent=2)
+        _add_hidden(page, root)
     if adoptions:
         page.prose("Write the blocks that take over what exists, with the same options:", indent=2)
         live = ["--live"] if root.clusters else []
@@ -31,6 +32,16 @@ def add_way_out(page: Page, root: RootResult) -> None:
         page.prose("Where no block will do, it prints commands: run those first too.", indent=2)
     if sequence.stages or sequence.loops:
         add_sequence(page, sequence, root.invocation)
+
+
+def _add_hidden(page: Page, root: RootResult) -> None:
+    """The errors that show only after a stage, and so have no entry above."""
+    above = {(finding.rule, finding.address) for finding in root.findings}
+    hidden = [f for f in root.sequence.remaining if (f.rule, f.address) not in above]
+    for first, *_ in by_cause(hidden):
+        place = f"{first.primary.span.path}:{first.primary.span.line}"
+        text = f"{first.address} ({place}) fails in a later apply: {first.message}"
+        page.prose(text, lead="- ", indent=2, hang=4)
 
 
 def purpose_of(stage: Stage | None, alone: bool = False) -> str:

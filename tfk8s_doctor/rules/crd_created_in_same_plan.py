@@ -138,6 +138,9 @@ def _finding(
     links = survey.plan.graph.path(found.resource.node, sources[0].node)
     waits = [edge.span for _, _, edge in links if edge.kind == "depends_on" and edge.span]
     related = [Label(span, "depends_on orders applies, not plans") for span in waits[:1]]
+    written = dig(found.meaning.body, "kind").span
+    if written and not found.resource.block.span.contains(written):
+        related.insert(0, Label(written, "its kind"))
     return Finding(
         ID,
         "error",
