@@ -55,7 +55,7 @@ class Marks:
         values = [dig(member.value(), *path) for member in members]
         if not path:
             secret = bool(self.secret_attributes(use)) or not self._has_schema(use)
-            return Mark(likely=secret, possibly=secret)
+            return Mark(likely=secret, possibly=True)
         if use.block.startswith("terraform_data.") and path[0] == "output":
             # It drops the marks of its input, so there are none to put back.
             nullable = not (values and all(map(_is_there, values)))
