@@ -16,8 +16,6 @@ from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.remedy import blocks_file
 from tfk8s_doctor.remedy.abilities import abilities_of, program_version
 from tfk8s_doctor.remedy.fix import Fix, plan_fix
-from tfk8s_doctor.remedy.loops import Loop
-from tfk8s_doctor.remedy.stages import Sequence
 from tfk8s_doctor.report import fix_json, fix_powershell, fix_scripts, fix_sh, fix_text
 from tfk8s_doctor.report.page import printable
 from tfk8s_doctor.report.pasting import ready_to_paste
@@ -87,21 +85,10 @@ def _fix_for(examination: Examination, session: Session) -> Fix:
     return replace(
         fix,
         invocation=quoter.invocation(fix.invocation),
-        sequence=_without_secrets(fix.sequence, quoter, name),
+        sequence=quoter.sequence(fix.sequence, name),
         edits=tuple(ready_to_paste(quoter.finding(finding, name)) for finding in fix.edits),
         cautions=tuple(map(quoter.prose, (*fix.cautions, *gaps))),
     )
-
-
-def _without_secrets(sequence: Sequence, quoter: Quoter, root: str) -> Sequence:
-    """A stage keeps a key only where its whole block cannot go, so it cannot do without."""
-    shown = quoter.sequence(sequence, root)
-    for stage, masked in zip(sequence.stages, shown.stages, strict=True):
-        if blocks := [target for target in masked.targets if target not in stage.targets]:
-            message = f"A stage must name an instance of {blocks[0]} whose key holds a secret."
-            loop = Loop(message, "Key its instances by kind and name instead.")
-            return replace(shown, loops=(*shown.loops, loop))
-    return shown
 
 
 def _notes(fix: Fix, diff: bool) -> list[str]:

@@ -12,6 +12,7 @@ from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.remedy.invocation import Invocation
+from tfk8s_doctor.remedy.loops import Loop
 from tfk8s_doctor.remedy.stages import Sequence, Stage
 from tfk8s_doctor.report.masking import Masker, without_secret_data, without_secret_heredocs
 
@@ -55,7 +56,7 @@ class Quoter:
         return replace(
             sequence,
             stages=tuple(map(self._stage, sequence.stages)),
-            loops=tuple(loops),
+            loops=(*loops, *self._unspeakable(sequence)),
             remaining=tuple(self.finding(finding, root) for finding in sequence.remaining),
         )
 
@@ -88,6 +89,16 @@ class Quoter:
             path = os.path.relpath(span.path).replace(os.sep, "/") if span.path else ""
             self._labels[label] = Label(span._replace(path=path), self.prose(label.text), source)
         return self._labels[label]
+
+    def _unspeakable(self, sequence: Sequence) -> list[Loop]:
+        """A stage keeps a key only where its whole block cannot go, so it cannot do without."""
+        for stage in sequence.stages:
+            if blocks := [
+                name for name in self.targets(stage.targets) if name not in stage.targets
+            ]:
+                message = f"A stage must name an instance of {blocks[0]} whose key holds a secret."
+                return [Loop(message, "Key its instances by kind and name instead.")]
+        return []
 
     def _stage(self, stage: Stage) -> Stage:
         return replace(
