@@ -144,3 +144,14 @@ def test_a_difference_that_may_be_a_spelling_defers_only_perhaps(
         "data.acme_zone.z.id"
     )
     assert severities(tmp_path, text, state=[entry]) == expected
+
+
+def test_terraform_data_drops_the_mark_that_would_stop_a_for_each(tmp_path):
+    text = 'variable "v" {\ndefault = { a = "1" }\nsensitive = true\n}\n'
+    text += 'resource "terraform_data" "t" {\ninput = var.v\n}\n' + manifest(
+        "m", meta="for_each = @"
+    )
+    assert severities(tmp_path, text.replace("@", "var.v"), all_applied=True) == ["error"]
+    assert (
+        severities(tmp_path, text.replace("@", "terraform_data.t.output"), all_applied=True) == []
+    )

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.hcl.syntax import Attribute
 from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.plan.scope import ModuleInstance
 from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.rules.contents import content_findings
 from tfk8s_doctor.rules.rule import Rule, hedged
@@ -19,6 +21,8 @@ def check(survey: Survey) -> Iterator[Finding]:
     yield from content_findings(survey, ID)
     for scope, address, _, expansion in survey.plan.repeated:
         if expansion.fault in (None, "unknown") or expansion.argument is None:
+            continue
+        if expansion.fault == "sensitive" and _is_relayed(scope, expansion.argument):
             continue
         if expansion.fault == "sensitive":
             message = "for_each is given a sensitive value, whose keys would show in addresses."
@@ -42,6 +46,13 @@ def check(survey: Survey) -> Iterator[Finding]:
             cause=str(expansion.argument.span),
         )
         yield hedged(finding, scope.conditions)
+
+
+def _is_relayed(scope: ModuleInstance, argument: Attribute) -> bool:
+    """`terraform_data.output` drops the mark. We keep it, so that the value is never printed."""
+    graph = scope.plan.graph
+    behind = graph.closure(graph.referred_to(scope.node, argument.expression))
+    return any(graph.nodes[name].name.startswith("terraform_data.") for name in behind)
 
 
 RULE = Rule(ID, "A manifest or its for_each has a shape that Terraform refuses", check)
