@@ -267,3 +267,13 @@ def test_a_revision_that_cannot_be_planned_does_not_fail_its_cure(repository):
     repository.commit({"widget.tf": text})
     repository.write({"widget.tf": WIDGET})
     assert since(repository) == []
+
+
+def test_a_file_that_was_missing_all_along_may_be_kept_out_of_git(tmp_path):
+    repository = Repository(tmp_path / "repository")
+    repository.commit({"main.tf": BACKEND + PROVIDER + CRD})
+    missing = ("invalid-configuration", "kubernetes_manifest.crd")
+    assert found(report(repository.path, "--since", "HEAD")) == [("warning", *missing)]
+    repository.commit({"crd.yaml": CRD_YAML})
+    (repository.path / "crd.yaml").unlink()
+    assert found(report(repository.path, "--since", "HEAD")) == [("error", *missing)]

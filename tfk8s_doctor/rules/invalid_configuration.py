@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.failures import failures
+from tfk8s_doctor.rules.failures import Failure, failures
 from tfk8s_doctor.rules.rule import Rule, hedged
 
 ID = "invalid-configuration"
@@ -29,6 +30,8 @@ def check(survey: Survey) -> Iterator[Finding]:
             doubts.append("our evaluation may differ from Terraform's")
         if error.kind == "missing-file" and not survey.plan.root.is_root:
             doubts.append("the path may be relative to the root that calls this module")
+        if error.kind == "missing-file" and _is_applied_without_it(survey.plan, failure):
+            doubts.append("the file may be supplied only where Terraform runs")
         finding = Finding(
             ID,
             "error",
@@ -41,6 +44,15 @@ def check(survey: Survey) -> Iterator[Finding]:
             cause=f"{failure.span} {error.message}",
         )
         yield hedged(finding, failure.conditions, doubts)
+
+
+def _is_applied_without_it(plan: Plan, failure: Failure) -> bool:
+    """A root in production often reads a key or a certificate that is kept out of git."""
+    previous = plan.world.previous
+    return previous is not None and any(
+        (old.address, old.error.message) == (failure.address, failure.error.message)
+        for old in failures(previous)
+    )
 
 
 RULE = Rule(ID, "A missing file, broken YAML or another error in an expression", check)
