@@ -4,34 +4,35 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tfk8s_doctor.config.settings import Settings, SettingsFile, settings_files_above
 from tfk8s_doctor.config.settings_toml import Section
 from tfk8s_doctor.kube.assumed import AssumedCluster
-from tfk8s_doctor.kube.catalog import Catalog
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.rules.registry import RULES
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.kube.catalog import Catalog
 
 
 class _Read(NamedTuple):
     file: SettingsFile
-    catalog: Catalog
+    catalog: Catalog | None
 
 
 class Configured:
     def __init__(self) -> None:
         self._files: dict[Path, _Read | InputError] = {}
         self._above: dict[Path, tuple[Path, ...]] = {}
-        self._shipped = Catalog()
 
-    def of(self, directory: Path) -> tuple[Settings, Catalog]:
+    def of(self, directory: Path) -> tuple[Settings, Catalog | None]:
         """Raises InputError if the nearest settings file is broken."""
         for path in settings_files_above(directory, self._above)[:1]:
             if isinstance(read := self._read(path), InputError):
                 raise InputError(read.message, read.span)
             return read.file.for_root(directory), read.catalog
-        return Settings(), self._shipped
+        return Settings(), None
 
     def excludes(self, directory: Path) -> bool:
         """Any file above counts, so that a vendored tree cannot opt in with one of its own."""
@@ -57,7 +58,11 @@ def _check_version(section: Section) -> None:
         raise section.error(error.message, "kubernetes_version") from None
 
 
-def _catalog(charts: list[Section]) -> Catalog:
+def _catalog(charts: list[Section]) -> Catalog | None:
+    if not charts:
+        return None
+    from tfk8s_doctor.kube.catalog import Catalog
+
     for chart in charts:
         try:
             Catalog([chart.data])

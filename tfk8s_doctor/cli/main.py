@@ -84,4 +84,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
     if sys.platform != "win32":
         os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
-    cli(prog_name="tfk8s-doctor")
+    try:
+        cli(prog_name="tfk8s-doctor")
+    finally:
+        gc.freeze()  # spares the last collection, as Python exits

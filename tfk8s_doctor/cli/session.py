@@ -89,7 +89,7 @@ class Examination:
 
     def rehearse_first_apply(self) -> None:
         """Lets each ignore comment meet the findings of a new cluster and an empty state."""
-        world = World(self.clusters.offline, self.plan.world.catalog)
+        world = World(self.clusters.offline, self.plan.world.own_catalog)
         survey = Survey(self.plan.in_world(world))
         plan_stages(survey, self.judge(survey), self.judge)
 

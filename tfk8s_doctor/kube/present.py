@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tfk8s_doctor.kube.builtin import is_builtin_group
-from tfk8s_doctor.kube.catalog import Catalog
 from tfk8s_doctor.kube.cluster import (
     Absent,
     CannotTell,
@@ -17,6 +16,9 @@ from tfk8s_doctor.kube.cluster import (
     TakenAsPresent,
 )
 from tfk8s_doctor.kube.objects import NAMESPACE, GroupVersionKind, ObjectRef
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.kube.catalog import Catalog
 
 
 class WithPresent:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from tfk8s_doctor.config.module import literal_text
-from tfk8s_doctor.kube.catalog import ModuleEntry
 from tfk8s_doctor.lang.types import DYNAMIC
 from tfk8s_doctor.lang.values import Null, Opaque, Origin, Unknown, Value, marked
 from tfk8s_doctor.plan.instance import Instance
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.kube.catalog import ModuleEntry
 
 
 class AbsentModule(Instance):

@@ -13,7 +13,7 @@ from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Opaque, String, Value, gaps, origins_of, to_python
 from tfk8s_doctor.plan.absent import AbsentModule
 from tfk8s_doctor.plan.instance import Instance, step_into
-from tfk8s_doctor.plan.meaning import meaning_of
+from tfk8s_doctor.plan.meaning import flavour_of, meaning_of
 from tfk8s_doctor.plan.objects import KubeObject
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.providers import Provider
@@ -66,13 +66,17 @@ def recorded_installers(plan: Plan, releases: Releases) -> list[Installer]:
 def _installers(
     plan: Plan, releases: Releases, reader: Callable[[Instance], Argument | None]
 ) -> Iterator[Installer]:
-    catalog = plan.world.catalog
+    def installs(resource_type: str) -> bool:
+        if flavour_of(resource_type):
+            return False
+        return resource_type in plan.world.catalog.installing_resource_types
+
     for found in plan.objects:
         if found.flavour != "typed" and (argument := reader(found.resource)):
             yield from _of_object(found, argument, releases)
-    for resource in plan.instances(catalog.installing_resource_types.__contains__):
+    for resource in plan.instances(installs):
         if argument := reader(resource):
-            installations = catalog.resource(resource.type, argument)
+            installations = plan.world.catalog.resource(resource.type, argument)
             yield from (Installer(resource, None, item) for item in installations)
     for module in plan.absent_modules():
         if isinstance(module, AbsentModule) and module.entry and (argument := reader(module)):

@@ -72,6 +72,8 @@ class ResourceInstance(Instance):
 
     def attribute(self, name: str) -> Value:
         value = attribute_value(self, name, self._unset)
+        if provider_schemas.knows(self.type):
+            return value
         return marked(value, self.plan.world.catalog.sensitive(self.type, name))
 
     def _unset(self, path: ValuePath) -> Value:

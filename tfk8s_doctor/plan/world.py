@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 from tfk8s_doctor.config.state import State
-from tfk8s_doctor.kube.catalog import Catalog
 from tfk8s_doctor.kube.cluster import ClusterView
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.plan.targeting import Targeting
 
 if TYPE_CHECKING:
+    from tfk8s_doctor.kube.catalog import Catalog
     from tfk8s_doctor.plan.plan import Plan
     from tfk8s_doctor.plan.providers import Provider
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class World:
     connect: Callable[[Provider], ClusterView]
-    catalog: Catalog = field(default_factory=Catalog)
+    own_catalog: Catalog | None = None  # where the settings add entries to the shipped one
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
     state: State = field(default_factory=dict, repr=False)
     # A remote state that we have not seen. It most likely holds a root that is in production.
@@ -31,8 +32,20 @@ class World:
     all_applied: bool = False
     adopted: frozenset[Address] = frozenset()  # those that blocks yet to be written will import
 
+    @property
+    def catalog(self) -> Catalog:
+        return self.own_catalog or _shipped_catalog()
+
     def has_applied(self, address: Address) -> bool:
         return self.all_applied or any(targeting.includes(address) for targeting in self.applied)
 
     def after(self, targeting: Targeting) -> World:
         return replace(self, applied=(*self.applied, targeting))
+
+
+@cache
+def _shipped_catalog() -> Catalog:
+    """Loaded late: a root without charts, custom kinds or cloud resources never needs it."""
+    from tfk8s_doctor.kube.catalog import Catalog
+
+    return Catalog()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import textwrap
 import unicodedata
@@ -12,6 +13,7 @@ from tfk8s_doctor.model.findings import Label
 
 Piece: TypeAlias = str | tuple[str, str]  # text, or text and its rich style
 WIDEST = 100
+_FORCING_COLOUR = {"FORCE_COLOR", "TTY_COMPATIBLE"}
 _GUTTER = "blue"
 _CODE = re.compile(r"`[^`]{1,36}`")  # a command that is short enough to keep on one line
 _GLUE = "\x00"  # stands for a space while text is wrapped; printable text has none
@@ -111,6 +113,9 @@ class Page:
         return "".join("".join(text for text, _ in line).rstrip() + "\n" for line in self._lines)
 
     def show(self, stream: IO[str]) -> None:
+        if not stream.isatty() and not os.environ.keys() & _FORCING_COLOUR:
+            stream.write(self.plain())  # without the time that it takes to import rich
+            return
         from rich.console import Console
         from rich.text import Text
 

@@ -3,7 +3,7 @@
 import csv
 import io
 
-from tfk8s_doctor.lang.codecs import json, yaml, yaml_writer
+from tfk8s_doctor.lang.codecs import json, yaml
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.functions.registry import first_gap, function, kind_of
 from tfk8s_doctor.lang.types import BOOL, DYNAMIC, NUMBER, STRING, Type, object_of
@@ -34,6 +34,8 @@ def yamldecode(text: String | Opaque) -> Value:
 
 @function("yamlencode", DYNAMIC, returns=STRING, nullable=True, copes="opaque")
 def yamlencode(value: Value) -> Value:
+    from tfk8s_doctor.lang.codecs import yaml_writer  # its patterns are slow to compile
+
     return yaml_writer.encode(value)
 
 

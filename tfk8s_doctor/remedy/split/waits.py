@@ -71,7 +71,7 @@ class FirstApply:
         def kinds_only(provider: Provider) -> ClusterView:
             return _KindsOnly(plan.world.connect(provider), empty)
 
-        world = World(lambda _: empty, plan.world.catalog, plan.world.environment)
+        world = World(lambda _: empty, plan.world.own_catalog, plan.world.environment)
         self._worlds = [world, *([replace(world, connect=kinds_only)] if asked else [])]
         self._judge = judge
         self.plan = plan.in_world(world)
