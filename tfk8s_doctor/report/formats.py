@@ -13,7 +13,7 @@ def render(name: str, result: Result, *, verbose: bool = False, fail_on: Severit
     module = import_module(f"tfk8s_doctor.report.{_JSON_MODULES.get(name, name)}")
     rendered: str
     if name == "text":
-        rendered: str = module.render(result, verbose=verbose).plain()
+        rendered = module.render(result, verbose=verbose).plain()
     elif name == "github":
         rendered = module.render(result, verbose=verbose)
     elif name == "junit":
