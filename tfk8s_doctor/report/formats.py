@@ -11,15 +11,13 @@ _JSON_MODULES = {"json": "json_format", "sarif": "sarif", "gitlab": "gitlab"}
 
 def render(name: str, result: Result, *, verbose: bool = False, fail_on: Severity = "error") -> str:
     module = import_module(f"tfk8s_doctor.report.{_JSON_MODULES.get(name, name)}")
-    rendered: str
     if name == "text":
-        rendered = module.render(result, verbose=verbose).plain()
-    elif name == "github":
-        rendered = module.render(result, verbose=verbose)
-    elif name == "junit":
-        rendered = module.render(result, fail_on)
-    else:
-        rendered = module.render(result)
+        return str(module.render(result, verbose=verbose).plain())
+    if name == "github":
+        return str(module.render(result, verbose=verbose))
+    if name == "junit":
+        return str(module.render(result, fail_on))
+    rendered = str(module.render(result))
     if name in _JSON_MODULES:
         # CI runners obey these anywhere in a line. Spelt so, the string is still the same.
         return rendered.replace("##[", r"#\u0023[").replace("##vso[", r"#\u0023vso[")
