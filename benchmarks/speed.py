@@ -20,7 +20,7 @@ import tfk8s_doctor
 from benchmarks.workload import generate
 from tests.e2e.harness import Workspace, install, open_workspace, start_cluster
 
-RUNS = 5
+RUNS = 7
 MOST_MEMORY = 1 << 30
 _CHECK = (sys.executable, "-m", "tfk8s_doctor", "check", ".")
 
