@@ -15,6 +15,7 @@ _STEP = re.compile(
     r'(?:\[\s*(?:(?P<index>[0-9]{1,18})|"(?P<text>(?:[^"\\]|\\.)*)")\s*\])?(?:\.(?=.)|\Z)',
     re.DOTALL,
 )
+_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _UNESCAPES = {escaped: plain for plain, escaped in _ESCAPES.items()} | {"$${": "${", "%%{": "%{"}
 _ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}|\\U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|\\.|\$\$\{|%%\{")
@@ -82,6 +83,11 @@ class Address(NamedTuple):
 
 def is_name(text: str) -> bool:
     return text[:1] != "-" and text.replace("-", "_").isidentifier()
+
+
+def without_keys(text: str) -> str:
+    """For text that may not parse as an address, such as one with an attribute after it."""
+    return _KEY.sub("", text)
 
 
 def quote(text: str) -> str:

@@ -6,6 +6,7 @@ import re
 import shlex
 from collections import Counter
 
+from tfk8s_doctor.model.address import without_keys
 from tfk8s_doctor.model.findings import SEVERITIES, Finding, Unchecked
 from tfk8s_doctor.report.page import Page
 from tfk8s_doctor.report.result import Failure, Result, RootResult, by_cause
@@ -16,7 +17,6 @@ STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
 _MOST_UNCHECKED_REASONS = 8
 _LONGEST_ADDRESS = 160
 _MOST_TARGETS = 3
-_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 _DIGITS = re.compile(r"[0-9]+")
 
 
@@ -88,10 +88,10 @@ def _others(addresses: list[str], verbose: bool) -> str:
         return listed([_brief(address) for address in addresses[1:]], len(addresses))
     blocks: dict[str, list[str]] = {}
     for address in addresses[1:]:
-        blocks.setdefault(_KEY.sub("", address), []).append(_brief(address))
+        blocks.setdefault(without_keys(address), []).append(_brief(address))
     names = []
     for block, instances in blocks.items():
-        more = " more" if block == _KEY.sub("", addresses[0]) else ""
+        more = " more" if block == without_keys(addresses[0]) else ""
         names += [f"{len(instances)}{more} instances of {block}"] if instances[2:] else instances
     return listed(names)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.hcl.syntax import Block, Comment, File
+from tfk8s_doctor.model.address import without_keys
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.model.span import Span
 
@@ -17,7 +18,6 @@ _DIRECTIVE = re.compile(
     rf"^[ \t#/*]*{_MARK}[ \t]*ignore(?![\w-])[ \t:=]*(\w[\w-]*(?:[ \t]*,[ \t]*\w[\w-]*)*)?",
     re.MULTILINE,
 )
-_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Ignore:
     nodes: list[str] = field(default_factory=list)
 
     def holds(self, address: str) -> bool:
-        name = _KEY.sub("", address)
+        name = without_keys(address)
         return any(node in ("", name) or name.startswith(f"{node}.") for node in self.nodes)
 
     def covers(self, finding: Finding) -> bool:

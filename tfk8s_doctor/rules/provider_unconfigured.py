@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.provider_unknown_at_plan import NO_CLIENT
+from tfk8s_doctor.rules.provider_unknown_at_plan import LOCALHOST_REFUSED, NO_CLIENT
 from tfk8s_doctor.rules.rule import Rule
 
 ID = "provider-unconfigured"
@@ -38,7 +38,7 @@ def check(survey: Survey) -> Iterator[Finding]:
             " ~/.kube/config unasked, so it fails unless KUBE_* variables name one.",
             Label(found.resource.block.header, f"uses the provider {provider.label}"),
             tuple(related[:3]),
-            NO_CLIENT if at_plan else "dial tcp 127.0.0.1:80: connection refused",
+            NO_CLIENT if at_plan else LOCALHOST_REFUSED,
             f"Choose a configured one with `provider = {next(iter(aliased))}`."
             if aliased
             else advice,

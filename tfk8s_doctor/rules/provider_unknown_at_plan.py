@@ -16,7 +16,7 @@ from tfk8s_doctor.rules.unknowns import caused_by, unknown_origins
 ID = "provider-unknown-at-plan"
 NO_CLIENT = "Failed to construct REST client: cannot create REST client: no client config"
 _NO_SERVER = "Provider configuration: cannot load Kubernetes client config"
-_LOCALHOST = "dial tcp 127.0.0.1:80: connection refused"
+LOCALHOST_REFUSED = "dial tcp 127.0.0.1:80: connection refused"
 _REFUSED = "Invalid configuration for API client"
 _TLS_SETTINGS = ("insecure", "cluster_ca_certificate", "tls_server_name")
 _ADVICE = (
@@ -37,13 +37,13 @@ def check(survey: Survey) -> Iterator[Finding]:
             elif resource.recorded and "host" in provider.unknown_settings:
                 # What is in the state is read again, from a cluster that is about to be replaced.
                 doubts = [] if found.flavour == "typed" else ["its provider may skip the refresh"]
-                yield hedged(_for_unknown(provider, resource, _LOCALHOST), (), doubts)
+                yield hedged(_for_unknown(provider, resource, LOCALHOST_REFUSED), (), doubts)
         elif found.flavour == "manifest" and provider.awaited_kubeconfig:
             yield _for_kubeconfig(provider, resource, provider.awaited_kubeconfig)
     for source in plan.instances(lambda name: name.startswith("kubernetes_"), "data"):
         reader = plan.provider_of(source)
         if reader and "host" in reader.unknown_settings and source.pending is False:
-            yield _for_unknown(reader, source, _LOCALHOST)
+            yield _for_unknown(reader, source, LOCALHOST_REFUSED)
 
 
 def _fails_to_configure(provider: Provider) -> str | None:

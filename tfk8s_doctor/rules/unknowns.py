@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 from tfk8s_doctor.lang.values import Origin, Unknown, Value, gaps, origins_of
+from tfk8s_doctor.model.address import without_keys
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.expansion import Condition
 from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.rules.rule import hedged
 
 _MOST_LINKS = 6
-_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 
 
 def unknown_origins(*values: Value) -> list[Origin]:
@@ -73,7 +72,7 @@ def _node_behind(origin: Origin, graph: Graph, start: str) -> str | None:
     """A module that is called twice declares two nodes at one place, so the name decides."""
     if start not in graph.nodes or origin.kind not in ("resource", "data", "module"):
         return None
-    words = _KEY.sub("", origin.subject).split(".")
+    words = without_keys(origin.subject).split(".")
     names = (".".join(words[:length]) for length in range(len(words), 1, -1))
     return next((name for name in names if name in graph.nodes), None)
 

@@ -6,6 +6,7 @@ from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping
 
 from tfk8s_doctor.kube.contents.inspection import Inspection
+from tfk8s_doctor.kube.contents.problem import is_set
 from tfk8s_doctor.lang.values import (
     Bool,
     Map,
@@ -72,11 +73,7 @@ def _secret(inspection: Inspection) -> None:
 def _changes(encoded: Value | None, plain: Value) -> bool:
     if isinstance(encoded, String) and isinstance(plain, String):
         return b64encode(plain.text.encode(errors="replace")).decode() != encoded.text
-    return encoded is None and _is_set(plain)
-
-
-def _is_set(value: Value) -> bool:
-    return value.not_null if isinstance(value, Opaque) else not isinstance(value, Null)
+    return encoded is None and is_set(plain)
 
 
 def _namespace(inspection: Inspection) -> None:

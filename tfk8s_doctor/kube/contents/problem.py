@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from tfk8s_doctor.lang.values import Null, Value, ValuePath
+from tfk8s_doctor.lang.values import Null, Opaque, Value, ValuePath
 from tfk8s_doctor.model.address import quote
 
 IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
@@ -56,6 +56,10 @@ def type_words(kind: str) -> str:
 def described(value: Value) -> str:
     """Its type alone, since its content may be a secret."""
     return "null" if isinstance(value, Null) else type_words(kind_of(value))
+
+
+def is_set(value: Value) -> bool:
+    return value.not_null if isinstance(value, Opaque) else not isinstance(value, Null)
 
 
 def kind_of(value: Value) -> str:

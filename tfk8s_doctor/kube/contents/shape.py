@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from tfk8s_doctor.kube.builtin.spelling import near_name
-from tfk8s_doctor.kube.contents.problem import Problem, described
+from tfk8s_doctor.kube.contents.problem import Problem, described, is_set
 from tfk8s_doctor.lang.values import Map, Null, Opaque, Seq, String, Unknown, Value, ValuePath
 
 _NOT_AN_OBJECT = 'Failed to extract "manifest" attribute value from resource configuration'
@@ -40,7 +40,7 @@ def scope_problems(manifest: Value, namespaced: bool) -> list[Problem]:
             advice = "Set it: unlike kubectl, the provider has no default namespace."
             says = "Namespace required"
             return [_scope(namespace or metadata, message, says, advice, 'namespace = "default"')]
-    elif namespace is not None and _is_set(namespace):
+    elif namespace is not None and is_set(namespace):
         message = "metadata.namespace is set, and this kind is cluster-scoped"
         says = "Cluster level resource cannot take namespace"
         return [_scope(namespace, message, says, "Delete the key; null would never settle.", None)]
@@ -53,10 +53,6 @@ def scope_problems(manifest: Value, namespaced: bool) -> list[Problem]:
             Problem("namespace-scope", "warning", "plan", path, namespace, message, says, advice)
         ]
     return []
-
-
-def _is_set(value: Value) -> bool:
-    return value.not_null if isinstance(value, Opaque) else not isinstance(value, Null)
 
 
 def _metadata(manifest: Map) -> dict[str, Value]:

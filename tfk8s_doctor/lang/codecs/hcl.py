@@ -6,16 +6,16 @@ from itertools import groupby
 
 from tfk8s_doctor.lang.convert import to_text
 from tfk8s_doctor.lang.values import Bool, Map, Number, Seq, String, Value
+from tfk8s_doctor.model.address import quote
 
 IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
-_ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", '"': r"\"", "\\": r"\\"}
 
 
 def encode(value: Value, indent: str = "") -> str:
     """The value must be wholly known."""
     match value:
         case String():
-            return _quoted(value.text)
+            return quote(value.text)
         case Number() | Bool():
             return to_text(value)
         case Seq():
@@ -27,7 +27,7 @@ def encode(value: Value, indent: str = "") -> str:
 
 def encode_attributes(entries: Mapping[str, Value], indent: str = "") -> str:
     rows = [
-        (key if IDENTIFIER.fullmatch(key) else _quoted(key), encode(entries[key], indent))
+        (key if IDENTIFIER.fullmatch(key) else quote(key), encode(entries[key], indent))
         for key in sorted(entries)
     ]
     lines = []
@@ -36,14 +36,3 @@ def encode_attributes(entries: Mapping[str, Value], indent: str = "") -> str:
         width = 0 if multiline else max(len(name) for name, _ in run)
         lines += [f"{indent}{name:{width or 1}} = {text}\n" for name, text in run]
     return "".join(lines)
-
-
-def _quoted(text: str) -> str:
-    escaped = "".join(_ESCAPES.get(one) or _printable(one) for one in text)
-    return '"' + escaped.replace("${", "$${").replace("%{", "%%{") + '"'
-
-
-def _printable(character: str) -> str:
-    if character.isprintable():
-        return character
-    return f"\\u{ord(character):04x}" if ord(character) <= 0xFFFF else f"\\U{ord(character):08x}"
