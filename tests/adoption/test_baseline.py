@@ -140,5 +140,6 @@ def test_a_bad_file_is_refused_and_left_alone(top, option, change, words):
 
 
 def test_a_place_that_cannot_be_written(top):
-    result = run(top, "check", "--write-baseline", "absent/known.json")
+    (top / "file").touch()
+    result = run(top, "check", "--write-baseline", "file/known.json")
     assert (result.exit_code, "cannot be written" in result.stderr) == (2, True)

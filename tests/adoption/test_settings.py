@@ -27,6 +27,7 @@ from tfk8s_doctor.kube.cluster import Absent, ExistingObject, ServedKind, TakenA
 from tfk8s_doctor.kube.objects import NAMESPACE as NAMESPACE_KIND
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.present import WithPresent
+from tfk8s_doctor.system.reader import Reader
 
 STORED = (Path(__file__).parent / "stored" / "settings-format-1.toml").read_text()
 PAIR = PROVIDER + OPERATOR + ISSUER
@@ -38,7 +39,7 @@ BY_VARIABLE = (
 
 def test_stored_file_still_means_the_same(tmp_path):
     write(tmp_path, {SETTINGS: STORED, "envs/a/prod.tfvars": ""})
-    settings, catalog = Configured().of(tmp_path / "envs/a")
+    settings, catalog = Configured(Reader()).of(tmp_path / "envs/a")
     assert settings == Settings(
         {"provider-unconfigured": "off", "namespace-race": "error", "value-rewritten": "note"},
         (tmp_path / "envs/a/prod.tfvars",),

@@ -14,7 +14,7 @@ def loaded(folder, files, *options, engine="terraform", env=None, workspace=None
     folder = Path(write(folder, files))
     return load_root(
         Folder(folder, engine, True, folder),
-        Loader(cached=False),
+        Loader(),
         variables=[VariableOption("var" if "=" in text else "var-file", text) for text in options],
         workspace=workspace,
         environment=env or {},

@@ -8,6 +8,7 @@ from tests.config.loading import loaded, namespace, showing
 from tests.support import PROVIDER, found, report, write
 from tfk8s_doctor.config.engine import configuration_files, detect_engine
 from tfk8s_doctor.config.module import is_literally, literal_text
+from tfk8s_doctor.system.reader import Reader
 
 TAKEN = namespace('"kube-system"')
 LOCK = 'provider "registry.{}/hashicorp/kubernetes" {{\n  version = "2.38.0"\n}}\n'
@@ -37,7 +38,7 @@ def call(source, more=""):
     ],
 )
 def test_engine(files, program, engine, tmp_path):
-    assert detect_engine(write(tmp_path, files), {"TERRAFORM": program}) == engine
+    assert detect_engine(write(tmp_path, files), {"TERRAFORM": program}, Reader()) == engine
 
 
 def test_a_tofu_file_hides_its_namesake(tmp_path):

@@ -3,47 +3,13 @@ import sys
 
 import pytest
 
-from tfk8s_doctor.hcl import files, source
+from tfk8s_doctor.hcl import files
 from tfk8s_doctor.hcl.files import parse_paths
-from tfk8s_doctor.hcl.source import EncryptedFileError, read_text
 from tfk8s_doctor.hcl.walk import height
-from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.system import workers
+from tfk8s_doctor.system.reader import Reader
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux parses in parallel")
-
-
-def test_a_byte_order_mark_and_crlf_are_dropped(tmp_path):
-    (tmp_path / "a").write_bytes(b"\xef\xbb\xbfa = 1\r\n")
-    assert read_text(tmp_path / "a") == "a = 1\n"
-
-
-@pytest.mark.parametrize(
-    ("data", "words", "place"),
-    [
-        ("a = 1".encode("utf-16"), "UTF-16", (1, 1)),
-        ("a = 1".encode("utf-16-be"), "UTF-16", (1, 1)),
-        ("a = 1\n# é".encode("latin-1"), "not valid UTF-8", (2, 3)),
-        (b"#" * 101, "larger than", (1, 1)),
-    ],
-)
-def test_unreadable_content_names_its_cause(tmp_path, monkeypatch, data, words, place):
-    monkeypatch.setattr(source, "LARGEST_FILE", 100)
-    (tmp_path / "a").write_bytes(data)
-    with pytest.raises(InputError, match=words) as caught:
-        read_text(tmp_path / "a", "shown.tf")
-    assert caught.value.span[:3] == ("shown.tf", *place)
-
-
-def test_an_encrypted_file_is_told_apart(tmp_path):
-    (tmp_path / "a").write_bytes(b"\0GITCRYPT\0\xff\x01")
-    with pytest.raises(EncryptedFileError, match="git-crypt"):
-        read_text(tmp_path / "a")
-
-
-@pytest.mark.parametrize(("name", "words"), [("no", "No such"), (".", "folder"), ("\0", "name")])
-def test_what_is_not_a_file_is_refused(tmp_path, name, words):
-    with pytest.raises(InputError, match=words):
-        read_text(tmp_path / name, "shown")
 
 
 @pytest.fixture
@@ -60,15 +26,15 @@ def parsed_here(monkeypatch):
     """Makes any input large enough for two processes, and lists what this one parses."""
     seen, parse = [], files._parse_path
     monkeypatch.setattr(files, "BYTES_PER_PROCESS", 1)
-    monkeypatch.setattr(files, "_usable_cores", lambda: 2)
+    monkeypatch.setattr(workers, "usable_cores", lambda: 2)
     monkeypatch.setattr(
-        files, "_parse_path", lambda path, cached: seen.append(path) or parse(path, cached)
+        files, "_parse_path", lambda path, *rest: seen.append(path) or parse(path, *rest)
     )
     return seen
 
 
 def test_a_broken_file_does_not_hide_the_others(paths):
-    parsed = parse_paths(paths, cached=False)
+    parsed = parse_paths(paths, Reader(), None)
     assert list(parsed) == paths
     assert parsed["./a.tf"].body.expression("a").span.path == "./a.tf"
     assert parsed["b.tf.json"].body.expression("b").value == 2
@@ -77,16 +43,18 @@ def test_a_broken_file_does_not_hide_the_others(paths):
 
 @on_linux
 def test_parallel_and_serial_results_are_the_same(paths, parsed_here):
-    together = parse_paths(paths, cached=False)
+    together = parse_paths(paths, Reader(), None)
     assert parsed_here == ["./a.tf"]
-    assert repr(together) == repr({path: parse_paths([path], cached=False)[path] for path in paths})
+    assert repr(together) == repr(
+        {path: parse_paths([path], Reader(), None)[path] for path in paths}
+    )
 
 
 @on_linux
 def test_a_tree_too_tall_to_send_is_parsed_here(paths, parsed_here, tmp_path, capfd):
     (tmp_path / "tall.tf").write_text("v = " + "!" * 1900 + "a")
     assert (
-        height(parse_paths([*paths, "tall.tf"], cached=False)["tall.tf"].body.expression("v"))
+        height(parse_paths([*paths, "tall.tf"], Reader(), None)["tall.tf"].body.expression("v"))
         == 1901
     )
     assert capfd.readouterr().err == ""
@@ -98,4 +66,4 @@ def test_files_are_parsed_here_when_no_process_can_start(paths, parsed_here, mon
         raise BlockingIOError
 
     monkeypatch.setattr(os, "fork", refuse)
-    assert list(parse_paths(paths, cached=False)) == parsed_here == paths
+    assert list(parse_paths(paths, Reader(), None)) == parsed_here == paths

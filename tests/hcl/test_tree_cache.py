@@ -7,6 +7,7 @@ from tests.builders import crd, widget
 from tests.support import PROVIDER, run, write
 from tfk8s_doctor.hcl.parse import parse_file, parse_json_file
 from tfk8s_doctor.hcl.tree_cache import load_tree, store_tree
+from tfk8s_doctor.system.cache import Cache
 
 EXPRESSIONS = json.loads((Path(__file__).parents[1] / "lang/expressions.json").read_text())["cases"]
 SECRETS = """
@@ -34,8 +35,8 @@ def test_a_tree_comes_back_as_it_went_in(folder):
     restored = 0
     for case in EXPRESSIONS:
         text = case.get("file") or f"v = {case['expr']}\n"
-        store_tree(text, parse_file(text, "a.tf"))
-        if loaded := load_tree(text, "b.tf"):
+        store_tree(Cache(), text, parse_file(text, "a.tf"))
+        if loaded := load_tree(Cache(), text, "b.tf"):
             assert repr(loaded) == repr(parse_file(text, "b.tf")), case["name"]
             restored += 1
     assert restored > len(EXPRESSIONS) * 0.95
@@ -43,9 +44,9 @@ def test_a_tree_comes_back_as_it_went_in(folder):
 
 def test_json_is_cached_apart(folder):
     text = '{"locals": {"a": [1.5, "x${local.b}", null]}}'
-    store_tree(text, parse_json_file(text, "a.tf.json"))
-    assert repr(load_tree(text, "a.tf.json")) == repr(parse_json_file(text, "a.tf.json"))
-    assert load_tree(text, "a.tf") is None
+    store_tree(Cache(), text, parse_json_file(text, "a.tf.json"))
+    assert repr(load_tree(Cache(), text, "a.tf.json")) == repr(parse_json_file(text, "a.tf.json"))
+    assert load_tree(Cache(), text, "a.tf") is None
 
 
 def test_no_literal_tfvars_or_state_is_stored(folder, tmp_path):

@@ -155,6 +155,6 @@ def test_damage_anywhere_is_refused(tmp_path):
 
 def test_a_failed_write_leaves_nothing_behind(live, tmp_path):
     (tmp_path / "folder").mkdir()
-    with pytest.raises(InputError, match="cannot write"):
+    with pytest.raises(InputError, match="cannot be written"):
         write_snapshot(tmp_path / "folder", {"kubernetes": (live, QUESTIONS)})
     assert [path.name for path in tmp_path.iterdir()] == ["folder"]

@@ -3,9 +3,9 @@ import os
 import pytest
 
 from tests.lang.console import write_files
-from tfk8s_doctor.lang import files as files_module
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.files import Files
+from tfk8s_doctor.system import reader
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def test_only_regular_files(files, repository):
 
 
 def test_limits(files, monkeypatch):
-    monkeypatch.setattr(files_module, "LARGEST_FILE", 3)
+    monkeypatch.setattr(reader, "LARGEST_FILE", 3)
     with pytest.raises(EvalError, match="larger"):
         files.read_bytes("c.yaml")
     with pytest.raises(EvalError, match="alternatives"):

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from tests.remedy.pieces import (
@@ -141,14 +139,7 @@ def test_a_name_is_not_free_if_a_link_or_a_tofu_file_has_it(tmp_path):
     assert blocks_file.free_name(tmp_path) == "tfk8s-doctor-3.tf"
 
 
-@pytest.mark.parametrize("has_links", [True, False])
-def test_a_file_that_has_appeared_is_never_replaced(tmp_path, monkeypatch, has_links):
-    def refuse(*_):
-        raise PermissionError
-
-    if not has_links:
-        monkeypatch.setattr(os, "link", refuse)
-    blocks_file.create(tmp_path / "a.tf", "first")
-    with pytest.raises(InputError, match="cannot be written"):
-        blocks_file.create(tmp_path / "a.tf", "second")
-    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a.tf", "first")]
+def test_blocks_that_do_not_parse_are_not_written(tmp_path):
+    with pytest.raises(InputError, match="does not parse, at line 1"):
+        blocks_file.create(tmp_path / "a.tf", "import {")
+    assert list(tmp_path.iterdir()) == []

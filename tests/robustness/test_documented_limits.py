@@ -11,7 +11,7 @@ ROWS = re.findall(
     r"\| ([\d,]+) ?(\w*) \| `([\w.]+)\.(\w+)` \|", (PROJECT / "docs/limits.md").read_text()
 )
 UNITS = {"": 1, "s": 1, "KiB": 1024, "MiB": 1024**2}
-READING_AND_PLANNING = ("hcl", "lang", "config", "kube/charts", "plan")
+READING_AND_PLANNING = ("system/reader.py", "hcl", "lang", "config", "kube/charts", "plan")
 NO_LIMITS = {"hcl.files.MOST_PROCESSES"}
 
 
@@ -26,7 +26,8 @@ def test_every_limit_on_the_checked_files_is_listed():
     declared = {
         ".".join((*path.relative_to(package).with_suffix("").parts, name))
         for folder in READING_AND_PLANNING
-        for path in (package / folder).rglob("*.py")
+        for path in (*(package / folder).rglob("*.py"), *package.glob(f"{folder}"))
+        if path.is_file()
         for name in re.findall(r"(?m)^((?:LARGEST|LONGEST|MOST|DEEPEST)_\w+) =", path.read_text())
     }
     assert declared - {f"{module}.{name}" for _, _, module, name in ROWS} == NO_LIMITS

@@ -13,7 +13,6 @@ import pytest
 from tests.config.loading import namespace
 from tests.robustness.processes import COMMAND, environment
 from tests.support import PROVIDER, write
-from tfk8s_doctor.cli.output import write_file
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 QUICK = PROVIDER + namespace('"kube-system"')
@@ -90,15 +89,3 @@ def test_a_full_disk(tmp_path):
     with Path("/dev/full").open("wb") as full, start(tmp_path, "check", stdout=full) as process:
         said = process.communicate()[1]
     assert (said.count(b"\n"), b"No space left" in said, process.returncode) == (1, True, 2)
-
-
-def test_a_file_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch):
-    def interrupted(path, text, **_):
-        path.write_bytes(text[:2].encode())
-        raise KeyboardInterrupt
-
-    write_file(tmp_path / "report", "before")
-    monkeypatch.setattr(Path, "write_text", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        write_file(tmp_path / "report", "after")
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"report": "before"}

@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tfk8s_doctor.cli.failures import failure_of
-from tfk8s_doctor.config.boundary import absolute, repository_of
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.remedy import stages
 from tfk8s_doctor.report.result import RootResult
+from tfk8s_doctor.system.atomic import write_file
+from tfk8s_doctor.system.boundary import absolute, repository_of
 
 if TYPE_CHECKING:
     from tfk8s_doctor.report.baseline import Baseline
@@ -106,16 +107,7 @@ def _write(path: Path, roots: Sequence[RootResult]) -> None:
         }
     )
     baseline.update(entry_for(f, name) for name, root in checked.items() for f in root.findings)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with draft.open("x", encoding="utf-8", newline="\n") as file:
-            file.write(baseline_text(baseline))
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"{path}: the baseline cannot be written ({error.strerror})") from None
-    finally:
-        if os.path.lexists(draft):
-            draft.unlink()
+    write_file(path, baseline_text(baseline).encode())
     count = baseline.total()
     click.echo(f"Wrote {path}, with {count} finding{'s' * (count != 1)}.", err=True)
 

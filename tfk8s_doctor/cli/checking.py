@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,16 +13,15 @@ from tfk8s_doctor.cli.baseline import BaselineChoice, without_known
 from tfk8s_doctor.cli.failures import EXPECTED, failure_of
 from tfk8s_doctor.cli.ignore_audit import Audit, audit, with_faults
 from tfk8s_doctor.cli.session import Examination, Session
-from tfk8s_doctor.config.boundary import repository_of
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.report.quoting import Quoter
-from tfk8s_doctor.report.result import Result, RootResult
+from tfk8s_doctor.report.result import Failure, Result, RootResult
 from tfk8s_doctor.rules.registry import in_production, ordered
 from tfk8s_doctor.rules.unchecked import unchecked
+from tfk8s_doctor.system.boundary import repository_of
 
 _FEWEST_ROOTS_IN_PARALLEL = 6
-_work: tuple[Session, Sequence[Folder]]  # what forked workers inherit
 
 
 class _Checked(NamedTuple):
@@ -34,10 +33,11 @@ class _Checked(NamedTuple):
 def check_folders(
     session: Session, folders: Sequence[Folder], baseline: BaselineChoice | None = None
 ) -> Result:
-    checked: list[_Checked] = []
-    for one in _results(session, folders):
-        checked.append(one)
-        session.progress.roots(len(checked), len(folders))
+    done: dict[int, _Checked] = {}
+    for position, one in _results(session, folders):
+        done[position] = one
+        session.progress.roots(len(done), len(folders))
+    checked = [done[position] for position in range(len(folders))]
     session.progress.close()
     results = with_faults([one.result for one in checked], [one.audit for one in checked])
     baselines = [one.baseline for one in checked]
@@ -105,36 +105,22 @@ def result_of(examination: Examination) -> RootResult:
     )
 
 
-def _results(session: Session, folders: Sequence[Folder]) -> Iterator[_Checked]:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+def _results(session: Session, folders: Sequence[Folder]) -> Iterator[tuple[int, _Checked]]:
+    check = partial(_check, session, folders=folders)
     # Live roots share their connections, and spend their time waiting.
-    if cores == 1 or len(folders) < _FEWEST_ROOTS_IN_PARALLEL or session.options.live:
-        yield from (_check(session, folder, folders) for folder in folders)
+    if len(folders) < _FEWEST_ROOTS_IN_PARALLEL or session.options.live:
+        yield from enumerate(map(check, folders))
         return
-    import multiprocessing
-    import signal
-    from concurrent.futures import ProcessPoolExecutor
+    from tfk8s_doctor.system.workers import Workers, usable_cores
 
-    global _work
-    _work = (session, folders)
-    context = multiprocessing.get_context("fork")  # so that workers have the parsed files
-    quiet_on_interrupt = (signal.SIGINT, signal.SIG_DFL)
-    pool = ProcessPoolExecutor(min(cores, len(folders)), context, signal.signal, quiet_on_interrupt)
-    try:
-        futures = [pool.submit(_check_inherited, position) for position in range(len(folders))]
-        yield from (future.result() for future in futures)
-    except BaseException:
-        # A signal may have reached this process alone.
-        for worker in multiprocessing.active_children():
-            worker.terminate()
-        raise
-    finally:
-        pool.shutdown()
-
-
-def _check_inherited(position: int) -> _Checked:
-    session, folders = _work
-    return _check(session, folders[position], folders)
+    cores = usable_cores()
+    with Workers(check, folders, cores if cores > 1 else 0) as workers:
+        for position, checked in workers.results():
+            killed = Failure("the process that checked it was killed, perhaps for lack of memory")
+            yield (
+                position,
+                checked or _Checked(RootResult(relative(folders[position].directory), killed)),
+            )
 
 
 def _with_siblings(root: RootResult, everyone: list[RootResult]) -> RootResult:

@@ -11,6 +11,7 @@ from tfk8s_doctor.config.settings_toml import Section
 from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.rules.registry import RULES
+from tfk8s_doctor.system.reader import Reader
 
 if TYPE_CHECKING:
     from tfk8s_doctor.kube.catalog import Catalog
@@ -22,7 +23,8 @@ class _Read(NamedTuple):
 
 
 class Configured:
-    def __init__(self) -> None:
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
         self._files: dict[Path, _Read | InputError] = {}
         self._above: dict[Path, tuple[Path, ...]] = {}
 
@@ -42,7 +44,7 @@ class Configured:
     def _read(self, path: Path) -> _Read | InputError:
         if path not in self._files:
             try:
-                file = SettingsFile(path, RULES.keys())
+                file = SettingsFile(path, RULES.keys(), self._reader)
                 for section in file.sections:
                     _check_version(section)
                 self._files[path] = _Read(file, _catalog(file.charts))

@@ -8,17 +8,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tfk8s_doctor.config.boundary import repository_of
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.system.boundary import repository_of
+from tfk8s_doctor.system.reader import Reader
 
 if TYPE_CHECKING:
     from tfk8s_doctor.config.history import Revision
 
 
 class Earlier:
-    def __init__(self, ref: str, cleanup: ExitStack) -> None:
+    def __init__(self, ref: str, cleanup: ExitStack, reader: Reader) -> None:
+        self._reader = reader
         self._ref = ref
         self._cleanup = cleanup
         self._revisions: dict[Path, Revision] = {}
@@ -63,7 +65,7 @@ class Earlier:
         name = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tfk8s-doctor-"))
         copy = Path(name).resolve() / repository.name
         (copy / ".git").mkdir(parents=True)  # marks the edge that `file()` may not cross
-        return Revision(repository, self._ref, copy)
+        return Revision(repository, self._ref, copy, self._reader)
 
 
 def _repository_of_ref(repository: Path) -> Path:

@@ -16,12 +16,12 @@ from tfk8s_doctor.cli.reporting import Reporting, reporting_options
 from tfk8s_doctor.cli.selection import adopt, roots_using
 from tfk8s_doctor.cli.session import Session
 from tfk8s_doctor.config.affected import Change
-from tfk8s_doctor.config.boundary import absolute, repository_of
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.git import Git
 from tfk8s_doctor.config.history import deleted_or_repointed, may_matter
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.report.result import Result, RootResult
+from tfk8s_doctor.system.boundary import absolute, repository_of
 
 
 @click.command(cls=WorldCommand)

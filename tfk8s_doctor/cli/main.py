@@ -17,7 +17,7 @@ from tfk8s_doctor import __version__
 _COMMANDS = ("check", "fix", "split", "graph", "snapshot", "explain", "hook")
 # Evaluation follows references recursively, through every local and module on the way.
 _DEEPEST_RECURSION = 12_000
-_INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
+_INTERRUPTED, _PIPE_CLOSED, _SIGNALLED = 130, 141, 128
 
 
 class _Commands(click.Group):
@@ -81,9 +81,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # A cancelled CI job gets SIGTERM. Unwinding removes temporary folders and ends workers.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
-    if sys.platform != "win32":
-        os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+    for ending in filter(None, (signal.SIGTERM, getattr(signal, "SIGHUP", None))):
+        signal.signal(ending, lambda number, _: sys.exit(_SIGNALLED + number))
     try:
         cli(prog_name="tfk8s-doctor")
     finally:

@@ -14,11 +14,12 @@ from typing import Any
 import click
 
 from tfk8s_doctor.cli.failures import EXPECTED, failure_of
-from tfk8s_doctor.cli.output import terminal_width, write_file
+from tfk8s_doctor.cli.output import terminal_width
 from tfk8s_doctor.model.findings import Severity
 from tfk8s_doctor.report import formats, text
 from tfk8s_doctor.report.page import printable
 from tfk8s_doctor.report.result import Result
+from tfk8s_doctor.system.atomic import write_file
 
 LARGEST_JOB_SUMMARY = 1024 * 1024  # GitHub drops a step's whole summary if it is larger
 
@@ -35,7 +36,7 @@ class Reporting:
         # Files come first, so that a closed pipe costs none of them.
         try:
             for name, path in self.outputs:
-                write_file(path, self._render(name, result))
+                write_file(path, self._render(name, result).encode(errors="backslashreplace"))
         finally:
             if self.format_name == "github":
                 _add_job_summary(result)

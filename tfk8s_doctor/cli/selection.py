@@ -18,7 +18,7 @@ from tfk8s_doctor.model.errors import InputError
 
 def roots_using(change: Change, repository: Path, session: Session) -> list[Folder]:
     """Those of the folders that `check` would find in the repository which use the change."""
-    usage = Usage(change, repository)
+    usage = Usage(change, repository, session.loader.reader)
     given = dict(_given(repository, session))
     verdicts = {directory: usage.uses(directory, paths) for directory, paths in given.items()}
     concerned = {directory for directory, verdict in verdicts.items() if verdict is not False}
@@ -27,7 +27,7 @@ def roots_using(change: Change, repository: Path, session: Session) -> list[Fold
     # Without its callers, a module would pass for a root.
     wanted = {d for d, paths in given.items() if usage.modules(d, paths) & concerned}
     entered = {folder for directory in wanted for folder in (directory, *directory.parents)}
-    excludes = Configured().excludes
+    excludes = Configured(session.loader.reader).excludes
     found = discover(
         [str(repository)],
         session.loader,

@@ -16,7 +16,6 @@ from tfk8s_doctor.cli.configured import Configured
 from tfk8s_doctor.cli.earlier import Earlier
 from tfk8s_doctor.cli.options import Options
 from tfk8s_doctor.cli.progress import Progress
-from tfk8s_doctor.config.boundary import absolute
 from tfk8s_doctor.config.discovery import Folder, discover
 from tfk8s_doctor.config.engine import Engine, detect_engine
 from tfk8s_doctor.config.inputs import VariableOption
@@ -32,7 +31,6 @@ from tfk8s_doctor.config.state import (
 )
 from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.kube.cluster import ClusterView
-from tfk8s_doctor.model import cache
 from tfk8s_doctor.model.address import parse_address
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding, Unchecked
@@ -46,6 +44,8 @@ from tfk8s_doctor.remedy.invocation import Invocation, invocation_for
 from tfk8s_doctor.remedy.stages import Staging, plan_stages
 from tfk8s_doctor.rules.registry import ordered, run_rules
 from tfk8s_doctor.rules.suppression import Suppression
+from tfk8s_doctor.system.boundary import absolute
+from tfk8s_doctor.system.cache import Cache
 
 if TYPE_CHECKING:
     from tfk8s_doctor.kube.settings import Connection
@@ -96,22 +96,22 @@ class Examination:
 
 class Session:
     def __init__(self, options: Options) -> None:
-        if options.no_cache:
-            cache.disable()
         if (options.kubeconfig or options.context) and not (options.live or options.snapshot):
             raise InputError("--kubeconfig and --context choose the cluster for --live: add --live")
         self.options = options
         self.environment = dict(os.environ)
-        self.loader = Loader(cached=not options.no_cache)
+        self.loader = Loader(None if options.no_cache else Cache())
         self.progress = Progress()
         self.found: list[Folder] = []  # by the last call of `folders`
-        self._configured = Configured()
+        self._configured = Configured(self.loader.reader)
         self._cleanup = ExitStack()
         self._assumed = lru_cache(AssumedCluster)
         self._assumed(options.kubernetes_version)  # a bad one stops the run, not each root
         self._targets = [parse_address(text) for text in options.assume_applied]
         self._live_views: dict[Connection, ClusterView] = {}
-        self._earlier = Earlier(options.since, self._cleanup) if options.since else None
+        self._earlier = (
+            Earlier(options.since, self._cleanup, self.loader.reader) if options.since else None
+        )
         self._given_state = _given_state(options.state) if options.state else None
         self._snapshot: dict[str, ClusterView] | None = None
         self._root_count = 1
@@ -129,7 +129,7 @@ class Session:
         self._cleanup.close()
 
     def engine_of(self, directory: Path) -> Engine:
-        return self.options.engine or detect_engine(directory, self.environment)
+        return self.options.engine or detect_engine(directory, self.environment, self.loader.reader)
 
     def folders(self, paths: Sequence[str]) -> list[Folder]:
         excluded = self._configured.excludes

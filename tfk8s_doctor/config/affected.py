@@ -9,15 +9,15 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from tfk8s_doctor.config.engine import configuration_names, is_configuration
 from tfk8s_doctor.config.settings import SETTINGS_FILE
 from tfk8s_doctor.config.terragrunt import MARKERS, UNIT_FILE, has_terragrunt
-from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.system.reader import Reader
 
 _VARIABLE_FILES = (".tfvars", ".tfvars.json")
 _NEVER_ENTERED = frozenset({"node_modules", "terraform.tfstate.d", "__pycache__"})
@@ -54,10 +54,10 @@ class Change:
 class Usage:
     """Each folder is read once, however many roots share it."""
 
-    def __init__(self, change: Change, repository: Path) -> None:
+    def __init__(self, change: Change, repository: Path, reader: Reader) -> None:
         self._change = change
         self._repository = repository
-        self._text = cache(_text)
+        self._text = cache(partial(_text, reader))
         self._real = cache(_real)
         self._part = cache(_existing_part)
         self._files = cache(_configuration)
@@ -183,9 +183,9 @@ def _below(top: Path) -> Iterator[Path]:
     return (folder / name for folder, names in _walk(top) for name in names)
 
 
-def _text(path: Path) -> str:
+def _text(reader: Reader, path: Path) -> str:
     try:
-        return _COMMENT_LINE.sub("", read_text(path)) if path.is_file() else ""
+        return _COMMENT_LINE.sub("", reader.read_text(path)) if path.is_file() else ""
     except (InputError, OSError):
         return ""
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tfk8s_doctor.config.boundary import absolute
 from tfk8s_doctor.config.engine import (
     Engine,
     configuration_files,
@@ -20,6 +19,7 @@ from tfk8s_doctor.config.terragrunt import MARKERS, has_terragrunt
 from tfk8s_doctor.config.tree import local_source
 from tfk8s_doctor.hcl.syntax import Block, File
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.system.boundary import absolute
 
 if TYPE_CHECKING:
     from tfk8s_doctor.config.terragrunt.outline import Outline

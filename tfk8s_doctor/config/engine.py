@@ -6,18 +6,19 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from tfk8s_doctor.config.lockfile import read_lock_file
+from tfk8s_doctor.system.reader import Reader
 
 Engine: TypeAlias = Literal["terraform", "tofu"]
 CONFIGURATION_SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
 
 
-def detect_engine(directory: Path, environment: Mapping[str, str]) -> Engine:
+def detect_engine(directory: Path, environment: Mapping[str, str], reader: Reader) -> Engine:
     if program := Path(environment.get("TERRAFORM", "")).name.lower():
         if "tofu" in program:
             return "tofu"
         if "terraform" in program:
             return "terraform"
-    if any("opentofu" in lock.registry for lock in read_lock_file(directory).values()):
+    if any("opentofu" in lock.registry for lock in read_lock_file(directory, reader).values()):
         return "tofu"
     names = configuration_names(directory)
     return "tofu" if any(name.endswith((".tofu", ".tofu.json")) for name in names) else "terraform"

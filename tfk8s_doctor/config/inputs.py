@@ -7,10 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from tfk8s_doctor.config.boundary import Boundary, absolute
 from tfk8s_doctor.config.module import Module, literal_text
 from tfk8s_doctor.hcl.parse import parse_expression, parse_file, parse_json_variables
-from tfk8s_doctor.hcl.source import EncryptedFileError, read_text
 from tfk8s_doctor.hcl.syntax import Block, Expression, Name
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.evaluate import ClosedScope, Evaluator
@@ -18,6 +16,8 @@ from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Opaque, Origin, String, Value
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.system.boundary import Boundary, absolute
+from tfk8s_doctor.system.reader import EncryptedFileError, Reader
 
 
 class VariableOption(NamedTuple):
@@ -46,6 +46,7 @@ def read_inputs(
     module: Module,
     sources: Sequence[Path | str],
     environment: Mapping[str, str],
+    reader: Reader,
     boundary: Boundary,
 ) -> dict[str, Value]:
     inputs: dict[str, Value] = {}
@@ -54,9 +55,8 @@ def read_inputs(
             inputs[name] = _from_text(text, declaration, f"TF_VAR_{name}")
     for source in sources:
         if isinstance(source, Path):
-            if boundary.holds(source.parent):  # any other is the user's own choice
-                boundary.refuse_escape(source)
-            values = read_variable_file(source)
+            is_inside = boundary.holds(source.parent)  # any other is the user's own choice
+            values = read_variable_file(source, reader, boundary if is_inside else None)
             inputs |= _hidden_by(source, module) if values is None else values
             continue
         name, equals, text = source.partition("=")
@@ -90,11 +90,13 @@ def locate_variable_file(name: str, root: Path) -> Path:
     raise InputError(f"--var-file {name}: no such file")
 
 
-def read_variable_file(path: Path) -> dict[str, Value] | None:
+def read_variable_file(
+    path: Path, reader: Reader, within: Boundary | None = None
+) -> dict[str, Value] | None:
     """None for a file under git-crypt, which is decrypted wherever Terraform runs."""
     parse = parse_json_variables if path.suffix == ".json" else parse_file
     try:
-        body = parse(read_text(path), str(path)).body
+        body = parse(reader.read_text(path, within), str(path)).body
     except EncryptedFileError:
         return None
     except InputError as error:

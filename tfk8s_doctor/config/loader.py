@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-from tfk8s_doctor.config.boundary import Boundary
 from tfk8s_doctor.config.engine import Engine, configuration_files
 from tfk8s_doctor.config.module import Module, assemble
 from tfk8s_doctor.hcl.files import parse_paths
@@ -13,11 +13,15 @@ from tfk8s_doctor.hcl.syntax import File
 from tfk8s_doctor.hcl.walk import references
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.system.boundary import Boundary
+from tfk8s_doctor.system.cache import Cache
+from tfk8s_doctor.system.reader import Reader
 
 
 class Loader:
-    def __init__(self, *, cached: bool = True) -> None:
-        self._cached = cached
+    def __init__(self, cache: Cache | None = None) -> None:
+        self.reader = Reader()
+        self._cache = cache
         self._files: dict[str, File | InputError] = {}
         self._modules: dict[tuple[Path, Engine], Module] = {}
 
@@ -29,7 +33,7 @@ class Loader:
             if same := self._files.get(_same_named_target(Path(name))):
                 self._files[name] = same
         if wanted := [name for name in wanted if name not in self._files]:
-            self._files |= parse_paths(wanted, cached=self._cached)
+            self._files |= parse_paths(wanted, self.reader, self._cache)
 
     def parsed(self, path: Path) -> File | InputError:
         self.read_ahead([path])
@@ -58,8 +62,6 @@ def _same_named_target(path: Path) -> str:
 
 
 def _refuse_circular_locals(module: Module) -> None:
-    from graphlib import CycleError, TopologicalSorter
-
     uses = {
         name: [
             str(reference.steps[1])

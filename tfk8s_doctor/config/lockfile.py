@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from tfk8s_doctor.config.boundary import Boundary
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.hcl.parse import parse_file
-from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.system.boundary import Boundary
+from tfk8s_doctor.system.reader import Reader
 
 
 class Lock(NamedTuple):
@@ -15,14 +15,14 @@ class Lock(NamedTuple):
     version: str | None
 
 
-def read_lock_file(directory: Path) -> dict[str, Lock]:
+def read_lock_file(directory: Path, reader: Reader) -> dict[str, Lock]:
     """By `namespace/type`. A broken lock file tells nothing; `init` reports it."""
     path = directory / ".terraform.lock.hcl"
     if not path.is_file():
         return {}
     try:
-        Boundary.around(directory).refuse_escape(path)
-        blocks = parse_file(read_text(path), str(path)).body.blocks_of("provider")
+        text = reader.read_text(path, Boundary.around(directory))
+        blocks = parse_file(text, str(path)).body.blocks_of("provider")
     except InputError:
         return {}
     locks = {}

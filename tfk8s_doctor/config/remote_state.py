@@ -9,7 +9,6 @@ from collections.abc import Mapping
 
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.config.state import State, parse_state
-from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.model.errors import InputError
 
 SECONDS_TO_PULL = 120
@@ -22,7 +21,7 @@ class StateUnavailable(Exception):
 
 def pull_state(root: Root, environment: Mapping[str, str], *, allow_exec: bool) -> State:
     try:
-        backend = json.loads(read_text(root.data_dir / "terraform.tfstate"))["backend"]
+        backend = json.loads(root.reader.read_text(root.data_dir / "terraform.tfstate"))["backend"]
         runs_program = bool(backend["config"].get("exec"))
     except (InputError, ValueError, KeyError, TypeError, AttributeError):
         raise StateUnavailable(

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tfk8s_doctor.config.boundary import Boundary, absolute
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.engine import Engine
 from tfk8s_doctor.config.inputs import VariableOption, read_inputs, variable_files
@@ -15,11 +14,12 @@ from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.lockfile import Lock, read_lock_file
 from tfk8s_doctor.config.terragrunt import has_terragrunt
 from tfk8s_doctor.config.tree import ModuleNode, TreeBuilder, downloaded_modules
-from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.hcl.syntax import File
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.findings import Unchecked
+from tfk8s_doctor.system.boundary import Boundary, absolute
+from tfk8s_doctor.system.reader import Reader
 
 if TYPE_CHECKING:
     from tfk8s_doctor.config.terragrunt.unit import Unit
@@ -43,6 +43,10 @@ class Root:
     terragrunt_files: tuple[File, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()  # what was not understood of those
     fully_read: bool = True  # False where Terragrunt adds Terraform that we lack
+
+    @property
+    def reader(self) -> Reader:
+        return self.files.reader
 
 
 def load_root(
@@ -73,27 +77,27 @@ def load_root(
     downloaded_for = directory
     if today and not data_dir.exists():
         data_dir, downloaded_for = today.data_dir, lender
-    tree = builder.build(module, downloaded_modules(data_dir, downloaded_for))
+    tree = builder.build(module, downloaded_modules(data_dir, downloaded_for, loader.reader))
     inputs = {}
     if unit:
         inputs = unit.inputs(module, variables, lender)
     elif folder.is_root:
         sources = variable_files(directory, variables, lender)
-        inputs = read_inputs(module, sources, environment, boundary)
+        inputs = read_inputs(module, sources, environment, loader.reader, boundary)
     backend = module.backend and (module.backend.labels or (module.backend.type,))[0]
     root = Root(
         directory,
         tree,
         folder.engine,
-        Files(directory, builder.boundary.folders),
+        Files(directory, builder.boundary.folders, loader.reader),
         builder.boundary,
         data_dir,
         folder.is_root,
         inputs,
         workspace
         or environment.get("TF_WORKSPACE")
-        or selected_workspace(data_dir, builder.boundary),
-        read_lock_file(directory),
+        or selected_workspace(data_dir, loader.reader, builder.boundary),
+        read_lock_file(directory, loader.reader),
         None if backend == "local" else backend,
     )
     return _of_unit(root, unit) if unit else root
@@ -120,6 +124,10 @@ def _of_unit(root: Root, unit: Unit) -> Root:
     )
 
 
-def selected_workspace(data_dir: Path, boundary: Boundary) -> str | None:
+def selected_workspace(data_dir: Path, reader: Reader, boundary: Boundary) -> str | None:
     path = data_dir / "environment"
-    return (read_text(path).strip() or None) if path.is_file() and boundary.holds(path) else None
+    return (
+        (reader.read_text(path).strip() or None)
+        if path.is_file() and boundary.holds(path)
+        else None
+    )

@@ -10,11 +10,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from tfk8s_doctor.config.boundary import Boundary, absolute, repository_of
 from tfk8s_doctor.config.settings_toml import Section, suggestion
-from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import SEVERITIES, Severity
-from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.system.boundary import Boundary, absolute, repository_of
+from tfk8s_doctor.system.reader import Reader
 
 SETTINGS_FILE = ".tfk8s-doctor.toml"
 Level: TypeAlias = Severity | Literal["off"]
@@ -49,14 +48,12 @@ class Settings:
 
 
 class SettingsFile:
-    def __init__(self, path: Path, rule_ids: Collection[str]) -> None:
+    def __init__(self, path: Path, rule_ids: Collection[str], reader: Reader) -> None:
         """Raises InputError for any mistake, whichever root it concerns."""
         self.folder = path.parent
         real = self.folder.resolve()
         self._boundary = Boundary((repository_of(real) or real,), True)
-        if not self._boundary.holds(path):
-            raise InputError("this link leads out of the repository", Span(str(path)))
-        top = Section.read(path)
+        top = Section.parse(path, reader.read_text(path, self._boundary))
         self.sections = [top, *top.tables("root")]
         self.charts = top.tables("chart")
         for section in self.sections:

@@ -6,10 +6,10 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
 
@@ -30,10 +30,9 @@ class Section:
     at: KeyPath = ()
 
     @classmethod
-    def read(cls, file: Path) -> Section:
+    def parse(cls, file: Path, source: str) -> Section:
         import tomllib
 
-        source = read_text(file)
         if len(source) > LARGEST_SETTINGS:
             message = f"a settings file may hold {LARGEST_SETTINGS >> 10} KiB at most"
             raise InputError(message, Span(str(file)))
@@ -91,8 +90,6 @@ class Section:
 
 
 def suggestion(word: str, choices: Collection[str]) -> str:
-    from difflib import get_close_matches
-
     if close := get_close_matches(word[:100].lower(), choices, n=1):
         return f'Did you mean "{close[0]}"?'
     return f"Use one of: {', '.join(sorted(choices))}."

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from tfk8s_doctor.config.boundary import Boundary, absolute
 from tfk8s_doctor.config.engine import Engine, configuration_files
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.module import Module, literal_text
-from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.system.boundary import Boundary, absolute
+from tfk8s_doctor.system.reader import Reader
 
 MOST_MODULE_CALLS = 20_000
 DEEPEST_MODULE_CALL = 64
@@ -132,11 +132,11 @@ def _refuse_recursion(child: ModuleNode, call: Block, real: Path, callers: Seque
         raise InputError(f"modules are nested more than {DEEPEST_MODULE_CALL} deep", where)
 
 
-def downloaded_modules(data_dir: Path, root: Path) -> dict[str, Path]:
+def downloaded_modules(data_dir: Path, root: Path, reader: Reader) -> dict[str, Path]:
     """By the dotted names of the calls. Without a sound manifest nothing counts as downloaded."""
     manifest = data_dir / "modules" / "modules.json"
     try:
-        entries = json.loads(read_text(manifest))["Modules"] if manifest.is_file() else []
+        entries = json.loads(reader.read_text(manifest))["Modules"] if manifest.is_file() else []
         return {entry["Key"]: absolute(root / entry["Dir"]) for entry in entries}
     except (InputError, ValueError, KeyError, TypeError, RecursionError):
         return {}

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import os
-import sys
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from tfk8s_doctor.hcl.native import collector_paused
 from tfk8s_doctor.hcl.parse import parse_file, parse_json_file
-from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.hcl.syntax import File
 from tfk8s_doctor.hcl.tree_cache import load_tree, store_tree
 from tfk8s_doctor.model.errors import InputError
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
+from tfk8s_doctor.system.cache import Cache
+from tfk8s_doctor.system.reader import Reader
 
 BYTES_PER_PROCESS = 500_000  # with less, an idle machine gains little and a busy one loses
 MOST_PROCESSES = 8
@@ -26,34 +21,46 @@ _HANDOVER_COST = 1.4  # a child parses a file and sends its tree in this many ti
 _Parsed: TypeAlias = dict[str, File | InputError]
 
 
-def parse_paths(paths: Sequence[str], *, cached: bool = True) -> _Parsed:
+def parse_paths(paths: Sequence[str], reader: Reader, cache: Cache | None) -> _Parsed:
     """Each file's tree, or why it has none. Spans carry the path as it is given."""
+
+    def parse(share: Iterable[str]) -> _Parsed:
+        return {path: _parse_path(path, reader, cache) for path in share}
+
     with collector_paused():
-        done = {path: file for path in paths if cached and (file := _from_cache(path))}
+        cached = ((path, _from_cache(path, reader, cache)) for path in paths if cache)
+        done: _Parsed = {path: file for path, file in cached if file}
         sizes = {path: _size(path) for path in paths if path not in done}
         count = min(sum(sizes.values()) // BYTES_PER_PROCESS, len(sizes), MOST_PROCESSES)
-        parsed: _Parsed = {}
-        if count > 1 and (count := min(count, _usable_cores())) > 1:
-            parsed = _parse_together(_shares(sizes, count), cached)
-        return {p: done.get(p) or parsed.get(p) or _parse_path(p, cached) for p in paths}
+        if count > 1:
+            from tfk8s_doctor.system import workers  # multiprocessing is slow to import
+
+            own, *others = _shares(sizes, min(count, workers.usable_cores()))
+            with workers.Workers(parse, others, len(others)) as started:
+                done |= parse(own)
+                for _, parsed in started.results():
+                    done |= parsed or {}
+        # What a worker could not send, such as a very tall tree, is parsed here.
+        done |= parse(path for path in paths if path not in done)
+        return {path: done[path] for path in paths}
 
 
-def _from_cache(path: str) -> File | None:
+def _from_cache(path: str, reader: Reader, cache: Cache) -> File | None:
     try:
-        return load_tree(read_text(Path(path), path), path)
+        return load_tree(cache, reader.read_text(Path(path)), path)
     except InputError:
         return None
 
 
-def _parse_path(path: str, cached: bool) -> File | InputError:
+def _parse_path(path: str, reader: Reader, cache: Cache | None) -> File | InputError:
     parse = parse_json_file if path.endswith(".json") else parse_file
     try:
-        text = read_text(Path(path), path)
+        text = reader.read_text(Path(path))
         file = parse(text, path)
     except InputError as error:
         return error.with_traceback(None)
-    if cached:
-        store_tree(text, file)
+    if cache:
+        store_tree(cache, text, file)
     return file
 
 
@@ -62,17 +69,6 @@ def _size(path: str) -> int:
         return Path(path).stat().st_size
     except (OSError, ValueError):
         return 0
-
-
-def _usable_cores() -> int:
-    """Only a fork starts fast enough, and it is safe only on Linux and with no other thread."""
-    import multiprocessing
-    import threading
-
-    # A process that is itself a worker already shares the cores with its siblings.
-    if sys.platform != "linux" or threading.active_count() > 1 or multiprocessing.parent_process():
-        return 1
-    return len(os.sched_getaffinity(0))
 
 
 def _shares(sizes: dict[str, int], count: int) -> list[list[str]]:
@@ -84,34 +80,3 @@ def _shares(sizes: dict[str, int], count: int) -> list[list[str]]:
         shares[lightest].append(path)
         loads[lightest] += sizes[path] * (_HANDOVER_COST if lightest else 1)
     return shares
-
-
-def _parse_together(shares: list[list[str]], cached: bool) -> _Parsed:
-    """Leaves out the share of a child that could not start or answer."""
-    import multiprocessing
-
-    context = multiprocessing.get_context("fork")
-    answers = []
-    with ExitStack() as cleanup:
-        with suppress(OSError):
-            for share in shares[1:]:
-                receiver, sender = context.Pipe(duplex=False)
-                cleanup.enter_context(receiver)
-                with sender:
-                    child = context.Process(target=_serve, args=(share, cached, receiver, sender))
-                    child.start()
-                cleanup.callback(child.join)
-                cleanup.callback(child.kill)
-                answers.append(receiver)
-        done = {path: _parse_path(path, cached) for path in shares[0]}
-        for receiver in answers:
-            with suppress(EOFError, OSError):
-                done |= receiver.recv()
-    return done
-
-
-def _serve(paths: list[str], cached: bool, receiver: Connection, sender: Connection) -> None:
-    receiver.close()  # or the child would wait for ever on a parent that was killed
-    # Silent on Ctrl-C, or a tree too tall to send: the parent does the work, and reports.
-    with suppress(BaseException):
-        sender.send({path: _parse_path(path, cached) for path in paths})

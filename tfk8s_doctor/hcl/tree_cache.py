@@ -15,8 +15,8 @@ from typing import Any
 
 from tfk8s_doctor.hcl import syntax
 from tfk8s_doctor.hcl.syntax import Body, Comment, File, Literal
-from tfk8s_doctor.model import cache
 from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.system.cache import Cache
 
 _NODES: tuple[Any, ...] = (
     *syntax.Expression.__args__,
@@ -36,7 +36,7 @@ class _NotInSource(Exception):
     """A literal cannot be pieced together from the file, which is then not cached."""
 
 
-def load_tree(text: str, path: str) -> File | None:
+def load_tree(cache: Cache, text: str, path: str) -> File | None:
     stored = cache.load(_kind(), _content(text, path))
     if stored is None:
         return None
@@ -47,7 +47,7 @@ def load_tree(text: str, path: str) -> File | None:
     return File(path, body, comments)
 
 
-def store_tree(text: str, file: File) -> None:
+def store_tree(cache: Cache, text: str, file: File) -> None:
     try:
         encoded = _Encoder(text).encode((file.body, file.comments))
     except (_NotInSource, RecursionError):

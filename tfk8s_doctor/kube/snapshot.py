@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +23,7 @@ from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.releases import ExistingRelease
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.system.atomic import write_file
 
 FORMAT = "tfk8s-doctor-snapshot"
 FORMAT_VERSION = 1
@@ -74,18 +74,7 @@ def write_snapshot(path: Path, entries: Mapping[str, tuple[ClusterView, Question
     """Each view has been asked its questions already. Equal answers give equal files."""
     clusters = {label: _record(view, questions) for label, (view, questions) in entries.items()}
     document = {"format": FORMAT, "format_version": FORMAT_VERSION, "clusters": clusters}
-    draft = path.parent / f".{path.name}.{os.urandom(4).hex()}"
-    try:
-        try:
-            with draft.open("x", encoding="utf-8") as file:
-                file.write(json.dumps(document, indent=1, sort_keys=True) + "\n")
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write the snapshot {path}: {error.strerror}") from None
+    write_file(path, (json.dumps(document, indent=1, sort_keys=True) + "\n").encode())
 
 
 def read_snapshot(path: Path) -> dict[str, SnapshotCluster]:

@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tfk8s_doctor.lang.errors import EvalError
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.system.boundary import Boundary
+from tfk8s_doctor.system.reader import Reader
 
-LARGEST_FILE = 32 * 1024 * 1024
 MOST_GLOB_ALTERNATIVES = 1024
 _BRACES = re.compile(r"(?<!\\)\{([^{}]*)\}")
 _PATTERN_PIECE = re.compile(r"\\(.)|\[(\^?)((?:\\.|[^\]\\])+)\]|(\*+)|(.)", re.DOTALL)
@@ -17,10 +19,13 @@ _PATTERN_PIECE = re.compile(r"\\(.)|\[(\^?)((?:\\.|[^\]\\])+)\]|(\*+)|(.)", re.D
 class Files:
     """Each method takes a path as a configuration would write it, or one from `locate`."""
 
-    def __init__(self, base: Path, boundaries: Sequence[Path]) -> None:
+    def __init__(
+        self, base: Path, boundaries: Sequence[Path], reader: Reader | None = None
+    ) -> None:
+        self.reader = reader or Reader()
         self.base = Path(os.path.realpath(base))
         self.absolute_base = self.base  # as `abspath` and `path.cwd` spell it
-        self.boundaries = tuple(Path(os.path.realpath(folder)) for folder in boundaries)
+        self._boundary = Boundary(tuple(Path(os.path.realpath(one)) for one in boundaries), True)
         self.touched: set[Path] = set()
         self.globbed: set[Path] = set()
         self._located: dict[str, Path | None] = {}
@@ -58,14 +63,10 @@ class Files:
         if not self.exists(found):
             raise EvalError(f'there is no file at "{self._shown(found)}"', kind="missing-file")
         try:
-            with found.open("rb") as file:
-                too_large = os.fstat(file.fileno()).st_size > LARGEST_FILE
-                content = b"" if too_large else file.read()
-        except OSError as error:
-            raise EvalError(f'cannot read "{self._shown(found)}": {error.strerror}') from None
-        if too_large:
-            raise EvalError(f'"{self._shown(found)}" is larger than {LARGEST_FILE >> 20} MiB')
-        return content
+            return self.reader.read_bytes(found)
+        except InputError as error:
+            reason = error.message.removeprefix(f"cannot read {found}: ")
+            raise EvalError(f'cannot read "{self._shown(found)}": {reason}') from None
 
     def read_text(self, path: str | Path) -> str:
         content = self.read_bytes(path)
@@ -134,11 +135,7 @@ class Files:
             real = Path(os.path.realpath(self.base / path))
         except (OSError, ValueError, RuntimeError):
             return None
-        for boundary in self.boundaries:
-            # A checkout in CI keeps its access token in .git/config.
-            if real.is_relative_to(boundary) and ".git" not in real.relative_to(boundary).parts:
-                return real
-        return None
+        return real if self._boundary.holds_real(real) else None
 
     def _shown(self, path: Path) -> str:
         return os.path.relpath(path, self.base)

@@ -7,8 +7,11 @@ from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
+from tfk8s_doctor.hcl.verify import syntax_fault
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.remedy.blocks import Block
+from tfk8s_doctor.system.atomic import write_file
+from tfk8s_doctor.system.reader import Reader
 
 _STEM = "tfk8s-doctor"
 _HEADER = (
@@ -31,27 +34,7 @@ def free_name(directory: Path) -> str:
 
 
 def create(path: Path, text: str) -> None:
-    """All of it or nothing, and never over a file that has appeared meanwhile."""
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")  # hidden, so never loaded
-    try:
-        try:
-            with draft.open("xb") as stream:
-                stream.write(text.encode())
-                stream.flush()
-                os.fsync(stream.fileno())
-            _publish(draft, path)
-        finally:
-            if draft.exists():
-                draft.unlink()
-    except OSError as error:
-        raise InputError(f"{os.path.relpath(path)} cannot be written: {error.strerror}") from None
-
-
-def _publish(draft: Path, path: Path) -> None:
-    try:
-        os.link(draft, path)
-    except FileExistsError:
-        raise
-    except OSError:  # a file system without hard links: claim the name first
-        path.touch(exist_ok=False)
-        draft.replace(path)
+    """Never over a file that has appeared meanwhile."""
+    if fault := syntax_fault(path, text.encode(), (), Reader()):
+        raise InputError(fault)
+    write_file(path, text.encode(), replace=False)

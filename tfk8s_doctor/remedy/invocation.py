@@ -98,7 +98,7 @@ def invocation_for(
         name = text.partition("=")[0]
         if kind == "var-file":
             files.append(locate_variable_file(text, root.directory))
-            settled |= _names_in(files[-1]) if has_values else set()
+            settled |= _names_in(files[-1], root) if has_values else set()
             # From the real folder, which is where a link's `..` leads.
             real = files[-1].parent.resolve() / files[-1].name
             # Terragrunt runs Terraform in a copy of the folder, so it needs the whole path.
@@ -117,13 +117,13 @@ def invocation_for(
         tuple(arguments),
         workspace,
         tuple(withheld),
-        frozenset(name for file in files if has_values for name in _names_in(file)),
+        frozenset(name for file in files if has_values for name in _names_in(file, root)),
         abilities_of(root).exclude,
     )
 
 
-def _names_in(file: Path) -> set[str]:
-    return set(read_variable_file(file) or ())
+def _names_in(file: Path, root: Root) -> set[str]:
+    return set(read_variable_file(file, root.reader) or ())
 
 
 def _is_sensitive(root: Root, name: str) -> bool:

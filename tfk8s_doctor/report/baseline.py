@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 from unicodedata import normalize
 
-from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import SEVERITIES, Finding
 from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.system.reader import Reader
 
 FORMAT = "tfk8s-doctor-baseline"
 FORMAT_VERSION = 1
@@ -71,7 +71,7 @@ def read_baseline(path: Path) -> Baseline:
     if not path.exists():
         raise InputError("there is no baseline here; `check --write-baseline` writes one", where)
     try:
-        document = json.loads(text := read_text(path))
+        document = json.loads(text := Reader().read_text(path))
     except json.JSONDecodeError as error:
         why = "it holds a merge conflict" if "\n<<<<<<<" in text else "it is not valid JSON"
         where = Span(str(path), error.lineno, error.colno, error.lineno, error.colno)

@@ -9,9 +9,9 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from tfk8s_doctor.config.boundary import repository_of
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.report.result import Result
+from tfk8s_doctor.system.boundary import repository_of
 
 _CHECKOUT_VARIABLES = ("GITHUB_WORKSPACE", "CI_PROJECT_DIR")
 

@@ -8,13 +8,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.remedy.invocation import Invocation
 from tfk8s_doctor.remedy.loops import Loop
 from tfk8s_doctor.remedy.stages import Sequence, Stage
 from tfk8s_doctor.report.masking import Masker, without_secret_data, without_secret_heredocs
+from tfk8s_doctor.system.reader import Reader
 
 LONGEST_QUOTED_LINE = 2000
 # The shell's way of writing a single quote may be among the escapes.
@@ -23,7 +23,8 @@ _ESCAPE = re.compile(r"\\.")
 
 
 class Quoter:
-    def __init__(self, secrets: Iterable[str] = ()) -> None:
+    def __init__(self, secrets: Iterable[str] = (), reader: Reader | None = None) -> None:
+        self._reader = reader or Reader()
         self._secrets = set(secrets)
         self._masker = Masker(self._secrets)
         self._files: dict[str, list[str]] = {}
@@ -119,16 +120,16 @@ class Quoter:
 
     def _lines(self, path: str) -> list[str]:
         if path not in self._files:
-            self._files[path] = _quotable_lines(path)
+            self._files[path] = _quotable_lines(path, self._reader)
         return self._files[path]
 
 
-def _quotable_lines(path: str) -> list[str]:
+def _quotable_lines(path: str, reader: Reader) -> list[str]:
     # Any line of a variable file or a state may be a secret.
     if not path or ".tfvars" in Path(path).name or ".tfstate" in Path(path).name:
         return []
     try:
-        text = read_text(Path(path))
+        text = reader.read_text(Path(path))
     except InputError:
         return []
     lines = text.split("\n")

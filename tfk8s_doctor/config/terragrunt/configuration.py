@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
-from tfk8s_doctor.config.boundary import Boundary, absolute, repository_of
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.config.terragrunt.functions import TerragruntEvaluator
@@ -18,6 +17,7 @@ from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Map, Null, Opaque, Origin, String, Value
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.system.boundary import Boundary, absolute, repository_of
 
 MOST_FILES_OF_A_UNIT = 500
 _STRATEGIES = ("shallow", "deep", "no_merge")
@@ -28,7 +28,7 @@ _FROM_OUTSIDE = {
 }
 
 
-class Reader:
+class UnitFiles:
     """All the Terragrunt files of one unit."""
 
     def __init__(
@@ -40,12 +40,12 @@ class Reader:
         self.repository = repository_of(directory) or repository_of(directory.resolve())
         self.configurations: dict[tuple[Path, Path], Configuration] = {}
         self.failures: set[Origin] = set()  # each is the origin of an opaque value
-        self._loader = loader
+        self.loader = loader
 
     def may_read(self, path: Path) -> bool:
         """Outside git nothing marks the project's edge, so any .hcl file counts as part of it."""
         if self.boundary.is_repository:
-            return Files(path.parent, self.boundary.folders).locate(path) is not None
+            return self.boundary.holds(path)
         return os.path.realpath(path).endswith(".hcl")
 
     def configuration(self, path: Path, directory: Path) -> Configuration:
@@ -56,20 +56,21 @@ class Reader:
                 raise InputError(message, Span(str(path)))
             if not self.may_read(path):
                 raise InputError("this link leads out of the repository", Span(str(path)))
-            if isinstance(file := self._loader.parsed(path), InputError):
+            if isinstance(file := self.loader.parsed(path), InputError):
                 raise InputError(file.message, file.span or Span(str(path)))
             self.configurations[path, directory] = Configuration(self, file, directory)
         return self.configurations[path, directory]
 
 
 class Configuration:
-    def __init__(self, reader: Reader, file: File, directory: Path) -> None:
-        self.reader: Reader = reader
+    def __init__(self, unit_files: UnitFiles, file: File, directory: Path) -> None:
+        self.unit_files: UnitFiles = unit_files
         self.file = file
         self.path = Path(file.path)
         self.directory: Path = directory
         self.includes = {"".join(block.labels): block for block in file.body.blocks_of("include")}
-        self.files = Files(self.path.parent, reader.boundary.including(self.path.parent).folders)
+        folders = unit_files.boundary.including(self.path.parent).folders
+        self.files = Files(self.path.parent, folders, unit_files.loader.reader)
         self._evaluator = TerragruntEvaluator(self, self.files)
         self._locals = {
             name: attribute.expression
@@ -104,13 +105,13 @@ class Configuration:
         if not isinstance(written, String) or "\0" in written.text:
             return None
         path = absolute(self.path.parent / written.text)
-        if not self.reader.may_read(path) or path.suffix == ".json":
+        if not self.unit_files.may_read(path) or path.suffix == ".json":
             return None
         if not os.path.lexists(path):
             raise InputError("the included file does not exist", expression.span)
         if path == self.path:
             raise InputError("this file includes itself", expression.span)
-        return self.reader.configuration(path, self.directory)
+        return self.unit_files.configuration(path, self.directory)
 
     def parents(self) -> Iterator[tuple[Block, Configuration | None, bool]]:
         """The includes that are merged, weakest first, and whether each is merged deeply."""
@@ -168,7 +169,7 @@ class Configuration:
             "terraform": lambda: Map({"source": (self.source() or (Null(),))[0]}),
         }
         origin = Origin("other", self.path.name, "is used in a way that is not understood", span)
-        identity = os.path.relpath(self.path, self.reader.directory)
+        identity = os.path.relpath(self.path, self.unit_files.directory)
         return Opaque(("terragrunt", identity), (origin,), not_null=True, member=part)
 
     def resolve(self, names: Sequence[str], span: Span) -> tuple[Value, int]:
@@ -219,7 +220,7 @@ class Configuration:
     def _failure(self, message: str, span: Span) -> Opaque:
         subject = f"{Path(span.path).name}:{span.line}"
         origin = Origin("other", subject, f"cannot be evaluated ({message})", span)
-        self.reader.failures.add(origin)
+        self.unit_files.failures.add(origin)
         return Opaque(object(), (origin,))
 
 

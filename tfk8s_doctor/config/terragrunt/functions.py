@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tfk8s_doctor.config.boundary import absolute
 from tfk8s_doctor.config.terragrunt import UNIT_FILE
 from tfk8s_doctor.hcl.syntax import Call, Expression
 from tfk8s_doctor.lang.errors import EvalError
@@ -19,6 +18,7 @@ from tfk8s_doctor.lang.functions.registry import Uncomputable
 from tfk8s_doctor.lang.loops import Bindings
 from tfk8s_doctor.lang.values import Opaque, Origin, String, Value, from_python, opaque_from
 from tfk8s_doctor.model.secrecy import looks_secret
+from tfk8s_doctor.system.boundary import absolute
 
 if TYPE_CHECKING:
     from tfk8s_doctor.config.terragrunt.configuration import Configuration
@@ -75,7 +75,7 @@ def _text(arguments: list[Value], default: str | None = None) -> str:
 
 
 def _find_in_parent_folders(config: Configuration, arguments: list[Value]) -> Path | Value:
-    name, top = _text(arguments, UNIT_FILE), config.reader.repository
+    name, top = _text(arguments, UNIT_FILE), config.unit_files.repository
     for folder in config.directory.parents:
         if top and not folder.is_relative_to(top):
             break
@@ -88,7 +88,7 @@ def _find_in_parent_folders(config: Configuration, arguments: list[Value]) -> Pa
 
 def _get_env(config: Configuration, arguments: list[Value]) -> Value:
     name = _text(arguments)
-    if text := config.reader.environment.get(name):
+    if text := config.unit_files.environment.get(name):
         if looks_secret(name) or not _HARMLESS_VALUE.fullmatch(text):
             raise Uncomputable("may give a secret, so it is not read")
         return String(text)
@@ -98,9 +98,9 @@ def _get_env(config: Configuration, arguments: list[Value]) -> Value:
 
 
 def _repository(config: Configuration) -> Path:
-    if config.reader.repository is None:
+    if config.unit_files.repository is None:
         raise Uncomputable("needs a git repository")
-    return config.reader.repository
+    return config.unit_files.repository
 
 
 def _included_folder(config: Configuration, arguments: list[Value]) -> Path:
@@ -117,7 +117,7 @@ def _included_folder(config: Configuration, arguments: list[Value]) -> Path:
 def _read_config(config: Configuration, arguments: list[Value]) -> Value:
     path = absolute(config.directory / _text(arguments))
     path = path / UNIT_FILE if os.path.isdir(path) else path  # noqa: PTH112 (it never raises)
-    if not config.reader.may_read(path):
+    if not config.unit_files.may_read(path):
         raise Uncomputable("reads outside the repository")
     if not os.path.lexists(path):
         if arguments[1:]:
@@ -125,7 +125,7 @@ def _read_config(config: Configuration, arguments: list[Value]) -> Value:
         raise EvalError("there is no such file")
     if path.suffix == ".json":
         raise Uncomputable("reads JSON, which is not understood")
-    return config.reader.configuration(path, path.parent).as_value()
+    return config.unit_files.configuration(path, path.parent).as_value()
 
 
 _FUNCTIONS: dict[str, Callable[[Configuration, list[Value]], Value | Path | str]] = {
@@ -133,7 +133,7 @@ _FUNCTIONS: dict[str, Callable[[Configuration, list[Value]], Value | Path | str]
     "get_env": _get_env,
     "read_terragrunt_config": _read_config,
     "get_terragrunt_dir": lambda config, _: config.directory,
-    "get_original_terragrunt_dir": lambda config, _: config.reader.directory,
+    "get_original_terragrunt_dir": lambda config, _: config.unit_files.directory,
     "get_parent_terragrunt_dir": _included_folder,
     "get_repo_root": lambda config, _: _repository(config),
     "get_path_from_repo_root": lambda c, _: os.path.relpath(c.directory, _repository(c)),

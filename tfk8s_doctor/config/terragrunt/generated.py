@@ -8,16 +8,16 @@ from typing import Any
 
 from tfk8s_doctor.hcl import syntax
 from tfk8s_doctor.hcl.parse import parse_file, parse_json_file
-from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.lang.values import Opaque, String, Value
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.system.reader import Reader
 
 _STAND_IN = re.compile(r"(terragrunt_value_\d+_)")
 
 
 def parse_generated(
-    contents: String | Opaque, path: Path, block: Span, inputs: dict[str, Value]
+    contents: String | Opaque, path: Path, block: Span, inputs: dict[str, Value], reader: Reader
 ) -> syntax.File:
     """Each opaque piece becomes a variable of its own, whose value is added to `inputs`."""
     pieces, names = [], []
@@ -27,7 +27,7 @@ def parse_generated(
             inputs[name] = part
         pieces.append(part if isinstance(part, str) else names[-1])
     text = "".join(pieces).replace("\r\n", "\n")
-    mover = _Mover(text, contents, contents.span or block)
+    mover = _Mover(text, contents, contents.span or block, reader)
     parse = parse_json_file if path.suffix == ".json" else parse_file
     try:
         parsed = parse(text, str(path))
@@ -42,11 +42,11 @@ def parse_generated(
 
 
 class _Mover:
-    def __init__(self, text: str, contents: String | Opaque, written: Span) -> None:
+    def __init__(self, text: str, contents: String | Opaque, written: Span, reader: Reader) -> None:
         self._generated = text.split("\n")
         self._map = contents.lines
         self._written = written
-        self._source = read_text(Path(self._map.path)).split("\n") if self._map else []
+        self._source = reader.read_text(Path(self._map.path)).split("\n") if self._map else []
 
     def span(self, span: Span) -> Span:
         if self._map is None:

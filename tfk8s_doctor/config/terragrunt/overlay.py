@@ -7,14 +7,20 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from tfk8s_doctor.lang.files import Files
+from tfk8s_doctor.system.reader import Reader
 
 
 class OverlaidFiles(Files):
     def __init__(
-        self, source: Path, unit: Path, generated: Collection[str], boundaries: Sequence[Path]
+        self,
+        source: Path,
+        unit: Path,
+        generated: Collection[str],
+        boundaries: Sequence[Path],
+        reader: Reader,
     ) -> None:
-        super().__init__(source, boundaries)
-        self._unit = Files(unit, boundaries)
+        super().__init__(source, boundaries, reader)
+        self._unit = Files(unit, boundaries, reader)
         self._unit.touched, self._unit.globbed = self.touched, self.globbed
         self._generated = set(map(Path, generated))
 

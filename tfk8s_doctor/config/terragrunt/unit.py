@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from tfk8s_doctor.config.boundary import Boundary, absolute, repository_of
 from tfk8s_doctor.config.engine import Engine, configuration_files, is_configuration
 from tfk8s_doctor.config.inputs import (
     VariableOption,
@@ -18,7 +17,7 @@ from tfk8s_doctor.config.inputs import (
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.module import Module, assemble
 from tfk8s_doctor.config.terragrunt import UNIT_FILE, UNREAD_FILES, variables
-from tfk8s_doctor.config.terragrunt.configuration import Configuration, Reader
+from tfk8s_doctor.config.terragrunt.configuration import Configuration, UnitFiles
 from tfk8s_doctor.config.terragrunt.generated import parse_generated
 from tfk8s_doctor.config.terragrunt.overlay import OverlaidFiles
 from tfk8s_doctor.hcl.syntax import File
@@ -28,6 +27,7 @@ from tfk8s_doctor.lang.values import TRUE, Null, Opaque, Origin, String, Value, 
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.system.boundary import Boundary, absolute, repository_of
 
 _VARIABLE_FILES = (".tfvars", ".tfvars.json")
 
@@ -41,7 +41,7 @@ class Unit:
         self.unchecked: list[Unchecked] = []
         self.fully_read = True  # whether we have all the Terraform that it runs
         self._loader = loader
-        self._reader = Reader(directory, loader, boundary, environment)
+        self._unit_files = UnitFiles(directory, loader, boundary, environment)
         self._stand_ins: dict[str, Value] = {}
         self._generated_data: list[str] = []
         self._variable_files: list[Path] = []
@@ -49,7 +49,9 @@ class Unit:
     @cached_property
     def config(self) -> Configuration | None:
         path = self.directory / UNIT_FILE
-        return self._reader.configuration(path, self.directory) if os.path.lexists(path) else None
+        return (
+            self._unit_files.configuration(path, self.directory) if os.path.lexists(path) else None
+        )
 
     @property
     def included_files(self) -> list[Path]:
@@ -59,7 +61,7 @@ class Unit:
 
     @property
     def terragrunt_files(self) -> tuple[File, ...]:
-        return tuple({c.path: c.file for c in self._reader.configurations.values()}.values())
+        return tuple({c.path: c.file for c in self._unit_files.configurations.values()}.values())
 
     @cached_property
     def source(self) -> Path | None:
@@ -144,7 +146,9 @@ class Unit:
             return
         where = block.span or Span(str(self.directory / UNIT_FILE))
         try:
-            files[name] = parse_generated(contents, self.directory / name, where, self._stand_ins)
+            files[name] = parse_generated(
+                contents, self.directory / name, where, self._stand_ins, self._loader.reader
+            )
         except InputError:
             if isinstance(contents, String):
                 raise
@@ -162,7 +166,9 @@ class Unit:
         given = variable_files(self.directory, options, today)[len(automatic) :]
         files = {path.name: path for path in (*automatic_files(self.source), *automatic)}
         order = sorted(files, key=lambda name: (not name.startswith("terraform.tfvars"), name))
-        inputs |= read_inputs(module, (), self._reader.environment, self.boundary)
+        inputs |= read_inputs(
+            module, (), self._unit_files.environment, self._loader.reader, self.boundary
+        )
         for block in extras:
             inputs |= variables.from_env_vars(block, module)
         inputs |= self._read(module, [files[name] for name in order])
@@ -174,9 +180,9 @@ class Unit:
                 inputs = self._with_argument(inputs, module, argument)
         inputs |= self._read(module, given) | self._stand_ins
         for origin in origins_of(gaps(*inputs.values())):
-            if origin in self._reader.failures:
+            if origin in self._unit_files.failures:
                 self._note(origin.subject, f"it {origin.reason}")
-        then, now = self._reader.repository, repository_of(today)
+        then, now = self._unit_files.repository, repository_of(today)
         if then and now and then != now:
             return {name: variables.respelt(v, str(then), str(now)) for name, v in inputs.items()}
         return inputs
@@ -200,7 +206,7 @@ class Unit:
 
     def _read(self, module: Module, sources: Sequence[Path | str]) -> dict[str, Value]:
         self._variable_files += (source for source in sources if isinstance(source, Path))
-        return read_inputs(module, sources, {}, self.boundary)
+        return read_inputs(module, sources, {}, self._loader.reader, self.boundary)
 
     def _doubted(
         self, inputs: dict[str, Value], module: Module, subject: str, reason: str
@@ -212,9 +218,11 @@ class Unit:
 
     def files(self, boundary: Boundary) -> Files:
         source = self.source or self.directory
-        files = OverlaidFiles(source, self.directory, self._generated_data, boundary.folders)
+        files = OverlaidFiles(
+            source, self.directory, self._generated_data, boundary.folders, self._loader.reader
+        )
         # A change to any of these concerns the unit.
-        for config in self._reader.configurations.values():
+        for config in self._unit_files.configurations.values():
             files.touched |= {config.path.resolve(), *config.files.touched}
             files.globbed |= config.files.globbed
         files.touched |= {path.resolve() for path in self._variable_files}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 _LIKENESS = 0.8
 _MAX_LENGTH = 100
@@ -10,8 +11,6 @@ _MAX_LENGTH = 100
 
 def near_name(written: str, names: Iterable[str], likeness: float = _LIKENESS) -> str | None:
     """Case, dashes and underscores do not count, so image_pull_policy finds imagePullPolicy."""
-    from difflib import get_close_matches
-
     by_letters = {_letters(name): name for name in names}
     letters = _letters(written[:_MAX_LENGTH])
     # Two swapped letters in a short name leave little likeness.

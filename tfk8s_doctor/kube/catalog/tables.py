@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -63,8 +64,6 @@ class Table:
 
 
 def _advice(word: str, choices: Collection[str]) -> str:
-    from difflib import get_close_matches
-
     if close := get_close_matches(word, choices, n=1):
         return f'Did you mean "{close[0]}"?'
     return f"Use one of: {', '.join(sorted(choices))}."

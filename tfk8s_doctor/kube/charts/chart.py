@@ -7,7 +7,6 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from tfk8s_doctor.kube.charts.dependencies import (
     Assembler,
@@ -54,9 +53,6 @@ class _Cache:
     charts: dict[Hashable, LocalChart | None] = field(default_factory=dict)
 
 
-_CACHES: WeakKeyDictionary[Files, _Cache] = WeakKeyDictionary()
-
-
 def read_chart(
     path: Path,
     files: Files,
@@ -70,7 +66,7 @@ def read_chart(
     real = files.locate(path)
     if real is None:
         return None
-    cache = _CACHES.setdefault(files, _Cache())
+    cache = files.reader.decoded(("charts", files), _Cache)
     key = (real, values, skip_crds, release, namespace)
     if key not in cache.charts:
         reader = _Reader(files, cache, release, namespace)

@@ -133,5 +133,5 @@ class Gatherer:
             return False
         if looks_secret(path.stem.removesuffix("s")) and path.parent.name != "templates":
             return False
-        content = path.read_bytes()
+        content = self._plan.root.reader.read_bytes(path)
         return not _SECRET_CONTENT.search(content) and not any(s in content for s in self._secrets)

@@ -11,12 +11,11 @@ from typing import Any
 
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.config.root import Root
-from tfk8s_doctor.hcl.source import read_text
+from tfk8s_doctor.hcl.editor import Editor, aligned, block_text
 from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.secrecy import looks_secret
-from tfk8s_doctor.remedy.split.edits import Editor, aligned, block_text
 from tfk8s_doctor.remedy.split.refusal import CannotSplit
 
 _PASSWORD_IN_TEXT = re.compile(r"://[^/\s:@]+:[^/\s@]+@|password\s*=", re.IGNORECASE)
@@ -192,7 +191,9 @@ class Backend:
 
     def _editor(self, block: Block) -> Editor:
         files = self._root.tree.module.files
-        return Editor(next(file for file in files if file.path == block.span.path))
+        return Editor(
+            next(file for file in files if file.path == block.span.path), self._root.reader
+        )
 
 
 def _is_secret(name: str, text: str) -> bool:
@@ -205,7 +206,9 @@ def _is_secret(name: str, text: str) -> bool:
 def _initialised_with(root: Root, backend_type: str) -> dict[str, Any]:
     path = root.data_dir / "terraform.tfstate"
     try:
-        recorded = json.loads(read_text(path))["backend"] if root.boundary.holds(path) else {}
+        recorded = (
+            json.loads(root.reader.read_text(path))["backend"] if root.boundary.holds(path) else {}
+        )
         settings = recorded["config"] if recorded["type"] == backend_type else {}
         return {n: v for n, v in settings.items() if v not in (None, [], {}) and n.isidentifier()}
     except (InputError, ValueError, KeyError, TypeError, AttributeError, RecursionError):

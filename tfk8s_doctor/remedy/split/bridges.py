@@ -11,10 +11,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from tfk8s_doctor.config.tree import ModuleNode
+from tfk8s_doctor.hcl.editor import unused_name
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.remedy.split.contents import Contents
-from tfk8s_doctor.remedy.split.edits import unused_name
 from tfk8s_doctor.remedy.split.layering import Layering
 from tfk8s_doctor.remedy.split.marks import Mark, Marks
 from tfk8s_doctor.remedy.split.uses import Step, Use, repetition

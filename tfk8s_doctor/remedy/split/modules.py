@@ -8,13 +8,13 @@ from pathlib import Path
 
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.config.tree import ModuleNode, local_source
+from tfk8s_doctor.hcl.editor import Editor, aligned, block_text, unused_name
 from tfk8s_doctor.hcl.syntax import Block, Expression, TupleOf
 from tfk8s_doctor.hcl.walk import references
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.plan.graph import CALL
 from tfk8s_doctor.remedy.split.backends import Backend
 from tfk8s_doctor.remedy.split.blueprint import Blueprint
-from tfk8s_doctor.remedy.split.edits import Editor, aligned, block_text, unused_name
 from tfk8s_doctor.remedy.split.paths import Site, relative
 from tfk8s_doctor.remedy.split.placement import Placement, Placer
 from tfk8s_doctor.remedy.split.refusal import CannotSplit
@@ -56,7 +56,7 @@ class LayerModules:
     def _edited(self, module: ModuleNode, placement: Placement) -> Iterator[tuple[str, bytes]]:
         whole = self._contents.has_whole(module)
         for file in module.module.files:
-            editor = Editor(file)
+            editor = Editor(file, self._site.reader)
             kept = [b for b in file.body.blocks if self._edit_block(editor, module, b, whole)]
             self._edit_references(editor, module)
             self._edit_paths(editor, module, placement)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tfk8s_doctor.config.root import Root
-from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.system.atomic import drafted
 
 
 @dataclass
@@ -22,26 +22,15 @@ class Output:
     copies: dict[Path, Path] = field(default_factory=dict)
 
     def write(self) -> None:
-        draft = self.folder.with_name(f".{self.folder.name}.{os.urandom(4).hex()}")
-        try:
-            try:
-                draft.mkdir(parents=True)
-                self._fill(draft)
-                if self.folder == Path.cwd():  # replacing it would strand the user's shell
-                    for entry in list(draft.iterdir()):
-                        entry.rename(self.folder / entry.name)
-                else:
-                    draft.replace(self.folder)
-            finally:
-                shutil.rmtree(draft, ignore_errors=True)
-        except OSError as error:
-            raise InputError(f"{self.folder} cannot be written: {error.strerror}") from None
+        with drafted(self.folder) as draft:
+            draft.mkdir(parents=True)
+            self._fill(draft)
 
     def _fill(self, draft: Path) -> None:
         def place(path: Path) -> Path:
-            drafted = draft / path.relative_to(self.folder)
-            drafted.parent.mkdir(parents=True, exist_ok=True)
-            return drafted
+            inside = draft / path.relative_to(self.folder)
+            inside.parent.mkdir(parents=True, exist_ok=True)
+            return inside
 
         for path, content in self.files.items():
             place(path).write_bytes(content)
@@ -68,7 +57,7 @@ def check_destination(name: str, root: Root) -> Path:
         raise InputError(f"--out {name}: this folder is not empty")
     modules = {m.module.directory.resolve() for m in root.tree.walk() if not m.unread}
     sources = (Path(file.path) for module in root.tree.walk() for file in module.module.files)
-    searches_deep = any("**" in read_text(path) for path in sources)
+    searches_deep = any("**" in root.reader.read_text(path) for path in sources)
     for place in (folder, *folder.parents):
         is_searched = place in root.files.globbed and (searches_deep or place == folder)
         is_chart = (place / "Chart.yaml").is_file() and not any(

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfk8s_doctor.model.address import quote
+from tfk8s_doctor.system.reader import Reader
 
 _ANCHORED = re.compile(r"(?<!\$)\$\{\s*path\.(module|root)\s*\}((?:/\.\.)+)(?=[/\"\s])")
 # These give the root's absolute path, from which names are often made.
@@ -38,6 +39,7 @@ class Site:
 
     root: Path
     layer: Path
+    reader: Reader
 
     def mirrored(self, folder: Path) -> Path | None:
         return (

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfk8s_doctor.config.tree import ModuleNode, local_source
-from tfk8s_doctor.hcl.source import read_text
+from tfk8s_doctor.hcl.editor import unused_name
 from tfk8s_doctor.remedy.split.blueprint import Blueprint
-from tfk8s_doctor.remedy.split.edits import unused_name
 from tfk8s_doctor.remedy.split.layering import is_remote
 from tfk8s_doctor.remedy.split.paths import Site
 
@@ -82,5 +81,5 @@ class Placer:
         if is_remote(module) or self._site.mirrored(module.module.directory.resolve()):
             return False
         files = (Path(file.path) for inner in module.walk() for file in inner.module.files)
-        texts = (re.sub(r"\bsource\s*=.*", "", read_text(file)) for file in files)
+        texts = (re.sub(r"\bsource\s*=.*", "", self._site.reader.read_text(file)) for file in files)
         return not any(any(self._site.repointings(text, Path(), Path())) for text in texts)

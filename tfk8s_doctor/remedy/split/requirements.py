@@ -7,15 +7,15 @@ from pathlib import Path
 
 from tfk8s_doctor.config.module import dotted_name, literal_text
 from tfk8s_doctor.config.tree import ModuleNode
+from tfk8s_doctor.hcl.editor import Editor
 from tfk8s_doctor.hcl.parse import parse_file
-from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.hcl.syntax import Block, Call, Expression, ObjectOf, TupleOf
 from tfk8s_doctor.hcl.walk import children
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.plan.wiring import source_of
 from tfk8s_doctor.remedy.split.contents import Contents
-from tfk8s_doctor.remedy.split.edits import Editor
 from tfk8s_doctor.remedy.split.uses import Uses
+from tfk8s_doctor.system.reader import Reader
 
 
 class Requirements:
@@ -68,9 +68,9 @@ class Requirements:
         for span in gone:
             editor.remove(span, comma=True)
 
-    def lock_file(self, path: Path) -> bytes | None:
+    def lock_file(self, path: Path, reader: Reader) -> bytes | None:
         try:
-            editor = Editor(parse_file(read_text(path), str(path)))
+            editor = Editor(parse_file(reader.read_text(path), str(path)), reader)
         except InputError:
             return None
         types = self._types.get(self._tree, set())

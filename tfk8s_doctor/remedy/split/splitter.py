@@ -9,10 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from tfk8s_doctor.config.inputs import VariableOption
-from tfk8s_doctor.hcl.parse import parse_file
-from tfk8s_doctor.hcl.source import read_text
+from tfk8s_doctor.hcl.verify import syntax_fault
 from tfk8s_doctor.kube.cluster import ClusterView
-from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.remedy.split import handover
@@ -110,7 +108,7 @@ class Splitter:
     def _output(self, blueprint: Blueprint, backend: Backend, folder: Path) -> Output:
         self._refuse_secret_keys(blueprint)
         root, output = self._root.directory.resolve(), Output(folder)
-        sites = [Site(root, folder / name) for name in blueprint.names]
+        sites = [Site(root, folder / name, self._root.reader) for name in blueprint.names]
         gatherer = Gatherer(blueprint, self._first_apply.applied, self.secrets)
         gathered = gatherer.gather([site.layer for site in sites])
         for layer, (site, assets) in enumerate(zip(sites, gathered, strict=True)):
@@ -121,7 +119,7 @@ class Splitter:
             output.files |= {site.layer / name: text for name, text in values.files.items()}
             output.links |= {site.layer / n: path.resolve() for n, path in values.links.items()}
             if self._root.boundary.holds(root / _LOCK_FILE) and (
-                lock := modules.requirements.lock_file(root / _LOCK_FILE)
+                lock := modules.requirements.lock_file(root / _LOCK_FILE, site.reader)
             ):
                 output.files[site.layer / _LOCK_FILE] = lock
             for module, placement in modules.placements.items():
@@ -137,8 +135,15 @@ class Splitter:
                 blueprint.routes, blueprint.names, original, engine, self._root.workspace
             )
             output.files[folder / handover.NAME] = script.encode()
-        _check_syntax(output)
+        self._check_syntax(output)
         return output
+
+    def _check_syntax(self, output: Output) -> None:
+        paths = {file.path for module in self._root.tree.walk() for file in module.module.files}
+        originals = [*map(Path, sorted(paths)), *self._variables.files]
+        for path, content in output.files.items():
+            if fault := syntax_fault(path, content, originals, self._root.reader):
+                raise CannotSplit(fault)
 
     def _refuse_secret_keys(self, blueprint: Blueprint) -> None:
         for name, keys in blueprint.layering.keys.items():
@@ -211,19 +216,6 @@ class Splitter:
             yield "The state is encrypted: add remote_state_data_sources to each encryption block."
         paths = {file.path for module in self._root.tree.walk() for file in module.module.files}
         if self._has_state is not False and any(
-            _ABSOLUTE.search(read_text(Path(p))) for p in paths
+            _ABSOLUTE.search(self._root.reader.read_text(Path(p))) for p in paths
         ):
             yield "abspath() of a file gives another value in a layer, which may show as a change."
-
-
-def _check_syntax(output: Output) -> None:
-    for path, content in output.files.items():
-        if path.suffix in (".tf", ".tofu", ".tfvars", ".hcl"):
-            try:
-                parse_file(content.decode().replace("\r\n", "\n"), str(path))
-            except InputError as error:
-                line = f", line {error.span.line}" if error.span else ""
-                raise CannotSplit(
-                    f"What we would write as {relative(path, output.folder)} does not parse{line}."
-                    " This is a fault in tfk8s-doctor; please report it."
-                ) from None

@@ -9,14 +9,13 @@ from pathlib import Path
 
 from tfk8s_doctor.config.inputs import VariableOption, read_variable_file, variable_files
 from tfk8s_doctor.config.module import is_literally, literal_text
+from tfk8s_doctor.hcl.editor import Editor
 from tfk8s_doctor.hcl.parse import parse_file
-from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.hcl.syntax import Block, Name
 from tfk8s_doctor.lang.values import String, walk
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.plan.plan import Plan
-from tfk8s_doctor.remedy.split.edits import Editor
 from tfk8s_doctor.remedy.split.paths import Site
 from tfk8s_doctor.remedy.split.uses import Uses
 
@@ -43,10 +42,12 @@ class _Source:
 
 class Variables:
     def __init__(self, plan: Plan, options: Sequence[VariableOption], uses: Uses) -> None:
+        self._reader = plan.root.reader
         root = plan.root
         self._declared = root.tree.module.variables
         self.sensitive = _sensitive(uses) | _holding_secrets(plan)
         origins = variable_files(root.directory, options, root.directory)
+        self.files = [origin for origin in origins if isinstance(origin, Path)]
         automatic = len(origins) - len(options)
         last = max((Path(origin).name for origin in origins[:automatic]), default="")
         self._prefix = prefix = "zz" if last < "zz" else f"{last}~"
@@ -64,7 +65,7 @@ class Variables:
         if isinstance(origin, str):
             name = origin.partition("=")[0]
             return _Source(f"{prefix}{name}.auto.tfvars", origin, frozenset([name]))
-        values = read_variable_file(origin)
+        values = read_variable_file(origin, self._reader)
         stem = origin.name.removesuffix(".json").removesuffix(".tfvars").removesuffix(".auto")
         suffix = ".json" if origin.suffix == ".json" else ""
         name = f"{prefix}{stem}.auto.tfvars{suffix}" if prefix else origin.name
@@ -109,11 +110,11 @@ class Variables:
         if isinstance(source.origin, str):
             name, _, text = source.origin.partition("=")
             return f"{name} = {quote(text) if _takes_text(self._declared[name]) else text}\n"
-        text = read_text(source.origin)
+        text = self._reader.read_text(source.origin)
         if source.origin.suffix == ".json":
             given = json.loads(text)
             return json.dumps({n: v for n, v in given.items() if n in kept}, indent=2) + "\n"
-        editor = Editor(parse_file(text, str(source.origin)))
+        editor = Editor(parse_file(text, str(source.origin)), self._reader)
         for name, attribute in editor.file.body.attributes.items():
             if name not in kept:
                 editor.remove(attribute.span)

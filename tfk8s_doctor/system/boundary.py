@@ -45,9 +45,10 @@ class Boundary:
         return cls((real, *above), False)
 
     def holds(self, path: Path) -> bool:
-        if "\0" in str(path):
-            return False
-        real = Path(os.path.realpath(path))
+        return "\0" not in str(path) and self.holds_real(Path(os.path.realpath(path)))
+
+    def holds_real(self, real: Path) -> bool:
+        """For a path whose links are resolved."""
         # A checkout in CI keeps its access token in .git/config.
         return any(
             real.is_relative_to(folder) and ".git" not in real.relative_to(folder).parts

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 
-from tfk8s_doctor.hcl.source import read_text
 from tfk8s_doctor.hcl.syntax import Block, File
 from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.system.reader import Reader
 
 _ASSIGNMENT = re.compile(r"^( *)([\w.-]+)( +)= .*", re.MULTILINE)
 _ONLY_COMMENTS = re.compile(r"\n( *(#|//).*\n)*\Z")
@@ -19,9 +19,10 @@ _ONLY_COMMENTS = re.compile(r"\n( *(#|//).*\n)*\Z")
 class Editor:
     """An edit inside a stretch that another edit replaces is dropped."""
 
-    def __init__(self, file: File) -> None:
+    def __init__(self, file: File, reader: Reader) -> None:
         self.file = file
-        self.text = read_text(Path(file.path))
+        self._reader = reader
+        self.text = reader.read_text(Path(file.path))
         lengths = (len(line) + 1 for line in self.text.split("\n"))
         self._line_starts = [0, *accumulate(lengths)]
         self._comments = sorted(self.extent(comment.span) for comment in file.comments)
@@ -114,7 +115,7 @@ class Editor:
 
     def encoded(self) -> bytes:
         """Line ends are part of a heredoc's value, so CRLF stays."""
-        original, text = Path(self.file.path).read_bytes(), self.result()
+        original, text = self._reader.read_bytes(Path(self.file.path)), self.result()
         has_crlf = original.count(b"\r\n") * 2 > original.count(b"\n")
         return (text.replace("\n", "\r\n") if has_crlf else text).encode()
 

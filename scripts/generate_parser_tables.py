@@ -1,4 +1,4 @@
-"""Compiles python-hcl2's grammar into tables.json: `python -m tfk8s_doctor.hcl.generate_tables`.
+"""Compiles python-hcl2's grammar into tables.json: `python -m scripts.generate_parser_tables`.
 
 Compiling takes seconds and importing lark longer than a small check, so the result is shipped.
 """

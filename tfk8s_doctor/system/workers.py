@@ -1,0 +1,99 @@
+"""Forked workers. They inherit all that is loaded, so only their results are copied."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from multiprocessing.connection import Connection, wait
+from typing import Generic, Self, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def usable_cores() -> int:
+    """Only a fork starts fast enough, and it is safe only on Linux and with no other thread."""
+    # A process that is itself a worker already shares the cores with its siblings.
+    if sys.platform != "linux" or threading.active_count() > 1 or multiprocessing.parent_process():
+        return 1
+    return len(os.sched_getaffinity(0))
+
+
+class Workers(Generic[Item, Result]):
+    """They start on entry, and end on exit or with this process."""
+
+    def __init__(self, work: Callable[[Item], Result], items: Sequence[Item], count: int) -> None:
+        self._work = work
+        self._items = items
+        self._count = count
+        self._waiting = deque(range(len(items)))
+        self._busy: dict[Connection, int] = {}
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        for _ in range(self._count):
+            self._start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def results(self) -> Iterator[tuple[int, Result | None]]:
+        """Each item's position and result, as they come. None where its worker died."""
+        while self._busy:
+            ready = wait(list(self._busy))
+            for worker in [one for one in self._busy if one in ready]:
+                position, result = self._busy.pop(worker), None
+                try:
+                    result = worker.recv()
+                except (EOFError, OSError):
+                    self._start()
+                else:
+                    self._assign(worker)
+                yield position, result
+        # No process could be started for these.
+        yield from ((position, self._work(self._items[position])) for position in self._waiting)
+
+    def _start(self) -> None:
+        if not self._waiting:
+            return
+        context = multiprocessing.get_context("fork")
+        with suppress(OSError):
+            ours, theirs = context.Pipe()
+            self._cleanup.enter_context(ours)
+            with theirs:
+                process = context.Process(target=self._serve, args=(theirs,))
+                process.start()
+            self._cleanup.callback(process.join)
+            self._cleanup.callback(process.kill)
+            self._assign(ours)
+
+    def _assign(self, worker: Connection) -> None:
+        if self._waiting:
+            self._busy[worker] = self._waiting.popleft()
+            with suppress(OSError):  # `results` notices that it is gone
+                worker.send(self._busy[worker])
+
+    def _serve(self, parent: Connection) -> None:
+        # The parent unwinds and reports; a worker just goes.
+        for name in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(name, signal.SIG_DFL)
+        threading.Thread(target=_end_with_parent, daemon=True).start()
+        while True:
+            result = self._work(self._items[parent.recv()])
+            try:
+                parent.send(result)
+            except (RecursionError, OSError):  # too deep to copy, or nobody is listening
+                return
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
