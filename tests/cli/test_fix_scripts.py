@@ -22,7 +22,7 @@ from tests.remedy.pieces import (
 )
 from tests.support import PROVIDER, run, write
 from tfk8s_doctor.model.address import quote
-from tfk8s_doctor.report import fix_powershell
+from tfk8s_doctor.report.fix import powershell
 
 WIDGET = crd("Widget") + custom("Widget")
 KEY = 'it\'s a "b" $(touch x) `touch x` ${c} \\ ; * \u2019 \u00e9 \U0001f600\nend\\'
@@ -171,7 +171,7 @@ def test_state_commands_run_once_and_a_state_that_cannot_be_read_stops_it(bench)
 
 
 def test_powershell_text_is_ascii_in_single_quotes():
-    assert fix_powershell.quote('it\'s $a `b` "c"') == "'it''s $a `b` \"c\"'"
-    assert fix_powershell.quote("\u2019\U0001f600") == (
+    assert powershell.quote('it\'s $a `b` "c"') == "'it''s $a `b` \"c\"'"
+    assert powershell.quote("\u2019\U0001f600") == (
         "('' + [char]0x2019 + [char]0xD83D + [char]0xDE00)"
     )

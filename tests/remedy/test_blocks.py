@@ -11,7 +11,7 @@ from tests.remedy.pieces import (
     state,
 )
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.remedy import blocks_file
+from tfk8s_doctor.remedy.adoption import blocks_file
 
 OLD_TYPE = "kubernetes_namespace"
 RETYPED = state(recorded_namespace("shop", type=OLD_TYPE))

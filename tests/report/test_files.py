@@ -7,7 +7,7 @@ import pytest
 
 from tests.repositories import BACKEND, KIND_LINE, WIDGET
 from tests.support import run, write
-from tfk8s_doctor.report.formats import FORMATS
+from tfk8s_doctor.report.check.formats import FORMATS
 from tfk8s_doctor.rules.pages import page
 from tfk8s_doctor.rules.registry import RULES
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.repositories import KIND_LINE, WIDGET
 from tests.support import PROVIDER, run, write
-from tfk8s_doctor.report.formats import FORMATS
+from tfk8s_doctor.report.check.formats import FORMATS
 
 ACTIONS = {"GITHUB_ACTIONS": "true"}
 _COMMAND = re.compile(r"\s*::(\S+?)(?: (.*?))?::(.*)")

@@ -8,8 +8,8 @@ from tests.repositories import CRD, WIDGET
 from tests.support import run, write
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.span import Span
-from tfk8s_doctor.report import markdown
-from tfk8s_doctor.report.markup import code, fenced, prose
+from tfk8s_doctor.report.check import markdown
+from tfk8s_doctor.report.check.markup import code, fenced, prose
 from tfk8s_doctor.report.result import Result, RootResult
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])

@@ -14,7 +14,7 @@ import click
 
 from tfk8s_doctor.cli.failures import failure_of
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.remedy import stages
+from tfk8s_doctor.remedy.stages import planner
 from tfk8s_doctor.report.result import RootResult
 from tfk8s_doctor.system.atomic import write_file
 from tfk8s_doctor.system.boundary import absolute, repository_of
@@ -85,7 +85,7 @@ def _sifted(root: RootResult, path: Path, baseline: Baseline) -> RootResult:
         root,
         findings=tuple(new),
         suppressed=root.suppressed + hidden,
-        sequence=root.sequence if needs_way_out else stages.Sequence(),
+        sequence=root.sequence if needs_way_out else planner.Sequence(),
     )
 
 

@@ -18,7 +18,7 @@ from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.report.quoting import Quoter
 from tfk8s_doctor.report.result import Failure, Result, RootResult
 from tfk8s_doctor.rules.registry import in_production, ordered
-from tfk8s_doctor.rules.unchecked import unchecked
+from tfk8s_doctor.rules.shared.unchecked import unchecked
 from tfk8s_doctor.system.boundary import repository_of
 
 _FEWEST_ROOTS_IN_PARALLEL = 6

@@ -164,18 +164,18 @@ def _snapshot_key(provider: Provider, top: Path | None) -> str:
 
 def _chosen(values: Sequence[str], provider: Provider) -> str | None:
     """The value for this provider: by its full name, then its alias, then one without a name."""
-    wire = provider.wire
+    config = provider.config
     named: dict[str, str] = {}
     for value in values:
         name, equals, rest = value.partition("=")
         is_name = equals and name.replace("-", "_").replace(".", "_").isidentifier()
         named[name if is_name else ""] = rest if is_name else value
-    names = (wire.label, wire.name, wire.alias or "default", "")
+    names = (config.label, config.name, config.alias or "default", "")
     return next((named[name] for name in names if name in named), None)
 
 
 def _unreachable(provider: Provider, message: str) -> InputError:
-    block = provider.wire.block
+    block = provider.config.block
     return InputError(
         f"the cluster of the provider {provider.label}: {message}", block and block.header
     )

@@ -13,18 +13,19 @@ from tfk8s_doctor.cli.options import Options, WorldCommand, world_options
 from tfk8s_doctor.cli.output import terminal_width
 from tfk8s_doctor.cli.session import Examination, Session
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.remedy import blocks_file
 from tfk8s_doctor.remedy.abilities import abilities_of, program_version
+from tfk8s_doctor.remedy.adoption import blocks_file
 from tfk8s_doctor.remedy.fix import Fix, plan_fix
-from tfk8s_doctor.report import fix_json, fix_powershell, fix_scripts, fix_sh, fix_text
+from tfk8s_doctor.report.fix import json, powershell, scripts, sh
+from tfk8s_doctor.report.fix import text as fix_text
 from tfk8s_doctor.report.page import printable
 from tfk8s_doctor.report.pasting import ready_to_paste
 from tfk8s_doctor.report.quoting import Quoter
 from tfk8s_doctor.rules.registry import in_production, ordered
 from tfk8s_doctor.rules.rule import listed
-from tfk8s_doctor.rules.unchecked import unchecked
+from tfk8s_doctor.rules.shared.unchecked import unchecked
 
-_RENDERERS = {"json": fix_json.render, "script": fix_sh.render, "powershell": fix_powershell.render}
+_RENDERERS = {"json": json.render, "script": sh.render, "powershell": powershell.render}
 
 
 @click.command(cls=WorldCommand, short_help="Print the -target sequence and the blocks to add.")
@@ -93,7 +94,7 @@ def _fix_for(examination: Examination, session: Session) -> Fix:
 
 def _notes(fix: Fix, diff: bool) -> list[str]:
     """For standard error, where the output itself is likely to go into a file unread."""
-    notes = [f"error: {reason}" for reason in fix_scripts.refusals(fix)]
+    notes = [f"error: {reason}" for reason in scripts.refusals(fix)]
     notes += [f"warning: {caution}" for caution in fix.cautions]
     if fix.written:
         notes.append(f"Wrote {fix_text.path_of_blocks(fix)}.")

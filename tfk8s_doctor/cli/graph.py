@@ -10,10 +10,10 @@ from tfk8s_doctor.cli.options import Options, WorldCommand, world_options
 from tfk8s_doctor.cli.session import Session
 from tfk8s_doctor.remedy.diagram import diagram_of
 from tfk8s_doctor.remedy.fix import FIRST_APPLY_ONLY
-from tfk8s_doctor.report import graph_dot, graph_mermaid
+from tfk8s_doctor.report.graph import dot, mermaid
 from tfk8s_doctor.report.quoting import Quoter
 
-_RENDERERS = {"mermaid": graph_mermaid.render, "dot": graph_dot.render}
+_RENDERERS = {"mermaid": mermaid.render, "dot": dot.render}
 
 
 @click.command(cls=WorldCommand)
@@ -32,9 +32,9 @@ def command(path: str, format_name: str, whole: bool, options: Options) -> None:
         staging = examination.staging
         diagram = diagram_of(staging, whole, Quoter(staging.secrets).address)
     if format_name == "tree":
-        from tfk8s_doctor.report import graph_tree
+        from tfk8s_doctor.report.graph import tree
 
-        graph_tree.show(diagram, sys.stdout)
+        tree.show(diagram, sys.stdout)
     else:
         sys.stdout.buffer.write(_RENDERERS[format_name](diagram).encode())
     if examination.plan.world.state_unseen and staging.sequence.stages:

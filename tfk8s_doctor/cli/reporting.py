@@ -16,7 +16,7 @@ import click
 from tfk8s_doctor.cli.failures import EXPECTED, failure_of
 from tfk8s_doctor.cli.output import terminal_width
 from tfk8s_doctor.model.findings import Severity
-from tfk8s_doctor.report import formats, text
+from tfk8s_doctor.report.check import formats, text
 from tfk8s_doctor.report.page import printable
 from tfk8s_doctor.report.result import Result
 from tfk8s_doctor.system.atomic import write_file
@@ -60,7 +60,7 @@ class Reporting:
             yield
         except EXPECTED as error:
             if self.format_name == "github" and not isinstance(error, click.ClickException):
-                from tfk8s_doctor.report.github import stopped
+                from tfk8s_doctor.report.check.github import stopped
 
                 sys.stdout.write(stopped(failure_of(error)))
             raise
@@ -70,7 +70,7 @@ class Reporting:
 
 
 def _add_job_summary(result: Result) -> None:
-    from tfk8s_doctor.report import markdown
+    from tfk8s_doctor.report.check import markdown
 
     if not (name := os.environ.get("GITHUB_STEP_SUMMARY")):
         return

@@ -41,7 +41,7 @@ from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.plan.targeting import Targeting
 from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.remedy.invocation import Invocation, invocation_for
-from tfk8s_doctor.remedy.stages import Staging, plan_stages
+from tfk8s_doctor.remedy.stages.planner import Staging, plan_stages
 from tfk8s_doctor.rules.registry import ordered, run_rules
 from tfk8s_doctor.rules.suppression import Suppression
 from tfk8s_doctor.system.boundary import absolute

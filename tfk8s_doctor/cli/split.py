@@ -13,7 +13,7 @@ from tfk8s_doctor.cli.session import Examination, Session
 from tfk8s_doctor.config.terragrunt import has_terragrunt
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding
-from tfk8s_doctor.report import split_json, split_text
+from tfk8s_doctor.report.split import json, text
 from tfk8s_doctor.report.split_result import split_result
 from tfk8s_doctor.rules.registry import in_production
 
@@ -62,9 +62,9 @@ def command(path: str, out: str | None, format_name: str, options: Options) -> N
         splitter.secrets,
     )
     if format_name == "json":
-        sys.stdout.write(split_json.render(result))
+        sys.stdout.write(json.render(result))
     else:
-        split_text.render(result, terminal_width()).show(sys.stdout)
+        text.render(result, terminal_width()).show(sys.stdout)
     sys.exit(int(not result.complete))
 
 

@@ -102,7 +102,7 @@ class DataInstance(Instance):
                 value = local_data.read(self, str(path[0]))
             except EvalError as error:
                 error.span = error.span or self.block.header
-                value = self.plan.failures.record(error)
+                value = self.plan.errors.record(error)
             if value is not None:
                 return value
         origin = Origin("data", subject, "is read while Terraform plans", self.block.header)

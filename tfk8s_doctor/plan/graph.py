@@ -15,7 +15,7 @@ from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block, Body, Expression
 from tfk8s_doctor.hcl.walk import Reference, references
 from tfk8s_doctor.model.span import Span
-from tfk8s_doctor.plan.wiring import passed_providers, resolve, wire_of
+from tfk8s_doctor.plan.provider_configs import passed_providers, provider_config_of, resolve
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -140,7 +140,7 @@ class Graph:
         if node.kind in ("resource", "data"):
             block = declared.resources[node.name]
             yield from _body_edges(owner, block.body)
-            yield wire_of(owner, block).node, Edge("provider", block.header)
+            yield provider_config_of(owner, block).node, Edge("provider", block.header)
         elif node.kind == "local":
             yield from _expression_edges(owner, declared.locals[node.name].expression)
         elif node.kind in ("output", "provider"):

@@ -53,7 +53,7 @@ def literal_key(node: Expression) -> Key:
     return node.value if isinstance(node, Literal) and isinstance(node.value, (str, int)) else None
 
 
-class Prior:
+class PriorState:
     def __init__(self, root: Root, state: State) -> None:
         self._root = root
         self._modules = {module.name: module for module in root.tree.walk()}

@@ -16,19 +16,19 @@ from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.plan.errors import EvaluationErrors
 from tfk8s_doctor.plan.expansion import Expansion
-from tfk8s_doctor.plan.failures import Failures
 from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.plan.imports import Imports
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.meaning import flavour_of, meaning_of
-from tfk8s_doctor.plan.moves import Prior
+from tfk8s_doctor.plan.moves import PriorState
 from tfk8s_doctor.plan.objects import KubeObject
+from tfk8s_doctor.plan.provider_configs import ProviderConfig, provider_config_of
 from tfk8s_doctor.plan.providers import Provider
 from tfk8s_doctor.plan.resources import ResourceInstance
 from tfk8s_doctor.plan.scope import ModuleInstance
 from tfk8s_doctor.plan.secrets import Secrets
-from tfk8s_doctor.plan.wiring import Wire, wire_of
 from tfk8s_doctor.plan.world import World
 
 MOST_INSTANCES = 250_000
@@ -49,9 +49,9 @@ class Plan:
         self.world = world
         self.graph = graph or Graph(root.tree)
         self.budget = Budget()
-        self.failures = Failures()
+        self.errors = EvaluationErrors()
         self.secrets = Secrets(self)
-        self.prior = Prior(root, world.state)
+        self.prior = PriorState(root, world.state)
         self.scope = ModuleInstance(self, root.tree, Address())
         self.imports = Imports(self.scope)
         self._providers: dict[tuple[str, str], Provider] = {}
@@ -126,16 +126,18 @@ class Plan:
             if module.unread:
                 yield from self.instances_of(module.name)
 
-    def provider(self, wire: Wire) -> Provider | None:
+    def provider(self, config: ProviderConfig) -> Provider | None:
         """None for a provider that does not talk to Kubernetes."""
-        key = (wire.label, wire.type)
-        if wire.family and key not in self._providers:
-            scopes = self.scopes_of(wire.owner)
-            self._providers[key] = Provider(scopes[0] if scopes else self.scope, wire, wire.family)
+        key = (config.label, config.type)
+        if config.family and key not in self._providers:
+            scopes = self.scopes_of(config.owner)
+            self._providers[key] = Provider(
+                scopes[0] if scopes else self.scope, config, config.family
+            )
         return self._providers.get(key)
 
     def provider_of(self, instance: Instance) -> Provider | None:
-        return self.provider(wire_of(instance.scope.node, instance.block))
+        return self.provider(provider_config_of(instance.scope.node, instance.block))
 
     @cached_property
     def objects(self) -> list[KubeObject]:
@@ -162,14 +164,14 @@ class Plan:
 
     @cached_property
     def _clusters(self) -> dict[Provider, Provider]:
-        counts = Counter(provider.wire.type for provider in self.providers)
+        counts = Counter(provider.config.type for provider in self.providers)
         clusters: dict[Provider, Provider] = {}
         for provider in self.providers:
-            alone = counts[provider.wire.type] == 1
+            alone = counts[provider.config.type] == 1
             same = (
                 clusters[other]
                 for other in clusters
-                if provider.shares_cluster(other, alone and counts[other.wire.type] == 1)
+                if provider.shares_cluster(other, alone and counts[other.config.type] == 1)
             )
             clusters[provider] = next(same, provider)
         return clusters

@@ -13,7 +13,7 @@ from tfk8s_doctor.lang.values import Map, Null, Seq, String, Unknown, Value, gap
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.bodies import body_value
 from tfk8s_doctor.plan.instance import Instance
-from tfk8s_doctor.plan.wiring import ALPHA, Family, Wire
+from tfk8s_doctor.plan.provider_configs import ALPHA, Family, ProviderConfig
 
 if TYPE_CHECKING:
     from tfk8s_doctor.plan.scope import ModuleInstance
@@ -38,23 +38,23 @@ class AwaitedFile(NamedTuple):
 
 
 class Provider:
-    def __init__(self, scope: ModuleInstance, wire: Wire, family: Family) -> None:
+    def __init__(self, scope: ModuleInstance, config: ProviderConfig, family: Family) -> None:
         self.scope = scope
-        self.wire = wire
+        self.config = config
         self.family: Family = family
-        self.label = wire.label
-        self.is_alpha = wire.type == ALPHA
+        self.label = config.label
+        self.is_alpha = config.type == ALPHA
 
     @property
     def version(self) -> str | None:
-        lock = self.scope.plan.root.locks.get(self.wire.source)
+        lock = self.scope.plan.root.locks.get(self.config.source)
         return lock.version if lock else None
 
     @cached_property
     def settings(self) -> Map:
-        if self.wire.block is None:
+        if self.config.block is None:
             return Map({})
-        body = self.wire.block.body
+        body = self.config.block.body
         bindings: dict[str, Value] = {}
         if (instances := body.expression("for_each")) is not None:  # OpenTofu
             bindings["each"] = opaque_from("each", self.scope.evaluate(instances))
@@ -135,7 +135,7 @@ class Provider:
         return [other for other in behind if other.pending is not False]
 
     def _bodies(self) -> list[Body]:
-        body = self.wire.block.body if self.wire.block else Body({}, ())
+        body = self.config.block.body if self.config.block else Body({}, ())
         return [*(block.body for block in body.blocks_of("kubernetes")), body]
 
     def _expression(self, name: str) -> Expression | None:
@@ -147,7 +147,7 @@ class Provider:
 
     def span_of(self, name: str) -> Span | None:
         expression = self._expression(name)
-        return expression.span if expression else self.wire.block and self.wire.block.header
+        return expression.span if expression else self.config.block and self.config.block.header
 
     @property
     def can_connect(self) -> bool:
@@ -174,15 +174,17 @@ class Provider:
         if all(identities):
             return identities[0] == identities[1]
         mine, theirs = self._location, other._location
-        if mine == theirs and (mine or self.wire.alias == other.wire.alias):
+        if mine == theirs and (mine or self.config.alias == other.config.alias):
             return True
-        if self.wire.type == other.wire.type:
+        if self.config.type == other.config.type:
             return False
         for name in mine.keys() & theirs.keys():
             both_known = isinstance(mine[name], String) and isinstance(theirs[name], String)
             if both_known and mine[name] != theirs[name] and name not in KUBECONFIG_SETTINGS:
                 return False
-        neighbours = self.wire.owner is other.wire.owner and self.wire.alias == other.wire.alias
+        neighbours = (
+            self.config.owner is other.config.owner and self.config.alias == other.config.alias
+        )
         return only_ones or neighbours
 
 

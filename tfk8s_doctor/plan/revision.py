@@ -10,7 +10,7 @@ from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
-from tfk8s_doctor.plan.wiring import wire_of
+from tfk8s_doctor.plan.provider_configs import provider_config_of
 from tfk8s_doctor.plan.world import World
 
 
@@ -21,7 +21,7 @@ class _AsConfigured:
 
     @property
     def provider_alias(self) -> str | None:
-        return wire_of(self.instance.scope.node, self.instance.block).alias
+        return provider_config_of(self.instance.scope.node, self.instance.block).alias
 
     def attribute(self, name: str) -> Value | None:
         return self.instance.argument(name)

@@ -61,13 +61,13 @@ class ModuleInstance:
         try:
             return self.evaluator.evaluate(expression, bindings)
         except EvalError as error:
-            return self.plan.failures.record(error)
+            return self.plan.errors.record(error)
 
     def once(self, name: str, span: Span, compute: Callable[[], Value]) -> Value:
         if name not in self._values:
             if name in self._in_progress:
                 error = EvalError(f"{name} refers to itself", span, kind="cycle")
-                return self.plan.failures.record(error)
+                return self.plan.errors.record(error)
             self.plan.budget.enter_reference(span)
             self._in_progress.add(name)
             try:
@@ -134,10 +134,10 @@ class ModuleInstance:
         if len(names) < length or names[0] in ("each", "count", "self"):
             if len(names) == 1 and names[0] in ("var", "local", "module"):
                 return self._opaque("other", subject, "is used as a whole", span), 1
-            return self.plan.failures.undeclared(self.address, subject, span), len(names[:length])
+            return self.plan.errors.undeclared(self.address, subject, span), len(names[:length])
         compute = self._source_of(subject, names[0], names[1], span)
         if compute is None:
-            return self.plan.failures.undeclared(self.address, subject, span), length
+            return self.plan.errors.undeclared(self.address, subject, span), length
         return self.once(subject, span, compute), length
 
     def _source_of(
@@ -193,7 +193,7 @@ class ModuleInstance:
                 value = constraint.apply(value)
             except EvalError as error:
                 problem = EvalError(f"var.{name} does not fit its type: {error}", block.header)
-                value = self.plan.failures.record(problem)
+                value = self.plan.errors.record(problem)
         value = marked(value, is_literally(settings.expression("sensitive"), True))
         self.plan.secrets.remember(value)
         return value

@@ -123,7 +123,7 @@ class Survey:
             if identity is not None
             and address != found.resource.address
             and self.identity(found, meaning) == identity
-            and entries[address].provider_alias in (None, found.provider.wire.alias)
+            and entries[address].provider_alias in (None, found.provider.config.alias)
         ]
 
     @cached_property

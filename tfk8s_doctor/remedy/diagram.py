@@ -10,9 +10,9 @@ from typing import Literal, TypeAlias
 from tfk8s_doctor.model.address import Address, parse_address
 from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.plan.plan import Plan
-from tfk8s_doctor.plan.wiring import wire_of
-from tfk8s_doctor.remedy.bystanders import uses_kubernetes
-from tfk8s_doctor.remedy.stages import Sequence, Staging
+from tfk8s_doctor.plan.provider_configs import provider_config_of
+from tfk8s_doctor.remedy.stages.planner import Sequence, Staging
+from tfk8s_doctor.remedy.stages.unreported import uses_kubernetes
 from tfk8s_doctor.rules.provider_unknown_at_plan import ID as PROVIDER_UNKNOWN
 
 BoxKind: TypeAlias = Literal["kubernetes", "resource", "data", "provider"]
@@ -89,7 +89,7 @@ def _blocking(staging: Staging) -> Iterator[tuple[Address | str, Address | str, 
         address = parse_address(finding.address)
         waiter: Address | str = address
         if finding.rule == PROVIDER_UNKNOWN and (node := graph.nodes.get(address.node)):
-            waiter = wire_of(node.owner, node.owner.module.resources[node.name]).node
+            waiter = provider_config_of(node.owner, node.owner.module.resources[node.name]).node
             yield address, waiter, finding.rule
         for first in finding.apply_first:
             yield waiter, parse_address(first), finding.rule
@@ -115,7 +115,7 @@ def _bearing_on_kubernetes(plan: Plan, drawable: set[str]) -> set[str]:
     unlisted = {item.address.node for item in plan.repeated if item.expansion.fault}
     inside_unlisted = tuple(f"{name}." for name in unlisted)
     users = {n for n in users if plan.instances_of(n) or f"{n}.".startswith(inside_unlisted)}
-    providers = {p.wire.node for p in plan.providers if p.wire.node in drawable}
+    providers = {p.config.node for p in plan.providers if p.config.node in drawable}
 
     def is_end(name: str) -> bool:
         # Waiting for a whole module says nothing of which of its parts matter.

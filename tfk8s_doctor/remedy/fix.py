@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.remedy.abilities import Abilities
-from tfk8s_doctor.remedy.blocks import Block, StateCommand, steps_for
-from tfk8s_doctor.remedy.blocks_file import free_name
+from tfk8s_doctor.remedy.adoption.blocks import Block, StateCommand, steps_for
+from tfk8s_doctor.remedy.adoption.blocks_file import free_name
 from tfk8s_doctor.remedy.invocation import Invocation
-from tfk8s_doctor.remedy.stages import Sequence, Stage, Staging
+from tfk8s_doctor.remedy.stages.planner import Sequence, Stage, Staging
 from tfk8s_doctor.rules.registry import ordered
 
 FIRST_APPLY_ONLY = (
@@ -21,7 +21,7 @@ _PRODUCTS = {"terraform": "Terraform", "tofu": "OpenTofu"}
 
 
 @dataclass(frozen=True)
-class Step:
+class Apply:
     """One apply, with what must be done just before it."""
 
     stage: Stage | None  # None for the last, untargeted one
@@ -52,11 +52,11 @@ class Fix:
         return not (self.sequence.loops or self.errors)
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[Apply]:
         stages = self.sequence.stages
         waits = [(), *(stage.arrives_late for stage in stages)]
         return [
-            Step(stage, tuple(c for c in self.commands if c.before == at), waits[at])
+            Apply(stage, tuple(c for c in self.commands if c.before == at), waits[at])
             for at, stage in enumerate([*stages, None])
         ]
 

@@ -19,7 +19,7 @@ from tfk8s_doctor.config.module import is_literally
 from tfk8s_doctor.config.root import TERRAGRUNT, Root
 from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.remedy.abilities import abilities_of
-from tfk8s_doctor.remedy.stages import Stage
+from tfk8s_doctor.remedy.stages.planner import Stage
 
 _SHORTEST_SECRET = 6  # a shorter one is too likely to be part of an innocent value
 

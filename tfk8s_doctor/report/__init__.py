@@ -1,1 +1,1 @@
-"""One file per output format."""
+"""A folder for each command, and a file for each format."""

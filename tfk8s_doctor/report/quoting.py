@@ -11,8 +11,8 @@ from pathlib import Path
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.remedy.invocation import Invocation
-from tfk8s_doctor.remedy.loops import Loop
-from tfk8s_doctor.remedy.stages import Sequence, Stage
+from tfk8s_doctor.remedy.stages.loops import Loop
+from tfk8s_doctor.remedy.stages.planner import Sequence, Stage
 from tfk8s_doctor.report.masking import Masker, without_secret_data, without_secret_heredocs
 from tfk8s_doctor.system.reader import Reader
 

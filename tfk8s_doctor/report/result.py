@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from tfk8s_doctor.model.findings import Finding, Label, Severity, Unchecked
 from tfk8s_doctor.remedy.invocation import Invocation
-from tfk8s_doctor.remedy.stages import Sequence
+from tfk8s_doctor.remedy.stages.planner import Sequence
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable
 
-from tfk8s_doctor.remedy.blocks import StateCommand
+from tfk8s_doctor.remedy.adoption.blocks import StateCommand
 from tfk8s_doctor.remedy.invocation import Invocation, environment_name
-from tfk8s_doctor.remedy.stages import Sequence, Stage
+from tfk8s_doctor.remedy.stages.planner import Sequence, Stage
 from tfk8s_doctor.report.page import Page
 from tfk8s_doctor.report.result import RootResult, by_cause
 from tfk8s_doctor.rules.rule import listed

@@ -8,11 +8,11 @@ from tfk8s_doctor.lang.values import Unknown, walk
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.objects import KubeObject
 from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.contents import finding_for
 from tfk8s_doctor.rules.manifest_unknown_at_plan import unknown_essential
 from tfk8s_doctor.rules.rule import Rule
-from tfk8s_doctor.rules.schemaless import GIVE_IT_A_SCHEMA, dry_run_of
-from tfk8s_doctor.rules.unknowns import caused_by, unknown_origins
+from tfk8s_doctor.rules.shared.contents import finding_for
+from tfk8s_doctor.rules.shared.dry_run import GIVE_IT_A_SCHEMA, dry_run_of
+from tfk8s_doctor.rules.shared.unknowns import caused_by, unknown_origins
 
 ID = "field-unknown-at-plan"
 

@@ -6,7 +6,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.graph import CALL
 from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.rules.rule import Rule
-from tfk8s_doctor.rules.unknowns import caused_by, unknown_origins
+from tfk8s_doctor.rules.shared.unknowns import caused_by, unknown_origins
 
 ID = "instances-unknown-at-plan"
 

@@ -6,8 +6,8 @@ from tfk8s_doctor.hcl.syntax import Attribute
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.scope import ModuleInstance
 from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.contents import content_findings
 from tfk8s_doctor.rules.rule import Rule, hedged
+from tfk8s_doctor.rules.shared.contents import content_findings
 
 ID = "manifest-malformed"
 _KEYED = """\

@@ -7,7 +7,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.objects import KubeObject
 from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.rules.rule import GVK_ERROR, Rule, hedged
-from tfk8s_doctor.rules.unknowns import caused_by, unknown_origins
+from tfk8s_doctor.rules.shared.unknowns import caused_by, unknown_origins
 
 ID = "manifest-unknown-at-plan"
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.failures import failures
 from tfk8s_doctor.rules.rule import Rule, hedged
+from tfk8s_doctor.rules.shared.failed_expressions import failed_expressions
 
 ID = "multi-document-yaml"
 _EACH_DOCUMENT = """\
@@ -24,22 +24,22 @@ yaml_body = each.value"""
 
 
 def check(survey: Survey) -> Iterator[Finding]:
-    for failure in failures(survey.plan):
-        if failure.error.kind == "multi-document":
+    for failed in failed_expressions(survey.plan):
+        if failed.error.kind == "multi-document":
             finding = Finding(
                 ID,
                 "error",
                 "plan",
-                failure.address,
+                failed.address,
                 "This YAML holds more than one document, and only one can be decoded here.",
-                Label(failure.span, "decoded here"),
-                failure.related,
+                Label(failed.span, "decoded here"),
+                failed.related,
                 'Call to function "yamldecode" failed: unexpected extra content after value',
                 "Delete a trailing `---`, or make one instance for each document.",
                 _EACH_DOCUMENT,
-                cause=f"{failure.span} {failure.error.source}",
+                cause=f"{failed.span} {failed.error.source}",
             )
-            yield hedged(finding, failure.conditions)
+            yield hedged(finding, failed.conditions)
     for found in survey.plan.objects:
         if dropped := found.meaning.extra_documents:
             count = "the other one" if len(dropped) == 1 else f"the other {len(dropped)}"

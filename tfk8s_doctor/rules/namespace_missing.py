@@ -8,9 +8,9 @@ from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.objects import KubeObject, shown
 from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.places import namespace_span
 from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Rule, hedged
-from tfk8s_doctor.rules.schemaless import dry_run_of
+from tfk8s_doctor.rules.shared.dry_run import dry_run_of
+from tfk8s_doctor.rules.shared.spans import namespace_span
 
 ID = "namespace-missing"
 

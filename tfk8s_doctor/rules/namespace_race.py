@@ -6,8 +6,8 @@ from dataclasses import replace
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.objects import KubeObject, shown
 from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.places import namespace_span
 from tfk8s_doctor.rules.rule import Rule, hedged, sentence
+from tfk8s_doctor.rules.shared.spans import namespace_span
 
 ID = "namespace-race"
 

@@ -10,8 +10,8 @@ from tfk8s_doctor.plan.objects import KubeObject
 from tfk8s_doctor.plan.releases import switch
 from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.rules.object_exists import refusal
-from tfk8s_doctor.rules.places import name_span
 from tfk8s_doctor.rules.rule import Rule, hedged
+from tfk8s_doctor.rules.shared.spans import name_span
 
 ID = "object-declared-twice"
 

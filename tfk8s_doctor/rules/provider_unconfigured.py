@@ -13,20 +13,20 @@ ID = "provider-unconfigured"
 def check(survey: Survey) -> Iterator[Finding]:
     plan = survey.plan
     for found in plan.objects:
-        provider, wire = found.provider, found.provider.wire
+        provider, config = found.provider, found.provider.config
         # A module that is checked alone gets its providers from a caller.
         if not provider.unconfigured or not plan.root.is_root or provider.is_alpha:
             continue
-        local_name = wire.name.partition(".")[0]
-        blocks = wire.owner.module.providers
+        local_name = config.name.partition(".")[0]
+        blocks = config.owner.module.providers
         aliased = {
-            n: b for n, b in blocks.items() if n.startswith(f"{local_name}.") and n != wire.name
+            n: b for n, b in blocks.items() if n.startswith(f"{local_name}.") and n != config.name
         }
         related = [
             Label(block.header, f"configures only {name}") for name, block in aliased.items()
         ]
-        if wire.block:
-            related.insert(0, Label(wire.block.header, "names no cluster"))
+        if config.block:
+            related.insert(0, Label(config.block.header, "names no cluster"))
         advice = "Set config_path or host in the provider block, or set KUBE_CONFIG_PATH."
         at_plan = found.flavour == "manifest"
         yield Finding(

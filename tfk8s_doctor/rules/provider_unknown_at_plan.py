@@ -11,7 +11,7 @@ from tfk8s_doctor.plan.providers import CREDENTIALS, KUBECONFIG_SETTINGS, Awaite
 from tfk8s_doctor.plan.releases import switch
 from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.rules.rule import Rule, hedged, listed
-from tfk8s_doctor.rules.unknowns import caused_by, unknown_origins
+from tfk8s_doctor.rules.shared.unknowns import caused_by, unknown_origins
 
 ID = "provider-unknown-at-plan"
 NO_CLIENT = "Failed to construct REST client: cannot create REST client: no client config"
@@ -55,7 +55,7 @@ def _fails_to_configure(provider: Provider) -> str | None:
         given = (settings[name] for name in _TLS_SETTINGS if name in settings)
         known = [v for v in given if not isinstance(v, Unknown) and v not in (FALSE, String(""))]
         return _NO_SERVER if known else None
-    if provider.wire.source == "alekc/kubectl" and lowest_allowed(provider.version or "") >= (
+    if provider.config.source == "alekc/kubectl" and lowest_allowed(provider.version or "") >= (
         2,
         3,
         0,
@@ -77,7 +77,7 @@ def _for_unknown(provider: Provider, user: Instance, says: str) -> Finding:
     origins = unknown_origins(*(unknown[name] for name in names))
     reaches_server = "host" in provider.connection.keys() - unknown.keys()
     finding = replace(finding, terraform_says=_REFUSED if reaches_server else says)
-    finding = caused_by(finding, origins, user.plan.graph, provider.wire.node, user.conditions)
+    finding = caused_by(finding, origins, user.plan.graph, provider.config.node, user.conditions)
     kubeconfig = provider.connection.keys() & KUBECONFIG_SETTINGS - unknown.keys()
     doubts = []
     if kubeconfig or provider.supplied_by_environment:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from tfk8s_doctor.config.ignores import Ignore, read_ignores
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.config.settings import Level
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.rules import provider_unconfigured, undeclared_reference
-from tfk8s_doctor.rules.ignores import Ignore, read_ignores
 
 # They infer from what the files lack, which proves nothing if we have not read them all.
 _NEED_ALL_FILES = (provider_unconfigured.ID, undeclared_reference.ID)

@@ -10,7 +10,7 @@ ID = "undeclared-reference"
 
 
 def check(survey: Survey) -> Iterator[Finding]:
-    for name, span in list(survey.plan.failures.undeclared_names.items()):
+    for name, span in list(survey.plan.errors.undeclared_names.items()):
         yield Finding(
             ID,
             "warning",

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from tfk8s_doctor.config.ignores import Ignore
 from tfk8s_doctor.config.settings_toml import suggestion
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.objects import KubeObject
 from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.ignores import Ignore
 from tfk8s_doctor.rules.rule import Rule
-from tfk8s_doctor.rules.unchecked import unchecked
+from tfk8s_doctor.rules.shared.unchecked import unchecked
 
 ID = "unused-ignore"
 # What a rule must be able to see before its silence means anything.

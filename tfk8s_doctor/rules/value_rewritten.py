@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from tfk8s_doctor.rules.contents import content_findings
 from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.shared.contents import content_findings
 
 ID = "value-rewritten"
 RULE = Rule(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
-from tfk8s_doctor.kube.live.errors import Failure
+from tfk8s_doctor.kube.live.errors import RequestFailed
 
 Document: TypeAlias = dict[str, Any]
 
@@ -39,7 +39,7 @@ class Api(Protocol):
         accept: str = JSON,
         query: Mapping[str, str] | None = None,
         topic: str | None = None,
-    ) -> Document | Failure:
+    ) -> Document | RequestFailed:
         """Requests of one `topic` are given up together if they keep failing."""
 
 

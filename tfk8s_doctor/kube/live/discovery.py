@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from tfk8s_doctor.kube.cluster import CannotTell
 from tfk8s_doctor.kube.live.api import JSON, Api, Document, mappings_at, text_at
-from tfk8s_doctor.kube.live.errors import Failure
+from tfk8s_doctor.kube.live.errors import RequestFailed
 from tfk8s_doctor.kube.objects import GroupVersionKind
 
 _AGGREGATED = ",".join(
@@ -52,7 +52,7 @@ def discover(api: Api, api_version: str) -> dict[str, Resource] | CannotTell:
         return {}
     path = api_path(api_version)
     answer = api.get(path)
-    if isinstance(answer, Failure):
+    if isinstance(answer, RequestFailed):
         return {} if answer.status == 404 else answer.cannot_tell(f"get {path}")
     if "resources" not in answer:
         return CannotTell(f"could not get {path}: the answer lists no resources")
@@ -70,7 +70,7 @@ def survey(api: Api) -> tuple[set[GroupVersionKind], set[str]]:
     api_versions: set[str] = set()
     for path in ("/api", "/apis"):
         answer = api.get(path, accept=_AGGREGATED)
-        if isinstance(answer, Failure):
+        if isinstance(answer, RequestFailed):
             continue
         kinds.update(_aggregated_kinds(answer))
         if "versions" in answer:

@@ -24,7 +24,7 @@ class NotContacted(Exception):
 
 
 @dataclass(frozen=True)
-class Failure:
+class RequestFailed:
     """A request that brought no document."""
 
     status: int | None  # None if there was no HTTP answer at all

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from tfk8s_doctor.kube.cluster import Absent, CannotTell
 from tfk8s_doctor.kube.live.api import JSON, Api, Document, Limits, mapping_at, mappings_at, text_at
 from tfk8s_doctor.kube.live.discovery import Resource
-from tfk8s_doctor.kube.live.errors import Failure
+from tfk8s_doctor.kube.live.errors import RequestFailed
 from tfk8s_doctor.kube.live.owners import printable, release_owner
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.releases import ExistingRelease
@@ -39,7 +39,7 @@ def get_metadata(api: Api, resource: Resource, ref: ObjectRef) -> Metadata:
     path = resource.path(ref.namespace, ref.name)
     answer = api.get(path, accept=_accept(resource, "PartialObjectMetadata"), topic=resource.name)
     permission = resource.permission("get", ref.namespace)
-    if isinstance(answer, Failure):
+    if isinstance(answer, RequestFailed):
         return Absent() if answer.status == 404 else answer.cannot_tell(permission)
     if text_at(answer, "metadata", "name") != ref.name:
         return CannotTell(f"could not {permission}: the answer is not that object")
@@ -48,7 +48,7 @@ def get_metadata(api: Api, resource: Resource, ref: ObjectRef) -> Metadata:
 
 def get_object(api: Api, resource: Resource, ref: ObjectRef) -> Document | CannotTell:
     answer = api.get(resource.path(ref.namespace, ref.name), topic=resource.name)
-    if isinstance(answer, Failure):
+    if isinstance(answer, RequestFailed):
         return answer.cannot_tell(resource.permission("get", ref.namespace))
     return answer
 
@@ -60,7 +60,7 @@ def list_metadata(
     found: dict[str, Metadata] = {}
     budget = len(names) // limits.names_per_page
     for page in islice(_pages(api, resource, namespace, {}, limits), budget):
-        if isinstance(page, Failure):
+        if isinstance(page, RequestFailed):
             break
         for item in mappings_at(page, "items"):
             if (name := text_at(item, "metadata", "name")) in names:
@@ -83,7 +83,7 @@ def find_release(
     permission = store.permission("list", ref.namespace)
     records: list[Document] = []
     for page in islice(_pages(api, store, ref.namespace, query, limits), limits.release_pages):
-        if isinstance(page, Failure):
+        if isinstance(page, RequestFailed):
             return page.cannot_tell(permission)
         records += map(_metadata, mappings_at(page, "items"))
         if _is_last(page):
@@ -103,15 +103,17 @@ def _release(records: list[Document]) -> ExistingRelease:
 
 def _pages(
     api: Api, resource: Resource, namespace: str | None, query: Mapping[str, str], limits: Limits
-) -> Iterator[Document | Failure]:
+) -> Iterator[Document | RequestFailed]:
     accept = _accept(resource, "PartialObjectMetadataList")
     query = {**query, "limit": str(limits.page_size)}
     while True:
         page = api.get(resource.path(namespace), accept=accept, query=query, topic=resource.name)
-        if not isinstance(page, Failure) and not isinstance(page.get("items", ""), list | None):
-            page = Failure(200, "the answer is not a list")
+        if not isinstance(page, RequestFailed) and not isinstance(
+            page.get("items", ""), list | None
+        ):
+            page = RequestFailed(200, "the answer is not a list")
         yield page
-        if isinstance(page, Failure) or _is_last(page):
+        if isinstance(page, RequestFailed) or _is_last(page):
             return
         query = {**query, "continue": text_at(page, "metadata", "continue")}
 

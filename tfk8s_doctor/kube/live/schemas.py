@@ -6,7 +6,7 @@ from tfk8s_doctor.kube.cluster import CannotTell
 from tfk8s_doctor.kube.crds import read_crd
 from tfk8s_doctor.kube.live.api import Api, Document
 from tfk8s_doctor.kube.live.discovery import Resource, api_path
-from tfk8s_doctor.kube.live.errors import Failure
+from tfk8s_doctor.kube.live.errors import RequestFailed
 from tfk8s_doctor.kube.objects import CRD, GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
 
@@ -19,7 +19,7 @@ def schema_from_crd(api: Api, resource: Resource) -> KindSchema | CannotTell | N
     if "." not in resource.gvk.group:
         return None
     answer = api.get(_CRDS.path(None, resource.name), topic=_CRDS.name)
-    if isinstance(answer, Failure):
+    if isinstance(answer, RequestFailed):
         return None if answer.status == 404 else answer.cannot_tell(_CRDS.permission("get", None))
     custom = read_crd(answer)
     schema = (custom.versions or {}).get(resource.gvk.version) if custom else None
@@ -29,7 +29,7 @@ def schema_from_crd(api: Api, resource: Resource) -> KindSchema | CannotTell | N
 def get_openapi(api: Api, api_version: str) -> Document | CannotTell:
     path = f"/openapi/v3{api_path(api_version)}"
     answer = api.get(path)
-    return answer.cannot_tell(f"get {path}") if isinstance(answer, Failure) else answer
+    return answer.cannot_tell(f"get {path}") if isinstance(answer, RequestFailed) else answer
 
 
 def schema_from_openapi(

@@ -30,7 +30,7 @@ from urllib3 import exceptions
 
 from tfk8s_doctor import __version__
 from tfk8s_doctor.kube.live.api import JSON, Document, Limits
-from tfk8s_doctor.kube.live.errors import ClusterUnreachable, Failure
+from tfk8s_doctor.kube.live.errors import ClusterUnreachable, RequestFailed
 from tfk8s_doctor.kube.live.kubeconfig import Endpoint
 
 _RETRIED = (429, 500, 502, 503, 504)
@@ -55,7 +55,7 @@ class Transport:
             self._headers.append(("Authorization", endpoint.authorization))
         self._lock = threading.Lock()
         self._failures_in_a_row: Counter[str] = Counter()
-        self._given_up: dict[str, Failure] = {}
+        self._given_up: dict[str, RequestFailed] = {}
 
     def get(
         self,
@@ -64,7 +64,7 @@ class Transport:
         accept: str = JSON,
         query: Mapping[str, str] | None = None,
         topic: str | None = None,
-    ) -> Document | Failure:
+    ) -> Document | RequestFailed:
         topic = topic or path
         if failure := self._given_up.get(topic) or self._given_up.get(_ANY_TOPIC):
             return failure
@@ -81,7 +81,7 @@ class Transport:
     def close(self) -> None:
         self._pool.clear()
 
-    def _attempt(self, url: str, accept: str) -> tuple[Document | Failure, float | None]:
+    def _attempt(self, url: str, accept: str) -> tuple[Document | RequestFailed, float | None]:
         """The answer, and the seconds to wait if it is worth trying again."""
         limits = self._limits
         try:
@@ -97,20 +97,20 @@ class Transport:
             body = self._read(response)
         except (exceptions.HTTPError, HTTPException, OSError, ValueError) as error:
             dropped = isinstance(error, exceptions.ProtocolError)
-            return Failure(None, _cause(error, limits)), 0 if dropped else None
-        if isinstance(body, Failure):
+            return RequestFailed(None, _cause(error, limits)), 0 if dropped else None
+        if isinstance(body, RequestFailed):
             return body, None
         if response.status != 200:
             after = response.headers.get("Retry-After", "")
             wait = float(after) if after.isascii() and after.isdigit() else 0
-            failure = Failure(response.status, _status_text(response.status))
+            failure = RequestFailed(response.status, _status_text(response.status))
             return failure, wait if response.status in _RETRIED else None
         with suppress(ValueError, RecursionError):
             if isinstance(document := json.loads(body), dict):
                 return document, None
-        return Failure(200, "the answer is not a Kubernetes document"), None
+        return RequestFailed(200, "the answer is not a Kubernetes document"), None
 
-    def _read(self, response: Any) -> bytes | Failure:
+    def _read(self, response: Any) -> bytes | RequestFailed:
         """A socket's timeout does not stop an answer that trickles, or never ends."""
         limits = self._limits
         deadline = time.monotonic() + limits.transfer
@@ -120,20 +120,20 @@ class Transport:
                 body += chunk
                 if len(body) > limits.answer_bytes:
                     response.close()
-                    return Failure(response.status, "the answer is too large")
+                    return RequestFailed(response.status, "the answer is too large")
                 if time.monotonic() > deadline:
                     response.close()
-                    return Failure(None, f"the answer took over {limits.transfer:g} s")
+                    return RequestFailed(None, f"the answer took over {limits.transfer:g} s")
         finally:
             response.release_conn()
         return bytes(body)
 
-    def _keep_score(self, topic: str, answer: Document | Failure) -> None:
+    def _keep_score(self, topic: str, answer: Document | RequestFailed) -> None:
         """Stops asking what keeps failing, or 2,000 objects would time out one by one."""
         limits = self._limits
         with self._lock:
             for key, limit in ((topic, limits.topic_failures), (_ANY_TOPIC, limits.all_failures)):
-                if isinstance(answer, Failure) and answer.status in (None, *_RETRIED):
+                if isinstance(answer, RequestFailed) and answer.status in (None, *_RETRIED):
                     self._failures_in_a_row[key] += 1
                     if self._failures_in_a_row[key] >= limit:
                         self._given_up[key] = answer

@@ -23,7 +23,7 @@ from tfk8s_doctor.kube.live import discovery, lookups, schemas
 from tfk8s_doctor.kube.live.api import Api, Document, Limits, text_at
 from tfk8s_doctor.kube.live.conflicts import predict
 from tfk8s_doctor.kube.live.discovery import Resource
-from tfk8s_doctor.kube.live.errors import ClusterUnreachable, Failure
+from tfk8s_doctor.kube.live.errors import ClusterUnreachable, RequestFailed
 from tfk8s_doctor.kube.live.kubeconfig import find_endpoint
 from tfk8s_doctor.kube.live.owners import owner_of
 from tfk8s_doctor.kube.live.plugins import log_in, require_trust
@@ -243,7 +243,7 @@ class LiveCluster:
 def _greet(api: Api, name: str) -> str | None:
     """The server's version. Another kind of server would call everything absent."""
     answer = api.get("/version")
-    if not isinstance(answer, Failure):
+    if not isinstance(answer, RequestFailed):
         if match := re.match(r"v(\d+\.\d+)", text_at(answer, "gitVersion")):
             return match[1]
     elif answer.status is None:

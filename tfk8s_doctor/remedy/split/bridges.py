@@ -17,7 +17,7 @@ from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.remedy.split.contents import Contents
 from tfk8s_doctor.remedy.split.layering import Layering
 from tfk8s_doctor.remedy.split.marks import Mark, Marks
-from tfk8s_doctor.remedy.split.uses import Step, Use, repetition
+from tfk8s_doctor.remedy.split.uses import Access, Use, repetition
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][\w-]*\Z")
 _LONGEST_NAME = 80
@@ -131,7 +131,7 @@ class Bridges:
         return inputs[export]
 
 
-def _safe_steps(use: Use) -> tuple[Step, ...]:
+def _safe_steps(use: Use) -> tuple[Access, ...]:
     """As much of the reference as the earlier layer can evaluate without failing."""
     rest = use.steps[use.length :]
     fixed = next((at for at, step in enumerate(rest) if step.value is None), len(rest))
@@ -165,7 +165,7 @@ def _with_marks(text: str, repeated: str | None, secrets: list[str]) -> str:
     return _for_each(text, repeated, merged) if repeated else merged
 
 
-def _spelt(step: Step) -> str:
+def _spelt(step: Access) -> str:
     if step.kind == "name":
         return f".{step.value}"
     return f"[{quote(step.value) if isinstance(step.value, str) else step.value}]"

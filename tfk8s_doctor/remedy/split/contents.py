@@ -14,7 +14,7 @@ from tfk8s_doctor.config.state import State
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.plan.graph import CALL
-from tfk8s_doctor.plan.wiring import passed_providers, resolve, wire_of
+from tfk8s_doctor.plan.provider_configs import passed_providers, provider_config_of, resolve
 from tfk8s_doctor.remedy.split.layering import Layering, is_remote
 from tfk8s_doctor.remedy.split.refusal import CannotSplit
 from tfk8s_doctor.remedy.split.routes import Routes, named_by
@@ -106,7 +106,7 @@ class Packer:
         if kind in ("resource", "data"):
             block = owner.module.resources[name]
             self._note_provider(owner, _provider_name(block), layer)
-            yield wire_of(owner, block).node
+            yield provider_config_of(owner, block).node
         elif kind == "call" and owner.parent:
             yield owner.parent.prefix + CALL
             alone = self._layering.layers_in(owner) in ([], [layer])
@@ -199,8 +199,10 @@ class Packer:
         if block.type == "terraform":
             return set() if module.parent else set(range(len(self.layers)))
         if block.type == "check":
-            wires = (wire_of(module, data).node for data in block.body.blocks_of("data"))
-            levels = (self._layering.levels.get(node, 0) for node in wires)
+            configs = (
+                provider_config_of(module, data).node for data in block.body.blocks_of("data")
+            )
+            levels = (self._layering.levels.get(node, 0) for node in configs)
             return {max([self._home(key, module), *levels])}
         address = named_by(block, "to" if block.type == "import" else "from")
         if address is None:

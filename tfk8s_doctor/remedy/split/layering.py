@@ -15,11 +15,11 @@ from tfk8s_doctor.model.address import Address, Key, quote
 from tfk8s_doctor.plan.graph import CALL, Graph
 from tfk8s_doctor.plan.moves import address_in, literal_key
 from tfk8s_doctor.plan.plan import Plan
-from tfk8s_doctor.plan.wiring import passed_providers, resolve, wire_of
+from tfk8s_doctor.plan.provider_configs import passed_providers, provider_config_of, resolve
 from tfk8s_doctor.remedy.split.refusal import CannotSplit
 from tfk8s_doctor.remedy.split.uses import Uses
 from tfk8s_doctor.remedy.split.waits import FirstApply, Wait
-from tfk8s_doctor.remedy.targets import beside_cluster
+from tfk8s_doctor.remedy.stages.targets import beside_cluster
 from tfk8s_doctor.rules.crd_created_in_same_plan import ID as CRD_COMES_LATER
 
 OWN_CLUSTER = "cluster-in-own-layer"  # the one wait that no rule reports
@@ -269,8 +269,8 @@ def _links(uses: Uses) -> Iterator[Link]:
         if node.kind == "variable":  # its validation
             yield from ((name, use.target) for use in uses.of(name) if use.module is node.owner)
         if node.kind == "module" and node.owner.parent:
-            wires = (resolve(node.owner.parent, n) for n in passed_providers(node.owner).values())
-            yield from ((name, wire.node) for wire in wires if wire.node in graph.nodes)
+            configs = (resolve(node.owner.parent, n) for n in passed_providers(node.owner).values())
+            yield from ((name, config.node) for config in configs if config.node in graph.nodes)
     for key, (module, block) in uses.unnamed.items():
         needs = [use.target for use in uses.of(key)]
         if block.type == "import" and (to := address_in(block.body.expression("to"), literal_key)):
@@ -286,13 +286,13 @@ def _own_cluster_waits(plan: Plan) -> Iterator[Wait]:
     free = {address.node for address in beside_cluster(plan)}
     defaults = [resolve(root, name) for name in root.module.providers if "." not in name]
     for name, node in graph.nodes.items():
-        wires = []
+        configs = []
         if node.kind == "resource":
-            wires = [wire_of(node.owner, node.owner.module.resources[node.name])]
+            configs = [provider_config_of(node.owner, node.owner.module.resources[node.name])]
         elif node.applies and node.owner.parent and name not in free:
             passed = passed_providers(node.owner).values()
-            wires = [resolve(node.owner.parent, given) for given in passed] or defaults
-        for wire in wires:
-            if wire.family and wire.node in graph.nodes and not graph.needs(wire.node, name):
-                for first in graph.nearest_resources(wire.node):
+            configs = [resolve(node.owner.parent, given) for given in passed] or defaults
+        for config in configs:
+            if config.family and config.node in graph.nodes and not graph.needs(config.node, name):
+                for first in graph.nearest_resources(config.node):
                     yield Wait(name, None, first, None, OWN_CLUSTER, False)

@@ -23,7 +23,7 @@ from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.scope import ModuleInstance
-from tfk8s_doctor.remedy.split.uses import Step, Use, Uses
+from tfk8s_doctor.remedy.split.uses import Access, Use, Uses
 
 _LAST_NAME = re.compile(r"(\w+)\W*\Z")
 _NEVER_NULL = ("id", "arn", "name", "uid", "endpoint")
@@ -44,7 +44,7 @@ class Marks:
         self._uses = uses
         self._graph = uses.graph
 
-    def of(self, use: Use, steps: Sequence[Step]) -> Mark:
+    def of(self, use: Use, steps: Sequence[Access]) -> Mark:
         """Of what lies at these steps inside each instance of the target."""
         path: list[str | int] = []
         for step in steps:

@@ -12,7 +12,7 @@ from tfk8s_doctor.hcl.parse import parse_file
 from tfk8s_doctor.hcl.syntax import Block, Call, Expression, ObjectOf, TupleOf
 from tfk8s_doctor.hcl.walk import children
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.plan.wiring import source_of
+from tfk8s_doctor.plan.provider_configs import source_of
 from tfk8s_doctor.remedy.split.contents import Contents
 from tfk8s_doctor.remedy.split.uses import Uses
 from tfk8s_doctor.system.reader import Reader

@@ -30,7 +30,7 @@ from tfk8s_doctor.remedy.split.summary import Layer, Obstacle, Split, describe, 
 from tfk8s_doctor.remedy.split.uses import Uses
 from tfk8s_doctor.remedy.split.variables import Values, Variables
 from tfk8s_doctor.remedy.split.waits import FirstApply
-from tfk8s_doctor.remedy.stages import Judge
+from tfk8s_doctor.remedy.stages.planner import Judge
 from tfk8s_doctor.rules.rule import listed
 
 _LOCK_FILE = ".terraform.lock.hcl"

@@ -28,7 +28,7 @@ _ROLES: dict[str, Role] = {
 _UNNAMED_BLOCKS = ("check", "import", "removed", "terraform")
 
 
-class Step(NamedTuple):
+class Access(NamedTuple):
     kind: Literal["name", "key", "computed", "splat"]
     value: Key
     span: Span | None  # of the reference up to here; None inside a splat
@@ -41,7 +41,7 @@ class Use:
     argument: str  # the holder's own argument or nested block
     role: Role
     target: str  # a node; for a module, all of it
-    steps: tuple[Step, ...]
+    steps: tuple[Access, ...]
     length: int  # how many of the steps name the target
     guarded: bool  # it may never be evaluated, or its failure may be caught
     repeated: str | None  # the target's `count` or `for_each`
@@ -52,7 +52,7 @@ class Use:
         return ".".join(str(step.value) for step in self.steps[: self.length])
 
     @property
-    def inside(self) -> tuple[Step, ...]:
+    def inside(self) -> tuple[Access, ...]:
         """The steps into one instance. Empty where instances are used whole."""
         rest = self.steps[self.length :]
         if rest and (self.repeated or rest[0].kind == "splat"):
@@ -141,7 +141,7 @@ class Uses:
         holder: str,
         argument: str,
         attribute: Attribute,
-        steps: tuple[Step, ...],
+        steps: tuple[Access, ...],
         span: Span,
         guarded: bool,
     ) -> Use | None:
@@ -186,15 +186,15 @@ def _has_dynamic(block: Block) -> bool:
 
 def _chains(
     node: Expression, bound: frozenset[str], guarded: bool
-) -> Iterator[tuple[tuple[Step, ...], Span, bool]]:
+) -> Iterator[tuple[tuple[Access, ...], Span, bool]]:
     if isinstance(node, (syntax.GetAttr, syntax.Index, syntax.Splat)):
-        steps: list[Step] = []
+        steps: list[Access] = []
         inner: list[Expression] = []
         start = _flatten(node, steps, inner)
         if not isinstance(start, syntax.Name):
             inner.append(start)
         elif start.name not in bound:
-            yield (Step("name", start.name, start.span), *steps), node.span, guarded
+            yield (Access("name", start.name, start.span), *steps), node.span, guarded
         for expression in inner:
             yield from _chains(expression, bound, guarded)
     elif isinstance(node, (syntax.For, syntax.TemplateFor)):
@@ -216,22 +216,22 @@ def _guards(node: Expression) -> bool:
     )
 
 
-def _flatten(node: Expression, steps: list[Step], keys: list[Expression]) -> Expression:
+def _flatten(node: Expression, steps: list[Access], keys: list[Expression]) -> Expression:
     """Adds the steps and the computed keys, and gives what they start from."""
     if isinstance(node, syntax.Splat):
         start = _flatten(node.source, steps, keys)
-        each: list[Step] = []
+        each: list[Access] = []
         _flatten(node.each, each, keys)
-        steps += [Step("splat", None, None), *(step._replace(span=None) for step in each)]
+        steps += [Access("splat", None, None), *(step._replace(span=None) for step in each)]
         return start
     if not isinstance(node, (syntax.GetAttr, syntax.Index)):
         return node
     start = _flatten(node.target, steps, keys)
     if isinstance(node, syntax.GetAttr):
-        steps.append(Step("name", node.name, node.span))
+        steps.append(Access("name", node.name, node.span))
     elif (key := literal_key(node.key)) is not None and not isinstance(key, bool):
-        steps.append(Step("key", key, node.span))
+        steps.append(Access("key", key, node.span))
     else:
-        steps.append(Step("computed", None, node.span))
+        steps.append(Access("computed", None, node.span))
         keys.append(node.key)
     return start

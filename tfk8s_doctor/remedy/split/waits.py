@@ -16,7 +16,7 @@ from tfk8s_doctor.plan.providers import Provider
 from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.plan.targeting import Targeting
 from tfk8s_doctor.plan.world import World
-from tfk8s_doctor.remedy.stages import Judge
+from tfk8s_doctor.remedy.stages.planner import Judge
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,85 @@
+"""Which provider block serves a resource. This follows from the text alone."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from tfk8s_doctor.config.module import dotted_name
+from tfk8s_doctor.config.tree import ModuleNode
+from tfk8s_doctor.hcl.syntax import Block, ObjectOf
+
+Family: TypeAlias = Literal["kubernetes", "helm", "kubectl"]
+ALPHA = "kubernetes-alpha"
+_FAMILIES: dict[str, Family] = {
+    "kubernetes": "kubernetes",
+    ALPHA: "kubernetes",
+    "helm": "helm",
+    "kubectl": "kubectl",
+}
+
+
+class ProviderConfig(NamedTuple):
+    owner: ModuleNode  # the module that holds the block, or the root where there is none
+    name: str  # as that module knows it: kubernetes, k8s.west
+    source: str  # hashicorp/kubernetes
+    block: Block | None
+
+    @property
+    def type(self) -> str:
+        return self.source.rpartition("/")[2]
+
+    @property
+    def family(self) -> Family | None:
+        return _FAMILIES.get(self.type)
+
+    @property
+    def alias(self) -> str:
+        return self.name.partition(".")[2]
+
+    @property
+    def label(self) -> str:
+        return self.owner.prefix + self.name
+
+    @property
+    def node(self) -> str:
+        return f"{self.owner.prefix}provider.{self.name}"
+
+
+def provider_config_of(module: ModuleNode, resource: Block) -> ProviderConfig:
+    chosen = dotted_name(resource.body.expression("provider"))
+    return resolve(module, chosen or resource.labels[0].partition("_")[0])
+
+
+def resolve(module: ModuleNode, name: str) -> ProviderConfig:
+    local_name, _, alias = name.partition(".")
+    source = source_of(module, local_name)
+    block = module.module.providers.get(name)
+    if module.parent is None or (block and not _is_proxy(block)):
+        return ProviderConfig(module, name, source, block)
+    if passed := passed_providers(module).get(name):
+        return resolve(module.parent, passed)
+    # A default configuration is inherited by the provider's type, whatever its local names.
+    wanted = source.rpartition("/")[2]
+    outer = module.parent.module.requirements
+    same = [n for n in outer if source_of(module.parent, n).rpartition("/")[2] == wanted]
+    outer_name = local_name if local_name in same else next(iter(same), wanted)
+    config = resolve(module.parent, f"{outer_name}.{alias}" if alias else outer_name)
+    return config if same else config._replace(source=source)
+
+
+def source_of(module: ModuleNode, local_name: str) -> str:
+    requirement = module.module.requirements.get(local_name)
+    parts = ((requirement and requirement.source) or local_name).lower().split("/")
+    return "/".join(["hashicorp", *parts][-2:])
+
+
+def passed_providers(module: ModuleNode) -> dict[str, str]:
+    """The `providers` map of a module's call: its own names to those of its caller."""
+    passed = module.call.body.expression("providers") if module.call else None
+    items = passed.items if isinstance(passed, ObjectOf) else ()
+    pairs = ((dotted_name(inner), dotted_name(outer)) for inner, outer in items)
+    return {inner: outer for inner, outer in pairs if inner and outer}
+
+
+def _is_proxy(block: Block) -> bool:
+    return not block.body.blocks and block.body.attributes.keys() <= {"alias", "version"}

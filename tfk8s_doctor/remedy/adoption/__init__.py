@@ -1,0 +1,1 @@
+"""The blocks that take over objects which exist."""

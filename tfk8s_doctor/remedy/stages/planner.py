@@ -1,0 +1,242 @@
+"""The fewest applies that get a root past its ordering failures, found by simulating them.
+
+Each stage takes all that is wanted and can be planned. Applying more never holds anything up,
+so no sequence is shorter.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+
+from tfk8s_doctor.model.address import Address, parse_address
+from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.plan.survey import Survey
+from tfk8s_doctor.plan.targeting import Targeting
+from tfk8s_doctor.remedy.adoption.takeovers import Takeover, takeovers
+from tfk8s_doctor.remedy.stages.blockers import Blockers, Obstacles
+from tfk8s_doctor.remedy.stages.exclusions import exclusions
+from tfk8s_doctor.remedy.stages.loops import Loop, circles, explain, loop_through_move
+from tfk8s_doctor.remedy.stages.reasons import reasons_for
+from tfk8s_doctor.remedy.stages.targets import beside_cluster, creates_cluster, shortened
+from tfk8s_doctor.remedy.stages.unreported import doubtful, unknown_counts
+
+Judge = Callable[[Survey], list[Finding]]
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One apply with `-target`. The untargeted apply that ends every sequence is not a stage."""
+
+    targets: tuple[str, ...]
+    reasons: tuple[str, ...]  # each completes "so that ..."
+    arrives_late: tuple[str, ...] = ()  # what to wait for before the next plan
+    excludes: tuple[str, ...] = ()  # a shorter spelling for OpenTofu, if there is one
+
+
+@dataclass(frozen=True)
+class Sequence:
+    stages: tuple[Stage, ...] = ()
+    loops: tuple[Loop, ...] = ()  # why the stages stop short, if they do
+    # The errors that are left after the last stage, those that show only then included.
+    remaining: tuple[Finding, ...] = ()
+
+
+@dataclass
+class Staging:
+    """A sequence with the simulation behind it. The lists include the last, untargeted apply."""
+
+    sequence: Sequence = field(default_factory=Sequence)
+    surveys: list[Survey] = field(default_factory=list)  # the world before each apply
+    findings: list[list[Finding]] = field(default_factory=list)
+    blockers: list[Blockers] = field(default_factory=list)
+    targetings: list[Targeting] = field(default_factory=list)  # one for each stage
+    takeovers: list[Takeover] = field(default_factory=list)  # what the stages count on
+    # The takeovers that `state mv` must make, since no stage could take in a `moved` block.
+    moved_beforehand: set[Address] = field(default_factory=set)
+
+    @property
+    def secrets(self) -> set[str]:
+        """Those that can be evaluated only after some stage included."""
+        return self.surveys[0].plan.secrets.texts | self.surveys[-1].plan.secrets.texts
+
+    def stage_of(self, address: Address) -> int:
+        """The position of the first apply that takes in any of it."""
+        touching = (at for at, stage in enumerate(self.targetings) if stage.touches(address))
+        return next(touching, len(self.targetings))
+
+
+def plan_stages(survey: Survey, findings: list[Finding], judge: Judge) -> Staging:
+    """`findings` are what `judge` says of `survey`. Blocks that adopt objects count as written."""
+    planner = _Planner(survey, findings, judge)
+    # What shows only in a later stage may be met in an earlier one, so start over with it.
+    while (staging := planner.attempt()) is None:
+        pass
+    return staging
+
+
+class _Planner:
+    def __init__(self, survey: Survey, findings: list[Finding], judge: Judge) -> None:
+        self._start = survey, findings
+        self._judge = judge
+        self._graph = survey.plan.graph
+        self._takeovers: dict[Hashable, Takeover] = {}
+        self._wanted: dict[Address, Finding] = {}
+        self._waived: set[tuple[str, str]] = set()  # warnings that no order cures: rule and node
+        # Attempts mostly repeat their stages, and judging one means evaluating the root.
+        self._judged: dict[tuple[Survey, tuple[Address, ...]], tuple[Survey, list[Finding]]] = {}
+
+    def attempt(self) -> Staging | None:
+        """None once it has learnt something that earlier stages should have known."""
+        (survey, findings), stages = self._start, list[Stage]()
+        staging = Staging(takeovers=list(self._takeovers.values()))
+        counts_matter, has_cluster, learnt = True, False, False
+        while True:
+            if self._adopts_more(survey, findings):
+                return None
+            blockers = self._blockers(survey, findings)
+            # Only an unknown count can have held back some of what belongs beside a cluster.
+            has_cluster &= counts_matter
+            if counts_matter and (stages or blockers.wanted):
+                counts = list(unknown_counts(survey.plan))
+                blockers = self._blockers(survey, [*findings, *counts]) if counts else blockers
+                counts_matter = bool(counts)
+            staging.surveys.append(survey)
+            staging.findings.append(findings)
+            staging.blockers.append(blockers)
+            learnt |= bool(stages and blockers.wanted.keys() - self._wanted.keys())
+            self._wanted |= blockers.wanted
+            loops = self._loops(staging, survey, blockers)
+            if loops is None:
+                return None
+            if loops or not blockers.wanted:
+                break
+            stage, targeting, has_cluster = self._stage(staging, has_cluster)
+            stages.append(stage)
+            staging.targetings.append(targeting)
+            survey, findings = self._after(survey, targeting)
+        if learnt:
+            return None
+        staging.sequence = Sequence(_with_waits(stages, staging), tuple(loops), _remaining(staging))
+        return staging
+
+    def _adopts_more(self, survey: Survey, findings: list[Finding]) -> bool:
+        found = takeovers(survey, findings)
+        if found.keys() <= self._takeovers.keys():
+            return False
+        self._takeovers, self._wanted = found | self._takeovers, {}
+        plan = self._start[0].plan
+        adopted = frozenset(takeover.address for takeover in self._takeovers.values())
+        start = Survey(plan.in_world(replace(plan.world, adopted=adopted)))
+        self._start = start, self._judge(start)
+        return True
+
+    def _after(self, survey: Survey, targeting: Targeting) -> tuple[Survey, list[Finding]]:
+        key = (survey, targeting.targets)
+        if key not in self._judged:
+            later = Survey(survey.plan.in_world(survey.plan.world.after(targeting)))
+            self._judged[key] = later, self._judge(later)
+        return self._judged[key]
+
+    def _blockers(self, survey: Survey, findings: list[Finding]) -> Blockers:
+        is_done = cache(lambda text: _is_done(survey, parse_address(text)))
+        curable = []
+        for finding in findings:
+            firsts = tuple(first for first in finding.apply_first if not is_done(first))
+            is_waived = (
+                firsts and finding.severity != "error" and (_kind_of(finding) in self._waived)
+            )
+            if firsts and not is_waived:
+                same = firsts == finding.apply_first
+                curable.append(finding if same else replace(finding, apply_first=firsts))
+        return Blockers(self._graph, curable)
+
+    def _loops(self, staging: Staging, survey: Survey, blockers: Blockers) -> list[Loop] | None:
+        """What is only likely to fail must not rule out an order: None once it is waived."""
+        found = [] if any(map(blockers.allow, blockers.wanted)) else circles(blockers)
+        obstacles = [finding for circle in found for _, finding in circle]
+        loops = [explain(self._graph, circle) for circle in found]
+        if blockers.wanted and not staging.targetings:
+            for move in survey.plan.prior.moves:
+                if obstacle := blockers.in_the_way_of(move.new) or blockers.in_the_way_of(move.old):
+                    obstacles.append(obstacle)
+                    loops.append(loop_through_move(move, obstacle, survey.plan.root.engine))
+        if warnings := {_kind_of(f) for f in obstacles if f.severity != "error"}:
+            self._waived |= warnings
+            self._wanted = {}
+            return None
+        return loops
+
+    def _stage(self, staging: Staging, has_cluster: bool) -> tuple[Stage, Targeting, bool]:
+        survey, blockers = staging.surveys[-1], staging.blockers[-1]
+        plan, graph = survey.plan, self._graph
+        ready = [a for a in self._wanted if not _is_done(survey, a) and blockers.allow(a)]
+        ends = [] if staging.targetings else self._ends_of_moves(staging)
+        least = Targeting(graph, [*ready, *ends])
+        unsure = [address for address in doubtful(survey) if not least.touches(address)]
+        doubts = Obstacles(graph, ((address, True) for address in unsure))
+        choose = partial(shortened, can_go=lambda a: blockers.allow(a) and doubts.allow(a))
+        targeting = Targeting(graph, choose(plan, ready, ends))
+        has_cluster = has_cluster or creates_cluster(plan, targeting)
+        beside = filter(blockers.allow, beside_cluster(plan) if has_cluster else ())
+        if extra := [address for address in beside if not _takes_in(targeting, address)]:
+            targeting = Targeting(graph, choose(plan, [*ready, *extra], ends))
+        if not all(_takes_in(targeting, address) for address in ready):
+            targeting = least  # blocks that need each other, which Terraform will refuse
+        excludes: tuple[str, ...] = ()
+        if plan.root.engine == "tofu":
+            waiting = [address for found in blockers.by_node.values() for address, _ in found]
+            excludes = exclusions(graph, targeting, [*waiting, *unsure])
+        names = set(map(str, ready))
+        served = [f for f in blockers.findings if names.intersection(f.apply_first)]
+        served += [self._wanted[address] for address in ready]
+        reasons = reasons_for(served, moves=bool(ends), beside_cluster=bool(extra))
+        stage = Stage(tuple(map(str, targeting.targets)), reasons, (), excludes)
+        return stage, targeting, has_cluster
+
+    def _ends_of_moves(self, staging: Staging) -> list[Address]:
+        """Terraform refuses `-target` unless both ends of each pending move are targets."""
+        ends = [end for move in staging.surveys[0].plan.prior.moves for end in move[:2]]
+        for takeover in staging.takeovers:
+            if takeover.is_move and takeover.old:
+                if all(map(staging.blockers[0].allow, (takeover.old, takeover.address))):
+                    ends += [takeover.old, takeover.address]
+                else:
+                    staging.moved_beforehand.add(takeover.address)
+        return list(dict.fromkeys(ends))
+
+
+def _kind_of(finding: Finding) -> tuple[str, str]:
+    return finding.rule, parse_address(finding.address).node
+
+
+def _takes_in(targeting: Targeting, address: Address) -> bool:
+    return targeting.includes(address) or any(t.covers(address) for t in targeting.targets)
+
+
+def _is_done(survey: Survey, address: Address) -> bool:
+    return any(_takes_in(targeting, address) for targeting in survey.plan.world.applied)
+
+
+def _with_waits(stages: list[Stage], staging: Staging) -> tuple[Stage, ...]:
+    """A late CRD is waited for just before the apply that plans an object of its kind."""
+    late: list[dict[str, None]] = [{} for _ in stages]
+    for finding in (f for blockers in staging.blockers for f in blockers.findings):
+        if finding.arrives_late:
+            installed = max(staging.stage_of(parse_address(a)) for a in finding.apply_first)
+            used = staging.stage_of(parse_address(finding.address))
+            for at in range(installed, used):
+                # With -exclude, the next stage takes in all that it can.
+                if at + 1 == used or stages[at + 1].excludes:
+                    late[at][finding.arrives_late] = None
+    return tuple(replace(stage, arrives_late=tuple(late[at])) for at, stage in enumerate(stages))
+
+
+def _remaining(staging: Staging) -> tuple[Finding, ...]:
+    # An error that no order cures is gone from later rounds only since we pretended it applied.
+    rounds, adopted = staging.findings, {str(item.address) for item in staging.takeovers}
+    uncured = (f for found in rounds[:-1] for f in found if not f.apply_first)
+    errors = (f for f in (*uncured, *rounds[-1]) if f.severity == "error")
+    left = (f for f in errors if not (f.adoption and f.address in adopted))
+    return tuple({(f.rule, f.address, f.primary.span): f for f in left}.values())

@@ -1,0 +1,80 @@
+"""The targets of one stage."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.plan.graph import Graph
+from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.plan.targeting import Targeting
+from tfk8s_doctor.remedy.stages.unreported import uses_kubernetes
+
+
+def creates_cluster(plan: Plan, targeting: Targeting) -> bool:
+    """Whether it applies something that a provider's connection is waiting for."""
+    waiting = (p for p in plan.providers if p.unknown_settings or p.awaited_kubeconfig)
+    for provider in waiting:
+        awaited = provider.awaited_kubeconfig
+        sources = [writer.node for writer in awaited.writers] if awaited else []
+        if provider.config.node in plan.graph.nodes:
+            sources += plan.graph.nearest_resources(provider.config.node)
+        if targeting.nodes.intersection(sources):
+            return True
+    return False
+
+
+def beside_cluster(plan: Plan) -> list[Address]:
+    """All that needs no Kubernetes provider: a cluster is no use without nodes and network."""
+    import networkx as nx
+
+    graph = plan.graph
+    users = [name for name, node in graph.nodes.items() if uses_kubernetes(plan, name, node)]
+    layers = nx.bfs_layers(graph.digraph.reverse(copy=False), users) if users else []
+    later = {name for layer in layers for name in layer}
+    free = [name for name, node in graph.nodes.items() if node.applies and name not in later]
+    return [i.target for name in free for i in plan.instances_of(name) if i.is_new or i.pending]
+
+
+def shortened(
+    plan: Plan, wanted: list[Address], ends: list[Address], can_go: Callable[[Address], bool]
+) -> list[Address]:
+    """A short list that takes in all of these. The `ends` of moves must be named, not implied."""
+    graph = plan.graph
+    chosen = {next(filter(can_go, _widenings(address)), address) for address in (*wanted, *ends)}
+    needs = {node: _needed_outside(graph, node) for node in {target.node for target in chosen}}
+    brought = set().union(*needs.values())
+    named = {wider for end in ends for wider in _widenings(end)}
+    # A block that needs itself would be left to bring itself.
+    targets = {t for t in chosen if t in named or t.node not in brought or t.node in needs[t.node]}
+    targets |= _unnarrowed(plan, targets, brought)
+    widest = (t for t in targets if not any(w in targets for w in _widenings(t) if w != t))
+    return sorted(widest, key=str)
+
+
+def _needed_outside(graph: Graph, name: str) -> frozenset[str]:
+    """What a target on this node brings whole, whatever its keys."""
+    if name not in graph.nodes:
+        return frozenset()
+    return frozenset(other for other in graph.upstream(name) if not other.startswith(f"{name}."))
+
+
+def _unnarrowed(plan: Plan, targets: set[Address], brought: set[str]) -> set[Address]:
+    """A key narrows its block even for what depends on all of it, so name the rest too."""
+    keyed = [t.node for t in targets if any(step.key is not None for step in t.steps)]
+    inside = tuple({f"{node}." for node in keyed})
+    narrowed = (n for n in brought if f"{n}.".startswith(inside) and plan.graph.nodes[n].applies)
+    return {
+        instance.target if instance.target.is_module else instance.target.with_key(None)
+        for name in narrowed
+        for instance in plan.instances_of(name)
+    }
+
+
+def _widenings(address: Address) -> Iterator[Address]:
+    """The addresses that cover it, widest first, itself included."""
+    for length in range(1, len(address.steps) + 1):
+        prefix = Address(address.steps[:length])
+        if prefix.key is not None:
+            yield prefix.with_key(None)
+        yield prefix

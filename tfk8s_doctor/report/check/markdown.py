@@ -1,0 +1,140 @@
+"""`--format markdown`, which is also the job summary on GitHub."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tfk8s_doctor.model.findings import SEVERITIES, Finding, Label
+from tfk8s_doctor.report.check import text
+from tfk8s_doctor.report.check.markup import code, fenced, prose
+from tfk8s_doctor.report.check.places import Places
+from tfk8s_doctor.report.check.stage_graph import MOST_STAGES, stage_graph
+from tfk8s_doctor.report.check.wording import shortened
+from tfk8s_doctor.report.page import WIDEST, Page
+from tfk8s_doctor.report.result import Result, RootResult, by_cause
+from tfk8s_doctor.rules.rule import listed
+
+_CUT_SHORT = "**The report is too long to show here in full.** The log has every cause.\n"
+
+
+def render(result: Result, most_bytes: int | None = None) -> str:
+    """To stay within `most_bytes` it first gives up the explanations, and then the end."""
+    for brief in (False, True):
+        blocks = [f"{block}\n\n" for block in _blocks(result, Places(), brief)]
+        sizes = [len(block.encode(errors="backslashreplace")) for block in blocks]
+        if most_bytes is None or sum(sizes) <= most_bytes:
+            return "".join(blocks)[:-1]
+    room, kept = (most_bytes or 0) - len(_CUT_SHORT), []
+    for block, size in zip(blocks, sizes, strict=True):
+        if size > room:
+            break
+        kept.append(block)
+        room -= size
+    return "".join([*kept, _CUT_SHORT]) if room >= 0 else ""
+
+
+def _blocks(result: Result, places: Places, brief: bool) -> Iterator[str]:
+    page = Page(WIDEST)
+    text.add_summary(page, result, verbose=True)
+    totals, *rest = page.plain().splitlines()
+    yield f"## tfk8s-doctor: {prose(totals.removesuffix('.'))}"
+    if rest:
+        yield prose(" ".join(rest))
+    for root in sorted(result.roots, key=_urgency):
+        if not (root.failure or root.findings or root.unchecked):
+            continue
+        yield f"### Root {code(places.path(root.root))}"
+        if root.failure:
+            where = f"{_place(root.failure.where, places)}: " if root.failure.where else ""
+            yield f"**Could not be checked.** {where}{prose(root.failure.message)}"
+        for group in by_cause(root.findings):
+            yield from _entry(group, places, brief)
+        yield from _way_out(root, places)
+        if root.unchecked and not brief:
+            items = (f"- {_address(item.address)}: {prose(item.reason)}" for item in root.unchecked)
+            yield _folded(f"Not checked ({len(root.unchecked)})", "\n".join(items))
+
+
+def _urgency(root: RootResult) -> int:
+    ranks = (SEVERITIES.index(finding.severity) for finding in root.findings)
+    return -1 if root.failure else min(ranks, default=len(SEVERITIES))
+
+
+def _entry(group: list[Finding], places: Places, brief: bool) -> Iterator[str]:
+    first = group[0]
+    yield f"#### {first.severity.capitalize()} at {first.phase}: {code(first.rule)}"
+    items = [f"- {_address(item.address)} at {_place(item.primary, places)}" for item in group]
+    if brief:
+        yield from items
+        return
+    yield f"{_address(first.address)}: {prose(first.message)}"
+    yield _sources(first.primary, first.related, places)
+    if first.terraform_says:
+        yield f"**Terraform says:** {prose(first.terraform_says)}"
+    if first.advice:
+        yield f"**What to do:** {prose(first.advice)}"
+    if first.replacement:
+        yield fenced(first.replacement.rstrip("\n").split("\n"))
+    if items[1:]:
+        yield _folded(f"Likewise ({len(items) - 1})", "\n".join(items[1:]))
+
+
+def _way_out(root: RootResult, places: Places) -> Iterator[str]:
+    sequence = root.sequence
+    if not (sequence.stages or sequence.loops):
+        return
+    sure = any(finding.severity == "error" for finding in root.findings)
+    yield "#### The way out" + ("" if sure else ", should it come to that")
+    for loop in sequence.loops:
+        yield f"**No order of applies will do.** {prose(f'{loop.message} {loop.advice}')}"
+        if loop.edge:
+            yield _sources(loop.edge, (), places)
+    if sequence.loops:
+        return
+    if rules := list(dict.fromkeys(finding.rule for finding in sequence.remaining)):
+        yield f"First mend what no order of applies cures: {listed(list(map(code, rules)))}."
+    yield fenced(_script(root, places), "sh")
+    if len(sequence.stages) <= MOST_STAGES:
+        yield fenced(stage_graph(root), "mermaid")
+
+
+def _script(root: RootResult, places: Places) -> Iterator[str]:
+    """To be run at the top of the repository, wherever the check ran."""
+    invocation = replace(root.invocation, directory=places.path(root.invocation.directory))
+    if invocation.withheld:
+        yield f"# Set first: {' '.join(f'TF_VAR_{name}' for name in invocation.withheld)}"
+    for number, stage in enumerate(root.sequence.stages, 1):
+        yield f"# {number}. So that {', and '.join(stage.reasons)}"
+        yield from _continued(invocation.apply_words(stage.targets))
+        if stage.arrives_late:
+            yield f"# Then wait for {listed(stage.arrives_late)}, which may come a little later"
+    yield f"# {len(root.sequence.stages) + 1}. Then all the rest"
+    yield from _continued(invocation.apply_words(()))
+
+
+def _continued(words: list[str]) -> list[str]:
+    line = " ".join(words)
+    return [line] if len(line) <= WIDEST else " \\\n  ".join(words).split("\n")
+
+
+def _sources(primary: Label, related: tuple[Label, ...], places: Places) -> str:
+    first, *others = (
+        replace(label, span=label.span._replace(path=places.path(label.span.path)))
+        for label in (primary, *related)
+    )
+    page = Page(WIDEST)
+    page.sources(first, others)
+    return fenced(page.plain().splitlines(), "text")
+
+
+def _folded(title: str, content: str) -> str:
+    return f"<details><summary>{title}</summary>\n\n{content}\n\n</details>"
+
+
+def _address(address: str) -> str:
+    return code(shortened(address))
+
+
+def _place(label: Label, places: Places) -> str:
+    return code(f"{places.path(label.span.path)}:{label.span.line}")

@@ -1,0 +1,171 @@
+"""`fix --format powershell`. All ASCII, since Windows PowerShell guesses a file's encoding."""
+
+from __future__ import annotations
+
+import re
+import struct
+from collections.abc import Iterable
+
+from tfk8s_doctor.remedy.adoption.blocks import StateCommand
+from tfk8s_doctor.remedy.fix import Fix
+from tfk8s_doctor.remedy.invocation import environment_name
+from tfk8s_doctor.report.fix import scripts as shared
+from tfk8s_doctor.report.page import printable
+
+_BASICS = """\
+$ErrorActionPreference = 'Stop'
+$given = @($args | ForEach-Object { "$_" })
+
+function Write-Note([string]$text) { [Console]::Error.WriteLine("tfk8s-doctor: $text") }
+function Stop-Fix([string]$text) { Write-Note $text; exit 1 }
+"""
+
+_RUN = r"""# Before 7.3, PowerShell drops the quotes in an argument, so this builds the line.
+function Invoke-Program([string[]]$words, [switch]$Quietly) {
+  $quoted = $words | ForEach-Object {
+    '"' + ($_ -replace '(\\*)"', '$1$1\"' -replace '(\\+)\z', '$1$1') + '"'
+  }
+  $start = New-Object Diagnostics.ProcessStartInfo $terraform, ($quoted -join ' ')
+  $start.UseShellExecute = $false
+  $start.WorkingDirectory = $root
+  if ($workspace) { $start.EnvironmentVariables['TF_WORKSPACE'] = $workspace }
+  if ($Quietly) {
+    $start.RedirectStandardOutput = $start.RedirectStandardError = $true
+    $start.StandardOutputEncoding = [Text.Encoding]::UTF8
+  }
+  $process = [Diagnostics.Process]::Start($start)
+  $result = @{ Output = ''; Errors = '' }
+  if ($Quietly) {
+    $errors = $process.StandardError.ReadToEndAsync()
+    $result.Output = $process.StandardOutput.ReadToEnd()
+    $result.Errors = $errors.Result
+  }
+  $process.WaitForExit()
+  $result.Status = $process.ExitCode
+  $result
+}
+
+function Invoke-Step([string[]]$words) {
+  $status = (Invoke-Program $words).Status
+  if ($status -ne 0) { exit $status }
+}
+"""
+
+_SHARED_OPTIONS = """\
+# Those of the arguments that plan and import accept too.
+$shared = @(for ($at = 0; $at -lt $given.Count; $at++) {
+  if ($given[$at] -cmatch '^--?var(-file)?$') { $given[$at]; $given[++$at] }
+  elseif ($given[$at] -cmatch '^--?((var|var-file|lock|lock-timeout)=|no-color$)') { $given[$at] }
+})
+"""
+
+_WAIT = f"""\
+# Plans the next apply until no CRD is missing. Any other error is left for that apply to show.
+function Wait-Crd([string]$awaited, [string[]]$selection) {{
+  $seconds = {shared.WAIT_SECONDS}
+  if ($env:TFK8S_WAIT_SECONDS) {{ $seconds = [int]$env:TFK8S_WAIT_SECONDS }}
+  $deadline = [DateTime]::UtcNow.AddSeconds($seconds)
+  $missing = @(
+{"".join(f"    '{words}'{chr(10)}" for words in shared.MISSING_CRD)}\
+  ) -join '|'
+  $plan = @('plan', '-input=false', '-no-color') + $variables + $selection + $shared
+  Write-Note "Waiting for $awaited."
+  while ((Invoke-Program $plan -Quietly).Errors -match $missing) {{
+    if ([DateTime]::UtcNow -ge $deadline) {{
+      Stop-Fix "Gave up waiting for $awaited. TFK8S_WAIT_SECONDS sets the limit."
+    }}
+    Start-Sleep -Seconds {shared.PAUSE_SECONDS}
+  }}
+}}
+"""
+
+_HELD = r"""# The state is looked at first, so that the script can be run again after a failure.
+function Test-Held([string]$address, [switch]$Strictly) {
+  $listing = Invoke-Program @('state', 'list') -Quietly
+  if ($Strictly -and $listing.Status -ne 0) { Stop-Fix $listing.Errors }
+  ($listing.Output -split '\r?\n') -ccontains $address
+}
+"""
+
+
+def quote(text: str) -> str:
+    """An expression for exactly this text. PowerShell takes typographic quotes for plain ones."""
+    pieces = []
+    for position, piece in enumerate(re.split(r"([^ -~])", text)):
+        if position % 2:
+            units = struct.iter_unpack(">H", piece.encode("utf-16-be", "surrogatepass"))
+            pieces += [f"[char]0x{unit:04X}" for (unit,) in units]
+        elif piece or not pieces:
+            pieces.append("'" + piece.replace("'", "''") + "'")
+    return pieces[0] if len(pieces) == 1 else f"({' + '.join(pieces)})"
+
+
+def render(fix: Fix) -> str:
+    introduction = "\n".join(shared.introduction(fix)).encode("ascii", "replace").decode()
+    parts = [f"{introduction}\n{_BASICS}"]
+    if refusals := shared.refusals(fix):
+        said = "".join(f"Write-Note {quote(reason)}\n" for reason in refusals)
+        parts.append(f"{said}Stop-Fix 'Nothing was applied.'\n")
+    if not fix.sequence.loops:
+        parts += [_setting(fix), *_functions(fix), *_applies(fix)]
+    return "\n".join(parts)
+
+
+def _array(items: Iterable[str]) -> str:
+    items = list(items)
+    if len(", ".join(items)) < 70:
+        return f"@({', '.join(items)})"
+    return "@(\n" + "".join(f"  {item}\n" for item in items) + ")"
+
+
+def _setting(fix: Fix) -> str:
+    invocation, given = fix.invocation, f"$env:{shared.program_variable(fix)}"
+    lines = [
+        f"$terraform = if ({given}) {{ {given} }} else {{ '{invocation.engine}' }}",
+        "$terraform = @(Get-Command $terraform -CommandType Application)[0].Path",
+        f"$root = {quote(fix.directory)}",
+        "if ($env:TFK8S_ROOT) { $root = Convert-Path -LiteralPath $env:TFK8S_ROOT }",
+        f"$workspace = {quote(invocation.workspace or '')}",
+    ]
+    for name in map(environment_name, invocation.withheld):
+        lines.append(
+            f"if ($null -eq $env:{name}) {{ Stop-Fix 'Set {name} first: it is sensitive.' }}"
+        )
+    passed = (f"({quote(f'-var={n}=')} + $env:{environment_name(n)})" for n in invocation.passed_on)
+    lines.append(f"$variables = {_array([*map(quote, invocation.arguments), *passed])}")
+    if fix.blocks:
+        present = f"[IO.File]::Exists([IO.Path]::Combine($root, {quote(fix.file)}))"
+        lines.append(f"if (-not {present}) {{\n  Stop-Fix {quote(shared.unwritten(fix))}\n}}")
+    lines += [f"Write-Note {quote(printable(f'warning: {caution}'))}" for caution in fix.cautions]
+    return "\n".join([*lines, ""])
+
+
+def _functions(fix: Fix) -> list[str]:
+    waits = any(step.waits_for for step in fix.steps)
+    imports = any(command.verb == "import" for command in fix.commands)
+    needed = {_RUN: True, _SHARED_OPTIONS: waits or imports, _WAIT: waits, _HELD: fix.commands}
+    return [text for text, is_needed in needed.items() if is_needed]
+
+
+def _applies(fix: Fix) -> list[str]:
+    parts = []
+    for number, step in enumerate(fix.steps, 1):
+        lines = [
+            f"Write-Note {quote(shared.heading(fix, step, number))}",
+            *map(_state_command, step.commands),
+            f"$selection = {_array(map(quote, fix.invocation.selection(step.stage)))}",
+        ]
+        if step.waits_for:
+            lines.append(f"Wait-Crd {quote(shared.awaited(step))} $selection")
+        lines.append("Invoke-Step (@('apply') + $variables + $selection + $given)")
+        parts.append("\n".join([*lines, ""]))
+    return parts
+
+
+def _state_command(command: StateCommand) -> str:
+    first, operands = quote(command.operands[0]), ", ".join(map(quote, command.operands))
+    if command.verb == "import":
+        words = f"@('import') + $variables + $shared + @({operands})"
+        return f"if (-not (Test-Held {first})) {{\n  Invoke-Step ({words})\n}}"
+    verb = ", ".join(map(quote, command.verb.split()))
+    return f"if (Test-Held {first} -Strictly) {{\n  Invoke-Step @({verb}, {operands})\n}}"

@@ -1,0 +1,49 @@
+"""The evaluation errors that stand behind Kubernetes objects."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfk8s_doctor.lang.errors import EvalError
+from tfk8s_doctor.model.findings import Label
+from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.plan.expansion import Condition
+from tfk8s_doctor.plan.plan import Plan
+
+
+class FailedExpression(NamedTuple):
+    address: str
+    error: EvalError
+    used_at: Span
+    conditions: tuple[Condition, ...]
+
+    @property
+    def span(self) -> Span:
+        return self.error.span or self.used_at
+
+    @property
+    def related(self) -> tuple[Label, ...]:
+        source = [Label(self.error.source, "the fault is here")] if self.error.source else []
+        elsewhere = not self.used_at.contains(self.span)
+        return (*source, *([Label(self.used_at, "its value is needed here")] if elsewhere else []))
+
+
+def failed_expressions(plan: Plan) -> Iterator[FailedExpression]:
+    in_expansions = set()
+    for scope, address, _, expansion in plan.repeated:
+        if expansion.argument and expansion.value is not None:
+            for error in plan.errors.behind(expansion.value):
+                in_expansions.add(error)
+                yield FailedExpression(
+                    str(address), error, expansion.argument.span, scope.conditions
+                )
+    for found in plan.objects:
+        resource = found.resource
+        names = ["chart", "values", "name"] if found.flavour == "helm" else [found.argument_name]
+        for name in names:
+            errors = plan.errors.behind(resource.argument(name))
+            for error in errors or filter(None, [found.meaning.error]):
+                # A failed `for_each` leaves a stand-in instance, which would repeat the error.
+                if not (resource.conditions and error in in_expansions):
+                    yield FailedExpression(
+                        found.address, error, resource.span_of(name), resource.conditions
+                    )
