@@ -15,15 +15,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from tfk8s_doctor.cli.options import Options
-from tfk8s_doctor.cli.session import Session
 from tfk8s_doctor.config.discovery import Folder
+from tfk8s_doctor.engine.options import Options
+from tfk8s_doctor.engine.run import Run
+from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import gaps, origins_of
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
-from tfk8s_doctor.plan.meaning import meaning_of
-from tfk8s_doctor.plan.objects import KubeObject
 
 Resolution = Literal["unresolved", "required input", "resolved"]
 _WORST_FIRST: tuple[Resolution, ...] = ("unresolved", "required input", "resolved")
@@ -44,35 +43,35 @@ def resolutions(checkout: Path) -> dict[Span, Resolution]:
     """For each kubernetes_manifest block. One that no root turns on is evaluated in its module."""
     blocks: dict[Span, Resolution] = {}
     folders: dict[Span, Folder] = {}
-    with chdir(checkout), Session(Options(first_apply=True)) as session:
+    with chdir(checkout), Run(Options(first_apply=True)) as run:
 
         def visit(folder: Folder) -> None:
             with suppress(InputError):
-                plan = session.examine(folder).plan
-                for node in plan.root.tree.walk():
+                inventory = run.examine(folder).inventory
+                for node in inventory.plan.root.tree.walk():
                     alone = Folder(node.module.directory, folder.engine, False, folder.found_under)
                     for name, block in node.module.resources.items():
                         if name.startswith("kubernetes_manifest."):
                             folders.setdefault(block.header, alone)
-                for found in plan.manifests:
-                    header = found.resource.block.header
+                for obj in inventory.manifests:
+                    header = obj.resource.block.header
                     known = blocks.get(header, "unresolved")
-                    blocks[header] = max(known, _resolution(found), key=_WORST_FIRST.index)
+                    blocks[header] = max(known, _resolution(obj), key=_WORST_FIRST.index)
 
-        for folder in session.folders(["."]):
+        for folder in run.folders(["."]):
             visit(folder)
         for folder in {folders[header] for header in folders.keys() - blocks.keys()}:
             visit(replace(folder, is_root=False))
     return {header: blocks.get(header, "unresolved") for header in sorted(folders)}
 
 
-def _resolution(found: KubeObject) -> Resolution:
+def _resolution(obj: KubeObject) -> Resolution:
     """A manifest that is unknown until apply counts if the later stages can tell its kind."""
-    meaning = meaning_of(found.resource.type, found.resource.eventual_argument)
-    if meaning.gvk:
+    config = obj.style.read(obj.resource.eventual_argument)
+    if config.gvk:
         return "resolved"
-    origins = origins_of(gaps(dig(meaning.body, "apiVersion"), dig(meaning.body, "kind")))
-    nodes = found.resource.plan.graph.nodes.values()
+    origins = origins_of(gaps(dig(config.body, "apiVersion"), dig(config.body, "kind")))
+    nodes = obj.resource.plan.graph.nodes.values()
     required = {
         node.span
         for node in nodes

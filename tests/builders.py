@@ -8,11 +8,12 @@ from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.root import load_root
 from tfk8s_doctor.config.state import parse_state
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.styles import resource_type_of
 from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject, ServedKind
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.plan.plan import Plan
-from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.rules.registry import run_rules
 
@@ -165,19 +166,24 @@ class Cluster:
         return self.conflicting
 
 
-def plan_of(folder, text, *, files=None, state=(), cluster=None, **world):
+def inventory_of(folder, text, *, files=None, state=(), cluster=None, **world):
     write(folder, {"main.tf": text.encode(), **(files or {})})
     root = load_root(Folder(folder, "terraform", True, folder), Loader(), environment={})
     recorded = parse_state(json.dumps({"version": 4, "resources": list(state)}).encode(), "state")
     view = cluster or AssumedCluster()
-    return Plan(root, replace(World(lambda _: view, state=recorded), **world))
+    plan = Plan(root, replace(World(state=recorded), **world), resource_type_of)
+    return Inventory(plan, lambda _: view)
+
+
+def plan_of(folder, text, **world):
+    return inventory_of(folder, text, **world).plan
 
 
 def findings_of(folder, text, **world):
     """Without the warning about a missing provider block, which most tests leave out."""
-    findings = run_rules(Survey(plan_of(folder, text, **world)))
+    findings = run_rules(inventory_of(folder, text, **world))
     return [finding for finding in findings if finding.rule != "provider-unconfigured"]
 
 
 def verdicts(folder, text, **world):
-    return [(f.severity, f.rule, f.address) for f in findings_of(folder, text, **world)]
+    return [(f.severity, f.rule, str(f.address)) for f in findings_of(folder, text, **world)]

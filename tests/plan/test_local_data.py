@@ -1,6 +1,6 @@
 import pytest
 
-from tests.builders import plan_of
+from tests.builders import inventory_of
 
 DOCUMENT = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {}\n  namespace: shop\n"
 FILES = {
@@ -50,5 +50,5 @@ def test_a_data_source_that_reads_local_input(tmp_path, source, arguments, keyed
           yaml_body = each.value
         }}
     """
-    objects = plan_of(tmp_path, text, files=FILES).objects
-    assert {found.resource.address.key: found.meaning.name.text for found in objects} == expected
+    objects = inventory_of(tmp_path, text, files=FILES).declared
+    assert {obj.address.key: obj.config.name.text for obj in objects} == expected

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.builders import RANDOM, decoded, findings_of, manifest, state_entry, verdicts
+from tests.builders import RANDOM, decoded, manifest, state_entry, verdicts
 
 ROLE = 'resource "aws_iam_role" "r" {\nname = "app"\npath = "/x/"\n}\n'
 POOL = 'resource "acme_pool" "p" {\nsize = 2\ndisk {\nkind = "ssd"\n}\n}\n'
@@ -38,32 +38,9 @@ def test_a_value_in_decoded_yaml(tmp_path, expression, expected):
     assert severities(tmp_path, ROLE + POOL + EKS + OTHER + decoded(expression)) == expected
 
 
-def test_the_path_to_the_cause_leads_through_locals_and_modules(tmp_path):
-    files = {"m/main.tf": 'variable "id" {}\n' + decoded("var.id")}
-    text = (
-        RANDOM
-        + 'locals {\nid = random_id.r.hex\n}\nmodule "m" {\nsource = "./m"\nid = local.id\n}\n'
-    )
-    (finding,) = findings_of(tmp_path, text, files=files)
-    assert [label.text for label in finding.related] == [
-        "uses var.id",
-        "uses local.id",
-        "uses random_id.r",
-        "random_id.r.hex is known only after apply",
-    ]
-    assert finding.apply_first == ("random_id.r",)
-
-
 def test_nothing_is_said_of_cloud_resources(tmp_path):
     text = RANDOM + 'resource "acme_pool" "p" {\ncount = random_id.r.dec\nx = file("gone")\n}\n'
     assert verdicts(tmp_path, text + manifest("settings")) == []
-
-
-def test_an_unknown_count_on_a_module_matters_only_if_it_holds_objects(tmp_path):
-    text = RANDOM + 'module "m" {\nsource = "./m"\ncount = random_id.r.dec\n}\n'
-    holding = verdicts(tmp_path, text, files={"m/main.tf": manifest("settings")})
-    assert holding == [("error", "instances-unknown-at-plan", "module.m")]
-    assert verdicts(tmp_path, text, files={"m/main.tf": POOL}) == []
 
 
 @pytest.mark.parametrize(
@@ -112,14 +89,6 @@ def test_a_condition_defers_a_data_source_even_through_a_local(tmp_path):
     assert severities(tmp_path, text.replace("@", condition)) == ["error"]
 
 
-def test_an_undeclared_name_is_a_warning_and_hides_nothing(tmp_path):
-    text = RANDOM + decoded("random_id.r.hex}${var.gone")
-    assert verdicts(tmp_path, text) == [
-        ("error", "manifest-unknown-at-plan", "kubernetes_manifest.decoded"),
-        ("warning", "undeclared-reference", "var.gone"),
-    ]
-
-
 @pytest.mark.parametrize(
     ("address", "argument", "recorded", "expected"),
     [
@@ -144,14 +113,3 @@ def test_a_difference_that_may_be_a_spelling_defers_only_perhaps(
         "data.acme_zone.z.id"
     )
     assert severities(tmp_path, text, state=[entry]) == expected
-
-
-def test_terraform_data_drops_the_mark_that_would_stop_a_for_each(tmp_path):
-    text = 'variable "v" {\ndefault = { a = "1" }\nsensitive = true\n}\n'
-    text += 'resource "terraform_data" "t" {\ninput = var.v\n}\n' + manifest(
-        "m", meta="for_each = @"
-    )
-    assert severities(tmp_path, text.replace("@", "var.v"), all_applied=True) == ["error"]
-    assert (
-        severities(tmp_path, text.replace("@", "terraform_data.t.output"), all_applied=True) == []
-    )

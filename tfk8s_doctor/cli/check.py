@@ -6,11 +6,14 @@ import sys
 
 import click
 
-from tfk8s_doctor.cli.baseline import BaselineChoice, baseline_options
-from tfk8s_doctor.cli.checking import check_folders
-from tfk8s_doctor.cli.options import Options, WorldCommand, world_options
+from tfk8s_doctor.cli.baseline import baseline_options
+from tfk8s_doctor.cli.options import WorldCommand, world_options
+from tfk8s_doctor.cli.progress import TerminalProgress
 from tfk8s_doctor.cli.reporting import Reporting, reporting_options
-from tfk8s_doctor.cli.session import Session
+from tfk8s_doctor.engine.baselines import BaselineChoice
+from tfk8s_doctor.engine.checking import check_folders
+from tfk8s_doctor.engine.options import Options
+from tfk8s_doctor.engine.run import Run
 
 
 @click.command(cls=WorldCommand)
@@ -26,7 +29,7 @@ def command(
     PATH is a root module, a folder above many, or any file in one. The exit status is 0 without
     errors, 1 with errors, and 2 if the check could not be made.
     """
-    with Session(options) as session:
-        result = check_folders(session, session.folders(paths), baseline)
+    with Run(options, TerminalProgress()) as run:
+        result = check_folders(run, run.folders(paths), baseline)
     reporting.deliver(result)
     sys.exit(reporting.exit_status(result))

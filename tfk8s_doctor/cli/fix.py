@@ -2,28 +2,19 @@
 
 from __future__ import annotations
 
-import os
 import sys
-from dataclasses import replace
-from pathlib import Path
 
 import click
 
-from tfk8s_doctor.cli.options import Options, WorldCommand, world_options
+from tfk8s_doctor.cli.options import WorldCommand, world_options
 from tfk8s_doctor.cli.output import terminal_width
-from tfk8s_doctor.cli.session import Examination, Session
-from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.remedy.abilities import abilities_of, program_version
-from tfk8s_doctor.remedy.adoption import blocks_file
-from tfk8s_doctor.remedy.fix import Fix, plan_fix
+from tfk8s_doctor.cli.progress import TerminalProgress
+from tfk8s_doctor.engine.fixing import Fix, fix_root, with_blocks_written
+from tfk8s_doctor.engine.options import Options
+from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.report.fix import json, powershell, scripts, sh
 from tfk8s_doctor.report.fix import text as fix_text
 from tfk8s_doctor.report.page import printable
-from tfk8s_doctor.report.pasting import ready_to_paste
-from tfk8s_doctor.report.quoting import Quoter
-from tfk8s_doctor.rules.registry import in_production, ordered
-from tfk8s_doctor.rules.rule import listed
-from tfk8s_doctor.rules.shared.unchecked import unchecked
 
 _RENDERERS = {"json": json.render, "script": sh.render, "powershell": powershell.render}
 
@@ -43,15 +34,10 @@ def command(path: str, format_name: str, write: bool, diff: bool, options: Optio
     """
     if diff and format_name != "text":
         raise click.UsageError("--diff is a format of its own, so it takes no --format.")
-    with Session(options) as session:
-        folder = session.only_folder(path)
-        if not folder.is_root:
-            name = os.path.relpath(folder.directory)
-            raise InputError(f"{name} is a module, not a root: name a root that calls it")
-        fix = _fix_for(session.examine(folder), session)
-    if write and fix.blocks:
-        blocks_file.create(Path(fix.directory, fix.file), blocks_file.text_of(fix.blocks))
-        fix = replace(fix, written=True)
+    with Run(options, TerminalProgress()) as run:
+        fix = fix_root(run, path)
+    if write:
+        fix = with_blocks_written(fix)
     if format_name == "text" and not diff:
         fix_text.render(fix, terminal_width()).show(sys.stdout)
     else:
@@ -61,35 +47,6 @@ def command(path: str, format_name: str, write: bool, diff: bool, options: Optio
         for note in _notes(fix, diff) if format_name != "json" else ():
             click.echo(printable(note), err=True)
     sys.exit(0 if fix.is_complete else 1)
-
-
-def _fix_for(examination: Examination, session: Session) -> Fix:
-    """What may be shown: paths are relative, and secrets are masked."""
-    options, root, staging = session.options, examination.plan.root, examination.staging
-    matters = staging.takeovers or any(stage.excludes for stage in staging.sequence.stages)
-    version = program_version(root, session.environment) if options.live and matters else None
-    looked = options.live or options.snapshot is not None
-    abilities = abilities_of(root, version)
-    fix = plan_fix(staging, examination.invocation, abilities, examination.state, looked)
-    if examination.plan.world.state_unseen:
-        edits = [examination.suppression.rated(in_production(finding)) for finding in fix.edits]
-        fix = replace(fix, edits=tuple(ordered(edits)))
-    quoter = Quoter(staging.secrets)
-    name = fix.invocation.directory.replace(os.sep, "/")
-    unanswered: dict[str, list[str]] = {}
-    for item in (*examination.unchecked, *unchecked(examination.survey)):
-        if item.unanswered:
-            unanswered.setdefault(item.reason, []).append(item.address)
-    gaps = (
-        f"The remedy may lack something for {listed(a, 2)}: {r}." for r, a in unanswered.items()
-    )
-    return replace(
-        fix,
-        invocation=quoter.invocation(fix.invocation),
-        sequence=quoter.sequence(fix.sequence, name),
-        edits=tuple(ready_to_paste(quoter.finding(finding, name)) for finding in fix.edits),
-        cautions=tuple(map(quoter.prose, (*fix.cautions, *gaps))),
-    )
 
 
 def _notes(fix: Fix, diff: bool) -> list[str]:

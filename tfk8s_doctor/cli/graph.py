@@ -6,12 +6,12 @@ import sys
 
 import click
 
-from tfk8s_doctor.cli.options import Options, WorldCommand, world_options
-from tfk8s_doctor.cli.session import Session
-from tfk8s_doctor.remedy.diagram import diagram_of
-from tfk8s_doctor.remedy.fix import FIRST_APPLY_ONLY
+from tfk8s_doctor.cli.options import WorldCommand, world_options
+from tfk8s_doctor.cli.progress import TerminalProgress
+from tfk8s_doctor.engine.graphing import graph_root
+from tfk8s_doctor.engine.options import Options
+from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.report.graph import dot, mermaid
-from tfk8s_doctor.report.quoting import Quoter
 
 _RENDERERS = {"mermaid": mermaid.render, "dot": dot.render}
 
@@ -27,15 +27,13 @@ def command(path: str, format_name: str, whole: bool, options: Options) -> None:
     PATH is a root module, or any file in one. Only what bears on Kubernetes is drawn, unless
     --all is given.
     """
-    with Session(options) as session:
-        examination = session.examine(session.only_folder(path))
-        staging = examination.staging
-        diagram = diagram_of(staging, whole, Quoter(staging.secrets).address)
+    with Run(options, TerminalProgress()) as run:
+        diagram, caution = graph_root(run, path, whole)
     if format_name == "tree":
         from tfk8s_doctor.report.graph import tree
 
         tree.show(diagram, sys.stdout)
     else:
         sys.stdout.buffer.write(_RENDERERS[format_name](diagram).encode())
-    if examination.plan.world.state_unseen and staging.sequence.stages:
-        click.echo(f"warning: {FIRST_APPLY_ONLY}", err=True)
+    if caution:
+        click.echo(f"warning: {caution}", err=True)

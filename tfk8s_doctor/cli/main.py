@@ -57,7 +57,7 @@ def _flush() -> None:
 
 
 def _report(error: Exception) -> None:
-    from tfk8s_doctor.cli.failures import EXPECTED, failure_of
+    from tfk8s_doctor.engine.failures import EXPECTED, failure_of
     from tfk8s_doctor.report.page import printable
 
     if not isinstance(error, EXPECTED):

@@ -3,34 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from functools import wraps
 from typing import Any
 
 import click
 
-from tfk8s_doctor.config.engine import Engine
 from tfk8s_doctor.config.inputs import VariableOption
+from tfk8s_doctor.engine.options import Options
 
 _ORDER = "tfk8s_doctor.variable_order"
-
-
-@dataclass(frozen=True)
-class Options:
-    variables: tuple[VariableOption, ...] = ()
-    workspace: str | None = None
-    state: str | None = None
-    assume_applied: tuple[str, ...] = ()
-    first_apply: bool = False
-    since: str | None = None
-    live: bool = False
-    kubeconfig: tuple[str, ...] = ()
-    context: tuple[str, ...] = ()
-    allow_exec: bool = False
-    snapshot: str | None = None
-    kubernetes_version: str | None = None
-    engine: Engine | None = None
-    no_cache: bool = False
 
 
 class WorldCommand(click.Command):

@@ -6,13 +6,15 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
+from tfk8s_doctor.engine.progress import Progress
+
 if TYPE_CHECKING:
     from rich.live import Live
 
 _SECONDS_BEFORE_SHOWING = 0.5
 
 
-class Progress:
+class TerminalProgress(Progress):
     def __init__(self) -> None:
         self._started = time.monotonic()
         self._live: Live | None = None

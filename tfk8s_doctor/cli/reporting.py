@@ -13,12 +13,13 @@ from typing import Any
 
 import click
 
-from tfk8s_doctor.cli.failures import EXPECTED, failure_of
 from tfk8s_doctor.cli.output import terminal_width
+from tfk8s_doctor.engine.failures import EXPECTED, failure_of
+from tfk8s_doctor.engine.result import Result
 from tfk8s_doctor.model.findings import Severity
-from tfk8s_doctor.report.check import formats, text
+from tfk8s_doctor.report.check import formats, markdown, text
+from tfk8s_doctor.report.check.github import stopped
 from tfk8s_doctor.report.page import printable
-from tfk8s_doctor.report.result import Result
 from tfk8s_doctor.system.atomic import write_file
 
 LARGEST_JOB_SUMMARY = 1024 * 1024  # GitHub drops a step's whole summary if it is larger
@@ -33,6 +34,8 @@ class Reporting:
     verbose: bool
 
     def deliver(self, result: Result) -> None:
+        for notice in result.notices:
+            click.echo(printable(notice), err=True)
         # Files come first, so that a closed pipe costs none of them.
         try:
             for name, path in self.outputs:
@@ -60,8 +63,6 @@ class Reporting:
             yield
         except EXPECTED as error:
             if self.format_name == "github" and not isinstance(error, click.ClickException):
-                from tfk8s_doctor.report.check.github import stopped
-
                 sys.stdout.write(stopped(failure_of(error)))
             raise
 
@@ -70,8 +71,6 @@ class Reporting:
 
 
 def _add_job_summary(result: Result) -> None:
-    from tfk8s_doctor.report.check import markdown
-
     if not (name := os.environ.get("GITHUB_STEP_SUMMARY")):
         return
     try:

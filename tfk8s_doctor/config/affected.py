@@ -30,7 +30,7 @@ _PATH_FROM_TOP = re.compile(rf"_repo_root\(\)\}}?({_STEPS})")
 _COMPUTED_PATH = re.compile(r"dirname\(|\}/\.\.(?<!path\.module\}/\.\.)(?<!path\.root\}/\.\.)")
 
 
-class Change:
+class ChangedFiles:
     """Files that were edited, added or deleted, and submodules that moved on."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
@@ -54,7 +54,7 @@ class Change:
 class Usage:
     """Each folder is read once, however many roots share it."""
 
-    def __init__(self, change: Change, repository: Path, reader: Reader) -> None:
+    def __init__(self, change: ChangedFiles, repository: Path, reader: Reader) -> None:
         self._change = change
         self._repository = repository
         self._text = cache(partial(_text, reader))

@@ -40,7 +40,7 @@ class Ignore:
         # A provider is to blame for findings that are filed under the objects that use it.
         blamed = finding.related if self.block.type in ("provider", "generate") else ()
         spans = (label.span for label in (finding.primary, *blamed))
-        return self.holds(finding.address) or any(map(self.block.span.contains, spans))
+        return self.holds(finding.address.node) or any(map(self.block.span.contains, spans))
 
 
 def read_ignores(root: Root) -> list[Ignore]:

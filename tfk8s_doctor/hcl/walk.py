@@ -6,7 +6,16 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from tfk8s_doctor.hcl import syntax
-from tfk8s_doctor.hcl.syntax import Expression, For, GetAttr, Index, Literal, Name, TemplateFor
+from tfk8s_doctor.hcl.syntax import (
+    Expression,
+    For,
+    GetAttr,
+    Index,
+    Literal,
+    Name,
+    ObjectOf,
+    TemplateFor,
+)
 from tfk8s_doctor.model.span import Span
 
 
@@ -99,3 +108,9 @@ _CHILDREN: dict[type, Callable[[Any], Sequence[Expression]]] = {
         part for part in (node.collection, node.key, node.value, node.condition) if part
     ],
 }
+
+
+def entry_of(expression: Expression | None, key: object) -> Expression | None:
+    """The value that an object, written out, gives to a key."""
+    items = reversed(expression.items) if isinstance(expression, ObjectOf) else ()
+    return next((v for k, v in items if isinstance(k, Literal) and k.value == key), None)

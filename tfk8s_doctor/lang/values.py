@@ -23,6 +23,7 @@ from tfk8s_doctor.lang.types import (
     Type,
     object_of,
 )
+from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import LineMap, Span
 
 Numeric: TypeAlias = int | Fraction
@@ -45,7 +46,7 @@ class Origin(NamedTuple):
     reason: str  # completes "<subject> ...": "is known only after apply"
     span: Span | None = None
     # The instances whose apply makes an unknown known. Empty if no order of applies does.
-    waits_for: tuple[str, ...] = ()
+    waits_for: tuple[Address, ...] = ()
     # False where Terraform may have the value after all, so findings are only warnings.
     certain: bool = True
 

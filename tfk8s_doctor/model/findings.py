@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
+from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.edits import Edit
 from tfk8s_doctor.model.span import Span
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
 Phase: TypeAlias = Literal["plan", "apply"]
+Prerequisite: TypeAlias = Literal["cluster", "crd", "namespace", "instances", "values"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 
@@ -25,29 +28,48 @@ class Adoption:
 
     import_id: str | None  # None where we cannot spell it
     owner: str | None = None  # who else manages it
-    from_address: str | None = None  # where the state holds it now
+    from_address: Address | None = None  # where the state holds it now
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Finding:
+    """As a rule makes it: its paths are absolute, and it may hold secrets."""
+
     rule: str
     severity: Severity
     phase: Phase
-    address: str
+    address: Address
     message: str
     primary: Label
     related: tuple[Label, ...] = ()
+    doubts: tuple[str, ...] = ()  # each completes "This is not certain: ..."
     terraform_says: str = ""
     advice: str = ""
-    replacement: str | None = None  # HCL or YAML, ready to paste
-    apply_first: tuple[str, ...] = ()
+    replacement: str | None = None  # HCL or YAML, for the user to put in the right place
+    edits: tuple[Edit, ...] = ()  # instead of that, where we know the place
+    apply_first: tuple[Address, ...] = ()
+    prerequisite: Prerequisite = "values"  # what applying those provides
     # What must be waited for after `apply_first` has returned, such as "the Issuer CRD".
     arrives_late: str | None = None
     adoption: Adoption | None = None
     # Findings of one rule with the same cause are one entry in the text report.
     cause: str = ""
     first_apply_only: bool = False
-    root: str = ""
+    rebuild_only: bool = False  # that, in a root which has most likely been applied
+
+    def doubted(self, *doubts: object) -> Finding:
+        """An error means that Terraform will fail, so any doubt makes it a warning."""
+        if not doubts:
+            return self
+        severity = "warning" if self.severity == "error" else self.severity
+        reasons = tuple(dict.fromkeys([*self.doubts, *map(str, doubts)]))
+        return replace(self, severity=severity, doubts=reasons)
+
+    @property
+    def full_message(self) -> str:
+        doubts = f" This is not certain: {'; '.join(self.doubts[:3])}." if self.doubts else ""
+        rebuild = " This holds only on a first apply or a rebuild." if self.rebuild_only else ""
+        return self.message + doubts + rebuild
 
 
 @dataclass(frozen=True)

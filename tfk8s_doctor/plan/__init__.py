@@ -1,1 +1,1 @@
-"""A simulated plan: instances, providers and the resource graph."""
+"""A simulated plan: instances, the resource graph and changes. It knows no Kubernetes."""

@@ -44,7 +44,7 @@ class AbsentModule(Instance):
                 return given
         if output and output.computed and self.is_new:
             certain = bool(self.switched_on) and not self.conditions
-            reason, waits_for = "is known only after apply", (str(self.target),)
+            reason, waits_for = "is known only after apply", (self.target,)
             origin = Origin("module", subject, reason, self.block.header, waits_for, certain)
             return marked(Unknown((origin,), output.type), output.sensitive)
         reason = "comes from a module that was not read"

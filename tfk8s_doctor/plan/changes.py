@@ -2,96 +2,110 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
-from tfk8s_doctor.config.module import dotted_name
 from tfk8s_doctor.config.state import Recorded
-from tfk8s_doctor.hcl.syntax import Expression, TupleOf
 from tfk8s_doctor.hcl.walk import as_traversal
 from tfk8s_doctor.kube import provider_schemas
-from tfk8s_doctor.lang.values import (
-    NULL,
-    Null,
-    Unknown,
-    gaps,
-)
-from tfk8s_doctor.plan.differences import differs, is_empty
-from tfk8s_doctor.plan.instance import step_into
+from tfk8s_doctor.lang.values import NULL, Null, Unknown, Value, ValuePath, gaps
+from tfk8s_doctor.plan.differences import differences, is_empty
+from tfk8s_doctor.plan.instance import Arguments, Instance, step_into
+from tfk8s_doctor.plan.lifecycle import ignored_paths, listed_in_lifecycle, with_ignored
+from tfk8s_doctor.plan.resource_types import TRIGGERS, ResourceType
 
-if TYPE_CHECKING:
-    from tfk8s_doctor.plan.resources import ResourceInstance
-
-Action: TypeAlias = Literal["none", "import", "create", "update", "replace", "maybe-replace"]
-
-_TRIGGERS = ("triggers", "triggers_replace", "keepers")
-# Arguments that providers change in place, whatever the resource.
-_UPDATED_IN_PLACE = frozenset(
-    "tags tags_all labels resource_labels annotations description display_name timeouts "
-    "version kubernetes_version min_master_version deletion_protection policy assume_role_policy "
-    "enabled_cluster_log_types".split()
-)
+Action: TypeAlias = Literal[
+    "no-op", "import", "create", "update", "replace", "maybe-replace", "delete", "forget"
+]
 
 
-def action_for(resource: ResourceInstance) -> Action:
-    plan, recorded = resource.plan, resource.recorded
+@dataclass(frozen=True)
+class Change:
+    action: Action
+    before: Arguments | None = None  # None for what is not in the state
+    after: Arguments | None = None  # with `ignore_changes` honoured; None for what goes
+    paths: tuple[ValuePath, ...] = ()  # where the two differ, each from an argument's name
+    replace_paths: tuple[ValuePath, ...] = ()  # those of them that force a replacement
+    certain: bool = True  # False where the difference may be only the provider's own spelling
+
+
+def recorded_arguments(entry: Recorded) -> Arguments:
+    return lambda name, *path: step_into(entry.attribute(name) or NULL, *path)
+
+
+def change_of(resource: Instance, resource_type: ResourceType, recorded: Recorded | None) -> Change:
+    plan, written = resource.plan, resource.argument
     if plan.world.has_applied(resource.address):
-        return _after_apply(resource)
+        return Change(_after_apply(resource), written, written)
     if recorded is None:
         if resource.address in plan.world.adopted or plan.imports.may_import(resource.address):
-            return "import"
+            return Change("import", after=written)
         # The keys of a stand-in are not known, so any recorded instance may be the one.
-        return "none" if resource.conditions and resource.node in plan.prior.nodes else "create"
-    if recorded.tainted or _is_triggered(resource):
-        return "replace"
-    changed = _changed_arguments(resource, recorded)
-    if not changed:
-        return "none"
-    verdicts = {_replaces(resource, recorded, name) for name in changed}
-    return "replace" if True in verdicts else "maybe-replace" if None in verdicts else "update"
+        may_exist = resource.conditions and resource.node in plan.prior.nodes
+        return Change("no-op" if may_exist else "create", after=written)
+    before = recorded_arguments(recorded)
+    after = _ignoring(written, before, ignored_paths(resource.block))
+    paths = tuple(_changed_paths(resource, resource_type, recorded, after))
+    verdicts = {path: resource_type.replaces(path, before, after) for path in paths}
+    forcing = tuple(path for path in paths if verdicts[path])
+    if forcing or recorded.tainted or _is_triggered(resource):
+        # The new object is made from the block as it is written.
+        return Change("replace", before, written, paths, forcing)
+    if not paths:
+        return Change("no-op", before, after)
+    action: Action = "maybe-replace" if None in verdicts.values() else "update"
+    return Change(action, before, after, paths, certain=_is_certain(resource, paths))
 
 
-def change_is_certain(resource: ResourceInstance) -> bool:
-    """False where the difference that we see may be only the provider's own spelling."""
-    recorded = resource.recorded
-    if resource.action in ("create", "replace") or resource.plan.world.previous or not recorded:
-        return True
+def _ignoring(written: Arguments, before: Arguments, ignored: list[ValuePath]) -> Arguments:
+    def after(name: str, /, *steps: str) -> Value:
+        value = written(name)
+        for path in ignored:
+            if path[:1] in ((), (name,)):
+                value = with_ignored(value, before(name), path[1:])
+        return step_into(value, *steps)
+
+    return after if ignored else written
+
+
+def _changed_paths(
+    resource: Instance, resource_type: ResourceType, recorded: Recorded, after: Arguments
+) -> Iterator[ValuePath]:
+    exact = provider_schemas.knows(resource.type) or resource.plan.world.previous is not None
+    for name in dict.fromkeys([*resource.argument_names, *TRIGGERS]):
+        if (old := recorded.attribute(name)) is None:
+            continue
+        if not isinstance(new := after(name), Null):
+            whole = name in resource_type.verbatim_arguments
+            yield from differences(new, old, (name,), exact=exact, whole=whole)
+        elif name in TRIGGERS and not is_empty(old):
+            yield (name,)
+
+
+def _is_certain(resource: Instance, paths: tuple[ValuePath, ...]) -> bool:
     plain = provider_schemas.knows(resource.type)
-    return any(
+    return resource.plan.world.previous is not None or any(
         (plain and name != "spec")
         or name in ("tags", "labels")
         or any(isinstance(gap, Unknown) for gap in gaps(resource.argument(name)))
-        for name in _changed_arguments(resource, recorded)
+        for name in {str(path[0]) for path in paths}
     )
 
 
-def _after_apply(resource: ResourceInstance) -> Action:
+def _after_apply(resource: Instance) -> Action:
     """An argument that is still unknown, such as `timestamp()`, makes a change in every plan."""
     if resource.type in ("terraform_data", "null_resource") or resource.type.startswith("random_"):
-        ignored = _ignored(resource)
+        after = _ignoring(resource.argument, lambda *_: NULL, ignored_paths(resource.block))
         for name in resource.argument_names:
-            unknown = any(isinstance(gap, Unknown) for gap in gaps(resource.argument(name)))
-            if unknown and not ignored & {name, "all"}:
+            if any(isinstance(gap, Unknown) for gap in gaps(after(name))):
                 return "update" if name == "input" else "replace"
-    return "none"
+    return "no-op"
 
 
-def _lifecycle(resource: ResourceInstance, name: str) -> tuple[Expression, ...]:
-    for block in resource.block.body.blocks_of("lifecycle"):
-        if (listed := block.body.expression(name)) is not None:
-            if isinstance(listed, TupleOf):
-                return listed.items
-            return (listed,)
-    return ()
-
-
-def _ignored(resource: ResourceInstance) -> set[str]:
-    items = _lifecycle(resource, "ignore_changes")
-    return {(dotted_name(item) or "").partition(".")[0] for item in items}
-
-
-def _is_triggered(resource: ResourceInstance) -> bool:
+def _is_triggered(resource: Instance) -> bool:
     graph = resource.plan.graph
-    for item in _lifecycle(resource, "replace_triggered_by"):
+    for item in listed_in_lifecycle(resource.block, "replace_triggered_by"):
         # A trigger on one attribute or instance fires only if that one changes.
         firing = (
             ("replace", "update", "maybe-replace") if len(as_traversal(item) or ()) == 2 else ()
@@ -101,39 +115,3 @@ def _is_triggered(resource: ResourceInstance) -> bool:
             if any(getattr(other, "action", None) in firing for other in others):
                 return True
     return False
-
-
-def _changed_arguments(resource: ResourceInstance, recorded: Recorded) -> list[str]:
-    ignored = _ignored(resource)
-    if "all" in ignored:
-        return []
-    exact = provider_schemas.knows(resource.type) or resource.plan.world.previous is not None
-    changed = []
-    for name in dict.fromkeys([*resource.argument_names, *_TRIGGERS]):
-        old, new = recorded.attribute(name), resource.argument(name)
-        if name in ignored or old is None:
-            continue
-        if isinstance(new, Null):
-            has_changed = name in _TRIGGERS and not is_empty(old)
-        else:
-            whole = name in _TRIGGERS or name in ("input", "manifest")
-            has_changed = differs(new, old, exact=exact, whole=whole)
-        if has_changed:
-            changed.append(name)
-    return changed
-
-
-def _replaces(resource: ResourceInstance, recorded: Recorded, name: str) -> bool | None:
-    if name in _TRIGGERS or resource.type.startswith("random_"):
-        return True
-    if name == "manifest" or (name == "metadata" and resource.type.startswith("kubernetes_")):
-        old, new = recorded.attribute(name) or NULL, resource.argument(name)
-        inside = ("metadata",) if name == "manifest" else ()
-        pairs = [[step_into(v, *inside, key) for v in (new, old)] for key in ("name", "namespace")]
-        return any(differs(now, before, exact=True, whole=False) for now, before in pairs)
-    if resource.type == "terraform_data":
-        return False
-    facts = provider_schemas.attribute(resource.type, name)
-    if facts and facts.forces_replacement is not None:
-        return facts.forces_replacement
-    return False if name in _UPDATED_IN_PLACE else None

@@ -19,6 +19,7 @@ from tfk8s_doctor.lang.values import (
     marked,
     origins_of,
 )
+from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.plan import local_data
 from tfk8s_doctor.plan.attributes import attribute_value, subject_of
 from tfk8s_doctor.plan.graph import CALL
@@ -27,7 +28,7 @@ from tfk8s_doctor.plan.instance import Instance
 
 class Deferral(NamedTuple):
     because: str
-    waits_for: tuple[str, ...]
+    waits_for: tuple[Address, ...]
     certain: bool
 
 
@@ -61,7 +62,7 @@ class DataInstance(Instance):
             for other in self.plan.instances_of(name, near=self.scope):
                 if other.pending is False:
                     continue
-                waits_for: tuple[str, ...] = (str(other.target),)
+                waits_for: tuple[Address, ...] = (other.target,)
                 if self.plan.world.has_applied(other.address):
                     waits_for = ()
                 yield Deferral(f"{how} {other.address}", waits_for, other.surely_pending)

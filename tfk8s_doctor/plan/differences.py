@@ -1,6 +1,7 @@
-"""Whether an argument differs from what the state recorded for it."""
+"""Where an argument differs from what the state recorded for it."""
 
 import json
+from collections.abc import Iterator
 
 from tfk8s_doctor.kube.contents.quantity import canonical
 from tfk8s_doctor.lang.convert import to_text
@@ -15,12 +16,34 @@ from tfk8s_doctor.lang.values import (
     String,
     Unknown,
     Value,
+    ValuePath,
     gaps,
 )
 
 
 def differs(new: Value, old: Value, *, exact: bool, whole: bool) -> bool:
+    return any(True for _ in differences(new, old, (), exact=exact, whole=whole))
+
+
+def differences(
+    new: Value, old: Value, path: ValuePath, *, exact: bool, whole: bool
+) -> Iterator[ValuePath]:
     """`whole`: the provider adds nothing of its own. Not `exact`: it may also respell values."""
+    if new is old:
+        return
+    if isinstance(new, Map) and isinstance(old, Seq) and len(old.items) == 1:
+        old, path = old.items[0], (*path, 0)  # a nested block, written as an object in JSON
+    if isinstance(new, Map) and isinstance(old, Map):
+        for key in {**new.entries, **(old.entries if whole else {})}:
+            now, before = new.entries.get(key, NULL), old.entries.get(key, NULL)
+            yield from differences(now, before, (*path, key), exact=exact, whole=whole)
+    elif isinstance(new, Seq) and isinstance(old, Seq):
+        yield from _in_sequences(new, old, path, exact=exact, whole=whole)
+    elif _leaves_differ(new, old, exact=exact, whole=whole):
+        yield path
+
+
+def _leaves_differ(new: Value, old: Value, *, exact: bool, whole: bool) -> bool:
     if isinstance(new, Opaque) or isinstance(old, (Opaque, Unknown)):
         return False
     if isinstance(new, Unknown):
@@ -29,14 +52,6 @@ def differs(new: Value, old: Value, *, exact: bool, whole: bool) -> bool:
         return whole and not isinstance(old, Null)
     if isinstance(old, Null):  # a write-only argument is never recorded
         return whole or (exact and not is_empty(new))
-    if isinstance(new, Map) and isinstance(old, Seq) and len(old.items) == 1:
-        old = old.items[0]  # a nested block, written as an object in JSON
-    if isinstance(new, Map) and isinstance(old, Map):
-        keys = new.entries.keys() | (old.entries.keys() if whole else set())
-        pairs = ((new.entries.get(key, NULL), old.entries.get(key, NULL)) for key in keys)
-        return any(differs(now, before, exact=exact, whole=whole) for now, before in pairs)
-    if isinstance(new, Seq) and isinstance(old, Seq):
-        return _sequences_differ(new, old, exact=exact, whole=whole)
     if isinstance(new, (String, Number, Bool)) and isinstance(old, (String, Number, Bool)):
         now, before = to_text(new), to_text(old)
         if now == before or (not whole and _same_quantity(now, before)):
@@ -45,18 +60,25 @@ def differs(new: Value, old: Value, *, exact: bool, whole: bool) -> bool:
     return whole
 
 
-def _sequences_differ(new: Seq, old: Seq, *, exact: bool, whole: bool) -> bool:
-    pairs = zip(new.items, old.items, strict=False)
-    in_order = not any(differs(now, before, exact=exact, whole=whole) for now, before in pairs)
+def _in_sequences(
+    new: Seq, old: Seq, path: ValuePath, *, exact: bool, whole: bool
+) -> list[ValuePath]:
     if len(new.items) != len(old.items):
-        return whole or len(set(new.items)) > len(old.items) or (exact and not gaps(new))
-    if in_order or (whole and new.kind != "set"):
-        return not in_order
+        grown = len(set(new.items)) > len(old.items)
+        return [path] if whole or grown or (exact and not gaps(new)) else []
+    in_order = [
+        changed
+        for at, (now, before) in enumerate(zip(new.items, old.items, strict=True))
+        for changed in differences(now, before, (*path, at), exact=exact, whole=whole)
+    ]
+    if not in_order or len(new.items) == 1 or (whole and new.kind != "set"):
+        return in_order
     # The provider may keep it as a set.
-    return any(
+    has_new_item = any(
         all(differs(now, before, exact=exact, whole=whole) for before in old.items)
         for now in new.items
     )
+    return in_order if has_new_item else []
 
 
 def _same_quantity(new: str, old: str) -> bool:

@@ -2,7 +2,7 @@
 
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.values import Opaque, Origin, Value, gaps, origins_of
-from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.address import Address, Step
 from tfk8s_doctor.model.span import Span
 
 
@@ -10,7 +10,7 @@ class EvaluationErrors:
     def __init__(self) -> None:
         self._errors: dict[Origin, EvalError] = {}
         # The first use of each name that nothing declares, by its address.
-        self.undeclared_names: dict[str, Span] = {}
+        self.undeclared_names: dict[Address, Span] = {}
 
     def record(self, error: EvalError) -> Opaque:
         origin = Origin("failure", "an expression", f"fails: {error.message}", error.span)
@@ -18,7 +18,7 @@ class EvaluationErrors:
         return Opaque(object(), (origin,))
 
     def undeclared(self, module: Address, subject: str, span: Span) -> Opaque:
-        name = f"{module.node}.{subject}" if module.steps else subject
+        name = Address(tuple(Step(step.name) for step in module.steps)).child(subject)
         self.undeclared_names[name] = min(span, self.undeclared_names.get(name, span))
         return Opaque((module, subject), (Origin("other", subject, "is not declared", span),))
 

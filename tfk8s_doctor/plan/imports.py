@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tfk8s_doctor.hcl.syntax import Block, Expression
 from tfk8s_doctor.lang.convert import elements
@@ -13,9 +13,7 @@ from tfk8s_doctor.lang.values import NULL, Map, Number, Seq, String, Value, opaq
 from tfk8s_doctor.model.address import Address, Key
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.moves import address_in
-
-if TYPE_CHECKING:
-    from tfk8s_doctor.plan.scope import ModuleInstance
+from tfk8s_doctor.plan.scope import ModuleInstance
 
 
 class Import(NamedTuple):

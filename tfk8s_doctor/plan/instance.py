@@ -3,11 +3,25 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from tfk8s_doctor.hcl.syntax import Block
+from tfk8s_doctor.lang.convert import convert
+from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import NULL, Map, Opaque, Origin, Seq, Unknown, Value, gaps
+from tfk8s_doctor.lang.types import BOOL
+from tfk8s_doctor.lang.values import (
+    NULL,
+    Bool,
+    Map,
+    Null,
+    Opaque,
+    Origin,
+    Seq,
+    Unknown,
+    Value,
+    gaps,
+)
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.bodies import META_ARGUMENTS, names_in, setting
@@ -15,6 +29,12 @@ from tfk8s_doctor.plan.expansion import Condition, Slot
 
 if TYPE_CHECKING:
     from tfk8s_doctor.plan.scope import ModuleInstance
+
+
+class Arguments(Protocol):
+    """Reads a block, or its entry in a state. A path steps into the first of nested blocks."""
+
+    def __call__(self, name: str, /, *path: str) -> Value: ...
 
 
 class Instance:
@@ -67,7 +87,7 @@ class Instance:
         return [name for name in names_in(self.block.body) if name not in META_ARGUMENTS]
 
     def argument(self, name: str, *path: str) -> Value:
-        """What the block itself sets, or null. A path steps into the first of nested blocks."""
+        """What the block itself sets, or null."""
         if name not in self._arguments:
             compute = partial(
                 setting, self.block.body, name, self.bindings, self.scope.evaluate, self.plan.budget
@@ -116,3 +136,12 @@ def step_into(value: Value, *path: str) -> Value:
             value = value.items[0] if value.items else NULL
         value = value.entries.get(name, NULL) if isinstance(value, Map) else dig(value, name)
     return value
+
+
+def switch(value: Value) -> bool | None:
+    """An optional boolean that is off by default. None where we cannot see it."""
+    try:
+        flag = convert(value, BOOL)
+    except EvalError:
+        return None
+    return flag.truth if isinstance(flag, Bool) else False if isinstance(flag, Null) else None

@@ -1,32 +1,24 @@
-"""A root, evaluated in a world, from its Kubernetes objects outward."""
+"""A root, evaluated in a world, on demand."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.config.tree import ModuleNode
-from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.lang.budget import Budget
-from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.plan.changes import Change, recorded_arguments
 from tfk8s_doctor.plan.errors import EvaluationErrors
-from tfk8s_doctor.plan.expansion import Expansion
 from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.plan.imports import Imports
 from tfk8s_doctor.plan.instance import Instance
-from tfk8s_doctor.plan.meaning import flavour_of, meaning_of
 from tfk8s_doctor.plan.moves import PriorState
-from tfk8s_doctor.plan.objects import KubeObject
-from tfk8s_doctor.plan.provider_configs import ProviderConfig, provider_config_of
-from tfk8s_doctor.plan.providers import Provider
-from tfk8s_doctor.plan.resources import ResourceInstance
+from tfk8s_doctor.plan.resource_types import ResourceType
 from tfk8s_doctor.plan.scope import ModuleInstance
 from tfk8s_doctor.plan.secrets import Secrets
 from tfk8s_doctor.plan.world import World
@@ -34,32 +26,29 @@ from tfk8s_doctor.plan.world import World
 MOST_INSTANCES = 250_000
 
 
-class Repeated(NamedTuple):
-    """A block with `count` or `for_each` that makes Kubernetes objects, or a module of them."""
-
-    scope: ModuleInstance
-    address: Address
-    block: Block
-    expansion: Expansion
-
-
 class Plan:
-    def __init__(self, root: Root, world: World, graph: Graph | None = None) -> None:
+    def __init__(
+        self,
+        root: Root,
+        world: World,
+        resource_type: Callable[[str], ResourceType],
+        graph: Graph | None = None,
+    ) -> None:
+        self.resource_type = resource_type
         self.root = root
         self.world = world
         self.graph = graph or Graph(root.tree)
         self.budget = Budget()
         self.errors = EvaluationErrors()
-        self.secrets = Secrets(self)
+        self.secrets = Secrets()
         self.prior = PriorState(root, world.state)
         self.scope = ModuleInstance(self, root.tree, Address())
         self.imports = Imports(self.scope)
-        self._providers: dict[tuple[str, str], Provider] = {}
         self._scopes: dict[ModuleNode, list[ModuleInstance]] = {root.tree: [self.scope]}
         self._instance_count = 0
 
     def in_world(self, world: World) -> Plan:
-        return Plan(self.root, world, self.graph)
+        return Plan(self.root, world, self.resource_type, self.graph)
 
     @cached_property
     def eventual(self) -> Plan:
@@ -126,72 +115,16 @@ class Plan:
             if module.unread:
                 yield from self.instances_of(module.name)
 
-    def provider(self, config: ProviderConfig) -> Provider | None:
-        """None for a provider that does not talk to Kubernetes."""
-        key = (config.label, config.type)
-        if config.family and key not in self._providers:
-            scopes = self.scopes_of(config.owner)
-            self._providers[key] = Provider(
-                scopes[0] if scopes else self.scope, config, config.family
+    @cached_property
+    def removals(self) -> dict[Address, Change]:
+        """For what is in the state, and surely gone from the files."""
+        return {
+            address: Change(
+                "forget" if self.prior.forgets(address) else "delete", recorded_arguments(entry)
             )
-        return self._providers.get(key)
-
-    def provider_of(self, instance: Instance) -> Provider | None:
-        return self.provider(provider_config_of(instance.scope.node, instance.block))
-
-    @cached_property
-    def objects(self) -> list[KubeObject]:
-        objects = []
-        for resource in self.instances(flavour_of):
-            flavour, provider = flavour_of(resource.type), self.provider_of(resource)
-            if flavour and provider and isinstance(resource, ResourceInstance):
-                late = flavour == "kubectl"
-                argument = resource.eventual_argument if late else resource.argument
-                meaning = meaning_of(resource.type, argument)
-                objects.append(KubeObject(resource, flavour, provider, meaning))
-                if meaning.gvk is None or meaning.gvk.kind == "Secret":
-                    for field in ("data", "stringData"):
-                        self.secrets.remember(dig(meaning.body, field), secret=True)
-        return objects
-
-    @cached_property
-    def manifests(self) -> list[KubeObject]:
-        return [found for found in self.objects if found.flavour == "manifest"]
-
-    @cached_property
-    def providers(self) -> list[Provider]:
-        return list(dict.fromkeys(found.provider for found in self.objects))
-
-    @cached_property
-    def _clusters(self) -> dict[Provider, Provider]:
-        counts = Counter(provider.config.type for provider in self.providers)
-        clusters: dict[Provider, Provider] = {}
-        for provider in self.providers:
-            alone = counts[provider.config.type] == 1
-            same = (
-                clusters[other]
-                for other in clusters
-                if provider.shares_cluster(other, alone and counts[other.config.type] == 1)
-            )
-            clusters[provider] = next(same, provider)
-        return clusters
-
-    def cluster_of(self, provider: Provider) -> Provider:
-        """One provider that stands for all of those that talk to the same cluster."""
-        return self._clusters.get(provider, provider)
-
-    @cached_property
-    def repeated(self) -> list[Repeated]:
-        found = []
-        for module in self.root.tree.walk():
-            names = [name for name, block in module.module.resources.items() if _is_object(block)]
-            names += [f"module.{n}" for n, child in module.children.items() if holds_objects(child)]
-            for scope in self.scopes_of(module) if names else ():
-                for name in names:
-                    if (expansion := scope.expansion(name)).argument:
-                        address = scope.address.child(name)
-                        found.append(Repeated(scope, address, scope.block(name), expansion))
-        return found
+            for address, entry in self.prior.entries.items()
+            if self.declares(address) is False
+        }
 
     def declares(self, address: Address) -> bool | None:
         """Whether the configuration has this instance. None where we cannot list them."""
@@ -207,14 +140,6 @@ class Plan:
                 return None if member and member.address != address else member is not None
             scope = member
         return True
-
-
-def holds_objects(module: ModuleNode) -> bool:
-    return any(_is_object(b) for inner in module.walk() for b in inner.module.resources.values())
-
-
-def _is_object(block: Block) -> bool:
-    return block.type == "resource" and flavour_of(block.labels[0]) is not None
 
 
 def _sound_members(scope: ModuleInstance, name: str) -> list[Instance | ModuleInstance]:

@@ -2,20 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from tfk8s_doctor.config.module import dotted_name
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block, ObjectOf
-
-Family: TypeAlias = Literal["kubernetes", "helm", "kubectl"]
-ALPHA = "kubernetes-alpha"
-_FAMILIES: dict[str, Family] = {
-    "kubernetes": "kubernetes",
-    ALPHA: "kubernetes",
-    "helm": "helm",
-    "kubectl": "kubectl",
-}
 
 
 class ProviderConfig(NamedTuple):
@@ -27,10 +18,6 @@ class ProviderConfig(NamedTuple):
     @property
     def type(self) -> str:
         return self.source.rpartition("/")[2]
-
-    @property
-    def family(self) -> Family | None:
-        return _FAMILIES.get(self.type)
 
     @property
     def alias(self) -> str:

@@ -22,11 +22,10 @@ from tfk8s_doctor.lang.values import (
     origins_of,
 )
 from tfk8s_doctor.plan.attributes import attribute_value, names_of, subject_of
-from tfk8s_doctor.plan.changes import Action, action_for, change_is_certain
-from tfk8s_doctor.plan.derived import derived
+from tfk8s_doctor.plan.changes import Action, Change, change_of
 from tfk8s_doctor.plan.instance import Instance
+from tfk8s_doctor.plan.resource_types import ResourceType
 
-_NAMESPACE_TYPES = ("kubernetes_namespace", "kubernetes_namespace_v1")
 # Cloud providers fill these in from their own settings, and often while they plan.
 _FROM_THE_PROVIDER = (
     "project",
@@ -52,11 +51,19 @@ class ResourceInstance(Instance):
         return self.plan.prior.entries.get(self.address)
 
     @cached_property
-    def action(self) -> Action:
+    def resource_type(self) -> ResourceType:
+        return self.plan.resource_type(self.type)
+
+    @cached_property
+    def change(self) -> Change:
         if self._deciding:  # only in a cycle, which evaluation reports
-            return "none"
+            return Change("no-op")
         self._deciding = True
-        return action_for(self)
+        return change_of(self, self.resource_type, self.recorded)
+
+    @property
+    def action(self) -> Action:
+        return self.change.action
 
     @property
     def is_new(self) -> bool:
@@ -64,11 +71,11 @@ class ResourceInstance(Instance):
 
     @property
     def pending(self) -> bool | None:
-        return None if self.action == "import" else self.action != "none"
+        return None if self.action == "import" else self.action != "no-op"
 
     @property
     def surely_pending(self) -> bool:
-        return super().surely_pending and change_is_certain(self)
+        return super().surely_pending and self.change.certain
 
     def attribute(self, name: str) -> Value:
         value = attribute_value(self, name, self._unset)
@@ -83,9 +90,9 @@ class ResourceInstance(Instance):
         if facts and facts.when_unset == "default" and facts.default is not None:
             return facts.default
         action = self.action
-        if action in ("none", "import") or (action == "update" and self._survives_update(path)):
+        if action in ("no-op", "import") or (action == "update" and self._survives_update(path)):
             return self._settled(path, facts.type if facts else DYNAMIC)
-        if (value := derived(self, str(path[0]), self._from_server)) is not None:
+        if (value := self.resource_type.derived(self, str(path[0]), self._from_server)) is not None:
             return value
         if self.type == "terraform_data" and path == ("output",):
             given = self.argument("input")
@@ -114,20 +121,20 @@ class ResourceInstance(Instance):
     def _settled(self, path: ValuePath, known_type: Type) -> Value:
         """The value of an attribute that Terraform has while it plans."""
         world = self.plan.world
-        current = self.action == "none" or path == ("id",)
+        current = self.action == "no-op" or path == ("id",)
         if self.recorded and current and not world.previous and not world.has_applied(self.address):
             stored = self.recorded.attribute(str(path[0]))
             if stored is not None:
                 found = dig(stored, *path[1:])
                 self.plan.secrets.remember(found)
                 return found
-        value = derived(self, str(path[0]), lambda at: self._opaque(at, DYNAMIC, "is in the state"))
+        value = self.resource_type.derived(
+            self, str(path[0]), lambda at: self._opaque(at, DYNAMIC, "is in the state")
+        )
         if value is not None:
             return value
-        if self.type in _NAMESPACE_TYPES and path == ("id",):
-            name = self.argument("metadata", "name")
-            if not isinstance(name, Null):
-                return name
+        if path == ("id",) and (identifier := self.resource_type.applied_id(self.argument)):
+            return identifier
         if self.type == "terraform_data" and path == ("output",):
             given = self.argument("input")
             if not any(isinstance(gap, Unknown) for gap in gaps(given)):
@@ -145,7 +152,7 @@ class ResourceInstance(Instance):
             subject_of(self, path),
             _WHY_UNKNOWN[self.action],
             self.block.header,
-            (str(self.target),),
+            (self.target,),
             certain,
         )
         if self.plan.world.has_applied(self.address):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from tfk8s_doctor.config.root import Root
@@ -11,6 +12,7 @@ from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.provider_configs import provider_config_of
+from tfk8s_doctor.plan.resource_types import ResourceType
 from tfk8s_doctor.plan.world import World
 
 
@@ -27,10 +29,10 @@ class _AsConfigured:
         return self.instance.argument(name)
 
 
-def world_since(earlier: Root, world: World, offline: World) -> World:
-    """`world`, with `earlier` applied in it. `offline` asks no cluster about that revision."""
+def world_since(earlier: Root, world: World, resource_type: Callable[[str], ResourceType]) -> World:
+    """`world`, with `earlier` applied in it."""
     try:
-        previous = Plan(earlier, replace(offline, state={}, all_applied=True))
+        previous = Plan(earlier, replace(world, state={}, all_applied=True), resource_type)
         instances = [*previous.instances(lambda _: True), *previous.absent_modules()]
     except InputError:
         # This change may be what mends it, so nothing can be told of what it brings.

@@ -1,26 +1,23 @@
-"""What exists before the run: a state, and a view of each cluster."""
+"""What exists before the run: a state, and the applies that we pretend."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
 from tfk8s_doctor.config.state import State
-from tfk8s_doctor.kube.cluster import ClusterView
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.plan.targeting import Targeting
 
 if TYPE_CHECKING:
     from tfk8s_doctor.kube.catalog import Catalog
     from tfk8s_doctor.plan.plan import Plan
-    from tfk8s_doctor.plan.providers import Provider
 
 
 @dataclass(frozen=True)
 class World:
-    connect: Callable[[Provider], ClusterView]
     own_catalog: Catalog | None = None  # where the settings add entries to the shipped one
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
     state: State = field(default_factory=dict, repr=False)

@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from tfk8s_doctor.model.address import Address, parse_address
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.kubernetes_nodes import uses_kubernetes
+from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.plan.graph import Graph
-from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.provider_configs import provider_config_of
 from tfk8s_doctor.remedy.stages.planner import Sequence, Staging
-from tfk8s_doctor.remedy.stages.unreported import uses_kubernetes
-from tfk8s_doctor.rules.provider_unknown_at_plan import ID as PROVIDER_UNKNOWN
 
 BoxKind: TypeAlias = Literal["kubernetes", "resource", "data", "provider"]
 _UNAPPLIED = ("data", "provider")
@@ -45,11 +44,11 @@ class Diagram:
 
 def diagram_of(staging: Staging, whole: bool, show: Callable[[str], str]) -> Diagram:
     """`show` rids an address of secrets."""
-    plan = staging.surveys[-1].plan  # which knows the most keys
+    plan = staging.inventories[-1].plan  # which knows the most keys
     graph = plan.graph
     blocking = list(_blocking(staging))
     drawable = {n for n, node in graph.nodes.items() if node.applies or node.kind in _UNAPPLIED}
-    kept = drawable if whole else _bearing_on_kubernetes(plan, drawable)
+    kept = drawable if whole else _bearing_on_kubernetes(staging.inventories[-1], drawable)
     kept = kept | {_node_of(end) for start, first, _ in blocking for end in (start, first)}
     boxes = {name: _boxes_of(staging, name, show) for name in kept if name in graph.nodes}
 
@@ -84,15 +83,15 @@ def _node_of(end: Address | str) -> str:
 
 def _blocking(staging: Staging) -> Iterator[tuple[Address | str, Address | str, str]]:
     """What has to wait, for what, and the rule. A provider stands as the name of its node."""
-    graph = staging.surveys[0].plan.graph
+    graph = staging.inventories[0].plan.graph
     for finding in (f for blockers in staging.blockers for f in blockers.findings):
-        address = parse_address(finding.address)
+        address = finding.address
         waiter: Address | str = address
-        if finding.rule == PROVIDER_UNKNOWN and (node := graph.nodes.get(address.node)):
+        if finding.prerequisite == "cluster" and (node := graph.nodes.get(address.node)):
             waiter = provider_config_of(node.owner, node.owner.module.resources[node.name]).node
             yield address, waiter, finding.rule
         for first in finding.apply_first:
-            yield waiter, parse_address(first), finding.rule
+            yield waiter, first, finding.rule
 
 
 def _drop_repeats(rules: dict[tuple[Box, Box], set[str]]) -> None:
@@ -108,14 +107,14 @@ def _drop_repeats(rules: dict[tuple[Box, Box], set[str]]) -> None:
         rules.pop(pair, None)
 
 
-def _bearing_on_kubernetes(plan: Plan, drawable: set[str]) -> set[str]:
+def _bearing_on_kubernetes(inventory: Inventory, drawable: set[str]) -> set[str]:
     """What a Kubernetes provider serves, the providers, and what these refer to."""
-    graph = plan.graph
+    plan, graph = inventory.plan, inventory.plan.graph
     users = {name for name in drawable if uses_kubernetes(plan, name, graph.nodes[name])}
-    unlisted = {item.address.node for item in plan.repeated if item.expansion.fault}
+    unlisted = {item.address.node for item in inventory.repeated if item.expansion.fault}
     inside_unlisted = tuple(f"{name}." for name in unlisted)
     users = {n for n in users if plan.instances_of(n) or f"{n}.".startswith(inside_unlisted)}
-    providers = {p.config.node for p in plan.providers if p.config.node in drawable}
+    providers = {p.config.node for p in inventory.providers.in_use if p.config.node in drawable}
 
     def is_end(name: str) -> bool:
         # Waiting for a whole module says nothing of which of its parts matter.
@@ -147,7 +146,7 @@ def _without_shortcuts(needs: dict[str, set[str]]) -> dict[str, set[str]]:
 
 
 def _boxes_of(staging: Staging, name: str, show: Callable[[str], str]) -> list[Box]:
-    plan = staging.surveys[-1].plan
+    plan = staging.inventories[-1].plan
     node = plan.graph.nodes[name]
     kind: BoxKind = "kubernetes" if uses_kubernetes(plan, name, node) else "resource"
     kind = "data" if node.kind == "data" else "provider" if node.kind == "provider" else kind

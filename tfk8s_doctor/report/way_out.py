@@ -5,24 +5,24 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable
 
+from tfk8s_doctor.engine.result import RootResult, by_cause
+from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.remedy.adoption.blocks import StateCommand
 from tfk8s_doctor.remedy.invocation import Invocation, environment_name
 from tfk8s_doctor.remedy.stages.planner import Sequence, Stage
 from tfk8s_doctor.report.page import Page
-from tfk8s_doctor.report.result import RootResult, by_cause
-from tfk8s_doctor.rules.rule import listed
 
 
 def add_way_out(page: Page, root: RootResult) -> None:
     sequence = root.sequence
-    adoptions = sum(finding.adoption is not None for finding in root.findings)
+    adoptions = sum(finding.adopts for finding in root.findings)
     if not (sequence.stages or sequence.loops or adoptions):
         return
     page.gap()
     sure = any(finding.severity == "error" for finding in root.findings)
     page.line(("The way out" if sure else "The way out, should it come to that", "bold"))
-    if sequence.remaining and not sequence.loops:
-        rules = listed(list(dict.fromkeys(finding.rule for finding in sequence.remaining)))
+    if root.remaining and not sequence.loops:
+        rules = listed(list(dict.fromkeys(finding.rule for finding in root.remaining)))
         page.prose(f"First mend what no order of applies cures: {rules}.", indent=2)
         _add_hidden(page, root)
     if adoptions:
@@ -37,7 +37,7 @@ def add_way_out(page: Page, root: RootResult) -> None:
 def _add_hidden(page: Page, root: RootResult) -> None:
     """The errors that show only after a stage, and so have no entry above."""
     above = {(finding.rule, finding.address) for finding in root.findings}
-    hidden = [f for f in root.sequence.remaining if (f.rule, f.address) not in above]
+    hidden = [f for f in root.remaining if (f.rule, f.address) not in above]
     for first, *_ in by_cause(hidden):
         place = f"{first.primary.span.path}:{first.primary.span.line}"
         text = f"{first.address} ({place}) fails in a later apply: {first.message}"

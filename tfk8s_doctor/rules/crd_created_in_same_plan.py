@@ -3,17 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.inventory.installers import Installer
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.kinds import KindStatus
+from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.kube.cluster import Absent
-from tfk8s_doctor.kube.contents import field_problems, path_text
+from tfk8s_doctor.kube.contents import path_text
+from tfk8s_doctor.kube.contents.fields import field_faults
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import FALSE
 from tfk8s_doctor.model.findings import Finding, Label
-from tfk8s_doctor.plan.installers import Installer
+from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.instance import Instance
-from tfk8s_doctor.plan.kinds import KindStatus
-from tfk8s_doctor.plan.objects import KubeObject
-from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.rule import GVK_ERROR, Rule, hedged, listed
+from tfk8s_doctor.rules.rule import GVK_ERROR, Rule
+from tfk8s_doctor.rules.schema_mismatch import RULE as MISMATCH
+from tfk8s_doctor.rules.shared.contents import problem_of
 
 ID = "crd-created-in-same-plan"
 _ADVICE = (
@@ -22,18 +26,18 @@ _ADVICE = (
 )
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    for found in survey.plan.manifests:
-        status = survey.kinds.status(found)
+def check(inventory: Inventory) -> Iterator[Finding]:
+    for obj in inventory.manifests:
+        status = inventory.kinds.status(obj)
         if status is None:
             continue
-        installers = [i for i in status.installers if not i.instance.excludes(found.resource)]
+        installers = [i for i in status.installers if not i.instance.excludes(obj.resource)]
         if installers and not status.served:
-            yield _for_installer(survey, found, status, min(installers, key=_doubtfulness))
+            yield _for_installer(inventory, obj, status, min(installers, key=_doubtfulness))
         elif installers and status.coming_schema:
-            yield from _for_new_field(survey, found, status, installers[0])
+            yield from _for_new_field(inventory, obj, status, installers[0])
         elif not status.served and not status.other_versions:
-            yield from _for_hints(survey, found, status)
+            yield from _for_hints(inventory, obj, status)
 
 
 def _doubtfulness(installer: Installer) -> tuple[bool, bool, bool]:
@@ -42,38 +46,38 @@ def _doubtfulness(installer: Installer) -> tuple[bool, bool, bool]:
 
 
 def _for_installer(
-    survey: Survey, found: KubeObject, status: KindStatus, installer: Installer
+    inventory: Inventory, obj: KubeObject, status: KindStatus, installer: Installer
 ) -> Finding:
     source, installation = installer.instance, installer.installation
     finding = _finding(
-        survey,
-        found,
+        inventory,
+        obj,
         status,
         [source],
-        f"Terraform needs the CRD of {found.gvk} to plan, but {source.address} installs it"
+        f"Terraform needs the CRD of {obj.gvk} to plan, but {source.address} installs it"
         " only during the apply.",
         f"installs the CRD {installation.how}",
     )
     if installation.span:
         finding = replace(finding, related=(*finding.related, Label(installation.span, "the CRD")))
     if installation.delayed or source.argument("wait") == FALSE:
-        finding = replace(finding, arrives_late=f"the CRD of {found.gvk}")
+        finding = replace(finding, arrives_late=f"the CRD of {obj.gvk}")
     if isinstance(status.answer, Absent):  # the plan fails, whoever was meant to install it
-        return hedged(finding, found.resource.conditions)
+        return finding.doubted(*obj.resource.conditions)
     doubts = [] if installation.certain else [f"we cannot see whether {source.address} installs it"]
-    return hedged(finding, (*found.resource.conditions, *source.conditions), doubts)
+    return finding.doubted(*obj.resource.conditions, *source.conditions, *doubts)
 
 
 def _for_new_field(
-    survey: Survey, found: KubeObject, status: KindStatus, installer: Installer
+    inventory: Inventory, obj: KubeObject, status: KindStatus, installer: Installer
 ) -> Iterator[Finding]:
-    assert found.gvk is not None
-    body, computed = found.meaning.body, found.resource.argument("computed_fields")
+    assert obj.gvk is not None
+    body, computed = obj.config.body, obj.resource.argument("computed_fields")
     now, later = (
         [
-            p
-            for p in field_problems(body, found.gvk, schema, computed)
-            if p.rule == "schema-mismatch"
+            problem_of(fault, ID, MISMATCH.outcomes[fault.kind])
+            for fault in field_faults(body, obj.gvk, schema, computed)
+            if fault.kind in MISMATCH.outcomes
         ]
         for schema in (status.schema, status.coming_schema)
     )
@@ -82,79 +86,84 @@ def _for_new_field(
         return
     problem, source = min(cured, key=lambda item: item.severity != "error"), installer.instance
     finding = _finding(
-        survey,
-        found,
+        inventory,
+        obj,
         status,
         [source],
-        f"{path_text(problem.path)} does not fit the schema of {found.gvk} until"
+        f"{path_text(problem.path)} does not fit the schema of {obj.gvk} until"
         f" {source.address} changes the CRD, during the apply.",
         "changes the CRD",
     )
     finding = replace(
         finding,
         severity=problem.severity,
-        primary=Label(found.span_of(problem.value), "planned against the old schema"),
+        primary=Label(obj.span_of(problem.value), "planned against the old schema"),
         terraform_says=problem.terraform_says,
         first_apply_only=False,
     )
-    yield hedged(finding, found.resource.conditions)
+    yield finding.doubted(*obj.resource.conditions)
 
 
-def _for_hints(survey: Survey, found: KubeObject, status: KindStatus) -> Iterator[Finding]:
+def _for_hints(inventory: Inventory, obj: KubeObject, status: KindStatus) -> Iterator[Finding]:
     if not status.custom:
         return
-    hints = [hint for hint in survey.hints.of_crds(found) if hint.instance.pending]
+    hints = [hint for hint in inventory.hints.of_crds(obj) if hint.instance.pending]
     if not hints:
         return
     sources = [hint.instance for hint in hints]
     names = listed(list(dict.fromkeys(source.node for source in sources)))
     finding = _finding(
-        survey,
-        found,
+        inventory,
+        obj,
         status,
         sources,
-        f"Terraform needs the CRD of {found.gvk} to plan. This manifest waits for {names},"
+        f"Terraform needs the CRD of {obj.gvk} to plan. This manifest waits for {names},"
         " which may install it, but only during the apply.",
         hints[0].what,
     )
     if any(hint.delayed for hint in hints):
-        finding = replace(finding, arrives_late=f"the CRD of {found.gvk}")
+        finding = replace(finding, arrives_late=f"the CRD of {obj.gvk}")
     absent = isinstance(status.answer, Absent)
     yield (
-        hedged(finding, found.resource.conditions)
+        finding.doubted(*obj.resource.conditions)
         if absent
         else replace(finding, severity="warning")
     )
 
 
 def _finding(
-    survey: Survey,
-    found: KubeObject,
+    inventory: Inventory,
+    obj: KubeObject,
     status: KindStatus,
     sources: list[Instance],
     message: str,
     role: str,
 ) -> Finding:
-    links = survey.plan.graph.path(found.resource.node, sources[0].node)
+    links = inventory.plan.graph.path(obj.resource.node, sources[0].node)
     waits = [edge.span for _, _, edge in links if edge.kind == "depends_on" and edge.span]
     related = [Label(span, "depends_on orders applies, not plans") for span in waits[:1]]
-    written = dig(found.meaning.body, "kind").span
-    if written and not found.resource.block.span.contains(written):
+    written = dig(obj.config.body, "kind").span
+    if written and not obj.resource.block.span.contains(written):
         related.insert(0, Label(written, "its kind"))
     return Finding(
-        ID,
-        "error",
-        "plan",
-        found.address,
-        message,
-        Label(found.span_of(dig(found.meaning.body, "kind")), "needs its CRD to plan"),
-        (*related, Label(sources[0].block.header, role)),
-        GVK_ERROR,
-        _ADVICE,
-        apply_first=tuple(dict.fromkeys(str(source.target) for source in sources)),
+        rule=ID,
+        severity="error",
+        phase="plan",
+        address=obj.address,
+        message=message,
+        primary=Label(obj.span_of(dig(obj.config.body, "kind")), "needs its CRD to plan"),
+        related=(*related, Label(sources[0].block.header, role)),
+        terraform_says=GVK_ERROR,
+        advice=_ADVICE,
+        apply_first=tuple(dict.fromkeys(source.target for source in sources)),
+        prerequisite="crd",
         cause=sources[0].node,
         first_apply_only=not isinstance(status.answer, Absent),
     )
 
 
-RULE = Rule(ID, "A manifest's CRD is installed or changed by the same apply", check)
+RULE = Rule(
+    id=ID,
+    summary="A manifest's CRD is installed or changed by the same apply",
+    check=check,
+)

@@ -2,24 +2,25 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.kube.cluster import CannotTell
 from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.model.findings import Finding, Label
-from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.rule import Rule, hedged, listed
+from tfk8s_doctor.model.words import listed
+from tfk8s_doctor.rules.rule import Rule
 
 ID = "field-manager-conflict"
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    for found in survey.plan.manifests:
-        applying, resource = survey.applying(found), found.resource
-        conflicts = found.provider.view.conflicts(applying) if applying else ()
+def check(inventory: Inventory) -> Iterator[Finding]:
+    for obj in inventory.manifests:
+        applying, resource = inventory.applying(obj), obj.resource
+        conflicts = obj.provider.view.conflicts(applying) if applying else ()
         if isinstance(conflicts, CannotTell):
             continue
         doubts = []
-        if resource.action == "none":
+        if resource.action == "no-op":
             # Labels and annotations are computed fields, whose drift makes no change to apply.
             conflicts = tuple(item for item in conflicts if item.path[0] != "metadata")
             if "computed_fields" in resource.argument_names:
@@ -29,18 +30,24 @@ def check(survey: Survey) -> Iterator[Finding]:
         fields = listed(list(dict.fromkeys(path_text(item.path) for item in conflicts)))
         managers = listed(sorted({f'"{item.manager}"' for item in conflicts}))
         finding = Finding(
-            ID,
-            "error",
-            "apply",
-            found.address,
-            f"In {found.title}, the field manager {managers} owns {fields}, with another value.",
-            Label(found.span_of(dig(found.meaning.body, *conflicts[0].path)), "would change it"),
+            rule=ID,
+            severity="error",
+            phase="apply",
+            address=obj.address,
+            message=f"In {obj.title}, the field manager {managers} owns {fields},"
+            " with another value.",
+            primary=Label(obj.span_of(dig(obj.config.body, *conflicts[0].path)), "would change it"),
             terraform_says="There was a field manager conflict when trying to apply the manifest",
             advice="Write the value that the cluster has, leave the field out, or take it over:",
             replacement="field_manager {\n  force_conflicts = true\n}",
             cause=f"{resource.node} {managers}",
         )
-        yield hedged(finding, resource.conditions, doubts)
+        yield finding.doubted(*resource.conditions, *doubts)
 
 
-RULE = Rule(ID, "A manifest changes a field that another manager owns", check)
+RULE = Rule(
+    id=ID,
+    summary="A manifest changes a field that another manager owns",
+    check=check,
+    needs="cluster",
+)

@@ -3,44 +3,49 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.kube.cluster import Absent
-from tfk8s_doctor.kube.import_ids import import_id, parse_import_id
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Finding, Label
-from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.rule import Rule, hedged
+from tfk8s_doctor.rules.rule import Rule
 
 ID = "import-target-missing"
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    for found in survey.plan.objects:
-        resource = found.resource
-        block = survey.plan.imports.of(resource.address) if resource.action == "import" else None
+def check(inventory: Inventory) -> Iterator[Finding]:
+    for obj in inventory.declared:
+        resource = obj.resource
+        block = inventory.plan.imports.of(resource.address) if resource.action == "import" else None
         if block is None or not isinstance(block.id, String):
             continue
-        named, own = survey.imported_ref(found), survey.ref(found)
+        named, own = inventory.imported_ref(obj), inventory.ref(obj)
+        right = obj.style.import_id(own) if own and own != named else None
         finding = Finding(
-            ID,
-            "error",
-            "plan",
-            found.address,
-            f"The import block names {named}, which is not in the cluster.",
-            Label(block.span, "names nothing"),
-            (Label(resource.block.header, "would be imported"),),
-            "Cannot import non-existent remote object",
-            "Correct the ID, or delete the block so that Terraform creates the object.",
-            f"id = {quote(import_id(resource.type, own))}" if own and own != named else None,
+            rule=ID,
+            severity="error",
+            phase="plan",
+            address=obj.address,
+            message=f"The import block names {named}, which is not in the cluster.",
+            primary=Label(block.span, "names nothing"),
+            related=(Label(resource.block.header, "would be imported"),),
+            terraform_says="Cannot import non-existent remote object",
+            advice="Correct the ID, or delete the block so that Terraform creates the object.",
+            replacement=f"id = {quote(right)}" if right else None,
             cause=str(block.span),
             first_apply_only=True,
         )
-        if parse_import_id(resource.type, block.id.text) is None:
+        if obj.style.parse_import_id(block.id.text) is None:
             message = f"The ID of this import block is not one that {resource.type} can read."
             finding = replace(finding, message=message, terraform_says="", advice="Correct the ID.")
-            yield hedged(finding, resource.conditions)
-        elif named and isinstance(found.provider.view.object(named), Absent):
-            yield hedged(finding, resource.conditions)
+            yield finding.doubted(*resource.conditions)
+        elif named and isinstance(obj.provider.view.object(named), Absent):
+            yield finding.doubted(*resource.conditions)
 
 
-RULE = Rule(ID, "An import block names an object that is not in the cluster", check)
+RULE = Rule(
+    id=ID,
+    summary="An import block names an object that is not in the cluster",
+    check=check,
+    needs="cluster",
+)

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.graph import CALL
-from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.unknowns import caused_by, unknown_origins
 
 ID = "instances-unknown-at-plan"
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    for scope, address, _, expansion in survey.plan.repeated:
+def check(inventory: Inventory) -> Iterator[Finding]:
+    for scope, address, _, expansion in inventory.repeated:
         argument, value = expansion.argument, expansion.value
         if expansion.fault != "unknown" or argument is None or value is None:
             continue
@@ -20,17 +20,24 @@ def check(survey: Survey) -> Iterator[Finding]:
         if argument.name == "for_each":
             advice = "For good, go over a map with fixed keys: only its values may be unknown."
         finding = Finding(
-            ID,
-            "error",
-            "plan",
-            str(address),
-            f"Terraform cannot work out {argument.name} while it plans",
-            Label(argument.span, "must be known to plan"),
+            rule=ID,
+            severity="error",
+            phase="plan",
+            address=address,
+            message=f"Terraform cannot work out {argument.name} while it plans",
+            primary=Label(argument.span, "must be known to plan"),
             terraform_says=f"Invalid {argument.name} argument",
             advice=advice,
+            prerequisite="instances",
         )
         node = f"{address.node}.{CALL}" if address.is_module else address.node
-        yield caused_by(finding, unknown_origins(value), survey.plan.graph, node, scope.conditions)
+        yield caused_by(
+            finding, unknown_origins(value), inventory.plan.graph, node, scope.conditions
+        )
 
 
-RULE = Rule(ID, "count or for_each depends on a value that is unknown until apply", check)
+RULE = Rule(
+    id=ID,
+    summary="count or for_each depends on a value that is unknown until apply",
+    check=check,
+)

@@ -1,15 +1,24 @@
 """A manifest, or the `for_each` that makes manifests, has a shape that Terraform refuses."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
 
-from tfk8s_doctor.hcl.syntax import Attribute
+from tfk8s_doctor.hcl.syntax import Attribute, ObjectOf
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.kube.builtin.spelling import near_name
+from tfk8s_doctor.kube.contents.problem import Problem, described
+from tfk8s_doctor.lang.values import Map, Null, Opaque, Seq, String, Unknown, Value, ValuePath
+from tfk8s_doctor.model.edits import Edit, Kept
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.scope import ModuleInstance
-from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.rule import Rule, hedged
-from tfk8s_doctor.rules.shared.contents import content_findings
+from tfk8s_doctor.rules.rule import GVK_ERROR, Outcome, Rule
+from tfk8s_doctor.rules.shared.contents import content_finding, problems_in
 
 ID = "manifest-malformed"
+_NOT_AN_OBJECT = 'Failed to extract "manifest" attribute value from resource configuration'
+_ONE_EACH = "Give each object a resource instance of its own, with for_each."
 _KEYED = """\
 for_each = {
   for d in DOCUMENTS :
@@ -17,9 +26,26 @@ for_each = {
 }"""
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    yield from content_findings(survey, ID)
-    for scope, address, _, expansion in survey.plan.repeated:
+def check(inventory: Inventory) -> Iterator[Finding]:
+    for obj in inventory.manifests:
+        for problem in shape_problems(obj.config.body):
+            finding = content_finding(obj, problem)
+            yield _without_status(finding, obj) if problem.path == ("status",) else finding
+    yield from (content_finding(obj, problem) for obj, problem in problems_in(inventory, RULE))
+    yield from _in_for_each(inventory)
+
+
+def _without_status(finding: Finding, obj: KubeObject) -> Finding:
+    manifest = obj.resource.block.body.attributes["manifest"]
+    if isinstance(manifest.expression, ObjectOf):
+        return finding
+    kept = Kept(manifest.expression.span, "MANIFEST")
+    text = ("manifest = { for key, value in ", kept, ' : key => value if key != "status" }')
+    return replace(finding, replacement=None, edits=(Edit(manifest.span, text),))
+
+
+def _in_for_each(inventory: Inventory) -> Iterator[Finding]:
+    for scope, address, _, expansion in inventory.repeated:
         if expansion.fault in (None, "unknown") or expansion.argument is None:
             continue
         if expansion.fault == "sensitive" and _is_relayed(scope, expansion.argument):
@@ -34,18 +60,18 @@ def check(survey: Survey) -> Iterator[Finding]:
             advice = "Key each item by what names it, or wrap a list of strings in toset()."
         documents = "manifest" in scope.block(address.steps[-1].name).body.attributes
         finding = Finding(
-            ID,
-            "error",
-            "plan",
-            str(address),
-            message,
-            Label(expansion.argument.span, "this value"),
+            rule=ID,
+            severity="error",
+            phase="plan",
+            address=address,
+            message=message,
+            primary=Label(expansion.argument.span, "this value"),
             terraform_says=f"Invalid for_each argument: {says}",
             advice=advice,
             replacement=_KEYED if documents and expansion.fault != "sensitive" else None,
             cause=str(expansion.argument.span),
         )
-        yield hedged(finding, scope.conditions)
+        yield finding.doubted(*scope.conditions)
 
 
 def _is_relayed(scope: ModuleInstance, argument: Attribute) -> bool:
@@ -55,4 +81,101 @@ def _is_relayed(scope: ModuleInstance, argument: Attribute) -> bool:
     return any(graph.nodes[name].name.startswith("terraform_data.") for name in behind)
 
 
-RULE = Rule(ID, "A manifest or its for_each has a shape that Terraform refuses", check)
+def shape_problems(manifest: Value) -> list[Problem]:
+    if isinstance(manifest, (Unknown, Opaque)):
+        return list(_undecoded(manifest))
+    if not isinstance(manifest, Map):
+        return [_not_an_object(manifest)]
+    kind = manifest.entries.get("kind")
+    if isinstance(kind, String) and kind.text.endswith("List") and "items" in manifest.entries:
+        message = "The manifest is a list of objects, and the resource takes one"
+        says = "resource not found in OpenAPI index"
+        if kind.text == "List" or "name" not in _metadata(manifest):
+            return [_malformed(("kind",), kind, message, says, _ONE_EACH)]
+    return [*_key_problems(manifest), *_name_problems(manifest)]
+
+
+def _metadata(manifest: Map) -> dict[str, Value]:
+    metadata = manifest.entries.get("metadata")
+    return dict(metadata.entries) if isinstance(metadata, Map) else {}
+
+
+def _undecoded(manifest: Unknown | Opaque) -> Iterator[Problem]:
+    """Text is wrong whatever it says."""
+    if isinstance(manifest, Opaque) and manifest.not_null and manifest.type.kind == "string":
+        yield _not_an_object(manifest)
+
+
+def _not_an_object(manifest: Value) -> Problem:
+    says, advice = _NOT_AN_OBJECT, "Write an object with apiVersion, kind and metadata."
+    if isinstance(manifest, Null):
+        says, advice = "Missing required argument", "To leave the object out, set count to 0."
+    elif isinstance(manifest, Seq):
+        advice = _ONE_EACH
+    elif manifest.type.kind == "string":
+        advice = "Wrap the text in yamldecode(), or in jsondecode() if it is JSON."
+    message = f"The manifest is {described(manifest)}, not an object"
+    return _malformed((), manifest, message, says, advice)
+
+
+def _key_problems(manifest: Map) -> Iterator[Problem]:
+    entries = manifest.entries
+    for key in ("apiVersion", "kind", "metadata"):
+        value = entries.get(key)
+        if value is None:
+            written = near_name(key, entries)
+            advice = f"Rename {written!r} to {key}." if written else f"Add {key}."
+            says = 'Attribute key missing from "manifest" value'
+            yield _malformed((key,), manifest, f"The manifest has no {key}", says, advice)
+        elif key == "metadata":
+            if not isinstance(value, (Map, Unknown, Opaque)):
+                message = f"metadata is {described(value)}, not an object"
+                says = "Manifest configuration incompatible with resource schema"
+                yield _malformed((key,), value, message, says, "Write an object with a name.")
+        elif not isinstance(value, (String, Unknown, Opaque)) or value == String(""):
+            state = "empty" if value == String("") else f"{described(value)}, not a string"
+            yield _malformed((key,), value, f"{key} is {state}", GVK_ERROR, f"Set {key}.")
+    if "status" in entries:
+        message = "The manifest has a status, which only the cluster may set"
+        says = 'Forbidden attribute key in "manifest" value'
+        advice = "Delete the key, even if it is empty, or filter it out of the decoded value."
+        without = '{ for key, value in manifest : key => value if key != "status" }'
+        yield _malformed(("status",), entries["status"], message, says, advice, replacement=without)
+
+
+def _name_problems(manifest: Map) -> Iterator[Problem]:
+    metadata = manifest.entries.get("metadata")
+    if not isinstance(metadata, Map):
+        return
+    name = metadata.entries.get("name")
+    if name is None or isinstance(name, Null) or name == String(""):
+        message = f"metadata.name is {'missing' if name is None else 'empty'}"
+        advice = "Give the object a name."
+        if "generateName" in metadata.entries:
+            advice = "Give the object a name: the provider cannot use generateName."
+        path = ("metadata", "name")
+        yield _malformed(path, name or metadata, message, "name is required", advice, "apply")
+
+
+def _malformed(
+    path: ValuePath,
+    value: Value,
+    message: str,
+    says: str,
+    advice: str,
+    phase: Literal["plan", "apply"] = "plan",
+    replacement: str | None = None,
+) -> Problem:
+    return Problem(ID, "error", phase, path, value, f"{message}.", says, advice, replacement)
+
+
+RULE = Rule(
+    id=ID,
+    summary="A manifest or its for_each has a shape that Terraform refuses",
+    check=check,
+    outcomes={
+        "bad-computed-field": Outcome(
+            "error", "plan", "[computed_fields] cannot parse field path element"
+        )
+    },
+)

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.lang.values import Map, Unknown, Value
 from tfk8s_doctor.model.findings import Finding, Label
-from tfk8s_doctor.plan.objects import KubeObject
-from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.rule import GVK_ERROR, Rule, hedged
+from tfk8s_doctor.rules.rule import GVK_ERROR, Rule
 from tfk8s_doctor.rules.shared.unknowns import caused_by, unknown_origins
 
 ID = "manifest-unknown-at-plan"
 
 
-def unknown_essential(found: KubeObject) -> tuple[str, Value] | None:
+def unknown_essential(obj: KubeObject) -> tuple[str, Value] | None:
     """The first unknown among the parts that the provider must have to plan at all."""
-    body = found.meaning.body
+    body = obj.config.body
     if isinstance(body, Unknown):
         return "manifest", body
     entries = body.entries if isinstance(body, Map) else {}
@@ -22,12 +22,12 @@ def unknown_essential(found: KubeObject) -> tuple[str, Value] | None:
     return next(((name, entries[name]) for name in names), None)
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    for found in survey.plan.manifests:
-        if (essential := unknown_essential(found)) is None:
+def check(inventory: Inventory) -> Iterator[Finding]:
+    for obj in inventory.manifests:
+        if (essential := unknown_essential(obj)) is None:
             continue
         part, value = essential
-        status = survey.kinds.status(found) if value.type.kind == "dynamic" else None
+        status = inventory.kinds.status(obj) if value.type.kind == "dynamic" else None
         if part == "metadata" and status and status.namespaced is False:
             continue  # only the look for a namespace fails on metadata of no known type
         says = f"{GVK_ERROR}: unmarshaling unknown values is not supported"
@@ -41,22 +41,30 @@ def check(survey: Survey) -> Iterator[Finding]:
             )
         what = "The whole manifest" if part == "manifest" else f"The manifest's {part}"
         finding = Finding(
-            ID,
-            "error",
-            "plan",
-            found.address,
-            f"{what} is unknown while Terraform plans",
-            Label(found.resource.span_of("manifest"), "must be known to plan"),
+            rule=ID,
+            severity="error",
+            phase="plan",
+            address=obj.address,
+            message=f"{what} is unknown while Terraform plans",
+            primary=Label(obj.resource.span_of("manifest"), "must be known to plan"),
             terraform_says="Namespace required" if part == "metadata" else says,
             advice=advice,
             cause=part,
         )
-        resource = found.resource
+        resource = obj.resource
         finding = caused_by(
-            finding, unknown_origins(value), survey.plan.graph, resource.node, resource.conditions
+            finding,
+            unknown_origins(value),
+            inventory.plan.graph,
+            resource.node,
+            resource.conditions,
         )
-        may_pass = part == "metadata" and value.type.kind == "dynamic" and found.gvk is None
-        yield hedged(finding, (), ["its kind may be cluster-scoped"] if may_pass else [])
+        may_pass = part == "metadata" and value.type.kind == "dynamic" and obj.gvk is None
+        yield finding.doubted(*(["its kind may be cluster-scoped"] if may_pass else []))
 
 
-RULE = Rule(ID, "A manifest, or its apiVersion, kind or metadata, is unknown until apply", check)
+RULE = Rule(
+    id=ID,
+    summary="A manifest, or its apiVersion, kind or metadata, is unknown until apply",
+    check=check,
+)

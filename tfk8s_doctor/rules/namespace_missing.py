@@ -2,50 +2,50 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.objects import KubeObject, shown
 from tfk8s_doctor.kube.cluster import Absent
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Finding, Label
-from tfk8s_doctor.plan.objects import KubeObject, shown
-from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Rule, hedged
+from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Rule
 from tfk8s_doctor.rules.shared.dry_run import dry_run_of
 from tfk8s_doctor.rules.shared.spans import namespace_span
 
 ID = "namespace-missing"
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    for found in survey.plan.objects:
-        placement = survey.namespaces.of(found) if found.resource.pending else None
+def check(inventory: Inventory) -> Iterator[Finding]:
+    for obj in inventory.declared:
+        placement = inventory.namespaces.of(obj) if obj.resource.pending else None
         if placement is None or placement.creators or not isinstance(placement.answer, Absent):
             continue
         name = shown(placement.name)
-        at_plan = found.flavour == "manifest" and dry_run_of(survey, found) in (
+        at_plan = obj.style.plans_with_cluster and dry_run_of(inventory, obj) in (
             "alpha",
             "schemaless",
         )
         says = f"namespaces {name} not found"
         finding = Finding(
-            ID,
-            "error",
-            "plan" if at_plan else "apply",
-            found.address,
-            f"The namespace {name} is not in the cluster, and nothing here creates it.",
-            Label(namespace_span(found), f"{found.title} goes into it"),
+            rule=ID,
+            severity="error",
+            phase="plan" if at_plan else "apply",
+            address=obj.address,
+            message=f"The namespace {name} is not in the cluster, and nothing here creates it.",
+            primary=Label(namespace_span(obj), f"{obj.title} goes into it"),
             terraform_says=f"{DRY_RUN_ERROR}: {says}" if at_plan else says,
             advice="Correct the name, or create the namespace and make this object wait for it.",
-            replacement=_creation(found, placement.name),
+            replacement=_creation(obj, placement.name),
             cause=name,
         )
-        doubts = [] if at_plan else _unseen_creators(survey, found)
-        if survey.kinds.namespaced(found) is None:
+        doubts = [] if at_plan else _unseen_creators(inventory, obj)
+        if inventory.kinds.namespaced(obj) is None:
             doubts.append("we cannot see whether this kind lives in a namespace")
-        yield hedged(finding, found.resource.conditions, doubts)
+        yield finding.doubted(*obj.resource.conditions, *doubts)
 
 
-def _creation(found: KubeObject, name: object) -> str | None:
-    if found.flavour == "helm":
+def _creation(obj: KubeObject, name: object) -> str | None:
+    if obj.style.is_release:
         return "create_namespace = true"
     if not isinstance(name, String):
         return None
@@ -53,15 +53,15 @@ def _creation(found: KubeObject, name: object) -> str | None:
     return f'resource "kubernetes_namespace_v1" "this" {{\n{metadata}\n}}'
 
 
-def _unseen_creators(survey: Survey, found: KubeObject) -> list[str]:
-    cluster = survey.plan.cluster_of(found.provider)
+def _unseen_creators(inventory: Inventory, obj: KubeObject) -> list[str]:
+    cluster = inventory.cluster_of(obj)
     unnamed = [
-        creators[0].maker.resource
-        for (provider, name), creators in survey.namespaces.creators.items()
+        creators[0].resource
+        for (provider, name), creators in inventory.namespaces.creators.items()
         if provider is cluster and not isinstance(name, String)
     ]
-    others = (*unnamed, *survey.hints.of_namespaces(found))
-    world = survey.plan.world
+    others = (*unnamed, *inventory.hints.of_namespaces(obj))
+    world = inventory.plan.world
     return [
         f"{other.address} may create it"
         for other in others
@@ -69,4 +69,9 @@ def _unseen_creators(survey: Survey, found: KubeObject) -> list[str]:
     ]
 
 
-RULE = Rule(ID, "An object goes into a namespace that nothing creates", check)
+RULE = Rule(
+    id=ID,
+    summary="An object goes into a namespace that nothing creates",
+    check=check,
+    needs="cluster",
+)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.objects import shown
 from tfk8s_doctor.lang.values import FALSE
 from tfk8s_doctor.model.findings import Finding, Label
-from tfk8s_doctor.plan.objects import shown
-from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Rule, hedged
+from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Rule
 from tfk8s_doctor.rules.shared.dry_run import GIVE_IT_A_SCHEMA, dry_run_of
 from tfk8s_doctor.rules.shared.spans import namespace_span
 
@@ -18,35 +18,44 @@ _WHY = {
 }
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    for found in survey.plan.manifests:
-        dry_run = dry_run_of(survey, found)
-        if dry_run is None or found.provider.connection.get("server_side_planning") == FALSE:
+def check(inventory: Inventory) -> Iterator[Finding]:
+    for obj in inventory.manifests:
+        dry_run = dry_run_of(inventory, obj)
+        if dry_run is None or obj.provider.connection.get("server_side_planning") == FALSE:
             continue
-        placement = survey.namespaces.of(found)
-        if placement is None or not placement.is_new or not found.resource.is_new:
+        placement = inventory.namespaces.of(obj)
+        if placement is None or not placement.is_new or not obj.resource.is_new:
             continue
-        maker, _, certain = min(placement.creators, key=lambda item: not item.certain)
+        maker = min(placement.creators, key=lambda other: not other.origin.certain)
         namespace = f"the namespace {shown(placement.name)}"
         finding = Finding(
-            ID,
-            "note" if dry_run == "unseen" else "error",
-            "plan",
-            found.address,
-            f"{_WHY[dry_run]}, and {namespace} does not exist until {maker.address} is applied.",
-            Label(namespace_span(found), f"needs {namespace} to plan"),
-            (Label(maker.resource.block.header, "creates it, but only during the apply"),),
-            "namespaces not found"
-            if dry_run == "alpha"
-            else f"{DRY_RUN_ERROR}: namespaces not found",
-            GIVE_IT_A_SCHEMA[dry_run],
-            apply_first=(str(maker.resource.target),),
+            rule=ID,
+            severity="note" if dry_run == "unseen" else "error",
+            phase="plan",
+            address=obj.address,
+            message=f"{_WHY[dry_run]}, and {namespace} does not exist until"
+            f" {maker.address} is applied.",
+            primary=Label(namespace_span(obj), f"needs {namespace} to plan"),
+            related=(Label(maker.resource.block.header, "creates it, but only during the apply"),),
+            terraform_says=(
+                "namespaces not found"
+                if dry_run == "alpha"
+                else f"{DRY_RUN_ERROR}: namespaces not found"
+            ),
+            advice=GIVE_IT_A_SCHEMA[dry_run],
+            apply_first=(maker.resource.target,),
+            prerequisite="namespace",
             cause=f"{dry_run} {maker.resource.node}",
             first_apply_only=True,
         )
-        conditions = (*found.resource.conditions, *maker.resource.conditions)
-        doubts = [] if certain else ["we cannot see create_namespace"]
-        yield finding if dry_run == "unseen" else hedged(finding, conditions, doubts)
+        conditions = (*obj.resource.conditions, *maker.resource.conditions)
+        doubts = [] if maker.origin.certain else ["we cannot see create_namespace"]
+        yield finding if dry_run == "unseen" else finding.doubted(*conditions, *doubts)
 
 
-RULE = Rule(ID, "A manifest that is dry-run at plan time goes into a new namespace", check)
+RULE = Rule(
+    id=ID,
+    summary="A manifest that is dry-run at plan time goes into a new namespace",
+    check=check,
+    needs="schema",
+)

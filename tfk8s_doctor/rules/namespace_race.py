@@ -3,38 +3,44 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.objects import KubeObject, shown
 from tfk8s_doctor.model.findings import Finding, Label
-from tfk8s_doctor.plan.objects import KubeObject, shown
-from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.rule import Rule, hedged, sentence
+from tfk8s_doctor.model.words import sentence
+from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.spans import namespace_span
 
 ID = "namespace-race"
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    graph = survey.plan.graph
-    for found in survey.plan.objects:
-        placement = survey.namespaces.of(found) if found.resource.is_new else None
+def check(inventory: Inventory) -> Iterator[Finding]:
+    graph = inventory.plan.graph
+    for obj in inventory.declared:
+        placement = inventory.namespaces.of(obj) if obj.resource.is_new else None
         if placement is None or not placement.is_new:
             continue
-        node, makers = found.resource.node, [creator.maker for creator in placement.creators]
-        if any(maker is found or graph.needs(node, maker.resource.node) for maker in makers):
+        node, makers = obj.resource.node, placement.creators
+        if any(m.resource is obj.resource or graph.needs(node, m.resource.node) for m in makers):
             continue
         maker = min(makers, key=lambda other: graph.needs(other.resource.node, node))
         namespace = f"the namespace {shown(placement.name)}"
+        advice, replacement = _cure(obj, maker)
         finding = Finding(
-            ID,
-            "warning",
-            "apply",
-            found.address,
-            f"{sentence(found.title)} may be applied before {namespace} exists:"
-            f" nothing makes it wait for {maker.address}.",
-            Label(namespace_span(found), "does not wait for the namespace"),
-            (Label(maker.resource.block.header, f"creates {namespace}"),),
-            "namespaces not found",
-            *_cure(found, maker),
-            apply_first=(str(maker.resource.target),),
+            rule=ID,
+            severity="warning",
+            phase="apply",
+            address=obj.address,
+            message=(
+                f"{sentence(obj.title)} may be applied before {namespace} exists:"
+                f" nothing makes it wait for {maker.address}."
+            ),
+            primary=Label(namespace_span(obj), "does not wait for the namespace"),
+            related=(Label(maker.resource.block.header, f"creates {namespace}"),),
+            terraform_says="namespaces not found",
+            advice=advice,
+            replacement=replacement,
+            apply_first=(maker.resource.target,),
+            prerequisite="namespace",
             cause=maker.resource.node,
             first_apply_only=True,
         )
@@ -44,18 +50,18 @@ def check(survey: Survey) -> Iterator[Finding]:
         backwards = replace(
             finding,
             severity="error",
-            message=f"{sentence(found.title)} is applied before {namespace} exists,"
+            message=f"{sentence(obj.title)} is applied before {namespace} exists,"
             f" since {maker.address}, which creates it, waits for this object.",
             advice="Turn the dependency round, so that the namespace comes first.",
             replacement=None,
         )
         # Helm accepts a namespace that is there already, and one may be.
-        doubts = [] if maker.flavour in ("typed", "manifest") else ["it may exist already"]
-        yield hedged(backwards, (*found.resource.conditions, *maker.resource.conditions), doubts)
+        doubts = ["it may exist already"] if maker.takes_over else []
+        yield backwards.doubted(*obj.resource.conditions, *maker.resource.conditions, *doubts)
 
 
-def _cure(found: KubeObject, maker: KubeObject) -> tuple[str, str | None]:
-    user, other = found.resource.node.split("."), maker.resource.node.split(".")
+def _cure(obj: KubeObject, maker: KubeObject) -> tuple[str, str | None]:
+    user, other = obj.resource.node.split("."), maker.resource.node.split(".")
     if user == other:
         return (
             "Instances of one block cannot wait for each other: give the namespace its own.",
@@ -71,4 +77,8 @@ def _cure(found: KubeObject, maker: KubeObject) -> tuple[str, str | None]:
     return advice, f"depends_on = [{awaited}]"
 
 
-RULE = Rule(ID, "Nothing makes an object wait for its new namespace", check)
+RULE = Rule(
+    id=ID,
+    summary="Nothing makes an object wait for its new namespace",
+    check=check,
+)

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding, Label
-from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.rules.provider_unknown_at_plan import LOCALHOST_REFUSED, NO_CLIENT
 from tfk8s_doctor.rules.rule import Rule
 
 ID = "provider-unconfigured"
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    plan = survey.plan
-    for found in plan.objects:
-        provider, config = found.provider, found.provider.config
+def check(inventory: Inventory) -> Iterator[Finding]:
+    plan = inventory.plan
+    for obj in inventory.declared:
+        provider, config = obj.provider, obj.provider.config
         # A module that is checked alone gets its providers from a caller.
         if not provider.unconfigured or not plan.root.is_root or provider.is_alpha:
             continue
@@ -28,22 +28,32 @@ def check(survey: Survey) -> Iterator[Finding]:
         if config.block:
             related.insert(0, Label(config.block.header, "names no cluster"))
         advice = "Set config_path or host in the provider block, or set KUBE_CONFIG_PATH."
-        at_plan = found.flavour == "manifest"
+        at_plan = obj.style.plans_with_cluster
         yield Finding(
-            ID,
-            "warning",
-            "plan" if at_plan else "apply",
-            found.address,
-            f"The provider {provider.label} is given no cluster. It reads neither KUBECONFIG nor"
-            " ~/.kube/config unasked, so it fails unless KUBE_* variables name one.",
-            Label(found.resource.block.header, f"uses the provider {provider.label}"),
-            tuple(related[:3]),
-            NO_CLIENT if at_plan else LOCALHOST_REFUSED,
-            f"Choose a configured one with `provider = {next(iter(aliased))}`."
-            if aliased
-            else advice,
+            rule=ID,
+            severity="warning",
+            phase="plan" if at_plan else "apply",
+            address=obj.address,
+            message=(
+                f"The provider {provider.label} is given no cluster. It reads neither"
+                " KUBECONFIG nor ~/.kube/config by default, so it fails unless KUBE_* variables"
+                " name one."
+            ),
+            primary=Label(obj.resource.block.header, f"uses the provider {provider.label}"),
+            related=tuple(related[:3]),
+            terraform_says=NO_CLIENT if at_plan else LOCALHOST_REFUSED,
+            advice=(
+                f"Choose a configured one with `provider = {next(iter(aliased))}`."
+                if aliased
+                else advice
+            ),
             cause=provider.label,
         )
 
 
-RULE = Rule(ID, "Nothing tells the Kubernetes provider which cluster to use", check)
+RULE = Rule(
+    id=ID,
+    summary="Nothing tells the Kubernetes provider which cluster to use",
+    check=check,
+    needs_all_files=True,
+)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.providers import CREDENTIALS, KUBECONFIG_SETTINGS, AwaitedFile, Provider
 from tfk8s_doctor.lang.values import FALSE, String, Unknown
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.versions import lowest_allowed
-from tfk8s_doctor.plan.instance import Instance
-from tfk8s_doctor.plan.providers import CREDENTIALS, KUBECONFIG_SETTINGS, AwaitedFile, Provider
-from tfk8s_doctor.plan.releases import switch
-from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.rule import Rule, hedged, listed
+from tfk8s_doctor.model.words import listed
+from tfk8s_doctor.plan.instance import Instance, switch
+from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.unknowns import caused_by, unknown_origins
 
 ID = "provider-unknown-at-plan"
@@ -26,22 +26,21 @@ _ADVICE = (
 )
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    plan = survey.plan
-    for found in plan.objects:
-        provider, resource = found.provider, found.resource
+def check(inventory: Inventory) -> Iterator[Finding]:
+    for obj in inventory.declared:
+        provider, resource = obj.provider, obj.resource
         if provider.unknown_settings and not provider.kubeconfig_suffices:
-            says = NO_CLIENT if found.flavour == "manifest" else _fails_to_configure(provider)
+            says = NO_CLIENT if obj.style.plans_with_cluster else _fails_to_configure(provider)
             if says:
                 yield _for_unknown(provider, resource, says)
             elif resource.recorded and "host" in provider.unknown_settings:
                 # What is in the state is read again, from a cluster that is about to be replaced.
-                doubts = [] if found.flavour == "typed" else ["its provider may skip the refresh"]
-                yield hedged(_for_unknown(provider, resource, LOCALHOST_REFUSED), (), doubts)
-        elif found.flavour == "manifest" and provider.awaited_kubeconfig:
+                doubts = [] if obj.style.always_refreshes else ["its provider may skip the refresh"]
+                yield _for_unknown(provider, resource, LOCALHOST_REFUSED).doubted(*doubts)
+        elif obj.style.plans_with_cluster and provider.awaited_kubeconfig:
             yield _for_kubeconfig(provider, resource, provider.awaited_kubeconfig)
-    for source in plan.instances(lambda name: name.startswith("kubernetes_"), "data"):
-        reader = plan.provider_of(source)
+    for source in inventory.lookups:
+        reader = inventory.providers.of(source)
         if reader and "host" in reader.unknown_settings and source.pending is False:
             yield _for_unknown(reader, source, LOCALHOST_REFUSED)
 
@@ -90,7 +89,7 @@ def _for_unknown(provider: Provider, user: Instance, says: str) -> Finding:
         *CREDENTIALS,
     }:
         doubts.append("the provider may connect without it")
-    return hedged(finding, (), doubts)
+    return finding.doubted(*doubts)
 
 
 def _for_kubeconfig(provider: Provider, user: Instance, awaited: AwaitedFile) -> Finding:
@@ -106,26 +105,33 @@ def _for_kubeconfig(provider: Provider, user: Instance, awaited: AwaitedFile) ->
     finding = replace(
         finding,
         related=(*read, Label(writer.block.header, "comes only with the apply")),
-        apply_first=tuple(sorted({str(other.target) for other in awaited.writers})),
+        apply_first=tuple(sorted({other.target for other in awaited.writers}, key=str)),
         first_apply_only=True,
     )
-    return hedged(finding, user.conditions, [] if awaited.certain else ["the file may be there"])
+    return finding.doubted(
+        *user.conditions, *([] if awaited.certain else ["the file may be there"])
+    )
 
 
 def _finding(provider: Provider, user: Instance, message: str) -> Finding:
     primary = Label(user.block.header, "needs the cluster to plan")
     return Finding(
-        ID,
-        "error",
-        "plan",
-        str(user.address),
-        message,
-        primary,
-        (),
-        NO_CLIENT,
-        _ADVICE,
+        rule=ID,
+        severity="error",
+        phase="plan",
+        address=user.address,
+        message=message,
+        primary=primary,
+        related=(),
+        terraform_says=NO_CLIENT,
+        advice=_ADVICE,
+        prerequisite="cluster",
         cause=provider.label,
     )
 
 
-RULE = Rule(ID, "The provider's cluster or kubeconfig comes with the same apply", check)
+RULE = Rule(
+    id=ID,
+    summary="The provider's cluster or kubeconfig comes with the same apply",
+    check=check,
+)

@@ -1,42 +1,34 @@
-"""What a rule is, and how it words a finding."""
+"""What a rule is."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
-from tfk8s_doctor.model.findings import Finding
-from tfk8s_doctor.plan.expansion import Condition
-from tfk8s_doctor.plan.survey import Survey
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.kube.contents.fault import FaultKind
+from tfk8s_doctor.model.findings import Finding, Phase, Severity
 
 GVK_ERROR = "API did not recognize GroupVersionKind from manifest (CRD may not be installed)"
 DRY_RUN_ERROR = "Dry-run failed for non-structured resource"
 
 
-@dataclass(frozen=True)
+class Outcome(NamedTuple):
+    """What Terraform does about one kind of fault in a manifest's fields."""
+
+    severity: Severity
+    phase: Phase
+    terraform_says: str = ""  # {Type} stands for the value's type
+
+
+@dataclass(frozen=True, kw_only=True)
 class Rule:
     id: str
     summary: str
-    check: Callable[[Survey], Iterable[Finding]]
-
-
-def hedged(
-    finding: Finding, conditions: Sequence[Condition] = (), doubts: Iterable[str] = ()
-) -> Finding:
-    """An error means that Terraform will fail, so any doubt makes it a warning that names it."""
-    reasons = list(dict.fromkeys([*map(str, conditions), *doubts]))
-    if not reasons:
-        return finding
-    severity = "warning" if finding.severity == "error" else finding.severity
-    message = f"{finding.message} This is not certain: {'; '.join(reasons[:3])}."
-    return replace(finding, severity=severity, message=message)
-
-
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def listed(words: Sequence[str], most: int = 3) -> str:
-    if len(words) > most:
-        return f"{', '.join(words[:most])} and {len(words) - most} more"
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    check: Callable[[Inventory], Iterable[Finding]]  # it does no I/O, and changes nothing
+    # What it must be able to see before its silence means anything.
+    needs: Literal["cluster", "schema", "state"] | None = None
+    # It infers from what the files lack, which proves nothing unless we have read them all.
+    needs_all_files: bool = False
+    outcomes: Mapping[FaultKind, Outcome] = field(default_factory=dict)  # the faults it reports

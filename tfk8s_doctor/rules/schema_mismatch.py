@@ -1,13 +1,35 @@
 """A field has the wrong type, or is not in the kind's schema."""
 
-from functools import partial
+from collections.abc import Iterator
 
-from tfk8s_doctor.rules.rule import Rule
-from tfk8s_doctor.rules.shared.contents import content_findings
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Outcome, Rule
+from tfk8s_doctor.rules.shared.contents import content_finding, problems_in
 
-ID = "schema-mismatch"
+_INCOMPATIBLE = "Manifest configuration incompatible with resource schema"
+_NO_TYPE = "Provider encountered an error when trying to determine the Terraform type information"
+_NO_TUPLE = "Failed to transform {Type} value into Tuple of different length"
+
+
+def check(inventory: Inventory) -> Iterator[Finding]:
+    return (content_finding(obj, problem) for obj, problem in problems_in(inventory, RULE))
+
+
 RULE = Rule(
-    ID,
-    "A field has the wrong type, or is not in the kind's schema",
-    partial(content_findings, rule=ID),
+    id="schema-mismatch",
+    summary="A field has the wrong type, or is not in the kind's schema",
+    check=check,
+    needs="schema",
+    outcomes={
+        "wrong-type": Outcome("error", "plan", _INCOMPATIBLE),
+        "no-terraform-type": Outcome("error", "plan", _NO_TYPE),
+        "list-for-tuple": Outcome("error", "plan", _NO_TUPLE),
+        "refused-in-dry-run": Outcome("error", "plan", DRY_RUN_ERROR),
+        "stray-field": Outcome("error", "plan", _INCOMPATIBLE),
+        "stray-computed-field": Outcome("error", "apply", _INCOMPATIBLE),
+        "dropped-field": Outcome("warning", "plan"),
+        "not-a-quantity": Outcome("error", "apply", "quantities must match the regular expression"),
+        "not-base64": Outcome("error", "apply", "illegal base64 data"),
+    },
 )

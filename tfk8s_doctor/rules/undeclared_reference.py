@@ -2,26 +2,31 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding, Label
-from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.rules.rule import Rule
 
 ID = "undeclared-reference"
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    for name, span in list(survey.plan.errors.undeclared_names.items()):
+def check(inventory: Inventory) -> Iterator[Finding]:
+    for name, span in inventory.undeclared.items():
         yield Finding(
-            ID,
-            "warning",
-            "plan",
-            name,
-            f"{name} is not declared, so it was taken to be a value that we cannot see.",
-            Label(span, "used here"),
+            rule=ID,
+            severity="warning",
+            phase="plan",
+            address=name,
+            message=f"{name} is not declared, so it was taken to be a value that we cannot see.",
+            primary=Label(span, "used here"),
             terraform_says="Reference to undeclared input variable, local value or resource",
             advice="Declare it, or check the whole root if these files are a fragment.",
-            cause=name,
+            cause=str(name),
         )
 
 
-RULE = Rule(ID, "A reference to a variable, local, module or resource that is not declared", check)
+RULE = Rule(
+    id=ID,
+    summary="A reference to a variable, local, module or resource that is not declared",
+    check=check,
+    needs_all_files=True,
+)

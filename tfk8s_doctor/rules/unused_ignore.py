@@ -5,29 +5,14 @@ from pathlib import Path
 
 from tfk8s_doctor.config.ignores import Ignore
 from tfk8s_doctor.config.settings_toml import suggestion
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Finding, Label
-from tfk8s_doctor.plan.objects import KubeObject
-from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.unchecked import unchecked
 
 ID = "unused-ignore"
-# What a rule must be able to see before its silence means anything.
-_NEED_A_CLUSTER = (
-    "kind-not-served",
-    "namespace-missing",
-    "object-exists",
-    "import-target-missing",
-    "field-manager-conflict",
-)
-_NEED_A_SCHEMA = (
-    "field-unknown-at-plan",
-    "namespace-needed-at-plan",
-    "namespace-scope",
-    "schema-mismatch",
-    "value-rewritten",
-)
-_NEED_A_STATE = ("rename-destroys-object",)
 
 
 def mistaken(ignores: list[Ignore], rule_ids: Collection[str]) -> Iterator[Finding]:
@@ -49,32 +34,32 @@ def stale(ignore: Ignore) -> Finding:
     return _finding(ignore, message, "Remove it, or move it to the block that the finding names.")
 
 
-def can_be_judged(ignore: Ignore, survey: Survey) -> bool:
+def can_be_judged(ignore: Ignore, rule: Rule, inventory: Inventory) -> bool:
     """False where a fuller view, or other variables, might yet give it something to hide."""
-    plan = survey.plan
+    plan = inventory.plan
     if ignore.rule == ID or not (plan.root.is_root and plan.root.fully_read):
         return False
-    if ignore.rule in _NEED_A_STATE and (not plan.world.state or plan.world.previous):
+    if rule.needs == "state" and (not plan.world.state or plan.world.previous):
         return False
 
     def concerned(address: str) -> bool:
         return not ignore.nodes or ignore.holds(address)
 
     # A missing CRD is no gap: whether this root installs one is all that the files decide.
-    if any(concerned(item.address) and not item.wanted_kind for item in unchecked(survey)):
+    if any(concerned(item.address) and not item.wanted_kind for item in unchecked(inventory)):
         return False
     blocks = plan.graph.nodes.items()
     resources = (name for name, node in blocks if node.kind == "resource" and ignore.holds(name))
     if ignore.nodes and not any(map(plan.instances_of, resources)):
         return False  # it is switched off, with these variables
-    objects = (found for found in plan.objects if concerned(found.address))
-    return all(_is_in_view(found, ignore.rule, survey) for found in objects)
+    objects = (obj for obj in inventory.declared if concerned(str(obj.address)))
+    return all(_is_in_view(obj, rule, inventory) for obj in objects)
 
 
-def _is_in_view(found: KubeObject, rule: str, survey: Survey) -> bool:
-    if rule in _NEED_A_CLUSTER:
-        return bool(getattr(found.provider.view, "identity", None))
-    status = survey.kinds.status(found) if rule in _NEED_A_SCHEMA else None
+def _is_in_view(obj: KubeObject, rule: Rule, inventory: Inventory) -> bool:
+    if rule.needs == "cluster":
+        return bool(getattr(obj.provider.view, "identity", None))
+    status = inventory.kinds.status(obj) if rule.needs == "schema" else None
     return status is None or not status.custom or status.schema is not None
 
 
@@ -85,8 +70,19 @@ def _finding(ignore: Ignore, message: str, advice: str) -> Finding:
     label = Label(ignore.span, "hides nothing")
     cause = f"{ignore.span.line}:{ignore.span.column} {Path(ignore.span.path).name} {message}"
     return Finding(
-        ID, "warning", "plan", ".".join(words), message, label, advice=advice, cause=cause
+        rule=ID,
+        severity="warning",
+        phase="plan",
+        address=Address().child(".".join(words)),
+        message=message,
+        primary=label,
+        advice=advice,
+        cause=cause,
     )
 
 
-RULE = Rule(ID, "An ignore comment hides nothing, or names no known rule", lambda _: ())
+RULE = Rule(
+    id=ID,
+    summary="An ignore comment hides nothing, or names no known rule",
+    check=lambda _: (),
+)

@@ -18,6 +18,11 @@ def absolute(path: str | Path) -> Path:
     return Path(os.path.normpath(Path.cwd() / path))
 
 
+def relative(path: str | Path) -> str:
+    """As reports give it: from the working directory, with forward slashes."""
+    return os.path.relpath(path).replace(os.sep, "/")
+
+
 def repository_of(directory: Path) -> Path | None:
     return next((d for d in (directory, *directory.parents) if (d / ".git").exists()), None)
 

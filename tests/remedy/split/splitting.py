@@ -7,8 +7,8 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from tfk8s_doctor.cli.main import cli
-from tfk8s_doctor.cli.options import Options
-from tfk8s_doctor.cli.session import Session
+from tfk8s_doctor.engine.options import Options
+from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.hcl.walk import references
 from tfk8s_doctor.plan.graph import node_for
 from tfk8s_doctor.remedy.split.uses import Uses
@@ -112,7 +112,7 @@ def split(tmp_path, files, *arguments):
 
 def dangling(layer):
     """References to nothing, arguments without a variable, and variables without an argument."""
-    with Session(Options(no_cache=True)) as session:
+    with Run(Options(no_cache=True)) as session:
         graph = session.examine(session.only_folder(str(layer))).plan.graph
     uses, found = Uses(graph), []
     for holder in (*graph.nodes, *uses.unnamed):

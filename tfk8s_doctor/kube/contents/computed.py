@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeAlias
 
-from tfk8s_doctor.kube.contents.problem import IDENTIFIER, Problem
+from tfk8s_doctor.kube.contents.fault import Fault
+from tfk8s_doctor.kube.contents.problem import IDENTIFIER
 from tfk8s_doctor.lang.values import Null, Seq, String, Value, ValuePath
 from tfk8s_doctor.model.address import quote
 
@@ -31,7 +32,7 @@ _Steps: TypeAlias = tuple[tuple[bool, str | int], ...]
 class ComputedFields:
     written: tuple[str, ...] = DEFAULTS
     certain: bool = True  # False if it has entries that we cannot see
-    problems: tuple[Problem, ...] = ()
+    faults: tuple[Fault, ...] = ()
 
     @classmethod
     def read(cls, argument: Value) -> ComputedFields:
@@ -41,8 +42,8 @@ class ComputedFields:
             return cls(certain=False)
         texts = [item for item in argument.items if isinstance(item, String)]
         usable = tuple(item.text for item in texts if _parsed(item.text) and not item.sensitive)
-        problems = tuple(_unparsable(item) for item in texts if not _parsed(item.text))
-        return cls(usable, len(usable) + len(problems) == len(argument.items), problems)
+        faults = tuple(_unparsable(item) for item in texts if not _parsed(item.text))
+        return cls(usable, len(usable) + len(faults) == len(argument.items), faults)
 
     @property
     def has_keys(self) -> bool:
@@ -93,15 +94,12 @@ def _parsed(entry: str) -> _Steps | None:
     return _typed(tuple(path))
 
 
-def _unparsable(entry: String) -> Problem:
+def _unparsable(entry: String) -> Fault:
     shown = "An entry" if entry.sensitive else quote(entry.text)
-    return Problem(
-        "manifest-malformed",
-        "error",
-        "plan",
+    return Fault(
+        "bad-computed-field",
         (),
         entry,
         f"{shown} in computed_fields is not a field path.",
-        "[computed_fields] cannot parse field path element",
         'Write it as spec.ports[0].port or data["a.b"]. There is no wildcard: name the whole list.',
     )

@@ -6,8 +6,8 @@ from tfk8s_doctor.kube.contents import additions, free_form, mismatches, rewrite
 from tfk8s_doctor.kube.contents.computed import ComputedFields, Key
 from tfk8s_doctor.kube.contents.conversions import converted
 from tfk8s_doctor.kube.contents.expected import Expected
+from tfk8s_doctor.kube.contents.fault import Fault
 from tfk8s_doctor.kube.contents.inspection import Inspection
-from tfk8s_doctor.kube.contents.problem import Problem
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.lang.values import (
@@ -25,9 +25,9 @@ from tfk8s_doctor.lang.values import (
 _CHECKED_APART = ("apiVersion", "kind", "metadata", "status")
 
 
-def field_problems(
+def field_faults(
     manifest: Value, gvk: GroupVersionKind, schema: KindSchema | None, computed_fields: Value
-) -> list[Problem]:
+) -> list[Fault]:
     """Without a schema, only what holds for any kind."""
     if not isinstance(manifest, Map):
         return []
@@ -44,7 +44,7 @@ def field_problems(
         unknowns.in_schemaless(inspection)
         free_form.check_schemaless(inspection)
         mismatches.in_schemaless_metadata(inspection)
-    return [*inspection.computed.problems, *inspection.problems()]
+    return [*inspection.computed.faults, *inspection.faults()]
 
 
 def _visit_metadata(inspection: Inspection) -> None:

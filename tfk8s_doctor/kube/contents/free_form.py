@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from tfk8s_doctor.kube.builtin.definitions import lost_zeros
 from tfk8s_doctor.kube.contents import rewrites
-from tfk8s_doctor.kube.contents.inspection import INCONSISTENT, Inspection
-from tfk8s_doctor.kube.contents.problem import Problem, kind_of, path_text
+from tfk8s_doctor.kube.contents.inspection import Inspection
+from tfk8s_doctor.kube.contents.problem import kind_of
 from tfk8s_doctor.lang.values import Bool, Map, Null, Number, Seq, String, Unknown, Value, ValuePath
 
 _SCHEMA_PROPS = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1.JSONSchemaProps"
@@ -102,19 +102,5 @@ def _changes_type(
     advice: str,
     fix: str | None = None,
 ) -> None:
-    says = f"{INCONSISTENT}: wrong final value type"
-    if kind_of(value) == "set" and not isinstance(value, Null):
-        says = "cannot convert value of unknown type"
-    inspection.add(
-        Problem(
-            "value-rewritten",
-            "error",
-            "apply",
-            path,
-            value,
-            f"{path_text(path)} {fault}.",
-            says,
-            advice,
-            fix,
-        )
-    )
+    is_set = kind_of(value) == "set" and not isinstance(value, Null)
+    inspection.add("set-without-schema" if is_set else "retyped", path, value, fault, advice, fix)

@@ -1,15 +1,15 @@
-"""One manifest under inspection, and the problems found in it so far."""
+"""One manifest under inspection, and the faults found in it so far."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
 from tfk8s_doctor.kube.contents.computed import ComputedFields
-from tfk8s_doctor.kube.contents.problem import Problem, path_text
+from tfk8s_doctor.kube.contents.fault import Fault, FaultKind
+from tfk8s_doctor.kube.contents.problem import path_text
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.lang.values import Map, Seq, Value, ValuePath
 
-INCONSISTENT = "Provider produced inconsistent result after apply"
 _SECRET_FIELDS = ("data", "stringData")
 
 
@@ -19,25 +19,23 @@ class Inspection:
     gvk: GroupVersionKind
     computed: ComputedFields
     builtin: bool
-    _found: list[Problem] = field(default_factory=list)
-    # Positions in `_found` of the problems for which computed_fields is the way out.
+    _found: list[Fault] = field(default_factory=list)
+    # Positions in `_found` of the faults for which computed_fields is the way out.
     _to_compute: list[int] = field(default_factory=list)
 
-    def add(self, problem: Problem) -> None:
-        self._found.append(problem)
-
-    def mismatch(
-        self, path: ValuePath, value: Value, fault: str, says: str, advice: str, fix: str | None
+    def add(
+        self,
+        kind: FaultKind,
+        path: ValuePath,
+        value: Value,
+        fault: str,
+        advice: str,
+        fix: str | None = None,
+        doubt: str | None = None,
     ) -> None:
+        """`fault` completes a sentence that starts with the path."""
         message = f"{path_text(path)} {fault}."
-        self.add(
-            Problem("schema-mismatch", "error", "plan", path, value, message, says, advice, fix)
-        )
-
-    def refused(self, path: ValuePath, value: Value, fault: str, says: str, advice: str) -> None:
-        """The provider takes it, but the server cannot decode it."""
-        message = f"{path_text(path)} {fault}."
-        self.add(Problem("schema-mismatch", "error", "apply", path, value, message, says, advice))
+        self._found.append(Fault(kind, path, value, message, advice, fix, doubt))
 
     def rewritten(
         self,
@@ -53,28 +51,15 @@ class Inspection:
         """The object comes back otherwise than planned, which computed_fields may allow."""
         if self.computed.covers(path):
             return
+        doubt = None if certain else "it may be null or empty"
         if not self.computed.certain:
-            advice += " This is no problem if computed_fields, which we cannot read, lists it."
+            doubt = "computed_fields, which we cannot read, may list it"
         elif compute:
             self._to_compute.append(len(self._found))
-        self.add(
-            Problem(
-                "value-rewritten",
-                "error" if certain and self.computed.certain else "warning",
-                "apply",
-                path,
-                value,
-                f"{path_text(path)} {fault}.",
-                INCONSISTENT,
-                advice,
-                fix,
-            )
-        )
+        self.add("rewritten", path, value, fault, advice, fix, doubt)
 
     def unsettled(self, path: ValuePath, value: Value, fault: str, advice: str) -> None:
-        message = f"{path_text(path)} {fault}, so every plan shows a change."
-        says = "will be updated in-place"
-        self.add(Problem("value-rewritten", "warning", "apply", path, value, message, says, advice))
+        self.add("never-settles", path, value, f"{fault}, so every plan shows a change", advice)
 
     def at(self, *path: str | int) -> Value | None:
         value: Value | None = self.manifest
@@ -88,7 +73,7 @@ class Inspection:
         along = (self.at(*path[:length]) for length in range(len(path) + 1))
         return any(value is not None and value.sensitive for value in along)
 
-    def problems(self) -> list[Problem]:
+    def faults(self) -> list[Fault]:
         """Those that need computed_fields all give the one line that covers them all."""
         found = list(self._found)
         if self._to_compute:

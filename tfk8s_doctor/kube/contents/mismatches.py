@@ -7,12 +7,11 @@ import re
 from tfk8s_doctor.kube.builtin.spelling import near_name
 from tfk8s_doctor.kube.contents.computed import Key
 from tfk8s_doctor.kube.contents.expected import Expected
+from tfk8s_doctor.kube.contents.fault import FaultKind
 from tfk8s_doctor.kube.contents.inspection import Inspection
-from tfk8s_doctor.kube.contents.problem import Problem, described, kind_of, path_text, type_words
+from tfk8s_doctor.kube.contents.problem import described, kind_of, path_text, type_words
 from tfk8s_doctor.lang.values import Map, Null, Opaque, Seq, String, Unknown, Value, ValuePath, gaps
 
-_INCOMPATIBLE = "Manifest configuration incompatible with resource schema"
-_NO_TYPE = "Provider encountered an error when trying to determine the Terraform type information"
 _FIELD_NAME = re.compile(r"[a-z][A-Za-z0-9]*")
 _LEVELS_SEARCHED = 3
 _TOP_LEVELS = ((), ("metadata",))
@@ -29,18 +28,18 @@ def wrong_type(inspection: Inspection, path: ValuePath, value: Value, expected: 
     elif expected.form == "string" and kind_of(value) in ("map", "object", "list", "tuple"):
         advice = "Write a string. To embed a document, use jsonencode() or yamlencode()."
     fault = f"is {found}, but the schema wants {wanted}"
-    inspection.mismatch(path, value, fault, _INCOMPATIBLE, advice, None)
+    inspection.add("wrong-type", path, value, fault, advice)
 
 
 def map_for_object(inspection: Inspection, path: ValuePath, value: Map, expected: Expected) -> None:
     """The provider fills in the missing fields of an object, but not those of a map."""
     if all(name in value.entries for name in expected.fields if path or name != "status"):
         return
-    inspection.mismatch(
+    inspection.add(
+        "no-terraform-type",
         path,
         value,
         "has Terraform's type map, from which the provider cannot make an object",
-        _NO_TYPE,
         "A map(...) variable, tomap() or a conditional makes a map. Turn it into an object.",
         "{ for key, value in the_map : key => value }",
     )
@@ -49,11 +48,11 @@ def map_for_object(inspection: Inspection, path: ValuePath, value: Map, expected
 def list_for_tuple(inspection: Inspection, path: ValuePath, value: Seq, element: Expected) -> None:
     """Where items may differ in type the provider wants a tuple, and stretches only a tuple."""
     if any(inner.form == "dynamic" for inner in element.descendants()):
-        inspection.mismatch(
+        inspection.add(
+            "list-for-tuple",
             path,
             value,
             f"has Terraform's type {value.kind}, and here the provider takes only a tuple",
-            f"Failed to transform {value.kind.title()} value into Tuple of different length",
             "A list(...) variable or a conditional makes a list. Turn it into a tuple.",
             f"[for item in the_{value.kind} : item]",
         )
@@ -65,24 +64,25 @@ def mixed_map(inspection: Inspection, path: ValuePath, value: Map) -> None:
     if len({item.type for item in known if not gaps(item)}) > 1:
         fault = "holds values of different types, which the provider cannot put in one map"
         advice = "Give them one type, or apply this object with kubectl_manifest."
-        inspection.mismatch(path, value, fault, _NO_TYPE, advice, None)
+        inspection.add("no-terraform-type", path, value, fault, advice)
 
 
 def in_schemaless_metadata(inspection: Inspection) -> None:
     """Nothing converts these values, and the server refuses them in the dry run."""
     metadata, expected = inspection.at("metadata"), Expected.metadata()
-    says = "Dry-run failed for non-structured resource"
     for name, value in metadata.entries.items() if isinstance(metadata, Map) else ():
         path = ("metadata", name)
         if name not in expected.fields and not isinstance(value, (Null, Opaque)):
             meant = near_name(name, expected.fields)
             advice = f"Rename it to {meant}." if meant else "Delete it, or make it an annotation."
-            inspection.mismatch(path, value, "is not a field of metadata", says, advice, None)
+            inspection.add("refused-in-dry-run", path, value, "is not a field of metadata", advice)
         elif name in ("labels", "annotations") and isinstance(value, Map):
             for key, item in value.entries.items():
                 if not isinstance(item, (String, Null, Opaque, Unknown)):
                     fault = f"is {described(item)}, not a string"
-                    inspection.mismatch((*path, key), item, fault, says, "Write a string.", None)
+                    inspection.add(
+                        "refused-in-dry-run", (*path, key), item, fault, "Write a string."
+                    )
 
 
 def stray_field(
@@ -90,8 +90,8 @@ def stray_field(
 ) -> None:
     name = str(path[-1])
     meant = near_name(name, parent.fields)
-    message = f"{path_text(path)} is not a field of {inspection.gvk.kind}"
-    advice, certain = "Delete it, or check its indentation.", True
+    message = f"is not a field of {inspection.gvk.kind}"
+    advice, doubt = "Delete it, or check its indentation.", None
     if home := _home_of(name, path[:-1], parent):
         advice = f"Move it to {path_text((*home, name))}."
     elif meant:
@@ -101,25 +101,16 @@ def stray_field(
         advice = "Move it under metadata.annotations or metadata.labels."
     elif _may_be_new(name, path[:-1], parent):
         message += f" as of Kubernetes {parent.schema.as_of}"
-        advice, certain = "Delete it, unless a later release has added it.", False
+        advice, doubt = "Delete it.", "a later release may have added it"
     # A computed field is converted again at apply, and then no list hides the complaint.
     resurfaces = quiet and any(
         rest and not any(isinstance(step, (int, Key)) for step in rest)
         for rest in inspection.computed.remainders(path)
     )
-    silent = quiet and not resurfaces
-    inspection.add(
-        Problem(
-            "schema-mismatch",
-            "error" if certain and not silent else "warning",
-            "apply" if resurfaces else "plan",
-            path,
-            value,
-            f"{message}.",
-            "" if silent else _INCOMPATIBLE,
-            f"The provider drops it without a word. {advice}" if silent else advice,
-        )
-    )
+    kind: FaultKind = "stray-computed-field" if resurfaces else "stray-field"
+    if quiet and not resurfaces:
+        kind, advice = "dropped-field", f"The provider silently drops it. {advice}"
+    inspection.add(kind, path, value, message, advice, doubt=doubt)
 
 
 def _home_of(name: str, above: ValuePath, parent: Expected) -> ValuePath | None:

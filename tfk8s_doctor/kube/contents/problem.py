@@ -1,4 +1,4 @@
-"""One fault in a manifest, and the words for its parts."""
+"""A rule's verdict on a part of a manifest, and the words for those parts."""
 
 from __future__ import annotations
 
@@ -34,6 +34,7 @@ class Problem:
     terraform_says: str  # empty where Terraform says nothing
     advice: str
     replacement: str | None = None  # HCL, ready to paste
+    doubt: str | None = None
 
 
 def path_text(path: ValuePath) -> str:

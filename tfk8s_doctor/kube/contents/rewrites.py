@@ -135,9 +135,8 @@ def _of_quantity(
     inspection: Inspection, path: ValuePath, value: Value, sent: str, *, in_map: bool
 ) -> None:
     if not may_be_quantity(sent):
-        says = "quantities must match the regular expression"
         advice = "Write a number with a suffix such as m, k, M, G, Ki, Mi or Gi."
-        inspection.refused(path, value, "is not a quantity", says, advice)
+        inspection.add("not-a-quantity", path, value, "is not a quantity", advice)
     elif (stored := canonical(sent, milli=in_map)) not in (None, sent):
         if isinstance(value, Number):  # the provider may have cut digits off
             sent = number_text(value.number)
@@ -157,7 +156,7 @@ def _of_bytes(inspection: Inspection, path: ValuePath, value: Value, sent: str) 
     joined = sent.replace("\n", "").replace("\r", "")
     if len(joined) % 4 or not _BASE64.fullmatch(joined):
         advice = "Wrap the value in base64encode()."
-        inspection.refused(path, value, "is not base64", "illegal base64 data", advice)
+        inspection.add("not-base64", path, value, "is not base64", advice)
     elif base64.b64encode(base64.b64decode(joined)).decode() != sent:
         fault = "is base64 with line breaks or stray bits, which the server removes"
         inspection.rewritten(path, value, fault, "Put it on one line, as base64encode() does.")

@@ -64,7 +64,7 @@ def discover(api: Api, api_version: str) -> dict[str, Resource] | CannotTell:
     return {resource.gvk.kind: resource for resource in resources if "/" not in resource.plural}
 
 
-def survey(api: Api) -> tuple[set[GroupVersionKind], set[str]]:
+def inventory(api: Api) -> tuple[set[GroupVersionKind], set[str]]:
     """All served kinds; from a server too old to list them at once, its group versions."""
     kinds: set[GroupVersionKind] = set()
     api_versions: set[str] = set()

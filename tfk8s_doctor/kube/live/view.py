@@ -162,7 +162,7 @@ class LiveCluster:
 
         discover({gvk.api_version for gvk in kinds})
         if self._served is None and any(self._resource(gvk) is None for gvk in kinds):
-            self._served, unlisted = discovery.survey(api)
+            self._served, unlisted = discovery.inventory(api)
             discover(unlisted)
             for resources in self._resources.values():
                 if isinstance(resources, dict):

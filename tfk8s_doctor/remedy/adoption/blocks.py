@@ -33,7 +33,7 @@ class StateCommand:
 
 
 def steps_for(staging: Staging, abilities: Abilities) -> list[Block | StateCommand]:
-    plan = staging.surveys[0].plan
+    plan = staging.inventories[0].plan
     takeovers = sorted(staging.takeovers, key=lambda takeover: str(takeover.address))
     kept = {takeover.old for takeover in takeovers}
     destroyed = {address.node for address in plan.prior.entries if address not in kept}
@@ -56,7 +56,7 @@ def _import(
     staging: Staging, abilities: Abilities, takeover: Takeover
 ) -> Iterator[Block | StateCommand]:
     address, identifier = takeover.address, takeover.import_id
-    if identifier is None or staging.surveys[0].plan.imports.may_import(address):
+    if identifier is None or staging.inventories[0].plan.imports.may_import(address):
         return
     if not abilities.may_have(since.IMPORT):
         reason = _too_old("import", since.IMPORT)
@@ -73,7 +73,7 @@ def _import(
 def _move(
     staging: Staging, abilities: Abilities, old: Address, new: Address
 ) -> Block | StateCommand:
-    plan = staging.surveys[0].plan
+    plan = staging.inventories[0].plan
     is_remote = any(_in_remote_module(plan, end) for end in (old, new))
     floor = since.MOVED_IN_REMOTE_MODULE if is_remote else since.MOVED
     if not abilities.may_have(floor):

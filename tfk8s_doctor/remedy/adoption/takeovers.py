@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from tfk8s_doctor.model.address import Address, parse_address
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.model.secrecy import is_document
-from tfk8s_doctor.plan.survey import Survey
 
 
 class Takeover(NamedTuple):
@@ -24,31 +24,29 @@ class Takeover(NamedTuple):
         return self.old is not None and self.old.resource_type == self.address.resource_type
 
 
-def takeovers(survey: Survey, findings: Iterable[Finding]) -> dict[Hashable, Takeover]:
+def takeovers(inventory: Inventory, findings: Iterable[Finding]) -> dict[Hashable, Takeover]:
     """One for each object, however many instances lay claim to it."""
     claims = [(finding, finding.adoption) for finding in findings if finding.adoption]
-    plan = survey.plan
-    objects = {found.address: found for found in plan.objects} if claims else {}
+    plan = inventory.plan
+    objects = {obj.address: obj for obj in inventory.declared} if claims else {}
     # Writing a move turns off the one that Terraform makes unasked.
     recorded_as = {move.new: move.old for move in plan.prior.moves if move.span is None}
     chosen: dict[Hashable, Takeover] = {}
     for finding, adoption in claims:
-        found = objects[finding.address]
-        old = parse_address(adoption.from_address) if adoption.from_address else None
+        obj = objects[finding.address]
+        old = adoption.from_address
         old = recorded_as.get(old, old) if old else None
-        takeover = Takeover(found.resource.address, adoption.import_id, old, adoption.owner)
+        takeover = Takeover(obj.resource.address, adoption.import_id, old, adoption.owner)
         # Terraform refuses an import into an instance that turns out not to be declared.
-        unsure = old is None and bool(found.resource.conditions)
+        unsure = old is None and bool(obj.resource.conditions)
         spelt = takeover.is_move or takeover.import_id is not None
-        if spelt and not unsure and not _key_holds_secret(survey, takeover):
-            chosen.setdefault(
-                (plan.cluster_of(found.provider).label, survey.identity(found)), takeover
-            )
+        if spelt and not unsure and not _key_holds_secret(inventory, takeover):
+            chosen.setdefault((inventory.cluster_of(obj).label, inventory.identity(obj)), takeover)
     return chosen
 
 
-def _key_holds_secret(survey: Survey, takeover: Takeover) -> bool:
+def _key_holds_secret(inventory: Inventory, takeover: Takeover) -> bool:
     """`for_each` over split YAML makes a whole document, perhaps a Secret, the key."""
     steps = (*takeover.address.steps, *(takeover.old.steps if takeover.old else ()))
     documents = [step.key for step in steps if isinstance(step.key, str) and is_document(step.key)]
-    return any(secret in text for text in documents for secret in survey.plan.secrets.texts)
+    return any(secret in text for text in documents for secret in inventory.secrets.texts)

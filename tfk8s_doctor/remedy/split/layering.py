@@ -11,6 +11,7 @@ from itertools import pairwise
 import networkx as nx
 
 from tfk8s_doctor.config.tree import ModuleNode, local_source
+from tfk8s_doctor.inventory.providers import family_of
 from tfk8s_doctor.model.address import Address, Key, quote
 from tfk8s_doctor.plan.graph import CALL, Graph
 from tfk8s_doctor.plan.moves import address_in, literal_key
@@ -20,9 +21,7 @@ from tfk8s_doctor.remedy.split.refusal import CannotSplit
 from tfk8s_doctor.remedy.split.uses import Uses
 from tfk8s_doctor.remedy.split.waits import FirstApply, Wait
 from tfk8s_doctor.remedy.stages.targets import beside_cluster
-from tfk8s_doctor.rules.crd_created_in_same_plan import ID as CRD_COMES_LATER
 
-OWN_CLUSTER = "cluster-in-own-layer"  # the one wait that no rule reports
 Link = tuple[str, str]  # the first is in no earlier layer than the second
 
 
@@ -89,7 +88,7 @@ def _met_by_chance(first_apply: FirstApply, layering: Layering) -> Iterator[Wait
                 layering.level(wait.first, wait.first_key),
                 layering.level(wait.waiter, wait.waiter_key),
             )
-            if wait.rule == CRD_COMES_LATER and ends[0] < ends[1] == layer:
+            if wait.prerequisite == "crd" and ends[0] < ends[1] == layer:
                 yield wait
 
 
@@ -132,7 +131,7 @@ class _Solver:
             more = [*glue, *self._glue(module)]
             attempt, looped = self._attempt(list(best.waits), more, divided, best.unmet)
             if is_remote(module):  # copying it would cut it off from its releases
-                accepted = all(wait.rule == OWN_CLUSTER for wait in looped)
+                accepted = all(wait.rule is None for wait in looped)
             else:
                 accepted = not looped and attempt.count <= best.count
             if accepted:
@@ -216,7 +215,7 @@ class _Solver:
             {name: level[name] for name in self._graph.nodes},
             {name: own for name, own in keys.items() if min(own.values()) < level[name]},
             tuple(wait for wait in waits if wait not in broken),
-            tuple(wait for wait in (*unmet, *looped) if wait.rule != OWN_CLUSTER),
+            tuple(wait for wait in (*unmet, *looped) if wait.rule is not None),
         )
         return layering, looped
 
@@ -293,6 +292,10 @@ def _own_cluster_waits(plan: Plan) -> Iterator[Wait]:
             passed = passed_providers(node.owner).values()
             configs = [resolve(node.owner.parent, given) for given in passed] or defaults
         for config in configs:
-            if config.family and config.node in graph.nodes and not graph.needs(config.node, name):
+            if (
+                family_of(config)
+                and config.node in graph.nodes
+                and not graph.needs(config.node, name)
+            ):
                 for first in graph.nearest_resources(config.node):
-                    yield Wait(name, None, first, None, OWN_CLUSTER, False)
+                    yield Wait(name, None, first, None, "cluster", None, False)

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from tfk8s_doctor.config.inputs import VariableOption
 from tfk8s_doctor.hcl.verify import syntax_fault
+from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.kube.cluster import ClusterView
 from tfk8s_doctor.model.findings import Label
-from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.remedy.split import handover
 from tfk8s_doctor.remedy.split.assets import Assets, Gatherer
 from tfk8s_doctor.remedy.split.backends import Backend
@@ -30,8 +31,7 @@ from tfk8s_doctor.remedy.split.summary import Layer, Obstacle, Split, describe, 
 from tfk8s_doctor.remedy.split.uses import Uses
 from tfk8s_doctor.remedy.split.variables import Values, Variables
 from tfk8s_doctor.remedy.split.waits import FirstApply
-from tfk8s_doctor.remedy.stages.planner import Judge
-from tfk8s_doctor.rules.rule import listed
+from tfk8s_doctor.remedy.stages.planner import Check
 
 _LOCK_FILE = ".terraform.lock.hcl"
 _ABSOLUTE = re.compile(r"\babspath\((?!\s*path\.\w+\s*\))")
@@ -42,17 +42,18 @@ class Splitter:
 
     def __init__(
         self,
-        plan: Plan,
-        judge: Judge,
+        inventory: Inventory,
+        check: Check,
         options: Sequence[VariableOption],
         empty: ClusterView,
         asked: bool,
     ) -> None:
-        self._plan = plan
+        self._inventory = inventory
+        self._plan = plan = inventory.plan
         self._root = plan.root
         self._uses = Uses(plan.graph)
-        self._first_apply = FirstApply(plan, judge, empty, asked)
-        self._variables = Variables(plan, options, self._uses)
+        self._first_apply = FirstApply(inventory, check, empty, asked)
+        self._variables = Variables(plan, options, self._uses, inventory.secrets.texts)
         self._notes: dict[str, None] = {}
         world = plan.world
         unseen = world.state_unseen or (self._root.backend is not None and not world.state)
@@ -60,7 +61,7 @@ class Splitter:
 
     @property
     def secrets(self) -> set[str]:
-        return self._plan.secrets.texts | self._first_apply.applied.secrets.texts
+        return self._inventory.secrets.texts | self._first_apply.secrets
 
     def split(self, folder: Path) -> tuple[Split, Output | None]:
         """There is no output where one layer is enough, or where something is in the way."""

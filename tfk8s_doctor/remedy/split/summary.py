@@ -7,21 +7,17 @@ from dataclasses import dataclass
 
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.model.address import Step
-from tfk8s_doctor.model.findings import Label
+from tfk8s_doctor.model.findings import Label, Prerequisite
+from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.graph import CALL
 from tfk8s_doctor.remedy.split.blueprint import Blueprint
-from tfk8s_doctor.remedy.split.layering import OWN_CLUSTER, Layering
-from tfk8s_doctor.rules.rule import listed
+from tfk8s_doctor.remedy.split.layering import Layering
 
-_CLUSTER = ("cluster", "the cluster that comes from {}")
-_NAMESPACES = ("namespaces", "a namespace that comes from {}")
-# By rule: the name of the layer that is waited for, and what it gives. The first name wins.
-_NEEDS = {
-    "provider-unknown-at-plan": _CLUSTER,
-    OWN_CLUSTER: _CLUSTER,
-    "crd-created-in-same-plan": ("crds", "a CRD that comes from {}"),
-    "namespace-needed-at-plan": _NAMESPACES,
-    "namespace-race": _NAMESPACES,
+# The name of the layer that is waited for, and what it gives. The first name wins.
+_NEEDS: dict[Prerequisite, tuple[str, str]] = {
+    "cluster": ("cluster", "the cluster that comes from {}"),
+    "crd": ("crds", "a CRD that comes from {}"),
+    "namespace": ("namespaces", "a namespace that comes from {}"),
 }
 _VALUES = ("base", "values that are known only after applying {}")
 
@@ -60,11 +56,11 @@ class Split:
 
 
 def layer_names(layering: Layering) -> list[str]:
-    rules: dict[int, set[str]] = defaultdict(set)
+    given: dict[int, set[str]] = defaultdict(set)
     for wait in layering.waits:
-        rules[layering.level(wait.first, wait.first_key)].add(wait.rule)
+        given[layering.level(wait.first, wait.first_key)].add(wait.prerequisite)
     words = [
-        next((need for rule, need in _NEEDS.items() if rule in rules[layer]), _VALUES)[0]
+        next((need for what, need in _NEEDS.items() if what in given[layer]), _VALUES)[0]
         for layer in range(layering.count - 1)
     ]
     width = max(2, len(str(layering.count)))
@@ -82,7 +78,7 @@ def describe(blueprint: Blueprint, layer: int) -> Layer:
     ]
     groups: dict[str, tuple[dict[str, None], dict[str, None]]] = defaultdict(lambda: ({}, {}))
     for wait in waits:
-        waiters, firsts = groups[_NEEDS.get(wait.rule, _VALUES)[1]]
+        waiters, firsts = groups[_NEEDS.get(wait.prerequisite, _VALUES)[1]]
         waiters[wait.waiter.removesuffix(f".{CALL}")] = None
         key = wait.first_key if wait.first in layering.keys else None
         firsts[str(Step(wait.first, key))] = None

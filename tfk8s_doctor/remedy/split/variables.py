@@ -41,11 +41,13 @@ class _Source:
 
 
 class Variables:
-    def __init__(self, plan: Plan, options: Sequence[VariableOption], uses: Uses) -> None:
+    def __init__(
+        self, plan: Plan, options: Sequence[VariableOption], uses: Uses, secrets: set[str]
+    ) -> None:
         self._reader = plan.root.reader
         root = plan.root
         self._declared = root.tree.module.variables
-        self.sensitive = _sensitive(uses) | _holding_secrets(plan)
+        self.sensitive = _sensitive(uses) | _holding_secrets(plan, secrets)
         origins = variable_files(root.directory, options, root.directory)
         self.files = [origin for origin in origins if isinstance(origin, Path)]
         automatic = len(origins) - len(options)
@@ -151,9 +153,9 @@ def _sensitive(uses: Uses) -> set[str]:
     return {nodes[name].name for name in reached if nodes[name].owner.parent is None}
 
 
-def _holding_secrets(plan: Plan) -> set[str]:
+def _holding_secrets(plan: Plan, texts: set[str]) -> set[str]:
     """The variables whose value ends up in a secret, such as a Secret's data."""
-    secrets = {text for text in plan.secrets.texts if len(text) >= _SHORTEST_SECRET}
+    secrets = {text for text in texts if len(text) >= _SHORTEST_SECRET}
     return {
         name
         for name, given in plan.root.inputs.items()

@@ -6,17 +6,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.providers import Provider
 from tfk8s_doctor.kube.cluster import Applying, CannotTell, ClusterView, Questions
-from tfk8s_doctor.model.address import Address, Key, parse_address
-from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.model.address import Address, Key
+from tfk8s_doctor.model.findings import Finding, Prerequisite
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.graph import CALL, Graph
-from tfk8s_doctor.plan.plan import Plan
-from tfk8s_doctor.plan.providers import Provider
-from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.plan.targeting import Targeting
 from tfk8s_doctor.plan.world import World
-from tfk8s_doctor.remedy.stages.planner import Judge
+from tfk8s_doctor.remedy.stages.planner import Check
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,8 @@ class Wait:
     waiter_key: Key
     first: str
     first_key: Key
-    rule: str
+    prerequisite: Prerequisite
+    rule: str | None  # None for a wait that no rule reports
     certain: bool
     span: Span | None = field(default=None, compare=False)
     arrives_late: str | None = field(default=None, compare=False)
@@ -67,33 +67,39 @@ class FirstApply:
     Yet only it knows the schemas of other CRDs. So we plan both without it and with it.
     """
 
-    def __init__(self, plan: Plan, judge: Judge, empty: ClusterView, asked: bool) -> None:
+    def __init__(self, inventory: Inventory, check: Check, empty: ClusterView, asked: bool) -> None:
         def kinds_only(provider: Provider) -> ClusterView:
-            return _KindsOnly(plan.world.connect(provider), empty)
+            return _KindsOnly(inventory.connect(provider), empty)
 
-        world = World(lambda _: empty, plan.world.own_catalog, plan.world.environment)
-        self._worlds = [world, *([replace(world, connect=kinds_only)] if asked else [])]
-        self._judge = judge
-        self.plan = plan.in_world(world)
-        self.applied = plan.in_world(replace(world, all_applied=True))
+        world = World(inventory.plan.world.own_catalog, inventory.plan.world.environment)
+        self._start = inventory.in_world(world, lambda _: empty)
+        self._clusters = [self._start.connect, *([kinds_only] if asked else [])]
+        self._check = check
+        self.plan = self._start.plan
+        self._end = self._start.in_world(replace(world, all_applied=True))
+        self.applied = self._end.plan
+
+    @property
+    def secrets(self) -> set[str]:
+        return self._end.secrets.texts
 
     def waits(self, applied: Callable[[Address], bool] | None = None) -> Iterator[Wait]:
-        graph = self.plan.graph
-        for world in self._worlds:
+        graph, world = self.plan.graph, self.plan.world
+        for connect in self._clusters:
             then = world.after(_EarlierLayers(graph, applied)) if applied else world
-            for finding in self._judge(Survey(self.plan.in_world(then))):
+            for finding in self._check(self._start.in_world(then, connect)):
                 if finding.severity != "note":
                     yield from _waits_in(graph, finding)
 
     @cached_property
     def installers(self) -> set[str]:
         """The blocks that install a CRD."""
-        return {installer.instance.node for installer in Survey(self.plan).kinds.installers}
+        return {installer.instance.node for installer in self._start.installers.configured}
 
 
 def _waits_in(graph: Graph, finding: Finding) -> Iterator[Wait]:
-    for text in finding.apply_first:
-        address, first = parse_address(finding.address), parse_address(text)
+    address = finding.address
+    for first in finding.apply_first:
         waiter = f"{address.node}.{CALL}" if address.is_module else address.node
         for name in _meant_by(graph, first, waiter, finding):
             yield Wait(
@@ -101,6 +107,7 @@ def _waits_in(graph: Graph, finding: Finding) -> Iterator[Wait]:
                 address.key,
                 name,
                 first.key if name == first.node else None,
+                finding.prerequisite,
                 finding.rule,
                 finding.severity == "error",
                 finding.primary.span,

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Generic, TypeVar
 
-from tfk8s_doctor.model.address import Address, parse_address
+from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.plan.graph import CALL, Graph
 from tfk8s_doctor.plan.targeting import Targeting
@@ -52,9 +52,8 @@ class Blockers(Obstacles[Finding]):
 
     def __init__(self, graph: Graph, findings: list[Finding]) -> None:
         self.findings = [f for f in findings if f.severity != "note" and f.apply_first]
-        super().__init__(graph, ((parse_address(f.address), f) for f in self.findings))
-        firsts: dict[str, Finding] = {}
+        super().__init__(graph, ((f.address, f) for f in self.findings))
+        self.wanted: dict[Address, Finding] = {}
         for finding in self.findings:
             for first in finding.apply_first:
-                firsts.setdefault(first, finding)
-        self.wanted = {parse_address(first): finding for first, finding in firsts.items()}
+                self.wanted.setdefault(first, finding)

@@ -6,7 +6,7 @@ import shlex
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from tfk8s_doctor.model.address import Address, parse_address
+from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.graph import CALL, Graph
 from tfk8s_doctor.plan.moves import Move
@@ -35,7 +35,7 @@ def circles(blockers: Blockers) -> list[Circle]:
             if (finding := blockers.in_the_way_of(current)) is None:
                 break
             chain[current] = finding
-            wants = map(parse_address, finding.apply_first)
+            wants = finding.apply_first
             current = next((want for want in wants if not blockers.allow(want)), None)
         if current is not None and current in chain:
             found.append(list(chain.items())[list(chain).index(current) :])
@@ -45,7 +45,7 @@ def circles(blockers: Blockers) -> list[Circle]:
 def explain(graph: Graph, circle: Circle) -> Loop:
     clauses, edges = [], []
     for (target, finding), (following, _) in zip(circle, [*circle[1:], circle[0]], strict=True):
-        blocked = parse_address(finding.address)
+        blocked = finding.address
         needs = "" if blocked == target else f" needs {blocked}, which"
         clauses.append(f"{target}{needs} has to wait until {following} is applied")
         edges += [link for link in graph.path(target.node, gate_of(blocked)) if link[2].span]

@@ -9,10 +9,11 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from typing import TypeAlias
 
-from tfk8s_doctor.model.address import Address, parse_address
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Finding
-from tfk8s_doctor.plan.survey import Survey
 from tfk8s_doctor.plan.targeting import Targeting
 from tfk8s_doctor.remedy.adoption.takeovers import Takeover, takeovers
 from tfk8s_doctor.remedy.stages.blockers import Blockers, Obstacles
@@ -22,7 +23,7 @@ from tfk8s_doctor.remedy.stages.reasons import reasons_for
 from tfk8s_doctor.remedy.stages.targets import beside_cluster, creates_cluster, shortened
 from tfk8s_doctor.remedy.stages.unreported import doubtful, unknown_counts
 
-Judge = Callable[[Survey], list[Finding]]
+Check: TypeAlias = Callable[[Inventory], list[Finding]]
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,6 @@ class Stage:
 class Sequence:
     stages: tuple[Stage, ...] = ()
     loops: tuple[Loop, ...] = ()  # why the stages stop short, if they do
-    # The errors that are left after the last stage, those that show only then included.
-    remaining: tuple[Finding, ...] = ()
 
 
 @dataclass
@@ -48,7 +47,9 @@ class Staging:
     """A sequence with the simulation behind it. The lists include the last, untargeted apply."""
 
     sequence: Sequence = field(default_factory=Sequence)
-    surveys: list[Survey] = field(default_factory=list)  # the world before each apply
+    # The errors that are left after the last stage, those that show only then included.
+    remaining: tuple[Finding, ...] = ()
+    inventories: list[Inventory] = field(default_factory=list)  # the world before each apply
     findings: list[list[Finding]] = field(default_factory=list)
     blockers: list[Blockers] = field(default_factory=list)
     targetings: list[Targeting] = field(default_factory=list)  # one for each stage
@@ -59,7 +60,7 @@ class Staging:
     @property
     def secrets(self) -> set[str]:
         """Those that can be evaluated only after some stage included."""
-        return self.surveys[0].plan.secrets.texts | self.surveys[-1].plan.secrets.texts
+        return self.inventories[0].secrets.texts | self.inventories[-1].secrets.texts
 
     def stage_of(self, address: Address) -> int:
         """The position of the first apply that takes in any of it."""
@@ -67,9 +68,9 @@ class Staging:
         return next(touching, len(self.targetings))
 
 
-def plan_stages(survey: Survey, findings: list[Finding], judge: Judge) -> Staging:
-    """`findings` are what `judge` says of `survey`. Blocks that adopt objects count as written."""
-    planner = _Planner(survey, findings, judge)
+def plan_stages(inventory: Inventory, findings: list[Finding], check: Check) -> Staging:
+    """`findings` are what `check` gives now. Blocks that adopt objects count as written."""
+    planner = _Planner(inventory, findings, check)
     # What shows only in a later stage may be met in an earlier one, so start over with it.
     while (staging := planner.attempt()) is None:
         pass
@@ -77,37 +78,39 @@ def plan_stages(survey: Survey, findings: list[Finding], judge: Judge) -> Stagin
 
 
 class _Planner:
-    def __init__(self, survey: Survey, findings: list[Finding], judge: Judge) -> None:
-        self._start = survey, findings
-        self._judge = judge
-        self._graph = survey.plan.graph
+    def __init__(self, inventory: Inventory, findings: list[Finding], check: Check) -> None:
+        self._start = inventory, findings
+        self._check = check
+        self._graph = inventory.plan.graph
         self._takeovers: dict[Hashable, Takeover] = {}
         self._wanted: dict[Address, Finding] = {}
         self._waived: set[tuple[str, str]] = set()  # warnings that no order cures: rule and node
-        # Attempts mostly repeat their stages, and judging one means evaluating the root.
-        self._judged: dict[tuple[Survey, tuple[Address, ...]], tuple[Survey, list[Finding]]] = {}
+        # Attempts mostly repeat their stages, and checking one means evaluating the root.
+        self._checked: dict[
+            tuple[Inventory, tuple[Address, ...]], tuple[Inventory, list[Finding]]
+        ] = {}
 
     def attempt(self) -> Staging | None:
         """None once it has learnt something that earlier stages should have known."""
-        (survey, findings), stages = self._start, list[Stage]()
+        (inventory, findings), stages = self._start, list[Stage]()
         staging = Staging(takeovers=list(self._takeovers.values()))
         counts_matter, has_cluster, learnt = True, False, False
         while True:
-            if self._adopts_more(survey, findings):
+            if self._adopts_more(inventory, findings):
                 return None
-            blockers = self._blockers(survey, findings)
+            blockers = self._blockers(inventory, findings)
             # Only an unknown count can have held back some of what belongs beside a cluster.
             has_cluster &= counts_matter
             if counts_matter and (stages or blockers.wanted):
-                counts = list(unknown_counts(survey.plan))
-                blockers = self._blockers(survey, [*findings, *counts]) if counts else blockers
+                counts = list(unknown_counts(inventory))
+                blockers = self._blockers(inventory, [*findings, *counts]) if counts else blockers
                 counts_matter = bool(counts)
-            staging.surveys.append(survey)
+            staging.inventories.append(inventory)
             staging.findings.append(findings)
             staging.blockers.append(blockers)
             learnt |= bool(stages and blockers.wanted.keys() - self._wanted.keys())
             self._wanted |= blockers.wanted
-            loops = self._loops(staging, survey, blockers)
+            loops = self._loops(staging, inventory, blockers)
             if loops is None:
                 return None
             if loops or not blockers.wanted:
@@ -115,32 +118,33 @@ class _Planner:
             stage, targeting, has_cluster = self._stage(staging, has_cluster)
             stages.append(stage)
             staging.targetings.append(targeting)
-            survey, findings = self._after(survey, targeting)
+            inventory, findings = self._after(inventory, targeting)
         if learnt:
             return None
-        staging.sequence = Sequence(_with_waits(stages, staging), tuple(loops), _remaining(staging))
+        staging.sequence = Sequence(_with_waits(stages, staging), tuple(loops))
+        staging.remaining = _remaining(staging)
         return staging
 
-    def _adopts_more(self, survey: Survey, findings: list[Finding]) -> bool:
-        found = takeovers(survey, findings)
+    def _adopts_more(self, inventory: Inventory, findings: list[Finding]) -> bool:
+        found = takeovers(inventory, findings)
         if found.keys() <= self._takeovers.keys():
             return False
         self._takeovers, self._wanted = found | self._takeovers, {}
-        plan = self._start[0].plan
+        first = self._start[0]
         adopted = frozenset(takeover.address for takeover in self._takeovers.values())
-        start = Survey(plan.in_world(replace(plan.world, adopted=adopted)))
-        self._start = start, self._judge(start)
+        start = first.in_world(replace(first.plan.world, adopted=adopted))
+        self._start = start, self._check(start)
         return True
 
-    def _after(self, survey: Survey, targeting: Targeting) -> tuple[Survey, list[Finding]]:
-        key = (survey, targeting.targets)
-        if key not in self._judged:
-            later = Survey(survey.plan.in_world(survey.plan.world.after(targeting)))
-            self._judged[key] = later, self._judge(later)
-        return self._judged[key]
+    def _after(self, inventory: Inventory, targeting: Targeting) -> tuple[Inventory, list[Finding]]:
+        key = (inventory, targeting.targets)
+        if key not in self._checked:
+            later = inventory.in_world(inventory.plan.world.after(targeting))
+            self._checked[key] = later, self._check(later)
+        return self._checked[key]
 
-    def _blockers(self, survey: Survey, findings: list[Finding]) -> Blockers:
-        is_done = cache(lambda text: _is_done(survey, parse_address(text)))
+    def _blockers(self, inventory: Inventory, findings: list[Finding]) -> Blockers:
+        is_done = cache(partial(_is_done, inventory))
         curable = []
         for finding in findings:
             firsts = tuple(first for first in finding.apply_first if not is_done(first))
@@ -152,16 +156,18 @@ class _Planner:
                 curable.append(finding if same else replace(finding, apply_first=firsts))
         return Blockers(self._graph, curable)
 
-    def _loops(self, staging: Staging, survey: Survey, blockers: Blockers) -> list[Loop] | None:
+    def _loops(
+        self, staging: Staging, inventory: Inventory, blockers: Blockers
+    ) -> list[Loop] | None:
         """What is only likely to fail must not rule out an order: None once it is waived."""
         found = [] if any(map(blockers.allow, blockers.wanted)) else circles(blockers)
         obstacles = [finding for circle in found for _, finding in circle]
         loops = [explain(self._graph, circle) for circle in found]
         if blockers.wanted and not staging.targetings:
-            for move in survey.plan.prior.moves:
+            for move in inventory.plan.prior.moves:
                 if obstacle := blockers.in_the_way_of(move.new) or blockers.in_the_way_of(move.old):
                     obstacles.append(obstacle)
-                    loops.append(loop_through_move(move, obstacle, survey.plan.root.engine))
+                    loops.append(loop_through_move(move, obstacle, inventory.plan.root.engine))
         if warnings := {_kind_of(f) for f in obstacles if f.severity != "error"}:
             self._waived |= warnings
             self._wanted = {}
@@ -169,16 +175,16 @@ class _Planner:
         return loops
 
     def _stage(self, staging: Staging, has_cluster: bool) -> tuple[Stage, Targeting, bool]:
-        survey, blockers = staging.surveys[-1], staging.blockers[-1]
-        plan, graph = survey.plan, self._graph
-        ready = [a for a in self._wanted if not _is_done(survey, a) and blockers.allow(a)]
+        inventory, blockers = staging.inventories[-1], staging.blockers[-1]
+        plan, graph = inventory.plan, self._graph
+        ready = [a for a in self._wanted if not _is_done(inventory, a) and blockers.allow(a)]
         ends = [] if staging.targetings else self._ends_of_moves(staging)
         least = Targeting(graph, [*ready, *ends])
-        unsure = [address for address in doubtful(survey) if not least.touches(address)]
+        unsure = [address for address in doubtful(inventory) if not least.touches(address)]
         doubts = Obstacles(graph, ((address, True) for address in unsure))
         choose = partial(shortened, can_go=lambda a: blockers.allow(a) and doubts.allow(a))
         targeting = Targeting(graph, choose(plan, ready, ends))
-        has_cluster = has_cluster or creates_cluster(plan, targeting)
+        has_cluster = has_cluster or creates_cluster(inventory, targeting)
         beside = filter(blockers.allow, beside_cluster(plan) if has_cluster else ())
         if extra := [address for address in beside if not _takes_in(targeting, address)]:
             targeting = Targeting(graph, choose(plan, [*ready, *extra], ends))
@@ -188,7 +194,7 @@ class _Planner:
         if plan.root.engine == "tofu":
             waiting = [address for found in blockers.by_node.values() for address, _ in found]
             excludes = exclusions(graph, targeting, [*waiting, *unsure])
-        names = set(map(str, ready))
+        names = set(ready)
         served = [f for f in blockers.findings if names.intersection(f.apply_first)]
         served += [self._wanted[address] for address in ready]
         reasons = reasons_for(served, moves=bool(ends), beside_cluster=bool(extra))
@@ -197,7 +203,7 @@ class _Planner:
 
     def _ends_of_moves(self, staging: Staging) -> list[Address]:
         """Terraform refuses `-target` unless both ends of each pending move are targets."""
-        ends = [end for move in staging.surveys[0].plan.prior.moves for end in move[:2]]
+        ends = [end for move in staging.inventories[0].plan.prior.moves for end in move[:2]]
         for takeover in staging.takeovers:
             if takeover.is_move and takeover.old:
                 if all(map(staging.blockers[0].allow, (takeover.old, takeover.address))):
@@ -208,15 +214,15 @@ class _Planner:
 
 
 def _kind_of(finding: Finding) -> tuple[str, str]:
-    return finding.rule, parse_address(finding.address).node
+    return finding.rule, finding.address.node
 
 
 def _takes_in(targeting: Targeting, address: Address) -> bool:
     return targeting.includes(address) or any(t.covers(address) for t in targeting.targets)
 
 
-def _is_done(survey: Survey, address: Address) -> bool:
-    return any(_takes_in(targeting, address) for targeting in survey.plan.world.applied)
+def _is_done(inventory: Inventory, address: Address) -> bool:
+    return any(_takes_in(targeting, address) for targeting in inventory.plan.world.applied)
 
 
 def _with_waits(stages: list[Stage], staging: Staging) -> tuple[Stage, ...]:
@@ -224,8 +230,8 @@ def _with_waits(stages: list[Stage], staging: Staging) -> tuple[Stage, ...]:
     late: list[dict[str, None]] = [{} for _ in stages]
     for finding in (f for blockers in staging.blockers for f in blockers.findings):
         if finding.arrives_late:
-            installed = max(staging.stage_of(parse_address(a)) for a in finding.apply_first)
-            used = staging.stage_of(parse_address(finding.address))
+            installed = max(map(staging.stage_of, finding.apply_first))
+            used = staging.stage_of(finding.address)
             for at in range(installed, used):
                 # With -exclude, the next stage takes in all that it can.
                 if at + 1 == used or stages[at + 1].excludes:
@@ -235,7 +241,7 @@ def _with_waits(stages: list[Stage], staging: Staging) -> tuple[Stage, ...]:
 
 def _remaining(staging: Staging) -> tuple[Finding, ...]:
     # An error that no order cures is gone from later rounds only since we pretended it applied.
-    rounds, adopted = staging.findings, {str(item.address) for item in staging.takeovers}
+    rounds, adopted = staging.findings, {item.address for item in staging.takeovers}
     uncured = (f for found in rounds[:-1] for f in found if not f.apply_first)
     errors = (f for f in (*uncured, *rounds[-1]) if f.severity == "error")
     left = (f for f in errors if not (f.adoption and f.address in adopted))

@@ -4,24 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tfk8s_doctor.model.address import parse_address
-from tfk8s_doctor.model.findings import Finding
-from tfk8s_doctor.rules.rule import listed
+from tfk8s_doctor.model.findings import Finding, Prerequisite
+from tfk8s_doctor.model.words import listed
 
-_PURPOSES = {
-    "provider-unknown-at-plan": "the provider can reach its cluster",
-    "crd-created-in-same-plan": "the cluster serves the CRDs for {}",
-    "namespace-needed-at-plan": "the namespace is there for {}",
-    "namespace-race": "the namespace is there for {}",
-    "instances-unknown-at-plan": "Terraform can list the instances of {}",
+_PURPOSES: dict[Prerequisite, str] = {
+    "cluster": "the provider can reach its cluster",
+    "crd": "the cluster serves the CRDs for {}",
+    "namespace": "the namespace is there for {}",
+    "instances": "Terraform can list the instances of {}",
+    "values": "Terraform knows the values that go into {}",
 }
 
 
 def reasons_for(served: Iterable[Finding], *, moves: bool, beside_cluster: bool) -> tuple[str, ...]:
     users: dict[str, dict[str, None]] = {}
     for finding in served:
-        purpose = _PURPOSES.get(finding.rule, "Terraform knows the values that go into {}")
-        users.setdefault(purpose, {})[parse_address(finding.address).node] = None
+        purpose = _PURPOSES[finding.prerequisite]
+        users.setdefault(purpose, {})[finding.address.node] = None
     reasons = [purpose.format(listed(list(nodes), 2)) for purpose, nodes in users.items()]
     if beside_cluster:
         reasons.append("the cluster has all that needs no Kubernetes provider, such as its nodes")

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.kubernetes_nodes import uses_kubernetes
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.targeting import Targeting
-from tfk8s_doctor.remedy.stages.unreported import uses_kubernetes
 
 
-def creates_cluster(plan: Plan, targeting: Targeting) -> bool:
+def creates_cluster(inventory: Inventory, targeting: Targeting) -> bool:
     """Whether it applies something that a provider's connection is waiting for."""
-    waiting = (p for p in plan.providers if p.unknown_settings or p.awaited_kubeconfig)
+    plan = inventory.plan
+    waiting = (p for p in inventory.providers.in_use if p.unknown_settings or p.awaited_kubeconfig)
     for provider in waiting:
         awaited = provider.awaited_kubeconfig
         sources = [writer.node for writer in awaited.writers] if awaited else []

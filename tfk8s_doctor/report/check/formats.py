@@ -2,8 +2,8 @@
 
 from importlib import import_module
 
+from tfk8s_doctor.engine.result import Result
 from tfk8s_doctor.model.findings import Severity
-from tfk8s_doctor.report.result import Result
 
 FORMATS = ("text", "json", "github", "sarif", "gitlab", "junit", "markdown")
 _JSON_FORMATS = ("json", "sarif", "gitlab")

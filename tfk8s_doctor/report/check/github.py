@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from tfk8s_doctor.model.findings import SEVERITIES, Finding, Severity
+from tfk8s_doctor.engine.failures import Failure
+from tfk8s_doctor.engine.result import Diagnostic, Result, by_cause
+from tfk8s_doctor.model.findings import SEVERITIES, Severity
 from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.model.words import counted
 from tfk8s_doctor.report.check import text
 from tfk8s_doctor.report.check.places import Places
 from tfk8s_doctor.report.check.wording import CANNOT_CHECK, explanation, failure_text, shortened
 from tfk8s_doctor.report.page import printable
-from tfk8s_doctor.report.result import Failure, Result, by_cause
 
 MOST_ANNOTATIONS = 10  # of each level, in one step
 LONGEST_MESSAGE = 4096
@@ -29,7 +31,7 @@ def render(result: Result, *, verbose: bool = False) -> str:
         if left := len(commands[MOST_ANNOTATIONS:]):
             lines.append(
                 f"GitHub shows {MOST_ANNOTATIONS} annotations of a level, which leaves"
-                f" {text.counted(left, severity)} to this log and the job summary.\n"
+                f" {counted(left, severity)} to this log and the job summary.\n"
             )
     return "".join(lines)
 
@@ -49,7 +51,7 @@ def _annotations(result: Result, severity: Severity, places: Places) -> Iterator
     causes = by_cause([finding for finding in result.findings if finding.severity == severity])
     # Annotations are scarce: each cause gets one before any gets a second, and a line in a
     # shared module gets one however many roots call it.
-    spots: dict[tuple[str, Span], list[Finding]] = {}
+    spots: dict[tuple[str, Span], list[Diagnostic]] = {}
     for turn in zip_longest(*map(_by_place, causes)):
         for group in filter(None, turn):
             spots.setdefault((group[0].rule, group[0].primary.span), []).extend(group)
@@ -57,12 +59,12 @@ def _annotations(result: Result, severity: Severity, places: Places) -> Iterator
         own = [finding for finding in group if finding.root == group[0].root]
         message = explanation(own, places)
         if others := len({finding.root for finding in group}) - 1:
-            message += f"\nThe same holds in {text.counted(others, 'other root')}."
+            message += f"\nThe same holds in {counted(others, 'other root')}."
         yield _command(severity, rule, message, span, places)
 
 
-def _by_place(findings: list[Finding]) -> list[list[Finding]]:
-    groups: dict[Span, list[Finding]] = {}
+def _by_place(findings: list[Diagnostic]) -> list[list[Diagnostic]]:
+    groups: dict[Span, list[Diagnostic]] = {}
     for finding in findings:
         groups.setdefault(finding.primary.span, []).append(finding)
     return list(groups.values())

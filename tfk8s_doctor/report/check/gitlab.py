@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from tfk8s_doctor.engine.result import Result
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.report.check.places import Places, fingerprint, fingerprinted
 from tfk8s_doctor.report.check.wording import CANNOT_CHECK, explanation, failure_text, headline
-from tfk8s_doctor.report.result import Result
 
 _SEVERITIES = {"error": "critical", "warning": "minor", "note": "info"}
 

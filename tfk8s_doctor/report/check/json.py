@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.engine.result import Diagnostic, Result, RootResult
+from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.remedy.stages.planner import Sequence
-from tfk8s_doctor.report.result import Result, RootResult
 
 SCHEMA_VERSION = 1
 
@@ -38,7 +38,7 @@ def location_data(label: Label) -> dict[str, Any]:
     return label.span._asdict()
 
 
-def finding_data(finding: Finding) -> dict[str, Any]:
+def finding_data(finding: Diagnostic) -> dict[str, Any]:
     return {
         "rule": finding.rule,
         "severity": finding.severity,

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from tfk8s_doctor.engine.result import Result, RootResult
 from tfk8s_doctor.model.findings import SEVERITIES, Label, Severity
 from tfk8s_doctor.report.check.places import Places
 from tfk8s_doctor.report.check.wording import CANNOT_CHECK, explanation, failure_text
 from tfk8s_doctor.report.page import printable
-from tfk8s_doctor.report.result import Result, RootResult
 
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 _NOT_IN_XML = str.maketrans(dict.fromkeys("\ufffe\uffff", "?"))

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tfk8s_doctor.model.findings import SEVERITIES, Finding, Label
+from tfk8s_doctor.engine.result import Diagnostic, Result, RootResult, by_cause
+from tfk8s_doctor.model.findings import SEVERITIES, Label
+from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.report.check import text
 from tfk8s_doctor.report.check.markup import code, fenced, prose
 from tfk8s_doctor.report.check.places import Places
 from tfk8s_doctor.report.check.stage_graph import MOST_STAGES, stage_graph
 from tfk8s_doctor.report.check.wording import shortened
 from tfk8s_doctor.report.page import WIDEST, Page
-from tfk8s_doctor.report.result import Result, RootResult, by_cause
-from tfk8s_doctor.rules.rule import listed
 
 _CUT_SHORT = "**The report is too long to show here in full.** The log has every cause.\n"
 
@@ -61,7 +61,7 @@ def _urgency(root: RootResult) -> int:
     return -1 if root.failure else min(ranks, default=len(SEVERITIES))
 
 
-def _entry(group: list[Finding], places: Places, brief: bool) -> Iterator[str]:
+def _entry(group: list[Diagnostic], places: Places, brief: bool) -> Iterator[str]:
     first = group[0]
     yield f"#### {first.severity.capitalize()} at {first.phase}: {code(first.rule)}"
     items = [f"- {_address(item.address)} at {_place(item.primary, places)}" for item in group]
@@ -92,7 +92,7 @@ def _way_out(root: RootResult, places: Places) -> Iterator[str]:
             yield _sources(loop.edge, (), places)
     if sequence.loops:
         return
-    if rules := list(dict.fromkeys(finding.rule for finding in sequence.remaining)):
+    if rules := list(dict.fromkeys(finding.rule for finding in root.remaining)):
         yield f"First mend what no order of applies cures: {listed(list(map(code, rules)))}."
     yield fenced(_script(root, places), "sh")
     if len(sequence.stages) <= MOST_STAGES:

@@ -9,8 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from tfk8s_doctor.model.findings import Finding
-from tfk8s_doctor.report.result import Result
+from tfk8s_doctor.engine.result import Diagnostic, Result
 from tfk8s_doctor.system.boundary import repository_of
 
 _CHECKOUT_VARIABLES = ("GITHUB_WORKSPACE", "CI_PROJECT_DIR")
@@ -41,7 +40,7 @@ def fingerprint(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
-def fingerprinted(result: Result, places: Places) -> Iterator[tuple[Finding, str]]:
+def fingerprinted(result: Result, places: Places) -> Iterator[tuple[Diagnostic, str]]:
     """Each finding, with a name of its own that holds no line number and none of our wording."""
     seen: Counter[tuple[str, ...]] = Counter()
     for finding in result.findings:

@@ -8,10 +8,10 @@ from typing import Any
 from urllib.parse import quote
 
 from tfk8s_doctor import __version__
-from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.engine.result import Diagnostic, Result
+from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.report.check.places import Places, fingerprinted
 from tfk8s_doctor.report.check.wording import explanation, failure_text
-from tfk8s_doctor.report.result import Result
 from tfk8s_doctor.rules.pages import page
 from tfk8s_doctor.rules.registry import RULES
 
@@ -71,7 +71,7 @@ def _invocation(result: Result, places: Places) -> dict[str, Any]:
     return {"executionSuccessful": not notifications, "toolExecutionNotifications": notifications}
 
 
-def _result(finding: Finding, name: str, rule_index: int, places: Places) -> dict[str, Any]:
+def _result(finding: Diagnostic, name: str, rule_index: int, places: Places) -> dict[str, Any]:
     resource = {"fullyQualifiedName": finding.address, "kind": "resource"}
     return {
         "ruleId": finding.rule,

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
+from tfk8s_doctor.engine.result import RootResult
 from tfk8s_doctor.model.address import parse_address
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.report.check.wording import shortened
 from tfk8s_doctor.report.page import printable
-from tfk8s_doctor.report.result import RootResult
 
 # Mermaid refuses a graph of more than 500 edges or 50,000 characters, and nobody could read one.
 MOST_STAGES = 12

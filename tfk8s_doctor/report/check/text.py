@@ -6,12 +6,13 @@ import re
 import shlex
 from collections import Counter
 
+from tfk8s_doctor.engine.failures import Failure
+from tfk8s_doctor.engine.result import Diagnostic, Result, RootResult, by_cause
 from tfk8s_doctor.model.address import without_keys
-from tfk8s_doctor.model.findings import SEVERITIES, Finding, Unchecked
+from tfk8s_doctor.model.findings import SEVERITIES, Unchecked
+from tfk8s_doctor.model.words import counted, listed
 from tfk8s_doctor.report.page import Page
-from tfk8s_doctor.report.result import Failure, Result, RootResult, by_cause
 from tfk8s_doctor.report.way_out import add_way_out
-from tfk8s_doctor.rules.rule import listed
 
 STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
 _MOST_UNCHECKED_REASONS = 8
@@ -44,7 +45,7 @@ def add_failure(page: Page, failure: Failure) -> None:
     page.sources(failure.where)
 
 
-def add_entry(page: Page, group: list[Finding], verbose: bool = False) -> None:
+def add_entry(page: Page, group: list[Diagnostic], verbose: bool = False) -> None:
     group = sorted(group, key=lambda item: (item.primary.span, _in_counting_order(item.address)))
     first = group[0]
     page.gap()
@@ -114,10 +115,6 @@ def _add_unchecked(page: Page, unchecked: tuple[Unchecked, ...], verbose: bool) 
         page.prose(f"{names}: {reason}", lead="- ", indent=2, hang=4)
     if len(shown) < len(reasons):
         page.line(f"  - and for {len(reasons) - len(shown)} more reasons; --verbose lists them")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def add_summary(page: Page, result: Result, verbose: bool) -> None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import shlex
 from collections.abc import Sequence
 
-from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.engine.failures import Failure
+from tfk8s_doctor.engine.result import Diagnostic
+from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.report.check.places import Places
 from tfk8s_doctor.report.page import printable
-from tfk8s_doctor.report.result import Failure
-from tfk8s_doctor.rules.rule import listed
 
 CANNOT_CHECK = "cannot-check"  # stands in for a rule's id where a root could not be checked
 _MOST_TARGETS = 4
@@ -20,11 +20,11 @@ def shortened(text: str, longest: int = _LONGEST_ADDRESS) -> str:
     return text if len(text) <= longest else text[: longest - 3] + "..."
 
 
-def headline(group: Sequence[Finding]) -> str:
+def headline(group: Sequence[Diagnostic]) -> str:
     return printable(f"{shortened(group[0].address)}: {group[0].message}")
 
 
-def explanation(group: Sequence[Finding], places: Places) -> str:
+def explanation(group: Sequence[Diagnostic], places: Places) -> str:
     """For findings with one cause. Its line breaks are ours, never the configuration's."""
     first = group[0]
     lines = [headline(group)]

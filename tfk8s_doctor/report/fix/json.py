@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from tfk8s_doctor.remedy.fix import Fix
+from tfk8s_doctor.engine.fixing import Fix
 from tfk8s_doctor.remedy.invocation import environment_name
 from tfk8s_doctor.report.check.json import SCHEMA_VERSION, finding_data, sequence_data
 from tfk8s_doctor.report.fix.text import path_of_blocks

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import textwrap
 
-from tfk8s_doctor.remedy.fix import Apply, Fix
+from tfk8s_doctor.engine.fixing import Apply, Fix
+from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.report.page import printable
 from tfk8s_doctor.report.way_out import purpose_of, withheld_note
-from tfk8s_doctor.rules.rule import listed
 
 WAIT_SECONDS = 300
 PAUSE_SECONDS = 3

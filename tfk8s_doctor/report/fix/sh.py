@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from shlex import quote
 
+from tfk8s_doctor.engine.fixing import Fix
 from tfk8s_doctor.remedy.adoption.blocks import StateCommand
-from tfk8s_doctor.remedy.fix import Fix
 from tfk8s_doctor.remedy.invocation import environment_name
 from tfk8s_doctor.report.fix import scripts as shared
 from tfk8s_doctor.report.page import printable

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 
+from tfk8s_doctor.engine.fixing import Fix
+from tfk8s_doctor.engine.result import by_cause
+from tfk8s_doctor.model.words import counted, listed, sentence
 from tfk8s_doctor.remedy.adoption.blocks_file import text_of
-from tfk8s_doctor.remedy.fix import Fix
-from tfk8s_doctor.report.check.text import STYLES, add_entry, counted
+from tfk8s_doctor.report.check.text import STYLES, add_entry
 from tfk8s_doctor.report.page import Page
-from tfk8s_doctor.report.result import by_cause
 from tfk8s_doctor.report.way_out import add_sequence
-from tfk8s_doctor.rules.rule import listed, sentence
 
 
 def path_of_blocks(fix: Fix) -> str:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from dataclasses import asdict
 
+from tfk8s_doctor.engine.split_result import SplitResult
 from tfk8s_doctor.report.check.json import SCHEMA_VERSION, finding_data, location_data
-from tfk8s_doctor.report.split_result import SplitResult
 
 
 def render(result: SplitResult) -> str:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import shlex
 
+from tfk8s_doctor.engine.result import by_cause
+from tfk8s_doctor.engine.split_result import SplitResult
+from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.remedy.split.summary import Layer
 from tfk8s_doctor.report.page import Page
-from tfk8s_doctor.report.result import by_cause
-from tfk8s_doctor.report.split_result import SplitResult
-from tfk8s_doctor.rules.rule import listed
 
 _MOST_LISTED = 25
 _LABEL_WIDTH = 11
@@ -75,7 +75,7 @@ def _add_remaining(page: Page, result: SplitResult) -> None:
     for first, *others in by_cause(result.remaining):
         more = f" and {len(others)} more" if others else ""
         page.prose(f"{first.rule} at {first.address}{more}: {first.message}", indent=2, hang=4)
-    adopts = any(finding.adoption for finding in result.remaining)
+    adopts = any(finding.adopts for finding in result.remaining)
     mend = (
         "`tfk8s-doctor fix --write` adopts what exists"
         if adopts

@@ -5,51 +5,73 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.kube.contents import Problem, path_text
+from tfk8s_doctor.kube.contents.fault import Fault
+from tfk8s_doctor.kube.contents.problem import kind_of
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.model.findings import Finding, Label
-from tfk8s_doctor.plan.objects import KubeObject
-from tfk8s_doctor.plan.survey import Survey
-from tfk8s_doctor.rules.rule import hedged, sentence
+from tfk8s_doctor.model.words import sentence
+from tfk8s_doctor.rules.rule import Outcome, Rule
 from tfk8s_doctor.rules.shared.spans import field_span
 
 
-def content_findings(survey: Survey, rule: str) -> Iterator[Finding]:
-    for found, problem in survey.problems:
-        if problem.rule == rule:
-            yield hedged(
-                finding_for(found, problem), found.resource.conditions, doubts(found, problem)
-            )
+def problem_of(fault: Fault, rule: str, outcome: Outcome) -> Problem:
+    return Problem(
+        rule=rule,
+        severity="warning" if fault.doubt else outcome.severity,
+        phase=outcome.phase,
+        path=fault.path,
+        value=fault.value,
+        message=fault.message,
+        terraform_says=outcome.terraform_says.format(Type=kind_of(fault.value).title()),
+        advice=fault.advice,
+        replacement=fault.replacement,
+        doubt=fault.doubt,
+    )
 
 
-def finding_for(found: KubeObject, problem: Problem) -> Finding:
+def problems_in(inventory: Inventory, rule: Rule) -> Iterator[tuple[KubeObject, Problem]]:
+    for obj, fault in inventory.faults:
+        if fault.kind in rule.outcomes:
+            yield obj, problem_of(fault, rule.id, rule.outcomes[fault.kind])
+
+
+def content_finding(obj: KubeObject, problem: Problem) -> Finding:
+    """With all the doubts that the object's own circumstances bring."""
+    return finding_for(obj, problem).doubted(*obj.resource.conditions, *_doubts(obj, problem))
+
+
+def finding_for(obj: KubeObject, problem: Problem) -> Finding:
     field = path_text(problem.path)
-    primary = Label(field_span(found, problem.path, problem.value), field)
+    primary = Label(field_span(obj, problem.path, problem.value), field)
     related: tuple[Label, ...] = ()
-    written = problem.value.span or dig(found.meaning.body, *problem.path[:-1]).span
-    if written and not found.resource.block.span.contains(written):
-        primary = replace(primary, text=found.title)
+    written = problem.value.span or dig(obj.config.body, *problem.path[:-1]).span
+    if written and not obj.resource.block.span.contains(written):
+        primary = replace(primary, text=obj.title)
         related = (Label(written, field),)
     message = problem.message if problem.path else sentence(problem.message)
     return Finding(
-        problem.rule,
-        problem.severity,
-        problem.phase,
-        found.address,
-        message,
-        primary,
-        related,
-        problem.terraform_says,
-        problem.advice,
-        problem.replacement,
+        rule=problem.rule,
+        severity=problem.severity,
+        phase=problem.phase,
+        address=obj.address,
+        message=message,
+        primary=primary,
+        related=related,
+        terraform_says=problem.terraform_says,
+        advice=problem.advice,
+        replacement=problem.replacement,
+        doubts=(problem.doubt,) if problem.doubt else (),
         cause=f"{written or primary.span} {field}",
     )
 
 
-def doubts(found: KubeObject, problem: Problem) -> list[str]:
-    if found.provider.is_alpha:
+def _doubts(obj: KubeObject, problem: Problem) -> list[str]:
+    if obj.provider.is_alpha:
         return ["this was observed with today's provider, not with kubernetes-alpha"]
-    if problem.phase == "apply" and problem.severity == "error" and found.resource.pending is False:
-        pretended = found.resource.plan.world.has_applied(found.resource.address)
-        return [] if pretended else ["it strikes only when the manifest is next applied"]
+    if problem.phase == "apply" and problem.severity == "error" and obj.resource.pending is False:
+        pretended = obj.resource.plan.world.has_applied(obj.resource.address)
+        return [] if pretended else ["it fails only when the manifest is next applied"]
     return []

@@ -2,8 +2,8 @@
 
 from typing import Literal, TypeAlias
 
-from tfk8s_doctor.plan.objects import KubeObject
-from tfk8s_doctor.plan.survey import Survey
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.objects import KubeObject
 
 DryRun: TypeAlias = Literal["alpha", "schemaless", "unseen"]
 
@@ -15,11 +15,11 @@ GIVE_IT_A_SCHEMA: dict[DryRun, str] = {
 }
 
 
-def dry_run_of(survey: Survey, found: KubeObject) -> DryRun | None:
+def dry_run_of(inventory: Inventory, obj: KubeObject) -> DryRun | None:
     """Why the manifest is dry-run, or None. "unseen": that hangs on a CRD that we lack."""
-    if found.provider.is_alpha:
+    if obj.provider.is_alpha:
         return "alpha"
-    status = survey.kinds.status(found)
+    status = inventory.kinds.status(obj)
     if status is None or not status.custom:
         return None
     if status.structured is None:

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.lang.errors import EvalError
+from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.expansion import Condition
-from tfk8s_doctor.plan.plan import Plan
 
 
 class FailedExpression(NamedTuple):
-    address: str
+    address: Address
     error: EvalError
     used_at: Span
     conditions: tuple[Condition, ...]
@@ -27,23 +28,21 @@ class FailedExpression(NamedTuple):
         return (*source, *([Label(self.used_at, "its value is needed here")] if elsewhere else []))
 
 
-def failed_expressions(plan: Plan) -> Iterator[FailedExpression]:
+def failed_expressions(inventory: Inventory) -> Iterator[FailedExpression]:
+    plan = inventory.plan
     in_expansions = set()
-    for scope, address, _, expansion in plan.repeated:
+    for scope, address, _, expansion in inventory.repeated:
         if expansion.argument and expansion.value is not None:
             for error in plan.errors.behind(expansion.value):
                 in_expansions.add(error)
-                yield FailedExpression(
-                    str(address), error, expansion.argument.span, scope.conditions
-                )
-    for found in plan.objects:
-        resource = found.resource
-        names = ["chart", "values", "name"] if found.flavour == "helm" else [found.argument_name]
-        for name in names:
+                yield FailedExpression(address, error, expansion.argument.span, scope.conditions)
+    for obj in inventory.declared:
+        resource = obj.resource
+        for name in obj.style.needed_arguments:
             errors = plan.errors.behind(resource.argument(name))
-            for error in errors or filter(None, [found.meaning.error]):
+            for error in errors or filter(None, [obj.config.error]):
                 # A failed `for_each` leaves a stand-in instance, which would repeat the error.
                 if not (resource.conditions and error in in_expansions):
                     yield FailedExpression(
-                        found.address, error, resource.span_of(name), resource.conditions
+                        obj.address, error, resource.span_of(name), resource.conditions
                     )

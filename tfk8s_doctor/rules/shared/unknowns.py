@@ -9,7 +9,6 @@ from tfk8s_doctor.model.address import without_keys
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.expansion import Condition
 from tfk8s_doctor.plan.graph import Graph
-from tfk8s_doctor.rules.rule import hedged
 
 _MOST_LINKS = 6
 
@@ -29,10 +28,10 @@ def caused_by(
 ) -> Finding:
     """Adds the cause, the path to it from the node `start`, and what to apply first."""
     if not origins:
-        return hedged(finding, conditions, ["we cannot tell where the value comes from"])
+        return finding.doubted(*conditions, "we cannot tell where the value comes from")
     first = origins[0]
     curable = all(origin.waits_for for origin in origins)
-    waits_for = sorted({address for origin in origins for address in origin.waits_for})
+    waits_for = sorted({address for origin in origins for address in origin.waits_for}, key=str)
     cause = _node_behind(first, graph, start)
     labels = path_labels(graph, start, cause) if cause else []
     if first.span:
@@ -51,7 +50,7 @@ def caused_by(
         first_apply_only=curable,
     )
     doubts = [] if first.certain else ["Terraform may have that value after all"]
-    return hedged(explained, conditions, [] if conditions else doubts)
+    return explained.doubted(*conditions, *([] if conditions else doubts))
 
 
 def path_labels(graph: Graph, start: str, end: str) -> list[Label]:

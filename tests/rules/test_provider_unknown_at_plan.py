@@ -1,0 +1,66 @@
+from tests.builders import (
+    findings_of,
+    manifest,
+    namespace,
+    namespace_entry,
+    state_entry,
+    verdicts,
+)
+
+UNKNOWN = "provider-unknown-at-plan"
+
+
+def provider(body, name="kubernetes"):
+    return f'provider "{name}" {{\n{body}\n}}\n'
+
+
+CLUSTER = 'resource "aws_eks_cluster" "c" {\nname = "c"\n}\n'
+SETTINGS = "kubernetes_manifest.settings"
+
+
+def test_a_registry_module_is_judged_without_init(tmp_path):
+    text = 'module "eks" {\nsource = "terraform-aws-modules/eks/aws"\n}\n'
+    text += provider("host = module.eks.cluster_endpoint") + manifest("settings")
+    (finding,) = findings_of(tmp_path, text)
+    assert (finding.severity, finding.rule, tuple(map(str, finding.apply_first))) == (
+        "error",
+        UNKNOWN,
+        ("module.eks",),
+    )
+
+
+def test_a_data_source_of_a_new_cluster_leaves_the_provider_unknown(tmp_path):
+    text = 'data "aws_eks_cluster" "c" {\nname = @\n}\n' + provider(
+        "host = data.aws_eks_cluster.c.endpoint"
+    )
+    text = CLUSTER + text + manifest("settings")
+    (finding,) = findings_of(tmp_path, text.replace("@", "aws_eks_cluster.c.name"))
+    assert (finding.severity, tuple(map(str, finding.apply_first))) == (
+        "error",
+        ("aws_eks_cluster.c",),
+    )
+    assert verdicts(tmp_path, text.replace("@", '"older"')) == []
+
+
+def test_a_kube_variable_may_stand_in_for_an_unknown_host(tmp_path):
+    text = CLUSTER + provider("host = aws_eks_cluster.c.endpoint") + manifest("settings")
+    found = verdicts(tmp_path, text, environment={"KUBE_CONFIG_PATH": "x"})
+    assert found == [("warning", UNKNOWN, SETTINGS)]
+
+
+def test_a_kubeconfig_that_the_run_writes_matters_until_it_is_there(tmp_path):
+    text = 'resource "local_file" "k" {\nfilename = "kubeconfig"\ncontent = "x"\n}\n'
+    text += provider("config_path = local_file.k.filename") + manifest("settings")
+    assert verdicts(tmp_path, text) == [("error", UNKNOWN, SETTINGS)]
+    assert verdicts(tmp_path, text, files={"kubeconfig": "x"}) == []
+
+
+def test_replacing_the_cluster_stops_the_refresh_of_typed_resources(tmp_path):
+    text = CLUSTER + provider("host = aws_eks_cluster.c.endpoint") + namespace()
+
+    def with_cluster(tainted):
+        cluster = state_entry("aws_eks_cluster.c", {"name": "c", "endpoint": "x"}, tainted=tainted)
+        return verdicts(tmp_path, text, state=[cluster, namespace_entry()])
+
+    assert with_cluster(tainted=False) == []
+    assert with_cluster(tainted=True) == [("error", UNKNOWN, "kubernetes_namespace_v1.shop")]

@@ -1,0 +1,1 @@
+"""A run over a repository: worlds, connections, severity, baselines and masking."""

@@ -1,0 +1,70 @@
+"""`--since`: each root as it was at a revision."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from tfk8s_doctor.config.discovery import Folder
+from tfk8s_doctor.config.git import Git
+from tfk8s_doctor.config.history import Revision
+from tfk8s_doctor.config.root import Root
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.system.boundary import repository_of
+from tfk8s_doctor.system.reader import Reader
+
+
+class BaseRevisions:
+    def __init__(self, ref: str, cleanup: ExitStack, reader: Reader) -> None:
+        self._reader = reader
+        self._ref = ref
+        self._cleanup = cleanup
+        self._revisions: dict[Path, Revision] = {}
+
+    def prepare(self, folders: Iterable[Folder]) -> None:
+        """Before any worker starts, so that they share one copy and this process removes it."""
+        for folder in folders:
+            self._revision(folder)
+
+    def root(
+        self, folder: Folder, today: Root, load: Callable[[Folder, Root], Root]
+    ) -> tuple[Root | None, str]:
+        """The root as it was, if it was there, and the words for the state that this implies."""
+        revision = self._revision(folder)
+        name = self._ref[:12] if len(self._ref) >= 40 and self._ref.isalnum() else self._ref
+        directory = revision.counterpart(folder.directory)
+        if directory is None:
+            return None, f"a first apply, as the root is not in {name}"
+        try:
+            earlier = load(replace(folder, directory=directory, found_under=directory), today)
+        except InputError:
+            # This change may be what mends it, so nothing can be told of what it brings.
+            return today, f"that all is applied, as the root in {name} cannot be read"
+        earlier.files.pose_as(revision.repository, revision.folder)
+        return earlier, f"that {name} is applied"
+
+    def _revision(self, folder: Folder) -> Revision:
+        repository = repository_of(folder.directory.resolve())
+        if repository is None:
+            raise InputError(f"--since {self._ref}: {folder.directory} is not in a git repository")
+        if repository not in self._revisions:
+            whole = _repository_of_ref(repository)
+            self._revisions[repository] = self._revisions.get(whole) or self._copy(whole)
+            self._revisions[whole] = self._revisions[repository]
+        return self._revisions[repository]
+
+    def _copy(self, repository: Path) -> Revision:
+        name = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tfk8s-doctor-"))
+        copy = Path(name).resolve() / repository.name
+        (copy / ".git").mkdir(parents=True)  # marks the edge that `file()` may not cross
+        return Revision(repository, self._ref, copy, self._reader)
+
+
+def _repository_of_ref(repository: Path) -> Path:
+    """For a root in a submodule, the revision is one of the repository that the user stands in."""
+    while not Path.cwd().is_relative_to(repository) and (outer := Git(repository).superproject()):
+        repository = outer
+    return repository

@@ -1,0 +1,65 @@
+"""Checks the roots that a commit concerns."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tfk8s_doctor.config.affected import ChangedFiles
+from tfk8s_doctor.config.discovery import Folder
+from tfk8s_doctor.config.git import Git
+from tfk8s_doctor.config.history import deleted_or_repointed, may_matter
+from tfk8s_doctor.engine.baselines import BaselineChoice
+from tfk8s_doctor.engine.checking import check_folders
+from tfk8s_doctor.engine.options import Options
+from tfk8s_doctor.engine.progress import Progress
+from tfk8s_doctor.engine.result import Result, RootResult
+from tfk8s_doctor.engine.run import Run
+from tfk8s_doctor.engine.selection import adopt, roots_using
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.system.boundary import absolute, repository_of
+
+
+def check_commit(
+    files: Sequence[str], options: Options, baseline: BaselineChoice, progress: Progress
+) -> Result:
+    if (repository := repository_of(Path.cwd())) is None:
+        raise InputError("the hook runs in a git repository; `tfk8s-doctor check` runs anywhere")
+    git = Git(repository)
+    base = options.since or _base(git)
+    paths = [*map(absolute, files), *deleted_or_repointed(git, base)]
+    change = ChangedFiles(path for path in paths if may_matter(path.name))
+    result = Result(())
+    if change.paths:
+        since = None if options.first_apply else base
+        with Run(replace(options, since=since), progress) as run:
+            folders = roots_using(change, repository, run)
+            result = check_folders(run, folders, baseline)
+        if since == "HEAD" and result.findings and git.commit("MERGE_HEAD"):
+            result = _without_merged(result, folders, options, baseline)
+    return result
+
+
+def _base(git: Git) -> str:
+    """Before a push, and with --from-ref, pre-commit names a range whose changes are committed."""
+    start = os.environ.get("PRE_COMMIT_FROM_REF")
+    end = os.environ.get("PRE_COMMIT_TO_REF", "HEAD")
+    return (git.merge_base(start, end) or start) if start else "HEAD"
+
+
+def _without_merged(
+    result: Result, folders: list[Folder], options: Options, baseline: BaselineChoice
+) -> Result:
+    """A merge does not bring what the other branch has had all along."""
+    with Run(replace(options, since="MERGE_HEAD")) as run:
+        adopt(run, folders)
+        other = {root.root: root for root in check_folders(run, folders, baseline).roots}
+
+    def weight(root: RootResult) -> tuple[bool, int, int]:
+        errors = sum(finding.severity == "error" for finding in root.findings)
+        return root.failure is not None, errors, len(root.findings)
+
+    lighter = (min(root, other.get(root.root, root), key=weight) for root in result.roots)
+    return replace(result, roots=tuple(lighter))

@@ -1,0 +1,26 @@
+"""What a run is told of the world."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tfk8s_doctor.config.engine import Engine
+from tfk8s_doctor.config.inputs import VariableOption
+
+
+@dataclass(frozen=True)
+class Options:
+    variables: tuple[VariableOption, ...] = ()
+    workspace: str | None = None
+    state: str | None = None
+    assume_applied: tuple[str, ...] = ()
+    first_apply: bool = False
+    since: str | None = None
+    live: bool = False
+    kubeconfig: tuple[str, ...] = ()
+    context: tuple[str, ...] = ()
+    allow_exec: bool = False
+    snapshot: str | None = None
+    kubernetes_version: str | None = None
+    engine: Engine | None = None
+    no_cache: bool = False

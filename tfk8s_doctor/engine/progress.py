@@ -1,0 +1,14 @@
+"""How a run tells of its progress."""
+
+
+class Progress:
+    """This one says nothing."""
+
+    def lookups(self, done: int, total: int) -> None:
+        """Of the questions to one cluster."""
+
+    def roots(self, done: int, total: int) -> None:
+        """Of the roots of the run."""
+
+    def close(self) -> None:
+        """The report comes next."""

@@ -1,0 +1,76 @@
+"""What a check hands to each format: plain data, with paths relative to the working directory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from tfk8s_doctor.engine.failures import Failure
+from tfk8s_doctor.model.findings import Label, Phase, Severity, Unchecked
+from tfk8s_doctor.remedy.invocation import Invocation
+from tfk8s_doctor.remedy.stages.planner import Sequence
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnostic:
+    """A finding as it may be shown. Only `Redactor` makes one, so no format sees a secret."""
+
+    root: str
+    rule: str
+    severity: Severity
+    phase: Phase
+    address: str
+    message: str  # with its doubts
+    primary: Label
+    related: tuple[Label, ...] = ()
+    terraform_says: str = ""
+    advice: str = ""
+    replacement: str | None = None
+    apply_first: tuple[str, ...] = ()
+    adopts: bool = False  # `fix` takes the object over
+    cause: str = ""
+    rebuild_only: bool = False
+
+
+@dataclass(frozen=True)
+class RootResult:
+    root: str
+    failure: Failure | None = None
+    findings: tuple[Diagnostic, ...] = ()
+    unchecked: tuple[Unchecked, ...] = ()
+    objects: int = 0  # Kubernetes objects and Helm releases, checked or not
+    checked: int = 0
+    state: str = ""  # the state that was assumed: "an empty state"
+    clusters: tuple[str, ...] = ()  # those that were asked; none when offline
+    assumed_cluster: str = ""  # what stood in for a cluster that was not
+    sequence: Sequence = field(default_factory=Sequence)
+    invocation: Invocation = field(default_factory=Invocation)
+    remaining: tuple[Diagnostic, ...] = ()  # the errors that are left after the last stage
+    suppressed: int = 0  # findings that ignores, settings or a baseline hide
+
+
+@dataclass(frozen=True)
+class Result:
+    roots: tuple[RootResult, ...]
+    live: bool = False  # with --live or --snapshot
+    notices: tuple[str, ...] = ()  # for standard error
+
+    @property
+    def findings(self) -> list[Diagnostic]:
+        return [finding for root in self.roots for finding in root.findings]
+
+    @property
+    def unchecked(self) -> list[Unchecked]:
+        return [item for root in self.roots for item in root.unchecked]
+
+    def count(self, severity: Severity) -> int:
+        return sum(finding.severity == severity for finding in self.findings)
+
+
+def by_cause(findings: Iterable[Diagnostic]) -> list[list[Diagnostic]]:
+    """The findings that one entry can stand for, in the order of their first."""
+    groups: dict[tuple[str, str, str, str], list[Diagnostic]] = {}
+    for finding in findings:
+        cause = finding.cause or finding.address
+        groups.setdefault((finding.root, finding.rule, finding.severity, cause), []).append(finding)
+    return list(groups.values())

@@ -1,0 +1,70 @@
+"""One root in its world. Paths in it are absolute, and no secret has been masked yet."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from tfk8s_doctor.config.settings import Settings
+from tfk8s_doctor.engine.clusters import Clusters
+from tfk8s_doctor.engine.severity import SeverityPolicy
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.model.findings import Finding, Unchecked
+from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.plan.world import World
+from tfk8s_doctor.remedy.invocation import Invocation
+from tfk8s_doctor.remedy.stages.planner import Staging, plan_stages
+from tfk8s_doctor.rules.registry import run_rules
+from tfk8s_doctor.rules.shared.unchecked import unchecked
+from tfk8s_doctor.system.boundary import relative
+
+
+@dataclass
+class RootCheck:
+    inventory: Inventory
+    clusters: Clusters
+    invocation: Invocation
+    state: str  # for the report: "an empty state"
+    unread: list[Unchecked]  # the files and the state that we lack
+    policy: SeverityPolicy
+    settings: Settings
+
+    @property
+    def plan(self) -> Plan:
+        return self.inventory.plan
+
+    @property
+    def name(self) -> str:
+        return relative(self.plan.root.directory)
+
+    @cached_property
+    def _sifted(self) -> tuple[list[Finding], int]:
+        return self.policy.sift(run_rules(self.inventory))
+
+    @property
+    def findings(self) -> list[Finding]:
+        """As if the state held only what we have seen of it."""
+        return self._sifted[0]
+
+    @property
+    def suppressed(self) -> int:
+        return self._sifted[1]
+
+    @cached_property
+    def unchecked(self) -> list[Unchecked]:
+        self.inventory.load()
+        return [*self.unread, *unchecked(self.inventory)]
+
+    @cached_property
+    def staging(self) -> Staging:
+        return plan_stages(self.inventory, self.findings, self.check)
+
+    def check(self, inventory: Inventory) -> list[Finding]:
+        """The findings of this root in another world."""
+        return self.policy.sift(run_rules(inventory))[0]
+
+    def rehearse_first_apply(self) -> None:
+        """Lets each ignore comment meet the findings of a new cluster and an empty state."""
+        world = World(self.plan.world.own_catalog)
+        inventory = self.inventory.in_world(world, self.clusters.offline)
+        plan_stages(inventory, self.check(inventory), self.check)

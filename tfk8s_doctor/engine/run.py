@@ -1,0 +1,197 @@
+"""From paths and options to each root, planned in its world."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from tfk8s_doctor.config.discovery import Folder, discover
+from tfk8s_doctor.config.engine import Engine, detect_engine
+from tfk8s_doctor.config.inputs import VariableOption
+from tfk8s_doctor.config.loader import Loader
+from tfk8s_doctor.config.root import Root, load_root
+from tfk8s_doctor.engine.base_revisions import BaseRevisions
+from tfk8s_doctor.engine.clusters import Clusters
+from tfk8s_doctor.engine.options import Options
+from tfk8s_doctor.engine.progress import Progress
+from tfk8s_doctor.engine.root_check import RootCheck
+from tfk8s_doctor.engine.settings import SettingsFinder
+from tfk8s_doctor.engine.severity import SeverityPolicy
+from tfk8s_doctor.engine.states import States
+from tfk8s_doctor.inventory.blocks import holds_objects
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.styles import resource_type_of
+from tfk8s_doctor.kube.assumed import AssumedCluster
+from tfk8s_doctor.kube.cluster import ClusterView
+from tfk8s_doctor.kube.snapshot import read_snapshot
+from tfk8s_doctor.model.address import parse_address
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.plan.graph import Graph
+from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.plan.revision import world_since
+from tfk8s_doctor.plan.targeting import Targeting
+from tfk8s_doctor.plan.world import World
+from tfk8s_doctor.remedy.invocation import invocation_for
+from tfk8s_doctor.system.boundary import absolute, relative
+from tfk8s_doctor.system.cache import Cache
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.kube.settings import Connection
+
+
+class Run:
+    def __init__(self, options: Options, progress: Progress | None = None) -> None:
+        if (options.kubeconfig or options.context) and not (options.live or options.snapshot):
+            raise InputError("--kubeconfig and --context choose the cluster for --live: add --live")
+        self.options = options
+        self.environment = dict(os.environ)
+        self.loader = Loader(None if options.no_cache else Cache())
+        self.progress = progress or Progress()
+        self.found: list[Folder] = []  # by the last call of `folders`
+        self.settings = SettingsFinder(self.loader.reader)
+        self._cleanup = ExitStack()
+        self._assumed = lru_cache(AssumedCluster)
+        self._assumed(options.kubernetes_version)  # a bad one stops the run, not each root
+        self._targets = [parse_address(text) for text in options.assume_applied]
+        self._live_views: dict[Connection, ClusterView] = {}
+        self._base = (
+            BaseRevisions(options.since, self._cleanup, self.loader.reader)
+            if options.since
+            else None
+        )
+        self._states = States(options, self.environment)
+        self._snapshot: dict[str, ClusterView] | None = None
+        self._root_count = 1
+        self._top: Path | None = None
+        if options.snapshot:
+            self._snapshot = dict(read_snapshot(Path(options.snapshot)))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.progress.close()
+        self._cleanup.close()
+
+    def engine_of(self, directory: Path) -> Engine:
+        return self.options.engine or detect_engine(directory, self.environment, self.loader.reader)
+
+    def folders(self, paths: Sequence[str]) -> list[Folder]:
+        excluded = self.settings.excludes
+        folders = discover(paths or ["."], self.loader, self.engine_of, excluded, self.environment)
+        self.found = list(folders)
+        self._root_count = sum(folder.is_root for folder in folders)
+        roots = [folder.directory.resolve() for folder in folders if folder.is_root]
+        self._top = Path(os.path.commonpath(roots)) if roots else None
+        if self.options.state and self._root_count > 1:
+            raise InputError(f"--state is for one root, and there are {self._root_count}: name one")
+        if self._base:
+            self._base.prepare(folders)
+        return folders
+
+    def only_folder(self, path: str) -> Folder:
+        """For the commands that work on one root."""
+        folders = self.folders([path])
+        named = absolute(path) if Path(path).is_dir() else absolute(path).parent
+        roots = [folder for folder in folders if folder.is_root] or folders
+        chosen = [folder for folder in folders if folder.directory == named] or roots
+        if not chosen:
+            raise InputError(f"{path} holds no root that can be checked")
+        if len(chosen) != 1:
+            names = ", ".join(os.path.relpath(folder.directory) for folder in chosen[:5])
+            raise InputError(f"{path} holds {len(chosen)} roots ({names}): name one of them")
+        self._root_count = 1
+        return chosen[0]
+
+    def only_root(self, path: str) -> Folder:
+        folder = self.only_folder(path)
+        if not folder.is_root:
+            name = relative(folder.directory)
+            raise InputError(f"{name} is a module, not a root: name a root that calls it")
+        return folder
+
+    def given_to(self, folder: Folder) -> list[Path]:
+        """The files and folders that a root takes from its settings and from Terragrunt."""
+        with suppress(InputError):
+            return [*folder.borrowed, *self.settings.of(folder.directory)[0].var_files]
+        return list(folder.borrowed)
+
+    def options_for(self, folder: Folder) -> Options:
+        """The command line's, with what it leaves open taken from the root's settings."""
+        options, (settings, _) = self.options, self.settings.of(folder.directory)
+        files = (VariableOption("var-file", str(path)) for path in settings.var_files)
+        workspace = None if self.environment.get("TF_WORKSPACE") else settings.workspace
+        return replace(
+            options,
+            variables=(*files, *options.variables),
+            workspace=options.workspace or workspace,
+            kubernetes_version=options.kubernetes_version or settings.kubernetes_version,
+        )
+
+    def load(self, folder: Folder, today: Root | None = None) -> Root:
+        """An earlier revision of a root is loaded with today's settings."""
+        options = self.options_for(replace(folder, directory=today.directory) if today else folder)
+        return load_root(
+            folder,
+            self.loader,
+            variables=options.variables,
+            workspace=options.workspace,
+            environment=self.environment,
+            today=today,
+        )
+
+    def examine(self, folder: Folder) -> RootCheck:
+        """Raises InputError where the root cannot be checked."""
+        settings, catalog = self.settings.of(folder.directory)
+        options = self.options_for(folder)
+        root = self.load(folder)
+        graph = Graph(root.tree)
+        clusters = Clusters(
+            self.options,
+            self._assumed(options.kubernetes_version),
+            self._snapshot,
+            self.progress.lookups,
+            settings,
+            self._live_views,
+            self._top,
+        )
+        world = World(catalog, self.environment)
+        # A unit's cloud resources are none of our business, unless we cannot tell that they are.
+        concerns_us = holds_objects(root.tree) or not root.fully_read
+        unchecked = list(root.unchecked) if concerns_us else []
+        state, described = self._states.of(root, unchecked)
+        if state is not None:
+            world = replace(world, state=state)
+        elif self._base:
+            earlier, described = self._base.root(folder, root, self.load)
+            if earlier:
+                world = world_since(earlier, world, resource_type_of)
+        else:
+            world = replace(world, state_unseen=root.backend is not None)
+        if targeting := self._assumed_applied(graph):
+            world = world.after(targeting)
+            described += f", with {', '.join(map(str, targeting.targets))} applied"
+        variables = options.variables if root.is_root else ()
+        previous = Inventory(world.previous, clusters.offline) if world.previous else None
+        return RootCheck(
+            Inventory(Plan(root, world, resource_type_of, graph), clusters.connect, previous),
+            clusters,
+            invocation_for(root, variables, options.workspace),
+            described,
+            unchecked,
+            SeverityPolicy(root, settings.levels, world.state_unseen),
+            settings,
+        )
+
+    def _assumed_applied(self, graph: Graph) -> Targeting | None:
+        known = [target for target in self._targets if Targeting(graph, [target]).nodes]
+        # With several roots, an address may be meant for another.
+        for target in self._targets if self._root_count <= 1 else ():
+            if target not in known:
+                raise InputError(f"--assume-applied {target}: this root declares no such thing")
+        return Targeting(graph, known) if known else None

@@ -1,0 +1,26 @@
+"""Saves what a live run asks of the clusters."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tfk8s_doctor.engine.outcome import outcome_of
+from tfk8s_doctor.engine.run import Run
+from tfk8s_doctor.kube.cluster import ClusterView, Questions
+from tfk8s_doctor.kube.snapshot import write_snapshot
+from tfk8s_doctor.model.errors import InputError
+
+
+def take_snapshot(run: Run, paths: Sequence[str], out: Path) -> tuple[list[str], list[str]]:
+    """The names of the clusters in it, and why anything is missing from it."""
+    entries: dict[str, tuple[ClusterView, Questions]] = {}
+    gaps: dict[str, None] = {}
+    for folder in run.folders(paths):
+        check = run.examine(folder)
+        # The later stages have questions of their own.
+        result = outcome_of(check).redacted(run.loader.reader)
+        entries |= check.clusters.recordings()
+        gaps |= {item.reason: None for item in result.unchecked if item.unanswered}
+    if not entries:
+        raise InputError(next(iter(gaps), "no provider here leads to a cluster that can be asked"))
+    write_snapshot(out, entries)
+    return list(dict.fromkeys(view.name for view, _ in entries.values())), list(gaps)

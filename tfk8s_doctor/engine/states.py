@@ -1,0 +1,56 @@
+"""Which state a root is checked against."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from tfk8s_doctor.config.remote_state import StateUnavailable, pull_state
+from tfk8s_doctor.config.root import TERRAGRUNT, Root
+from tfk8s_doctor.config.state import (
+    LARGEST_STATE,
+    State,
+    local_state_path,
+    parse_state,
+    read_state,
+)
+from tfk8s_doctor.engine.options import Options
+from tfk8s_doctor.inventory.blocks import holds_objects
+from tfk8s_doctor.model.findings import Unchecked
+
+
+class States:
+    def __init__(self, options: Options, environment: Mapping[str, str]) -> None:
+        self._options = options
+        self._environment = environment
+        self._given_state = _given_state(options.state) if options.state else None
+
+    def of(self, root: Root, unchecked: list[Unchecked]) -> tuple[State | None, str]:
+        """The state, or None if we have not seen one, and the words for it."""
+        if self._options.first_apply:
+            return {}, "a first apply"
+        if self._given_state is not None and root.is_root:
+            return self._given_state, "the state that was given"
+        if root.is_root and (path := local_state_path(root)):
+            return read_state(path, os.path.relpath(path)), "the local state"
+        if root.backend is None:
+            return None, "an empty state"
+        wanted = self._options.live and holds_objects(root.tree)
+        if wanted and root.backend == TERRAGRUNT:
+            reason = "Terragrunt is not run; pipe `terragrunt state pull` to `--state -`"
+            unchecked.append(Unchecked("the state", reason, True))
+        elif wanted:
+            try:
+                state = pull_state(root, self._environment, allow_exec=self._options.allow_exec)
+                return state, "the remote state"
+            except StateUnavailable as error:
+                unchecked.append(Unchecked("the state", f"it could not be pulled: {error}", True))
+        return None, "a remote state that we have not seen"
+
+
+def _given_state(name: str) -> State:
+    if name == "-":
+        return parse_state(sys.stdin.buffer.read(LARGEST_STATE + 1), "standard input")
+    return read_state(Path(name), name)

@@ -1,0 +1,1 @@
+"""What a plan means to Kubernetes: objects, providers, kinds, namespaces and releases."""

@@ -1,0 +1,205 @@
+"""All that the rules may look at: a plan's objects, and what the clusters say of them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import cached_property
+
+from tfk8s_doctor.inventory.blocks import Repeated, repeated_blocks
+from tfk8s_doctor.inventory.hints import Hints
+from tfk8s_doctor.inventory.installers import Installers
+from tfk8s_doctor.inventory.kinds import Kinds
+from tfk8s_doctor.inventory.namespaces import Namespaces, namespace_ref
+from tfk8s_doctor.inventory.objects import KubeObject, PriorObject, declared_objects, prior_objects
+from tfk8s_doctor.inventory.providers import Connect, Provider, Providers
+from tfk8s_doctor.inventory.releases import Releases
+from tfk8s_doctor.inventory.secrets import RootSecrets
+from tfk8s_doctor.kube.cluster import Applying, Questions
+from tfk8s_doctor.kube.contents.fault import Fault
+from tfk8s_doctor.kube.contents.fields import field_faults
+from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
+from tfk8s_doctor.lang.values import Map, String, to_python
+from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.plan.instance import Instance
+from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.plan.world import World
+
+
+class Inventory:
+    """Its parts are worked out on demand. `load` does all that reads a file or asks a cluster."""
+
+    def __init__(self, plan: Plan, connect: Connect, previous: Inventory | None = None) -> None:
+        self.plan = plan
+        self.connect = connect
+        self.previous = previous  # that of `plan.world.previous`
+        self.providers = Providers(plan, connect)
+        self.releases = Releases(plan)
+        # The first use of each name that the objects need and nothing declares. `load` fills it.
+        self.undeclared: dict[Address, Span] = {}
+        self._is_loaded = False
+
+    def in_world(self, world: World, connect: Connect | None = None) -> Inventory:
+        previous = self.previous if world.previous else None
+        return Inventory(self.plan.in_world(world), connect or self.connect, previous)
+
+    @cached_property
+    def declared(self) -> list[KubeObject]:
+        """The object, or the release, that each resource instance stands for."""
+        return list(declared_objects(self.plan, self.providers))
+
+    @cached_property
+    def objects(self) -> list[KubeObject]:
+        """Those, each followed by the objects that it brings."""
+        objects = []
+        for obj in self.declared:
+            further = obj.style.further_objects(obj.resource, self.releases)
+            objects += [obj, *(replace(obj, config=c, origin=origin) for c, origin in further)]
+        return objects
+
+    @cached_property
+    def manifests(self) -> list[KubeObject]:
+        """The objects of `kubernetes_manifest`."""
+        return [obj for obj in self.declared if obj.style.plans_with_cluster]
+
+    @cached_property
+    def prior_objects(self) -> list[PriorObject]:
+        return list(prior_objects(self.plan))
+
+    @cached_property
+    def repeated(self) -> list[Repeated]:
+        return list(repeated_blocks(self.plan))
+
+    @cached_property
+    def lookups(self) -> list[Instance]:
+        """The data sources that read from a cluster."""
+        return list(self.plan.instances(lambda name: name.startswith("kubernetes_"), "data"))
+
+    @cached_property
+    def installers(self) -> Installers:
+        previous = self.previous.installers if self.previous else None
+        return Installers(self.plan, self.declared, self.releases, previous)
+
+    @cached_property
+    def kinds(self) -> Kinds:
+        return Kinds(self.plan, self.providers, self.installers, self.prior_objects)
+
+    @cached_property
+    def namespaces(self) -> Namespaces:
+        return Namespaces(self.objects, self.providers, self.kinds)
+
+    @cached_property
+    def hints(self) -> Hints:
+        return Hints(self.plan, self.declared, self.releases)
+
+    @cached_property
+    def secrets(self) -> RootSecrets:
+        return RootSecrets(self.plan, self.declared)
+
+    def load(self) -> None:
+        """Reads the charts and asks the clusters, so that no rule has to."""
+        if self._is_loaded:
+            return
+        self._is_loaded = True
+        by_provider: dict[Provider, list[KubeObject]] = defaultdict(list)
+        for obj in self.declared:
+            by_provider[obj.provider].append(obj)
+        # An object's reference hangs on the scope of its kind, so kinds go first.
+        for provider, objects in by_provider.items():
+            provider.view.prefetch(_about_kinds(objects))
+        for provider, objects in by_provider.items():
+            provider.view.prefetch(self._about_objects(objects))
+        _ = self.namespaces, self.repeated, self.faults, self.installers.configured
+        _ = [source.pending for source in self.lookups]
+        _ = [(one.can_connect, one.awaited_kubeconfig) for one in self.providers.in_use]
+        self.undeclared = dict(self.plan.errors.undeclared_names)
+
+    def _about_objects(self, objects: list[KubeObject]) -> Questions:
+        questions = Questions()
+        for obj in objects:
+            refs = [self.imported_ref(obj)]
+            if obj.resource.pending:
+                namespace = obj.config.effective_namespace(self.kinds.namespaced(obj))
+                refs += [self.ref(obj), namespace_ref(namespace)]
+            questions.objects.update(filter(None, refs))
+            questions.applies += filter(None, [self.applying(obj)])
+        return questions
+
+    def cluster_of(self, obj: KubeObject) -> Provider:
+        return self.providers.cluster_of(obj.provider)
+
+    def ref(self, obj: KubeObject) -> ObjectRef | None:
+        return obj.config.ref(self.kinds.namespaced(obj))
+
+    def identity(self, obj: KubeObject) -> Hashable:
+        return obj.config.identity(self.kinds.namespaced(obj))
+
+    def makes_another(self, obj: KubeObject) -> bool:
+        """Whether an instance in the state now stands for an object of another name."""
+        if obj.resource.action != "replace" or obj.before is None:
+            return False
+        return obj.before.identity(self.kinds.namespaced(obj)) != self.identity(obj)
+
+    def imported_ref(self, obj: KubeObject) -> ObjectRef | None:
+        """The object that a pending `import` block names."""
+        block = self.plan.imports.of(obj.address) if obj.resource.action == "import" else None
+        if block is None or not isinstance(block.id, String) or block.id.sensitive:
+            return None
+        if (named := obj.style.parse_import_id(block.id.text)) is None:
+            return None
+        gvk = obj.gvk
+        if named.api_version and named.kind:
+            gvk = GroupVersionKind.of(named.api_version, named.kind)
+        namespace = named.namespace or ("default" if self.kinds.namespaced(obj) else None)
+        return gvk and ObjectRef(gvk, namespace, named.name)
+
+    def applying(self, obj: KubeObject) -> Applying | None:
+        """The server-side apply of a manifest to an object that is there already."""
+        exists = obj.resource.action in ("import", "update", "no-op")
+        if not exists or self.plan.world.has_applied(obj.address):
+            return None
+        manager, ref = obj.style.field_manager(obj.resource.argument), self.ref(obj)
+        if manager is None or ref is None or not isinstance(obj.config.body, Map):
+            return None
+        return Applying(ref, to_python(obj.config.body), manager)
+
+    @cached_property
+    def _prior_by_name(self) -> dict[Hashable, list[PriorObject]]:
+        by_name: dict[Hashable, list[PriorObject]] = defaultdict(list)
+        for old in self.prior_objects:
+            by_name[old.config.gvk and old.config.gvk.kind, old.config.name].append(old)
+        return dict(by_name)
+
+    def recorded_elsewhere(self, obj: KubeObject) -> list[PriorObject]:
+        """This same object, as the state holds it under other addresses."""
+        if not self.prior_objects or (identity := self.identity(obj)) is None:
+            return []
+        return [
+            old
+            for old in self._prior_by_name.get((obj.gvk and obj.gvk.kind, obj.config.name), [])
+            if old.address != obj.address
+            and old.config.identity(self.kinds.namespaced(obj)) == identity
+            and old.provider_alias in (None, obj.provider.config.alias)
+        ]
+
+    @cached_property
+    def faults(self) -> list[tuple[KubeObject, Fault]]:
+        """What the provider and the server make of the fields of each manifest."""
+        faults = []
+        for obj in self.manifests:
+            if obj.gvk and (status := self.kinds.status(obj)):
+                schema = status.coming_schema or status.schema
+                computed = obj.resource.argument("computed_fields")
+                faults += [
+                    (obj, f) for f in field_faults(obj.config.body, obj.gvk, schema, computed)
+                ]
+        return faults
+
+
+def _about_kinds(objects: list[KubeObject]) -> Questions:
+    return Questions(
+        kinds={obj.gvk for obj in objects if obj.gvk and not obj.style.is_release},
+        schemas={obj.gvk for obj in objects if obj.gvk and obj.style.plans_with_cluster},
+    )

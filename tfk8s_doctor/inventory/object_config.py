@@ -1,0 +1,63 @@
+"""The object that a resource's arguments, or its entry in a state, describe."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Literal, NamedTuple
+
+from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
+from tfk8s_doctor.lang.errors import EvalError
+from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.lang.values import NULL, Null, String, Value
+
+DEFAULT_NAMESPACE = String("default")
+
+
+class ObjectConfig(NamedTuple):
+    gvk: GroupVersionKind | None
+    name: Value
+    namespace: Value  # null where none is given and none is implied
+    body: Value = NULL  # the whole object, for the resources that take one
+    extra_documents: tuple[Value, ...] = ()  # those after the first, which kubectl drops
+    error: EvalError | None = None  # why kubectl cannot read its YAML
+
+    @classmethod
+    def of(cls, body: Value) -> ObjectConfig:
+        version, kind = dig(body, "apiVersion"), dig(body, "kind")
+        gvk = None
+        if isinstance(version, String) and isinstance(kind, String):
+            gvk = GroupVersionKind.of(version.text, kind.text)
+        return cls(gvk, dig(body, "metadata", "name"), dig(body, "metadata", "namespace"), body)
+
+    def effective_namespace(self, namespaced: bool | None) -> Value:
+        if namespaced is None:
+            return NULL if self.namespace == String("") else self.namespace
+        return or_default(self.namespace) if namespaced else NULL
+
+    def ref(self, namespaced: bool | None) -> ObjectRef | None:
+        """None unless the name and, where one counts, the namespace are known and not secret."""
+        name, namespace = self.name, self.effective_namespace(namespaced)
+        if self.gvk is None or not isinstance(name, String) or not name.text:
+            return None
+        if not isinstance(namespace, (String, Null)) or namespace.sensitive or name.sensitive:
+            return None
+        text = namespace.text if isinstance(namespace, String) else None
+        return ObjectRef(self.gvk, text, name.text)
+
+    def identity(self, namespaced: bool | None) -> Hashable:
+        """Equal for two descriptions of one object in a cluster. None without a kind or name."""
+        gvk, name = self.gvk, self.name
+        if gvk is None or name in (NULL, String("")) or name.type.kind not in ("string", "dynamic"):
+            return None
+        return gvk.group, gvk.kind, self.effective_namespace(namespaced), name
+
+
+class ObjectOrigin(NamedTuple):
+    """What in a resource brings an object about."""
+
+    source: Literal["block", "chart", "create_namespace"] = "block"
+    certain: bool = True  # False where that hangs on a value that we cannot see
+
+
+def or_default(namespace: Value) -> Value:
+    return DEFAULT_NAMESPACE if namespace in (NULL, String("")) else namespace

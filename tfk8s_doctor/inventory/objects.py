@@ -1,0 +1,109 @@
+"""Kubernetes objects and Helm releases: those that the files declare, and those in the state."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from tfk8s_doctor.inventory.object_config import ObjectConfig, ObjectOrigin
+from tfk8s_doctor.inventory.providers import Provider, Providers
+from tfk8s_doctor.inventory.styles import style_of
+from tfk8s_doctor.inventory.styles.style import Style
+from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind
+from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.lang.values import Opaque, String, Unknown, Value
+from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.plan.changes import Change, recorded_arguments
+from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.plan.resources import ResourceInstance
+
+
+def shown(value: Value) -> str:
+    """A name, for a message."""
+    if value.sensitive:
+        return "(sensitive)"
+    if isinstance(value, String):
+        return f'"{value.text}"'
+    if isinstance(value, (Opaque, Unknown)) and value.origins:
+        return f"named by {value.origins[0].subject}"
+    return "(unnamed)"
+
+
+@dataclass(eq=False)
+class KubeObject:
+    resource: ResourceInstance  # which may create many
+    style: Style
+    provider: Provider
+    config: ObjectConfig
+    origin: ObjectOrigin = field(default_factory=ObjectOrigin)
+
+    @property
+    def gvk(self) -> GroupVersionKind | None:
+        return self.config.gvk
+
+    @property
+    def address(self) -> Address:
+        return self.resource.address
+
+    @cached_property
+    def before(self) -> ObjectConfig | None:
+        """The resource's own object, as it was last applied."""
+        recorded = self.resource.change.before
+        return self.style.read(recorded) if recorded and self.origin.source == "block" else None
+
+    @property
+    def takes_over(self) -> bool:
+        """Whether it may accept an object that exists."""
+        return self.origin.source != "block" or self.style.takes_over(self.resource.argument)
+
+    @property
+    def title(self) -> str:
+        """'the Issuer "letsencrypt"', 'the release "web"'"""
+        kind = "release" if self.gvk == HELM_RELEASE else self.gvk.kind if self.gvk else "object"
+        return f"the {kind} {shown(self.config.name)}"
+
+    def span_of(self, value: Value) -> Span:
+        """Where the block sets a value, or else the argument through which it comes."""
+        if value.span and self.resource.block.span.contains(value.span):
+            return value.span
+        return self.resource.span_of(self.style.defining_argument)
+
+
+@dataclass(eq=False)
+class PriorObject:
+    """An object in the state, or in the base revision."""
+
+    address: Address  # once `moved` blocks have been followed
+    style: Style
+    config: ObjectConfig
+    provider_alias: str | None  # None where that is not recorded
+    removal: Change | None  # a delete or a forget, if its resource is gone from the files
+
+    @property
+    def is_deleted(self) -> bool | None:
+        """Whether the object goes with its resource. None where we cannot tell."""
+        if self.removal is None or self.removal.before is None:
+            return False
+        return self.removal.action == "delete" and self.style.deletes(self.removal.before)
+
+
+def declared_objects(plan: Plan, providers: Providers) -> Iterator[KubeObject]:
+    for resource in plan.instances(style_of):
+        style, provider = style_of(resource.type), providers.of(resource)
+        if style and provider and isinstance(resource, ResourceInstance):
+            late = style.reads_at_apply
+            config = style.read(resource.eventual_argument if late else resource.argument)
+            if config.gvk is None or config.gvk.kind == "Secret":
+                for name in ("data", "stringData"):
+                    plan.secrets.remember(dig(config.body, name), secret=True)
+            yield KubeObject(resource, style, provider, config)
+
+
+def prior_objects(plan: Plan) -> Iterator[PriorObject]:
+    for address, entry in plan.prior.entries.items():
+        if style := style_of(address.resource_type):
+            config = style.read(recorded_arguments(entry))
+            removal = plan.removals.get(address)
+            yield PriorObject(address, style, config, entry.provider_alias, removal)

@@ -1,0 +1,106 @@
+"""What a Helm release brings with it, from its local chart or from the catalog."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from tfk8s_doctor.kube.crds import Installation
+from tfk8s_doctor.lang.choices import candidates_of
+from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.lang.values import NULL, Map, Null, Opaque, Seq, String, Value, opaque_from
+from tfk8s_doctor.plan.instance import Arguments, switch
+from tfk8s_doctor.plan.plan import Plan
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.kube.charts import SetValue
+
+_SET_ARGUMENTS = ("set", "set_list", "set_sensitive", "set_wo")
+
+
+@dataclass(frozen=True)
+class ReleaseContents:
+    installations: list[Installation] = field(default_factory=list)
+    namespaces: list[str] = field(default_factory=list)
+    all_crds_seen: bool = False
+    all_objects_seen: bool = False
+
+
+class Releases:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._read: dict[Arguments, ReleaseContents] = {}
+
+    def contents(self, argument: Arguments) -> ReleaseContents:
+        """`argument` reads a helm_release's block, or its entry in a state."""
+        if argument not in self._read:
+            skip = switch(argument("skip_crds"))
+            contents = self._contents(argument, bool(skip))
+            if skip is None:
+                doubtful = [replace(item, certain=False) for item in contents.installations]
+                contents = replace(contents, installations=doubtful)
+            self._read[argument] = contents
+        return self._read[argument]
+
+    def _contents(self, argument: Arguments, skip_crds: bool) -> ReleaseContents:
+        from tfk8s_doctor.kube.charts import read_chart, release_values
+
+        chart, repository, version = map(argument, ("chart", "repository", "version"))
+        if not isinstance(chart, String):
+            return ReleaseContents()
+        self._plan.secrets.remember(argument("set_sensitive"), secret=True)
+        values = release_values(argument("values"), list(_set_values(argument)))
+        catalog, files = self._plan.world.catalog, self._plan.root.files
+        folder = _text(repository) or "."
+        path = None if "://" in folder + chart.text else files.locate(f"{folder}/{chart.text}")
+        if chart.text.startswith("/"):
+            path = files.locate(chart.text)
+        local = path and read_chart(
+            path,
+            files,
+            values,
+            skip_crds=skip_crds,
+            release=_text(argument("name")),
+            namespace=_text(argument("namespace")),
+        )
+        if not local:
+            if chart.text.startswith((".", "/")):
+                return ReleaseContents()
+            hidden = not isinstance(version, (String, Null))
+            listed = catalog.chart(
+                chart.text,
+                _text(repository),
+                _text(version),
+                values,
+                skip_crds,
+                version_opaque=hidden,
+            )
+            return ReleaseContents(listed or [], all_crds_seen=listed is not None)
+        installations, complete = list(local.installations), local.complete
+        for name, source, wanted, own_values in local.missing_dependencies:
+            listed = catalog.chart(name, source, wanted, own_values, skip_crds)
+            installations += listed or []
+            complete = complete and listed is not None
+        whole = local.complete and not local.missing_dependencies
+        return ReleaseContents(installations, list(local.namespaces), complete, whole)
+
+
+def _text(value: Value) -> str | None:
+    return (value.text or None) if isinstance(value, String) else None
+
+
+def _set_values(argument: Arguments) -> Iterator[SetValue]:
+    from tfk8s_doctor.kube.charts import SetValue
+
+    for name in _SET_ARGUMENTS:
+        given = argument(name)
+        listed = candidates_of(given) if isinstance(given, Opaque) else given
+        if isinstance(listed, (Seq, Map)):
+            for item in listed.items if isinstance(listed, Seq) else (listed,):
+                value = dig(item, "value")
+                # An entry that may be switched off leaves its key undecided.
+                value = value if listed is given else opaque_from("set", given, value)
+                yield SetValue(dig(item, "name"), value, dig(item, "type"))
+        elif not isinstance(given, Null):
+            yield SetValue(opaque_from("name", given), opaque_from("value", given), NULL)

@@ -1,0 +1,72 @@
+"""`kubectl_manifest`: YAML text that is applied as kubectl would, over whatever exists."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Literal
+
+from tfk8s_doctor.hcl.syntax import Body, Expression
+from tfk8s_doctor.inventory.object_config import ObjectConfig
+from tfk8s_doctor.inventory.styles.style import ImportedObject, Style
+from tfk8s_doctor.kube.objects import ObjectRef
+from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_documents
+from tfk8s_doctor.lang.errors import EvalError
+from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.lang.values import NULL, Null, Opaque, String, Unknown, Value, ValuePath, marked
+from tfk8s_doctor.plan.instance import Arguments, Instance, switch
+
+_FIELDS = {"api_version": ("apiVersion",), "kind": ("kind",), "name": ("metadata", "name")}
+
+
+class KubectlStyle(Style):
+    defining_argument = "yaml_body"
+    needed_arguments = ("yaml_body",)
+    already_exists = ""
+    has_body = reads_at_apply = True
+
+    def read(self, argument: Arguments) -> ObjectConfig:
+        text, override = argument("yaml_body"), argument("override_namespace")
+        if not isinstance(text, (String, Opaque)):
+            return ObjectConfig.of(text)
+        try:
+            decoded = decode_documents(text, Dialect.KUBERNETES)
+        except EvalError as error:
+            return ObjectConfig(None, NULL, NULL, error=error)
+        if decoded is None:
+            origins = text.origins if isinstance(text, Opaque) else ()
+            return ObjectConfig.of(Opaque(object(), origins))
+        documents = [item for item in decoded if not isinstance(item, Null)]
+        config = ObjectConfig.of(marked(documents[0], text.sensitive) if documents else NULL)
+        namespace = config.namespace if override in (NULL, String("")) else override
+        return config._replace(namespace=namespace, extra_documents=tuple(documents[1:]))
+
+    def expression_of(self, body: Body, field: Literal["name", "namespace"]) -> Expression | None:
+        return body.expression(f"override_{field}")
+
+    def derived(
+        self, resource: Instance, name: str, computed: Callable[[ValuePath], Value]
+    ) -> Value | None:
+        if name not in (*_FIELDS, "namespace"):
+            return None
+        config = self.read(resource.argument)
+        if isinstance(config.body, Unknown):
+            return computed((name,))
+        value = config.namespace if name == "namespace" else dig(config.body, *_FIELDS[name])
+        return String(value.text) if isinstance(value, String) else None
+
+    def takes_over(self, argument: Arguments) -> bool:
+        return True
+
+    def deletes(self, argument: Arguments) -> bool | None:
+        keeps = switch(argument("apply_only"))
+        return None if keeps is None else not keeps
+
+    def _import_id(self, ref: ObjectRef) -> str:
+        return "//".join(filter(None, [ref.gvk.api_version, ref.gvk.kind, ref.name, ref.namespace]))
+
+    def parse_import_id(self, text: str) -> ImportedObject | None:
+        parts = text.split("//")
+        if len(parts) not in (3, 4) or not all(parts[:3]):
+            return None
+        namespace = parts[3] if len(parts) == 4 else ""
+        return ImportedObject(parts[0], parts[1], namespace or None, parts[2])

@@ -1,0 +1,110 @@
+"""How a resource type applies, replaces and deletes its objects."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from tfk8s_doctor.hcl.syntax import Body, Expression
+from tfk8s_doctor.inventory.object_config import ObjectConfig, ObjectOrigin
+from tfk8s_doctor.inventory.releases import ReleaseContents, Releases
+from tfk8s_doctor.kube.cluster import ExistingObject
+from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
+from tfk8s_doctor.lang.values import Value
+from tfk8s_doctor.plan.differences import differs
+from tfk8s_doctor.plan.instance import Arguments, Instance, step_into
+from tfk8s_doctor.plan.resource_types import ResourceType
+
+
+@dataclass(frozen=True)
+class ImportedObject:
+    """What an ID says. Without a namespace, a namespaced kind is looked for in "default"."""
+
+    api_version: str | None
+    kind: str | None
+    namespace: str | None
+    name: str
+
+    def names(self, ref: ObjectRef) -> bool:
+        """Whether this is that object. Every version of a group serves the same objects."""
+        group = GroupVersionKind.of(self.api_version or ref.gvk.api_version, "").group
+        return (
+            (group, self.name) == (ref.gvk.group, ref.name)
+            and self.kind in (None, ref.gvk.kind)
+            and ref.namespace in (None, self.namespace or "default")
+        )
+
+
+class Style(ResourceType, ABC):
+    defining_argument: str  # where a finding points, for want of a better place
+    needed_arguments: tuple[str, ...]  # an error in one of these is an error of the object
+    already_exists: str  # what Terraform prints if the object is there
+    has_body = False  # it takes a whole object, of any kind
+    is_release = False  # it stands for a release, which is no Kubernetes kind
+    plans_with_cluster = False  # it asks the cluster for its kind's schema while it plans
+    reads_at_apply = False  # its provider looks at the object only during the apply
+    always_refreshes = False  # a plan surely fails if it cannot read the object again
+    namespaced: bool | None = None  # where the type decides that
+    successor: str | None = None  # the type to use once this one's API version is removed
+
+    @abstractmethod
+    def read(self, argument: Arguments) -> ObjectConfig:
+        """The object that the resource stands for."""
+
+    @abstractmethod
+    def expression_of(self, body: Body, field: Literal["name", "namespace"]) -> Expression | None:
+        """Where the block spells that out, if it does."""
+
+    def chart(self, argument: Arguments, releases: Releases) -> ReleaseContents | None:
+        return None
+
+    def further_objects(
+        self, resource: Instance, releases: Releases
+    ) -> Iterator[tuple[ObjectConfig, ObjectOrigin]]:
+        """Those that it creates beside its own."""
+        return iter(())
+
+    def takes_over(self, argument: Arguments) -> bool:
+        """Whether it may adopt an object that exists, where the others fail."""
+        return False
+
+    def may_reuse(self, existing: ExistingObject, argument: Arguments) -> bool:
+        """Whether what is left of this object may be no obstacle to creating it."""
+        return False
+
+    def deletes(self, argument: Arguments) -> bool | None:
+        """Whether the object goes when the resource is destroyed."""
+        return True
+
+    def field_manager(self, argument: Arguments) -> str | None:
+        """The name under which it applies on the server's side, if conflicts then stop it."""
+        return None
+
+    def refuses_move_from(self, other: Style | None) -> bool:
+        """Whether every version of its provider refuses a `moved` block from another type."""
+        return False
+
+    def import_id(self, ref: ObjectRef) -> str | None:
+        """None if it has no importer, or the name holds the ID's own separators."""
+        parsed = self.parse_import_id(text := self._import_id(ref))
+        return text if parsed and parsed.names(ref) else None
+
+    def _import_id(self, ref: ObjectRef) -> str:
+        return f"{ref.namespace or 'default'}/{ref.name}" if self.namespaced else ref.name
+
+    def parse_import_id(self, text: str) -> ImportedObject | None:
+        """None if the ID can name no object."""
+        parts = text.split("/")
+        if len(parts) != (2 if self.namespaced else 1) or not all(parts):
+            return None
+        return ImportedObject(None, None, parts[0] if self.namespaced else None, parts[-1])
+
+
+def is_renamed(before: Value, after: Value) -> bool:
+    """Given the metadata."""
+    return any(
+        differs(step_into(after, key), step_into(before, key), exact=True, whole=False)
+        for key in ("name", "namespace")
+    )

@@ -1,0 +1,56 @@
+"""The typed resources of hashicorp/kubernetes, each of which makes one kind."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from tfk8s_doctor.hcl.syntax import Body, Expression
+from tfk8s_doctor.inventory.object_config import ObjectConfig, or_default
+from tfk8s_doctor.inventory.styles.style import Style, is_renamed
+from tfk8s_doctor.kube.objects import NAMESPACE, ObjectRef
+from tfk8s_doctor.kube.typed import TYPED_KINDS, typed_kind
+from tfk8s_doctor.lang.values import NULL, Null, Seq, Value, ValuePath
+from tfk8s_doctor.plan.instance import Arguments
+
+_WITHOUT_IMPORTER = ("kubernetes_endpoint_slice_v1",)
+
+
+class TypedStyle(Style):
+    defining_argument = "metadata"
+    needed_arguments = ("metadata",)
+    already_exists = "already exists"
+    always_refreshes = True
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._kind = TYPED_KINDS[name]
+        self.namespaced = self._kind.namespaced
+        self.successor = self._kind.replacement
+
+    def read(self, argument: Arguments) -> ObjectConfig:
+        kind = self._kind
+        if "autoscaler" in self.name:  # its blocks decide which API it calls
+            blocks = ("metric", "behavior")
+            given = [name for name in blocks if argument("spec", name) not in (NULL, Seq(()))]
+            kind = typed_kind(self.name, given) or kind
+        namespace = or_default(argument("metadata", "namespace")) if kind.namespaced else NULL
+        return ObjectConfig(kind.gvk, argument("metadata", "name"), namespace)
+
+    def expression_of(self, body: Body, field: Literal["name", "namespace"]) -> Expression | None:
+        return next((block.body.expression(field) for block in body.blocks_of("metadata")), None)
+
+    def replaces(self, path: ValuePath, before: Arguments, after: Arguments) -> bool | None:
+        if path[0] != "metadata":
+            return super().replaces(path, before, after)
+        names_it = path[2:] in ((), ("name",), ("namespace",))
+        return names_it and is_renamed(before("metadata"), after("metadata"))
+
+    def applied_id(self, argument: Arguments) -> Value | None:
+        name = argument("metadata", "name")
+        return name if self._kind.gvk == NAMESPACE and not isinstance(name, Null) else None
+
+    def refuses_move_from(self, other: Style | None) -> bool:
+        return isinstance(other, TypedStyle)
+
+    def import_id(self, ref: ObjectRef) -> str | None:
+        return None if self.name in _WITHOUT_IMPORTER else super().import_id(ref)
