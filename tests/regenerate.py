@@ -10,7 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.support import run
-from tfk8s_doctor.rules import pages
 
 PROJECT = Path(__file__).resolve().parents[1]
 FIXTURES = sorted(path.parent.name for path in PROJECT.glob("fixtures/*/main.tf"))
@@ -40,26 +39,9 @@ def with_fresh_examples(text):
     return _COPY.sub(lambda block: f"{block[1]}{read(block[2])}```", text)
 
 
-def rule_docs():
-    """Each file of docs/rules/, by name."""
-    rows = "".join(
-        f"| [{rule}]({rule}.md) | {pages.summary(rule)} |\n" for rule in pages.rule_ids()
-    )
-    index = (
-        "# Rules\n\n`tfk8s-doctor explain RULE` shows the same pages. They are copied from\n"
-        "`tfk8s_doctor/rules/pages/` by `python -m tests.regenerate`.\n\n"
-        f"| Rule | What it finds |\n|---|---|\n{rows}"
-    )
-    return {"README.md": index} | {f"{rule}.md": pages.page(rule) for rule in pages.rule_ids()}
-
-
 def main():
-    wanted = {f"docs/rules/{name}": text for name, text in rule_docs().items()}
-    wanted |= {f"fixtures/{name}/output.txt": fixture_output(name) for name in FIXTURES}
+    wanted = {f"fixtures/{name}/output.txt": fixture_output(name) for name in FIXTURES}
     wanted |= {name: with_fresh_examples(read(name)) for name in WITH_EXAMPLES}
-    for path in PROJECT.glob("docs/rules/*.md"):
-        if path.relative_to(PROJECT).as_posix() not in wanted:
-            path.unlink()
     for name, text in wanted.items():
         path = PROJECT / name
         if not path.exists() or read(name) != text:

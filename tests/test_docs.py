@@ -1,11 +1,13 @@
 """The README and the manual say what the product does today."""
 
 import re
+import textwrap
 
 import click
 import pytest
 
-from tests.regenerate import PROJECT, STALE, WITH_EXAMPLES, read, rule_docs, with_fresh_examples
+from tests.builders import inventory_of, namespace
+from tests.regenerate import PROJECT, STALE, WITH_EXAMPLES, read, with_fresh_examples
 from tests.support import report
 from tfk8s_doctor.cli.main import cli
 from tfk8s_doctor.rules.registry import RULES
@@ -37,13 +39,8 @@ def test_readme_shows_what_make_demo_runs():
     assert f"$ {command}\n" in read("README.md")
 
 
-def test_rule_pages_are_those_of_explain():
-    folder = PROJECT / "docs" / "rules"
-    assert {path.name: read(path) for path in folder.iterdir()} == rule_docs(), STALE
-
-
 def test_error_table_leads_to_every_rule_about_terraform():
-    linked = set(re.findall(r"\(rules/(.+?)\.md\)", read("docs/errors.md")))
+    linked = set(re.findall(r"/rules/pages/(.+?)\.md\)", read("docs/errors.md")))
     assert linked == RULES.keys() - {"unused-ignore"}
 
 
@@ -62,10 +59,18 @@ def test_readme_lists_every_page():
     assert [name for name in MANUAL if f"]({name})" not in read("README.md")] == []
 
 
-@pytest.mark.parametrize("name", ["README.md", "fixtures/README.md", *MANUAL])
+@pytest.mark.parametrize("name", ["README.md", "CONTRIBUTING.md", "fixtures/README.md", *MANUAL])
 def test_links_lead_somewhere(name):
     prose = re.sub(r"(?ms)^```.*?^```$|`[^`\n]*`", "", read(name))
     targets = re.findall(r"\]\((?!\w+:)([^)#]+)", prose)
     assert [
         target for target in targets if not (PROJECT / name).parent.joinpath(target).exists()
     ] == []
+
+
+def test_the_example_rule_works(tmp_path):
+    code = textwrap.dedent(re.search(r"(?s)```python\n(.*?) *```", read("CONTRIBUTING.md"))[1])
+    exec(code, module := {})
+    inventory = inventory_of(tmp_path, namespace("bad", '"a.b"') + namespace("good"))
+    (finding,) = module["RULE"].check(inventory)
+    assert str(finding.address) == "kubernetes_namespace_v1.bad"

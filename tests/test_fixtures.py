@@ -102,7 +102,7 @@ def test_forty_instances_with_one_cause_are_one_entry(tmp_path):
     output = run(tmp_path, "check", "--no-cache").output
 
     assert output.count("error[") == 1
-    assert "Likewise: 39 more instances of kubernetes_manifest.nightly\n" in output
+    assert "Also affected: 39 more instances of kubernetes_manifest.nightly\n" in output
     assert "40 errors (1 cause)." in output
     verbose = run(tmp_path, "check", "--no-cache", "--verbose").output
     assert re.findall(r"nightly\[(\d+)\]", verbose) == [str(index) for index in range(40)]

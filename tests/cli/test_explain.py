@@ -46,7 +46,7 @@ def test_page_has_the_rules_summary_and_three_sections(rule):
     assert pages.summary(rule) == f"{RULES[rule].summary}."
     headings = re.findall(r"^## (.*)", pages.page(rule), re.MULTILINE)
     assert pages.page(rule).startswith(f"# {rule}\n")
-    assert headings == ["Example", "Why it fails", "How to mend it"]
+    assert headings == ["Example", "Why it fails", "How to fix it"]
 
 
 @pytest.mark.parametrize("rule", pages.rule_ids())
@@ -57,15 +57,15 @@ def test_example_shows_its_rule_and_no_other(rule, tmp_path):
 
 @pytest.mark.parametrize(
     "rule",
-    [rule for rule in RULES if 'resource "' in "".join(hcl_under(rule, "How to mend it")[:1])],
+    [rule for rule in RULES if 'resource "' in "".join(hcl_under(rule, "How to fix it")[:1])],
 )
 def test_rewritten_example_is_clean(rule, tmp_path):
-    assert rules_found(tmp_path, rule, hcl_under(rule, "How to mend it")[0]) == set()
+    assert rules_found(tmp_path, rule, hcl_under(rule, "How to fix it")[0]) == set()
 
 
 @pytest.mark.parametrize("rule", ["object-exists", "rename-destroys-object"])
 def test_added_block_mends_the_example(rule, tmp_path):
-    text = hcl_under(rule, "Example")[0] + hcl_under(rule, "How to mend it")[0]
+    text = hcl_under(rule, "Example")[0] + hcl_under(rule, "How to fix it")[0]
     assert rules_found(tmp_path, rule, text) == set()
 
 
@@ -110,5 +110,5 @@ def test_a_terminal_gets_it_typeset(no_color):
 
     assert (b"\x1b[" in output) is not bool(no_color)
     lines = re.sub(r"\x1b\[[\d;]*m", "", output.decode()).splitlines()
-    assert {"How to mend it", '      id = "job"'} <= set(lines)
+    assert {"How to fix it", '      id = "job"'} <= set(lines)
     assert not any(line.startswith(("#", "```")) or len(line) > 70 for line in lines)

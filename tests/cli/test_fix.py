@@ -45,7 +45,7 @@ def test_an_edit_comes_with_its_replacement_and_status_1(tmp_path):
     document = fix(tmp_path, quota)
     assert (document["status"], document["complete"]) == (1, False)
     assert '"500m"' in document["edits"][0]["replacement"]
-    assert "First mend 1 error" in run(tmp_path, "fix").stdout
+    assert "First fix 1 error" in run(tmp_path, "fix").stdout
 
 
 def test_a_replacement_holds_the_expression_that_was_written(tmp_path):

@@ -40,7 +40,7 @@ def test_the_tree_groups_by_stage_and_marks_what_blocks(tmp_path):
         "└── kubernetes_manifest.widget\n"
         "    ├── blocked by kubernetes_manifest.widget_crd (crd-created-in-same-plan)\n"
         "    └── needs provider.kubernetes\n\n"
-        "4 shown; --all adds 2 that do not bear on Kubernetes.\n"
+        "4 shown; --all adds 2 that are unrelated to Kubernetes.\n"
     )
 
 

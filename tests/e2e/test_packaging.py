@@ -53,7 +53,8 @@ def test_the_wheel_holds_every_file_of_the_package_and_the_licence(wheel):
     with zipfile.ZipFile(wheel) as archive:
         held = set(archive.namelist())
     assert {name for name in held if ".dist-info/" not in name} == names
-    assert any(name.endswith("/LICENSE") for name in held)
+    for notice in ("/LICENSE", "/THIRD-PARTY-NOTICES.md"):
+        assert any(name.endswith(notice) for name in held)
 
 
 def test_it_runs_a_check_with_its_data(programs, tmp_path):

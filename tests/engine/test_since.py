@@ -262,7 +262,7 @@ def test_a_revision_that_does_not_parse_brings_no_findings(repository):
     assert "cannot be read" in document["roots"][0]["state"]
 
 
-def test_a_revision_that_cannot_be_planned_does_not_fail_its_cure(repository):
+def test_a_revision_that_cannot_be_planned_does_not_fail_its_advice(repository):
     text = WIDGET.replace("{\n", "{\n  count = 100000000\n", 1)
     repository.commit({"widget.tf": text})
     repository.write({"widget.tf": WIDGET})

@@ -22,7 +22,7 @@ def _completions(ctx: click.Context, param: click.Parameter, start: str) -> list
 def command(rule: str | None) -> None:
     """Show a rule's page, or list the rules.
 
-    Each page has an example, why it fails, and how to mend it.
+    Each page has an example, why it fails, and how to fix it.
     """
     if rule is None:
         listing(terminal_width()).show(sys.stdout)

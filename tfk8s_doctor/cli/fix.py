@@ -29,7 +29,7 @@ def command(path: str, format_name: str, write: bool, diff: bool, options: Optio
     """Print the -target sequence, and the import, moved and removed blocks.
 
     PATH is a root module, or any file in one. The exit status is 0 if the remedy is complete or
-    none is needed, 1 if something remains that it cannot mend, and 2 if the check could not be
+    none is needed, 1 if something remains that it cannot fix, and 2 if the check could not be
     made.
     """
     if diff and format_name != "text":

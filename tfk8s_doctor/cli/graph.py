@@ -24,7 +24,7 @@ _RENDERERS = {"mermaid": mermaid.render, "dot": dot.render}
 def command(path: str, format_name: str, whole: bool, options: Options) -> None:
     """Draw the resource graph, with its stages and blocking edges.
 
-    PATH is a root module, or any file in one. Only what bears on Kubernetes is drawn, unless
+    PATH is a root module, or any file in one. Only what relates to Kubernetes is drawn, unless
     --all is given.
     """
     with Run(options, TerminalProgress()) as run:

@@ -41,7 +41,7 @@ class BaseRevisions:
         try:
             earlier = load(replace(folder, directory=directory, found_under=directory), today)
         except InputError:
-            # This change may be what mends it, so nothing can be told of what it brings.
+            # This change may be what fixes it, so nothing can be told of what it brings.
             return today, f"that all is applied, as the root in {name} cannot be read"
         earlier.files.pose_as(revision.repository, revision.folder)
         return earlier, f"that {name} is applied"

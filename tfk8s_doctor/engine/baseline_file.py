@@ -37,7 +37,7 @@ Baseline: TypeAlias = Counter[Entry]
 
 
 def entry_for(finding: Diagnostic, root: str) -> Entry:
-    """`finding` has been quoted, so its line is rid of secrets."""
+    """`finding` has been quoted, so its line is masked."""
     line = "".join((finding.primary.source or "").split())
     address = _KEY.sub(_short_key, finding.address)
     digest = _digest(re.sub(r"\*+", "*", line))

@@ -41,7 +41,7 @@ class Fix:
     blocks: tuple[Block, ...]
     file: str  # the name of the file for the blocks
     commands: tuple[StateCommand, ...]
-    edits: tuple[Diagnostic, ...]  # the errors and warnings that neither stages nor blocks cure
+    edits: tuple[Diagnostic, ...]  # the errors and warnings that neither stages nor blocks solve
     cautions: tuple[str, ...]
     state: str  # the state that was assumed: "an empty state"
     looked: bool  # whether objects that exist were looked for
@@ -106,7 +106,7 @@ def _gaps(unchecked: list[Unchecked]) -> Iterator[str]:
 
 def _edits(staging: Staging) -> list[Finding]:
     adopted = {takeover.address for takeover in staging.takeovers}
-    # A warning that stages cure comes back with every rebuild, unless its replacement is pasted.
+    # A warning that stages solve comes back with every rebuild, unless its replacement is pasted.
     warnings = (
         finding
         for findings in staging.findings

@@ -43,7 +43,7 @@ def split_root(run: Run, path: str, out: str | None) -> SplitResult:
 
 
 def _remaining(check: RootCheck) -> list[Finding]:
-    """The errors that no order of applies cures, and so no layers either."""
+    """The errors that no order of applies solves, and so no layers either."""
     left = [finding for finding in check.staging.remaining if not finding.apply_first]
     left += [finding for finding in check.findings if finding.adoption]
     return [finding for finding in check.policy.as_reported(left) if finding.severity == "error"]

@@ -106,7 +106,7 @@ class Inventory:
         by_provider: dict[Provider, list[KubeObject]] = defaultdict(list)
         for obj in self.declared:
             by_provider[obj.provider].append(obj)
-        # An object's reference hangs on the scope of its kind, so kinds go first.
+        # An object's reference depends on the scope of its kind, so kinds go first.
         for provider, objects in by_provider.items():
             provider.view.prefetch(_about_kinds(objects))
         for provider, objects in by_provider.items():

@@ -56,7 +56,7 @@ class ObjectOrigin(NamedTuple):
     """What in a resource brings an object about."""
 
     source: Literal["block", "chart", "create_namespace"] = "block"
-    certain: bool = True  # False where that hangs on a value that we cannot see
+    certain: bool = True  # False where that depends on a value that we cannot see
 
 
 def or_default(namespace: Value) -> Value:

@@ -1,4 +1,4 @@
-"""The secret strings of a root, so that reports can be rid of them."""
+"""The secret strings of a root, so that reports can mask them."""
 
 from __future__ import annotations
 

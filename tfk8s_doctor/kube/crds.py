@@ -31,7 +31,7 @@ class Installation:
 
     custom_kind: CustomKind
     how: str  # completes "installs it ...": "from the chart's crds folder"
-    certain: bool = True  # False if it hangs on a value or a version that we cannot see
+    certain: bool = True  # False if it depends on a value or a version that we cannot see
     delayed: bool = False  # a controller registers it after the installer has returned
     span: Span | None = None
 

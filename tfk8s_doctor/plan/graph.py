@@ -6,19 +6,16 @@ needs. They are worked out on demand, since most of a real root never matters.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block, Body, Expression
 from tfk8s_doctor.hcl.walk import Reference, references
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.provider_configs import passed_providers, provider_config_of, resolve
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 NodeKind: TypeAlias = Literal[
     "resource",
@@ -80,13 +77,7 @@ class Graph:
 
     def closure(self, names: Iterable[str]) -> set[str]:
         """These nodes and all that they need."""
-        reached: set[str] = set()
-        pending = list(names)
-        while pending:
-            if (name := pending.pop()) not in reached:
-                reached.add(name)
-                pending += self.edges(name)
-        return reached
+        return _reached(names, self.edges)
 
     def upstream(self, name: str) -> frozenset[str]:
         if name not in self._upstream:
@@ -112,17 +103,24 @@ class Graph:
         names = (node_for(module, reference) for reference in references(expression))
         return [name for name in names if name in self.nodes]
 
+    def dependents(self, names: Iterable[str]) -> set[str]:
+        """These nodes and all that need them."""
+        needed_by: dict[str, list[str]] = {}
+        for name in self.nodes:
+            for target in self.edges(name):
+                needed_by.setdefault(target, []).append(name)
+        return _reached(names, lambda name: needed_by.get(name, ()))
+
     @cached_property
-    def digraph(self) -> nx.DiGraph[str]:
+    def _cheapest_path(self) -> Callable[[str, str], list[str]]:
         import networkx as nx
 
         graph: nx.DiGraph[str] = nx.DiGraph()
-        graph.add_nodes_from(self.nodes)
         for name in self.nodes:
             for target, edge in self.edges(name).items():
                 # Values travel along references, so a path that explains one prefers them.
-                graph.add_edge(name, target, edge=edge, cost=1 if edge.kind == "reference" else 8)
-        return graph
+                graph.add_edge(name, target, weight=1 if edge.kind == "reference" else 8)
+        return partial(nx.dijkstra_path, graph)
 
     def path(self, start: str, end: str) -> list[tuple[str, str, Edge]]:
         """The most direct chain of edges, or none."""
@@ -130,9 +128,7 @@ class Graph:
             return []
         if end in self.edges(start) and self.edges(start)[end].kind == "reference":
             return [(start, end, self.edges(start)[end])]
-        import networkx as nx
-
-        names = nx.dijkstra_path(self.digraph, start, end, weight="cost")
+        names = self._cheapest_path(start, end)
         return [(a, b, self.edges(a)[b]) for a, b in pairwise(names)]
 
     def _outgoing(self, node: Node) -> Iterator[tuple[str, Edge]]:
@@ -223,3 +219,13 @@ def _expression_edges(
 ) -> Iterator[tuple[str, Edge]]:
     for reference in references(expression):
         yield node_for(module, reference), Edge(kind, reference.span)
+
+
+def _reached(names: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
+    reached: set[str] = set()
+    pending = list(names)
+    while pending:
+        if (name := pending.pop()) not in reached:
+            reached.add(name)
+            pending += neighbours(name)
+    return reached

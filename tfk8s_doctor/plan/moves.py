@@ -21,7 +21,7 @@ class Move(NamedTuple):
 
     old: Address
     new: Address
-    span: Span | None  # None where Terraform makes it unasked, for a `count` that came or went
+    span: Span | None  # None where Terraform makes it by itself, for a `count` that came or went
 
 
 class _Statement(NamedTuple):

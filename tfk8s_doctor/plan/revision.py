@@ -35,7 +35,7 @@ def world_since(earlier: Root, world: World, resource_type: Callable[[str], Reso
         previous = Plan(earlier, replace(world, state={}, all_applied=True), resource_type)
         instances = [*previous.instances(lambda _: True), *previous.absent_modules()]
     except InputError:
-        # This change may be what mends it, so nothing can be told of what it brings.
+        # This change may be what fixes it, so nothing can be told of what it brings.
         return replace(world, state_unseen=False, all_applied=True)
     state: dict[Address, _AsConfigured] = {i.address: _AsConfigured(i) for i in instances}
     return replace(world, state=state, state_unseen=False, previous=previous)

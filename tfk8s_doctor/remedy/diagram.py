@@ -39,11 +39,11 @@ class Diagram:
     sequence: Sequence
     boxes: tuple[Box, ...]
     arrows: tuple[Arrow, ...]
-    omitted: int  # resources, data sources and providers that do not bear on Kubernetes
+    omitted: int  # resources, data sources and providers that are unrelated to Kubernetes
 
 
 def diagram_of(staging: Staging, whole: bool, show: Callable[[str], str]) -> Diagram:
-    """`show` rids an address of secrets."""
+    """`show` masks the secrets in an address."""
     plan = staging.inventories[-1].plan  # which knows the most keys
     graph = plan.graph
     blocking = list(_blocking(staging))

@@ -20,10 +20,10 @@ def add_way_out(page: Page, root: RootResult) -> None:
         return
     page.gap()
     sure = any(finding.severity == "error" for finding in root.findings)
-    page.line(("The way out" if sure else "The way out, should it come to that", "bold"))
+    page.line(("The way out" if sure else "The way out, if it fails", "bold"))
     if root.remaining and not sequence.loops:
         rules = listed(list(dict.fromkeys(finding.rule for finding in root.remaining)))
-        page.prose(f"First mend what no order of applies cures: {rules}.", indent=2)
+        page.prose(f"First fix what no order of applies solves: {rules}.", indent=2)
         _add_hidden(page, root)
     if adoptions:
         page.prose("Write the blocks that take over what exists, with the same options:", indent=2)

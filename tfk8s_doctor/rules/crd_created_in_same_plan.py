@@ -21,8 +21,9 @@ from tfk8s_doctor.rules.shared.contents import problem_of
 
 ID = "crd-created-in-same-plan"
 _ADVICE = (
-    "For good, install the CRD in an earlier root (`tfk8s-doctor split` writes the layers), or"
-    " apply this object with a resource that needs no schema to plan, such as kubectl_manifest."
+    "To fix it permanently, install the CRD in an earlier root (`tfk8s-doctor split` writes the"
+    " layers), or apply this object with a resource that needs no schema to plan, such as"
+    " kubectl_manifest."
 )
 
 
@@ -81,10 +82,10 @@ def _for_new_field(
         ]
         for schema in (status.schema, status.coming_schema)
     )
-    cured = [problem for problem in now if problem.path not in [other.path for other in later]]
-    if not cured:
+    solved = [problem for problem in now if problem.path not in [other.path for other in later]]
+    if not solved:
         return
-    problem, source = min(cured, key=lambda item: item.severity != "error"), installer.instance
+    problem, source = min(solved, key=lambda item: item.severity != "error"), installer.instance
     finding = _finding(
         inventory,
         obj,

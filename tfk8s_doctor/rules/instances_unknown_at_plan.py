@@ -16,9 +16,13 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         argument, value = expansion.argument, expansion.value
         if expansion.fault != "unknown" or argument is None or value is None:
             continue
-        advice = f"For good, decide {argument.name} from values that are set, not computed."
+        advice = (
+            f"To fix it permanently, decide {argument.name} from values that are set, not computed."
+        )
         if argument.name == "for_each":
-            advice = "For good, go over a map with fixed keys: only its values may be unknown."
+            advice = (
+                "To fix it permanently, use a map with fixed keys: only its values may be unknown."
+            )
         finding = Finding(
             rule=ID,
             severity="error",

@@ -32,12 +32,14 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             continue  # only the look for a namespace fails on metadata of no known type
         says = f"{GVK_ERROR}: unmarshaling unknown values is not supported"
         advice = (
-            f"For good, write the {part} out, or take it from a value that is set, not computed."
+            f"To fix it permanently, write the {part} out, or take it from a value that is set,"
+            " not computed."
         )
         if part == "manifest":
             advice = (
-                "One unknown inside yamldecode() makes all of the result unknown. For good, write"
-                " the manifest as an HCL object, where an unknown string is fine."
+                "One unknown inside yamldecode() makes all of the result unknown. To fix it"
+                " permanently, write the manifest as an HCL object, where an unknown string is"
+                " fine."
             )
         what = "The whole manifest" if part == "manifest" else f"The manifest's {part}"
         finding = Finding(

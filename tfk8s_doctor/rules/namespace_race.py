@@ -24,7 +24,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             continue
         maker = min(makers, key=lambda other: graph.needs(other.resource.node, node))
         namespace = f"the namespace {shown(placement.name)}"
-        advice, replacement = _cure(obj, maker)
+        advice, replacement = _advice(obj, maker)
         finding = Finding(
             rule=ID,
             severity="warning",
@@ -60,7 +60,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         yield backwards.doubted(*obj.resource.conditions, *maker.resource.conditions, *doubts)
 
 
-def _cure(obj: KubeObject, maker: KubeObject) -> tuple[str, str | None]:
+def _advice(obj: KubeObject, maker: KubeObject) -> tuple[str, str | None]:
     user, other = obj.resource.node.split("."), maker.resource.node.split(".")
     if user == other:
         return (

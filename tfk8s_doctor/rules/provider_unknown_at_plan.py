@@ -20,9 +20,9 @@ LOCALHOST_REFUSED = "dial tcp 127.0.0.1:80: connection refused"
 _REFUSED = "Invalid configuration for API client"
 _TLS_SETTINGS = ("insecure", "cluster_ca_certificate", "tls_server_name")
 _ADVICE = (
-    "For good, create the cluster in an earlier root (`tfk8s-doctor split` writes the layers)."
-    " kubectl_manifest can be planned beside a new cluster; from alekc/kubectl 2.3 that needs"
-    " lazy_load = true."
+    "To fix it permanently, create the cluster in an earlier root (`tfk8s-doctor split` writes"
+    " the layers). kubectl_manifest can be planned beside a new cluster; from alekc/kubectl 2.3"
+    " that needs lazy_load = true."
 )
 
 

@@ -55,7 +55,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
 def _renamed(inventory: Inventory, obj: KubeObject, old: Address) -> Finding:
     resource, ref = obj.resource, inventory.ref(obj)
     same_type = old.resource_type == resource.type
-    cure = "a moved block" if same_type else "a removed and an import block"
+    blocks = "a moved block" if same_type else "a removed and an import block"
     identifier = obj.style.import_id(ref) if ref else None
     collateral = _COLLATERAL.get(obj.gvk, "") if obj.gvk else ""
     return Finding(
@@ -69,7 +69,7 @@ def _renamed(inventory: Inventory, obj: KubeObject, old: Address) -> Finding:
         ),
         primary=Label(resource.block.header, "the same object, at a new address"),
         terraform_says=f"{old} will be destroyed",
-        advice=f"Keep it with {cure}, which `tfk8s-doctor fix` writes.",
+        advice=f"Keep it with {blocks}, which `tfk8s-doctor fix` writes.",
         adoption=Adoption(identifier, from_address=old) if resource.exact else None,
         cause=f"{old.node} {resource.node}",
     )

@@ -1,4 +1,4 @@
-"""A Kubernetes object leans on a name that nothing declares."""
+"""A Kubernetes object uses a name that nothing declares."""
 
 from collections.abc import Iterator
 

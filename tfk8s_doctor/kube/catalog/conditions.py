@@ -25,7 +25,7 @@ MAX_NESTING = 16
 Path: TypeAlias = tuple[str, ...]
 # The value at a path, or None where it is unset.
 Settings: TypeAlias = Callable[[Path], Value | None]
-# None: it hangs on a value that we cannot read.
+# None: it depends on a value that we cannot read.
 Truth: TypeAlias = bool | None
 
 _KEYS = ("value", "default", "matches", "present", "all", "any", "not")

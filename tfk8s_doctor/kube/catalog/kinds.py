@@ -32,7 +32,7 @@ class KindSet:
     since: Version
     before: Version | None
     when: Condition
-    certain: bool  # False if it also hangs on something that `when` cannot express
+    certain: bool  # False if it also depends on something that `when` cannot express
 
     def in_version(self, version: Version) -> bool:
         return self.since <= version and (self.before is None or version < self.before)

@@ -57,7 +57,7 @@ class ModuleEntry:
         return replace(found, same_as_input=next(given, None))
 
     def switch(self, argument: Callable[..., Value]) -> bool | None:
-        """Whether the call creates anything. None if that hangs on a value we cannot read."""
+        """Whether the call creates anything. None if that depends on a value we cannot read."""
         return self.when.holds(_inputs(argument))
 
     def installations(self, argument: Callable[..., Value]) -> list[Installation]:

@@ -164,7 +164,7 @@ def _of_bytes(inspection: Inspection, path: ValuePath, value: Value, sent: str) 
 
 def _respelt(inspection: Inspection, path: ValuePath, value: Value, sent: str, stored: str) -> None:
     if inspection.is_secret(path):
-        fault = "is not spelt as the server spells it"
+        fault = "is not written as the server writes it"
         advice = "Use the canonical spelling, or list it in computed_fields."
         inspection.rewritten(path, value, fault, advice, compute=True)
         return

@@ -138,7 +138,7 @@ def _has_keys(item: Any, keys: Document) -> bool | None:
 
 
 def _same(wanted: Any, current: Any) -> bool | None:
-    """None where it hangs on an unknown or opaque value."""
+    """None where it depends on an unknown or opaque value."""
     if isinstance(wanted, Unknown | Opaque):
         return None
     if isinstance(wanted, dict) and isinstance(current, dict):

@@ -1,7 +1,7 @@
 """Kubeconfig files and provider settings, merged as client-go merges them.
 
 The Python client's loader is not used. It takes the current context from the last file instead
-of the first, runs plugins unasked and hides their failure, and leaves keys in temporary files.
+of the first, runs plugins by itself and hides their failure, and leaves keys in temporary files.
 """
 
 from __future__ import annotations

@@ -29,7 +29,7 @@ def takeovers(inventory: Inventory, findings: Iterable[Finding]) -> dict[Hashabl
     claims = [(finding, finding.adoption) for finding in findings if finding.adoption]
     plan = inventory.plan
     objects = {obj.address: obj for obj in inventory.declared} if claims else {}
-    # Writing a move turns off the one that Terraform makes unasked.
+    # Writing a move turns off the one that Terraform makes by itself.
     recorded_as = {move.new: move.old for move in plan.prior.moves if move.span is None}
     chosen: dict[Hashable, Takeover] = {}
     for finding, adoption in claims:

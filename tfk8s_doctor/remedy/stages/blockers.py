@@ -48,7 +48,7 @@ class Obstacles(Generic[Why]):
 
 
 class Blockers(Obstacles[Finding]):
-    """The findings that an order of applies cures. The others need an edit, in any order."""
+    """The findings that an order of applies solves. The others need an edit, in any order."""
 
     def __init__(self, graph: Graph, findings: list[Finding]) -> None:
         self.findings = [f for f in findings if f.severity != "note" and f.apply_first]

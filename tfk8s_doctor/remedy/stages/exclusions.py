@@ -1,4 +1,4 @@
-"""A stage spelt with OpenTofu's `-exclude`: all but what has to wait."""
+"""A stage written with OpenTofu's `-exclude`: all but what has to wait."""
 
 from __future__ import annotations
 

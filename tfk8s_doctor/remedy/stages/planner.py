@@ -84,7 +84,7 @@ class _Planner:
         self._graph = inventory.plan.graph
         self._takeovers: dict[Hashable, Takeover] = {}
         self._wanted: dict[Address, Finding] = {}
-        self._waived: set[tuple[str, str]] = set()  # warnings that no order cures: rule and node
+        self._waived: set[tuple[str, str]] = set()  # warnings that no order solves: rule and node
         # Attempts mostly repeat their stages, and checking one means evaluating the root.
         self._checked: dict[
             tuple[Inventory, tuple[Address, ...]], tuple[Inventory, list[Finding]]
@@ -240,7 +240,7 @@ def _with_waits(stages: list[Stage], staging: Staging) -> tuple[Stage, ...]:
 
 
 def _remaining(staging: Staging) -> tuple[Finding, ...]:
-    # An error that no order cures is gone from later rounds only since we pretended it applied.
+    # An error that no order solves is gone from later rounds only since we pretended it applied.
     rounds, adopted = staging.findings, {item.address for item in staging.takeovers}
     uncured = (f for found in rounds[:-1] for f in found if not f.apply_first)
     errors = (f for f in (*uncured, *rounds[-1]) if f.severity == "error")

@@ -28,12 +28,9 @@ def creates_cluster(inventory: Inventory, targeting: Targeting) -> bool:
 
 def beside_cluster(plan: Plan) -> list[Address]:
     """All that needs no Kubernetes provider: a cluster is no use without nodes and network."""
-    import networkx as nx
-
     graph = plan.graph
     users = [name for name, node in graph.nodes.items() if uses_kubernetes(plan, name, node)]
-    layers = nx.bfs_layers(graph.digraph.reverse(copy=False), users) if users else []
-    later = {name for layer in layers for name in layer}
+    later = graph.dependents(users)
     free = [name for name, node in graph.nodes.items() if node.applies and name not in later]
     return [i.target for name in free for i in plan.instances_of(name) if i.is_new or i.pending]
 

@@ -77,7 +77,7 @@ def _entry(group: list[Diagnostic], places: Places, brief: bool) -> Iterator[str
     if first.replacement:
         yield fenced(first.replacement.rstrip("\n").split("\n"))
     if items[1:]:
-        yield _folded(f"Likewise ({len(items) - 1})", "\n".join(items[1:]))
+        yield _folded(f"Also affected ({len(items) - 1})", "\n".join(items[1:]))
 
 
 def _way_out(root: RootResult, places: Places) -> Iterator[str]:
@@ -85,7 +85,7 @@ def _way_out(root: RootResult, places: Places) -> Iterator[str]:
     if not (sequence.stages or sequence.loops):
         return
     sure = any(finding.severity == "error" for finding in root.findings)
-    yield "#### The way out" + ("" if sure else ", should it come to that")
+    yield "#### The way out" + ("" if sure else ", if it fails")
     for loop in sequence.loops:
         yield f"**No order of applies will do.** {prose(f'{loop.message} {loop.advice}')}"
         if loop.edge:
@@ -93,7 +93,7 @@ def _way_out(root: RootResult, places: Places) -> Iterator[str]:
     if sequence.loops:
         return
     if rules := list(dict.fromkeys(finding.rule for finding in root.remaining)):
-        yield f"First mend what no order of applies cures: {listed(list(map(code, rules)))}."
+        yield f"First fix what no order of applies solves: {listed(list(map(code, rules)))}."
     yield fenced(_script(root, places), "sh")
     if len(sequence.stages) <= MOST_STAGES:
         yield fenced(stage_graph(root), "mermaid")

@@ -58,7 +58,7 @@ def add_entry(page: Page, group: list[Diagnostic], verbose: bool = False) -> Non
     page.sources(first.primary, first.related, style)
     page.gap()
     if addresses[1:]:
-        _add_item(page, "Likewise", _others(addresses, verbose))
+        _add_item(page, "Also affected", _others(addresses, verbose))
     if first.terraform_says:
         says = "Terraform says" if first.severity == "error" else "Terraform may say"
         _add_item(page, says, first.terraform_says)

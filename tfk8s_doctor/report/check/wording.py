@@ -29,7 +29,7 @@ def explanation(group: Sequence[Diagnostic], places: Places) -> str:
     first = group[0]
     lines = [headline(group)]
     if others := list(dict.fromkeys(shortened(item.address) for item in group))[1:]:
-        lines.append(f"Likewise: {listed(others)}")
+        lines.append(f"Also affected: {listed(others)}")
     if (root := places.path(first.root)) != ".":
         lines.append(f"Root: {root}")
     for label in first.related:

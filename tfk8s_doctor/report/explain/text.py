@@ -14,7 +14,7 @@ def listing(width: int) -> Page:
         page.line((rule_id, "bold"))
         page.prose(pages.summary(rule_id), indent=2)
     page.gap()
-    page.prose("`tfk8s-doctor explain RULE` shows an example, why it fails and how to mend it.")
+    page.prose("`tfk8s-doctor explain RULE` shows an example, why it fails and how to fix it.")
     return page
 
 

@@ -41,7 +41,7 @@ def refusals(fix: Fix) -> list[str]:
     reasons = [f"{loop.message} {loop.advice}" for loop in fix.sequence.loops]
     if fix.errors:
         errors = listed([f"{finding.address} ({finding.rule})" for finding in fix.errors])
-        reasons.append(f"No stage or block cures {errors}: `tfk8s-doctor fix` shows what to edit.")
+        reasons.append(f"No stage or block solves {errors}: `tfk8s-doctor fix` shows what to edit.")
     return list(map(printable, reasons))
 
 

@@ -67,9 +67,9 @@ def _has_remedy(fix: Fix) -> bool:
 
 def _verdict(fix: Fix) -> str:
     if fix.sequence.loops:
-        return "There is no sequence to run until that is mended."
+        return "There is no sequence to run until that is fixed."
     if fix.errors:
-        return f"First mend {counted(len(fix.errors), 'error')} that no stage or block cures."
+        return f"First fix {counted(len(fix.errors), 'error')} that no stage or block solves."
     if not _has_remedy(fix):
         return "No stages or blocks are needed."
     count = len(fix.steps)

@@ -32,7 +32,7 @@ def show(diagram: Diagram, stream: IO[str]) -> None:
         console.print(tree)
         console.line()
     shown = f"{len(diagram.boxes)} shown" if diagram.boxes else "Nothing to show"
-    left = f"; --all adds {diagram.omitted} that do not bear on Kubernetes"
+    left = f"; --all adds {diagram.omitted} that are unrelated to Kubernetes"
     console.print(Text(f"{shown}{left if diagram.omitted else ''}."))
 
 

@@ -71,17 +71,17 @@ def _add_layer(page: Page, layer: Layer) -> None:
 def _add_remaining(page: Page, result: SplitResult) -> None:
     if not result.remaining:
         return
-    _add_heading(page, "Layers do not cure these", "bold red")
+    _add_heading(page, "Layers do not solve these", "bold red")
     for first, *others in by_cause(result.remaining):
         more = f" and {len(others)} more" if others else ""
         page.prose(f"{first.rule} at {first.address}{more}: {first.message}", indent=2, hang=4)
     adopts = any(finding.adopts for finding in result.remaining)
-    mend = (
+    how = (
         "`tfk8s-doctor fix --write` adopts what exists"
         if adopts
         else "`tfk8s-doctor check` says how"
     )
-    page.prose(f"Mend them in the original ({mend}), and split again.", indent=2)
+    page.prose(f"Fix them in the original ({how}), and split again.", indent=2)
 
 
 def _add_commands(page: Page, result: SplitResult, folder: str) -> None:

@@ -1,4 +1,4 @@
-"""A page of Markdown for each rule: an example, why it fails, and how to mend it."""
+"""A page of Markdown for each rule: an example, why it fails, and how to fix it."""
 
 from importlib.resources import files
 

@@ -7,16 +7,16 @@ from tfk8s_doctor.inventory.objects import KubeObject
 
 DryRun: TypeAlias = Literal["alpha", "schemaless", "unseen"]
 
-_A_SCHEMA = "For good, give the CRD a schema: an openAPIV3Schema with properties."
+_A_SCHEMA = "To fix it permanently, give the CRD a schema: an openAPIV3Schema with properties."
 GIVE_IT_A_SCHEMA: dict[DryRun, str] = {
-    "alpha": "For good, move to the hashicorp/kubernetes provider.",
+    "alpha": "To fix it permanently, move to the hashicorp/kubernetes provider.",
     "schemaless": _A_SCHEMA,
     "unseen": f"We cannot see the CRD; --live can. {_A_SCHEMA}",
 }
 
 
 def dry_run_of(inventory: Inventory, obj: KubeObject) -> DryRun | None:
-    """Why the manifest is dry-run, or None. "unseen": that hangs on a CRD that we lack."""
+    """Why the manifest is dry-run, or None. "unseen": that depends on a CRD that we lack."""
     if obj.provider.is_alpha:
         return "alpha"
     status = inventory.kinds.status(obj)

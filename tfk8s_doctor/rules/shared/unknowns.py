@@ -14,7 +14,7 @@ _MOST_LINKS = 6
 
 
 def unknown_origins(*values: Value) -> list[Origin]:
-    """The surest first, and among those the ones that no apply cures."""
+    """The surest first, and among those the ones that no apply solves."""
     origins = origins_of(gap for gap in gaps(*values) if isinstance(gap, Unknown))
     return sorted(origins, key=lambda origin: (not origin.certain, bool(origin.waits_for)))
 
