@@ -160,6 +160,8 @@ def _server_flags(port: int, store: str) -> dict[str, str]:
         "token-auth-file": "tokens.csv",
         "client-ca-file": "client.crt",
         "authorization-mode": "RBAC",
+        # As on managed clusters. Otherwise validation refuses such a pod before admission sees it.
+        "allow-privileged": "true",
         "service-account-key-file": "accounts.key",
         "service-account-signing-key-file": "accounts.key",
         "service-account-issuer": "https://localhost",

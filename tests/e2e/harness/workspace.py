@@ -103,6 +103,16 @@ class Workspace:
             raise AssertionError(f"no report (exit {done.returncode}):\n{done.stderr}") from None
 
 
+def cluster_variables(url: str, token: str, authority: str) -> dict[str, str]:
+    """Each under two names, since the recorded cases use the second."""
+    values = {"host": url, "token": token, "ca": base64.b64encode(authority.encode()).decode()}
+    return {
+        f"TF_VAR_{prefix}_{name}": value
+        for prefix in ("cluster", "lab")
+        for name, value in values.items()
+    }
+
+
 @contextmanager
 def open_workspace(
     cluster: Cluster | None = None, *, engine: str = "terraform", older_provider: bool = False
@@ -136,8 +146,6 @@ def open_workspace(
             workspace.kubeconfig.parent.mkdir()
             workspace.kubeconfig.touch(mode=0o600)
             workspace.kubeconfig.write_text(json.dumps(kubeconfig_for({CONTEXT: cluster})))
-            environment["TF_VAR_cluster_host"] = cluster.url
-            environment["TF_VAR_cluster_token"] = cluster.tokens["admin"]
-            authority = base64.b64encode(cluster.authority.read_bytes())
-            environment["TF_VAR_cluster_ca"] = authority.decode()
+            authority = cluster.authority.read_text()
+            environment |= cluster_variables(cluster.url, cluster.tokens["admin"], authority)
         yield workspace
