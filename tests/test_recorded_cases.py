@@ -1,47 +1,25 @@
-"""Offline, `check` must agree with what real Terraform did."""
-
-import json
-import re
-from pathlib import Path
+"""`check` must give the findings that each case expects, and agree with what real Terraform did."""
 
 import pytest
 
-from tests.support import report
+from tests.recording.case import CASES, Case, case_folders
+from tests.recording.commands import problems_with
+from tests.recording.replay import replay
+from tests.recording.storage import unused_schemas
 
-CASES = sorted(path.parent for path in (Path(__file__).parent / "cases").glob("*/case.json"))
-
-
-def without_key(address):
-    return address[: address.rindex("[")] if address.endswith("]") else address
-
-
-def blamed_by_terraform(truth):
-    errors = truth.get("errors", [])
-    named = [error["address"] for error in errors if not error["address"].startswith("provider[")]
-    named += re.findall(r"changes to (\S+), provider", " ".join(e["detail"] for e in errors))
-    named += [change.split(" ", 1)[1] for change in truth.get("changes", [])]
-    return {without_key(address) for address in named if address}
+RUNS = [
+    pytest.param(case, run, id=f"{case.name}-{run}")
+    for case in map(Case, case_folders())
+    for run in case.runs
+    if run != "live"  # those are in tests/e2e
+]
 
 
-@pytest.mark.parametrize("folder", CASES, ids=lambda folder: folder.name)
-def test_check_agrees_with_terraform(folder, tmp_path):
-    case = json.loads((folder / "case.json").read_text())
-    document = report(folder / "config", env={"HOME": str(tmp_path)})
-    assert not document["failures"]
+@pytest.mark.parametrize(("case", "run"), RUNS)
+def test_check_agrees_with_the_case_and_with_terraform(case, run):
+    problems = problems_with(case, run, replay(case, run))
+    assert not problems, "\n".join(problems)
 
-    def named(*severities):
-        findings = document["findings"]
-        return {without_key(f["address"]) for f in findings if f["severity"] in severities}
 
-    if case["truth"]["outcome"] == "works":
-        assert not (named("error") if case.get("may_warn") else named("error", "warning"))
-        return
-    alarms = named("error", "warning") if case.get("may_warn") else named("error")
-    if "blame_any" in case:
-        assert alarms & set(case["blame_any"])
-    else:
-        assert alarms
-        assert alarms >= blamed_by_terraform(case["truth"])
-    assert not named("error") & set(case.get("innocent", []))
-    if "applies" in case:
-        assert len(document["roots"][0]["stages"]) + 1 <= case["applies"]
+def test_every_shared_schema_is_used():
+    assert unused_schemas(CASES) == []
