@@ -11,8 +11,7 @@ def capture(scene):
     files = _states(scene)
     if scene.case.needs == "plan":
         files["plan"] = _saved_plan(scene)
-    if snapshot := _snapshot(scene):
-        files["snapshot"] = snapshot
+    files["snapshot"] = _snapshot(scene)
     return scrubbed(files, scene)
 
 

@@ -71,7 +71,7 @@ def _snapshot(case, config, home):
         "plan": "--plan",
         "snapshot": "--snapshot",
     }.items():
-        if name in files:
+        if files.get(name):
             options += [flag, put(home / f"{name}.json", files[name])]
     url = f"https://{scrubbing.SERVER}"
     return options, cluster_variables(url, scrubbing.TOKEN, scrubbing.AUTHORITY)

@@ -40,7 +40,7 @@ def unused_schemas(cases):
 
 
 def _schemas(files):
-    clusters = files.get("snapshot", {}).get("clusters", {})
+    clusters = (files.get("snapshot") or {}).get("clusters", {})
     return [schema for cluster in clusters.values() for schema in cluster["schemas"]]
 
 
