@@ -128,7 +128,7 @@ def test_format_1_stays_readable():
         (b"\xff{", "not valid JSON"),
         pytest.param(b"[" * 100_000, "not valid JSON", id="deep"),
         (b'{"format_version": "1.0", "values": {}}', "is not a snapshot"),
-        (b'{"format": "tfk8s-doctor-snapshot", "format_version": 2}', "upgrade tfk8s-doctor"),
+        (b'{"format": "tfk8s-doctor-snapshot", "format_version": 3}', "upgrade tfk8s-doctor"),
         (b'{"format": "tfk8s-doctor-snapshot", "format_version": 1}', "damaged"),
     ],
 )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -12,7 +13,13 @@ Node: TypeAlias = Mapping[str, Any]
 
 # Marks a node that we cannot read, unlike one that takes any value.
 UNSEEN = "x-unseen"
+UNSEEN_DEFAULT = "x-unseen-default"
+ANY_KEY = "x-any-key"  # `additionalProperties: true`, which the provider ignores
+RULES = "x-kubernetes-validations"
+LIST_TYPE, LIST_KEYS = "x-kubernetes-list-type", "x-kubernetes-list-map-keys"
+ALTERNATIVES = ("allOf", "anyOf", "oneOf")
 _MAX_DEPTH = 100  # the provider gives up at 50
+_META = "io.k8s.apimachinery.pkg.apis.meta."
 _KEPT = (
     "type",
     "format",
@@ -30,6 +37,8 @@ class KindSchema:
     definitions: Mapping[str, Node] = field(default_factory=dict)
     # Set if the cluster may be newer than this Kubernetes release, and so know more fields.
     as_of: str | None = None
+    # It lacks what the server validates, such as `required`, whether or not there is any.
+    types_only: bool = False
 
     @property
     def structured(self) -> bool:
@@ -43,11 +52,11 @@ class KindSchema:
     @classmethod
     def from_crd(cls, open_api_schema: Node) -> KindSchema:
         """From the `openAPIV3Schema` of one version of a CRD."""
-        return cls(compact(open_api_schema, []))
+        return cls(compact(open_api_schema, [], validation=True))
 
     @classmethod
     def from_openapi(cls, document: Node, gvk: GroupVersionKind) -> KindSchema | None:
-        """From the OpenAPI v3 document of a built-in group version."""
+        """From the OpenAPI v3 document of a group version."""
         schemas = document.get("components", {}).get("schemas", {})
         wanted = gvk._asdict()
         for name, node in schemas.items():
@@ -57,12 +66,24 @@ class KindSchema:
                 while pending:
                     if (current := pending.pop()) not in definitions:
                         definitions[current] = compact(schemas.get(current, {}), pending)
-                return cls({"$ref": name}, definitions)
+                # Only a CRD is published in one piece. Any other kind is validated by code,
+                # which need not agree with what its document calls required.
+                is_crd = not name.startswith("io.k8s.api.") and all(
+                    other == name or other.startswith(_META) for other in definitions
+                )
+                if is_crd:
+                    definitions[name] = compact(node, [], validation=True)
+                return cls({"$ref": name}, definitions, types_only=not is_crd)
         return None
 
 
-def compact(node: object, references: list[str], depth: int = 0) -> Node:
-    """Only what decides a field's type. Adds the definitions it refers to to `references`."""
+def compact(
+    node: object, references: list[str], depth: int = 0, *, validation: bool = False
+) -> Node:
+    """What decides a field's type and, with `validation`, which values the server takes.
+
+    Adds the definitions that it refers to to `references`.
+    """
     if not isinstance(node, Mapping) or depth > _MAX_DEPTH:
         return {UNSEEN: True}
     wrapped = node.get("allOf")
@@ -73,12 +94,77 @@ def compact(node: object, references: list[str], depth: int = 0) -> Node:
     properties = node.get("properties") or {}
     if not isinstance(properties, Mapping) or not isinstance(node.get("type") or "", str):
         return {UNSEEN: True}
+
+    def below(child: object) -> Node:
+        return compact(child, references, depth + 1, validation=validation)
+
     kept = {key: node[key] for key in _KEPT if isinstance(node.get(key), (str, bool))}
     if properties:
-        kept["properties"] = {
-            key: compact(item, references, depth + 1) for key, item in properties.items()
-        }
+        kept["properties"] = {key: below(item) for key, item in properties.items()}
     for key in ("items", "additionalProperties"):
         if node.get(key) not in (None, False, True):  # the provider ignores a plain yes or no
-            kept[key] = compact(node[key], references, depth + 1)
+            kept[key] = below(node[key])
+    return kept | _validation(node, below) if validation else kept
+
+
+def constraints(node: Node) -> dict[str, Any]:
+    """The keywords that limit this node's own value, where they are well formed and known."""
+    return {
+        key: value
+        for key, value in node.items()
+        if key in _CONSTRAINTS and _CONSTRAINTS[key](value)
+    }
+
+
+def _validation(node: Node, below: Callable[[object], Node]) -> dict[str, Any]:
+    kept = constraints(node)
+    if node.get("default") is not None and "default" not in kept:
+        kept[UNSEEN_DEFAULT] = True
+    if node.get("additionalProperties") is True:
+        kept[ANY_KEY] = True
+    # An alternative that we saw only in part would match too much.
+    for key in ALTERNATIVES:
+        if isinstance(node.get(key), list) and node[key] and _is_plain(node[key]):
+            kept[key] = [below(item) for item in node[key]]
+    if isinstance(node.get("not"), dict) and _is_plain(node["not"]):
+        kept["not"] = below(node["not"])
     return kept
+
+
+def _is_plain(data: object, depth: int = 0) -> bool:
+    """Whether it is JSON, with nothing unknown or opaque in it."""
+    if isinstance(data, (dict, list)):
+        items = data.values() if isinstance(data, dict) else data
+        return depth < _MAX_DEPTH and all(_is_plain(item, depth + 1) for item in items)
+    return data is None or isinstance(data, (str, bool)) or _is_number(data)
+
+
+def _is_number(data: object) -> bool:
+    return type(data) is int or (type(data) is float and math.isfinite(data))
+
+
+def _is_text(data: object) -> bool:
+    return isinstance(data, str)
+
+
+def _is_names(data: object) -> bool:
+    return isinstance(data, list) and bool(data) and all(map(_is_text, data))
+
+
+def _is_rules(data: object) -> bool:
+    return isinstance(data, list) and all(
+        isinstance(item, dict) and _is_text(item.get("rule")) and _is_plain(item) for item in data
+    )
+
+
+_CONSTRAINTS: Mapping[str, Callable[[Any], bool]] = {
+    **dict.fromkeys(("minimum", "maximum", "multipleOf", "minLength", "maxLength"), _is_number),
+    **dict.fromkeys(("minItems", "maxItems", "minProperties", "maxProperties"), _is_number),
+    **dict.fromkeys(("exclusiveMinimum", "exclusiveMaximum", "nullable"), lambda on: on is True),
+    **dict.fromkeys(("pattern", LIST_TYPE), _is_text),
+    **dict.fromkeys(("required", LIST_KEYS), _is_names),
+    "enum": lambda values: isinstance(values, list) and bool(values) and _is_plain(values),
+    "default": lambda value: value is not None and _is_plain(value),
+    RULES: _is_rules,
+}
+CONSTRAINTS = frozenset(_CONSTRAINTS)

@@ -6,6 +6,7 @@ import hashlib
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -21,12 +22,12 @@ from tfk8s_doctor.kube.cluster import (
 )
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.releases import ExistingRelease
-from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.kube.schema import ALTERNATIVES, CONSTRAINTS, KindSchema, constraints
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.atomic import write_file
 
 FORMAT = "tfk8s-doctor-snapshot"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the schemas of format 1 hold types alone
 MAX_FILE_BYTES = 256 << 20
 # Enough to notice that a manifest has changed, and too few to recover a value from.
 _CHECKSUM_DIGITS = 4
@@ -98,7 +99,7 @@ def read_snapshot(path: Path) -> dict[str, SnapshotCluster]:
                 f"the snapshot {path} has format {version}, and this release reads up to"
                 f" {FORMAT_VERSION}; upgrade tfk8s-doctor"
             )
-        return {label: _cluster(record) for label, record in document["clusters"].items()}
+        return {label: _cluster(item, version) for label, item in document["clusters"].items()}
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
         raise InputError(f"the snapshot {path} is damaged; take a new one") from None
 
@@ -160,7 +161,8 @@ def _answer(answer: ServedKind | KindSchema | ExistingObject | Absent | Conflict
         case ServedKind():
             return {"answer": "yes", "namespaced": answer.namespaced}
         case KindSchema():
-            return {"answer": "yes", "root": answer.root, "definitions": answer.definitions}
+            schema = {"root": answer.root, "definitions": answer.definitions}
+            return {"answer": "yes", **schema, "types_only": answer.types_only}
         case ExistingObject():
             record = {"answer": "yes", "owner": answer.owner, "terminating": answer.terminating}
             return record | (
@@ -170,13 +172,13 @@ def _answer(answer: ServedKind | KindSchema | ExistingObject | Absent | Conflict
     return {"answer": "yes", "conflicts": conflicts}
 
 
-def _cluster(record: Record) -> SnapshotCluster:
+def _cluster(record: Record, version: int) -> SnapshotCluster:
     return SnapshotCluster(
         _typed(record["name"], str),
         _typed(record["identity"], str),
         _optional_text(record["version"]),
         {_gvk(r): _absent(r) or _read_answer(r, _served) for r in record["kinds"]},
-        {_gvk(r): _read_answer(r, _schema) for r in record["schemas"]},
+        {_gvk(r): _read_answer(r, partial(_schema, version=version)) for r in record["schemas"]},
         {_ref(r): _absent(r) or _read_answer(r, _existing) for r in record["objects"]},
         {
             (_ref(r), r["manager"], r["checksum"]): _read_answer(r, _conflicts)
@@ -209,9 +211,10 @@ def _served(record: Record) -> ServedKind:
     return ServedKind(_typed(record["namespaced"], bool))
 
 
-def _schema(record: Record) -> KindSchema:
+def _schema(record: Record, version: int) -> KindSchema:
     definitions = {name: _node(node) for name, node in record["definitions"].items()}
-    return KindSchema(_node(record["root"]), definitions)
+    types_only = version == 1 or _typed(record["types_only"], bool)
+    return KindSchema(_node(record["root"]), definitions, types_only=types_only)
 
 
 def _node(node: Record) -> Record:
@@ -219,7 +222,10 @@ def _node(node: Record) -> Record:
     for key in ("$ref", "type", "format"):
         if not isinstance(node.get(key, ""), str | bool):
             raise TypeError
-    nested = [node[key] for key in ("items", "additionalProperties") if key in node]
+    if node.keys() & CONSTRAINTS != constraints(node).keys():
+        raise TypeError
+    nested = [node[key] for key in ("items", "additionalProperties", "not") if key in node]
+    nested += [item for key in ALTERNATIVES for item in node.get(key, ())]
     for child in (*node.get("properties", {}).values(), *nested):
         _node(child)
     return node
