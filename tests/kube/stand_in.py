@@ -28,7 +28,8 @@ class StandIn:
     url: str = ""
     documents: dict = field(default_factory=dict)  # by path
     requests: list = field(default_factory=list)
-    # Given a request, returns None to serve it, or a status, "hang", "drop", "trickle" or bytes.
+    # Given a request, returns None to serve it, or a status, "hang", "drop", bytes,
+    # "trickle" or "trickle headers".
     fault: object = lambda request: None
     stopped: threading.Event = field(default_factory=threading.Event)
 
@@ -96,6 +97,10 @@ class _Handler(BaseHTTPRequestHandler):
             self._start(200, 1 << 20)
             while not stand_in.stopped.wait(0.01):
                 self.wfile.write(b" ")
+        elif fault == "trickle headers":
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nSlow: ")
+            while not stand_in.stopped.wait(0.01):
+                self.wfile.write(b"a")
         elif isinstance(fault, bytes):
             self._send(200, fault)
         elif isinstance(fault, int):

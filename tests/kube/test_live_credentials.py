@@ -52,6 +52,8 @@ def test_the_block_is_laid_over_the_kubeconfig(tmp_path):
     ("user", "authorization"),
     [
         ({"tokenFile": "token"}, "Bearer filed"),
+        ({"token": "stale", "tokenFile": "token"}, "Bearer filed"),
+        ({"token": "at-hand", "tokenFile": "gone"}, "Bearer at-hand"),
         ({"username": "me", "password": "word"}, "Basic bWU6d29yZA=="),
         ({"auth-provider": {"name": "oidc", "config": {"id-token": "jwt"}}}, "Bearer jwt"),
         ({"token": "at-hand", "exec": {"command": "login"}}, "Bearer at-hand"),
@@ -137,8 +139,17 @@ def test_only_the_users_own_kubeconfig_may_run_a_plugin(tmp_path):
             return False
         return True
 
-    assert allowed(own) and allowed(tree / "../own") and allowed(inside, from_block=False)
+    assert allowed(own) and allowed(tree / "../own")
+    assert not allowed(inside, from_block=False)
     assert not any(map(allowed, [inside, tree / "../tree/k", tree / "out", tmp_path / "in"]))
+
+
+def test_a_kubeconfigs_plugin_is_found_beside_it_and_runs_in_the_root(tmp_path):
+    path = kubeconfig(tmp_path / "home/k", user={"exec": {"command": "./login"}})
+    (tmp_path / "home/login").write_text(f"#!{sys.executable}\n{LOGIN}")
+    (tmp_path / "home/login").chmod(0o700)
+    plugins.log_in(find_endpoint(Connection((path,), folder=tmp_path)))
+    assert (tmp_path / "ran").exists()
 
 
 def test_a_plugin_gives_the_token(tmp_path):

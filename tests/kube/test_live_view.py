@@ -28,7 +28,7 @@ MAPS = "/api/v1/namespaces/shop/configmaps"
 SECRETS = "/api/v1/namespaces/shop/secrets"
 WEB = ObjectRef(CONFIG_MAP, "shop", "web")
 QUICK = Limits(first_wait=0, longest_wait=0, page_size=10, names_per_page=5)
-IMPATIENT = replace(QUICK, silence=0.5, transfer=0.5)
+IMPATIENT = replace(QUICK, silence=0.5, transfer=0.8)
 
 
 @pytest.fixture
@@ -104,13 +104,15 @@ def test_look_ups_run_side_by_side_and_report_progress(server):
         ("drop", "the connection broke", 4),
         ("hang", "timed out", 1),
         ("trickle", "took over", 1),
+        ("trickle headers", "took over", 1),
         (b"<html>Sign in</html>", "not a Kubernetes document", 1),
         (b'{"metadata": []}', "not that object", 1),
     ],
 )
 def test_only_a_404_means_absent(server, fault, cause, attempts):
     server.fault = failing(MAPS, fault)
-    [answer] = look_up(connect(server, IMPATIENT if fault in ("hang", "trickle") else QUICK), WEB)
+    is_slow = fault in ("hang", "trickle", "trickle headers")
+    [answer] = look_up(connect(server, IMPATIENT if is_slow else QUICK), WEB)
     assert cause in answer.reason and answer.asked
     assert len(server.requests) == 2 + attempts
 

@@ -92,6 +92,8 @@ class Connection:
     plugin: ExecPlugin | None = None
     service_account: Path | None = None  # the folder of a pod's own credentials
     helm_driver: str = "secret"  # where Helm keeps its releases; empty if we cannot see it
+    # Where a kubeconfig's plugin runs. Roots still share one login to a cluster.
+    folder: Path = field(default=Path(), repr=False, compare=False)
     sensitive: bool = False  # its host, context or path is marked sensitive, so is never shown
 
 
@@ -141,7 +143,7 @@ def resolve_connection(
         if (own := _own_cluster(environment)) is None:
             return Unconfigured()
         connection = own
-    return replace(connection, helm_driver=driver)
+    return replace(connection, helm_driver=driver, folder=base.absolute())
 
 
 @dataclass

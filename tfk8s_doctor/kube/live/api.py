@@ -19,7 +19,7 @@ class Limits:
 
     workers: int = 8
     silence: float = 10  # to connect, and between two bytes
-    transfer: float = 60  # for the body of one answer
+    transfer: float = 60  # for one answer, from the request to its last byte
     answer_bytes: int = 256 << 20
     attempts: int = 4
     first_wait: float = 0.25

@@ -90,7 +90,11 @@ def find_endpoint(connection: Connection) -> Endpoint:
         connection.host or cluster.text("server"), secure=bool(authority or certificate or insecure)
     )
     # As in client-go, credentials that are at hand win over a plugin.
-    plugin = None if authorization or certificate else connection.plugin or _plugin(user)
+    plugin = (
+        None
+        if authorization or certificate
+        else connection.plugin or _plugin(user, connection.folder)
+    )
     name = f'context "{context}" at {url}' if context else url
     return Endpoint(
         name="a cluster whose address is sensitive" if connection.sensitive else name,
@@ -203,8 +207,7 @@ def _authorization(connection: Connection, user: _Entry) -> str:
     cached = _Entry(_mapping(_mapping(user.values.get("auth-provider")).get("config")), user.file)
     token = (
         connection.token
-        or user.text("token")
-        or user.file_text("tokenFile")
+        or _own_token(user)
         or cached.text("id-token")
         or cached.text("access-token")
     ).strip()
@@ -218,23 +221,34 @@ def _authorization(connection: Connection, user: _Entry) -> str:
     return ""
 
 
+def _own_token(user: _Entry) -> str:
+    """As in client-go, `token` serves only where `tokenFile` gives nothing."""
+    try:
+        return user.file_text("tokenFile").strip() or user.text("token")
+    except ClusterUnreachable:
+        if not user.text("token"):
+            raise
+        return user.text("token")
+
+
 def _impersonation(user: _Entry) -> tuple[tuple[str, str], ...]:
     headers = [("Impersonate-User", user.text("as")), ("Impersonate-Uid", user.text("as-uid"))]
     headers += [("Impersonate-Group", group) for group in _scalars(user.values.get("as-groups"))]
     return tuple((name, value) for name, value in headers if value)
 
 
-def _plugin(user: _Entry) -> ExecPlugin | None:
+def _plugin(user: _Entry, folder: Path) -> ExecPlugin | None:
     written = _Entry(_mapping(user.values.get("exec")), user.file)
     if not written.values:
         return None
+    command = written.text("command")  # a path starts at the kubeconfig, and a name on the PATH
     variables = [_Entry(item, user.file) for item in _mappings(written.values.get("env"))]
     return ExecPlugin(
         written.text("apiVersion"),
-        written.text("command"),
+        str(user.file.parent / command) if os.sep in command else command,
         tuple(_scalars(written.values.get("args"))),
         tuple((variable.text("name"), variable.text("value")) for variable in variables),
-        user.file.parent,
+        folder,
     )
 
 

@@ -12,25 +12,24 @@ from pathlib import Path
 
 from tfk8s_doctor.kube.live.errors import ClusterUnreachable, NotContacted
 from tfk8s_doctor.kube.live.kubeconfig import Endpoint
-from tfk8s_doctor.kube.settings import Connection
 
 PLUGIN_SECONDS = 120  # time enough to log in through a browser
 
 
-def require_trust(connection: Connection, endpoint: Endpoint, untrusted: Sequence[Path]) -> None:
+def require_trust(endpoint: Endpoint, untrusted: Sequence[Path]) -> None:
     """Raises NotContacted if the checked files chose the plugin."""
     if endpoint.plugin is None:
         return
     if endpoint.plugin_file is None:
         raise NotContacted("its exec block runs a program, which needs --allow-exec")
-    if connection.kubeconfigs_from_block and _is_inside(endpoint.plugin_file, untrusted):
+    if _is_inside(endpoint.plugin_file, untrusted):
         raise NotContacted(
             "its kubeconfig is among the checked files and runs a program, which needs --allow-exec"
         )
 
 
 def _is_inside(file: Path, folders: Sequence[Path]) -> bool:
-    # A link counts both where it lies, since its plugin runs there, and where it leads.
+    # A link counts both where it lies, since its paths start there, and where it leads.
     places = (file.resolve(), file.parent.resolve())
     return any(place.is_relative_to(folder.resolve()) for place in places for folder in folders)
 

@@ -15,8 +15,10 @@ import threading
 import time
 import warnings
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from http import HTTPStatus
 from http.client import HTTPException
 from pathlib import Path
@@ -85,7 +87,8 @@ class Transport:
         """The answer, and the seconds to wait if it is worth trying again."""
         limits = self._limits
         try:
-            response = self._pool.urlopen(
+            request = partial(
+                self._pool.urlopen,
                 "GET",
                 url,
                 headers=urllib3.HTTPHeaderDict([*self._headers, ("Accept", accept)]),
@@ -94,7 +97,11 @@ class Transport:
                 redirect=False,
                 preload_content=False,
             )
-            body = self._read(response)
+            deadline = time.monotonic() + limits.transfer
+            response = _within(limits.transfer, request)
+            if response is None:
+                return _too_slow(limits), None
+            body = self._read(response, deadline)
         except (exceptions.HTTPError, HTTPException, OSError, ValueError) as error:
             dropped = isinstance(error, exceptions.ProtocolError)
             return RequestFailed(None, _cause(error, limits)), 0 if dropped else None
@@ -110,10 +117,9 @@ class Transport:
                 return document, None
         return RequestFailed(200, "the answer is not a Kubernetes document"), None
 
-    def _read(self, response: Any) -> bytes | RequestFailed:
+    def _read(self, response: Any, deadline: float) -> bytes | RequestFailed:
         """A socket's timeout does not stop an answer that trickles, or never ends."""
         limits = self._limits
-        deadline = time.monotonic() + limits.transfer
         body = bytearray()
         try:
             while chunk := response.read1(_CHUNK_BYTES, decode_content=True):
@@ -123,7 +129,7 @@ class Transport:
                     return RequestFailed(response.status, "the answer is too large")
                 if time.monotonic() > deadline:
                     response.close()
-                    return RequestFailed(None, f"the answer took over {limits.transfer:g} s")
+                    return _too_slow(limits)
         finally:
             response.release_conn()
         return bytes(body)
@@ -139,6 +145,26 @@ class Transport:
                         self._given_up[key] = answer
                 else:
                     self._failures_in_a_row[key] = 0
+
+
+def _within(seconds: float, request: Callable[[], Any]) -> Any:
+    """None if the headers take longer. urllib3 limits only the silence between two bytes."""
+    outcome: Future[Any] = Future()
+
+    def ask() -> None:
+        try:
+            outcome.set_result(request())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    thread = threading.Thread(target=ask, daemon=True)
+    thread.start()
+    thread.join(seconds)
+    return outcome.result() if outcome.done() else None
+
+
+def _too_slow(limits: Limits) -> RequestFailed:
+    return RequestFailed(None, f"the answer took over {limits.transfer:g} s")
 
 
 def _pool(endpoint: Endpoint, limits: Limits) -> Any:

@@ -52,7 +52,7 @@ class LiveCluster:
     ) -> None:
         self._endpoint = find_endpoint(connection)
         if not allow_exec:
-            require_trust(connection, self._endpoint, untrusted)
+            require_trust(self._endpoint, untrusted)
         self.name = self._endpoint.name
         self.identity = _identity(self._endpoint.url)
         self.version: str | None = None
