@@ -262,3 +262,12 @@ def test_a_baseline_hides_what_always_failed(repository):
     assert run(repository.path, "hook", "widget.tf").exit_code == 1
     run(repository.path, "check", "--since=HEAD", "--write-baseline=known.json")
     assert run(repository.path, "hook", "--baseline=known.json", "widget.tf").exit_code == 0
+
+
+@pytest.mark.parametrize("changed", [".deploy/widget.tf", "modules/empty/main.tf"])
+def test_a_root_in_a_hidden_folder(tmp_path, changed):
+    repository = Repository(tmp_path)
+    root = {"main.tf": PROVIDER + call("empty", "../modules/empty"), **PAIR}
+    repository.commit(under(".deploy", root) | {"modules/empty/main.tf": ""})
+    result = run(tmp_path, "hook", changed, "--first-apply", "--format", "json")
+    assert found(json.loads(result.stdout)) == [SAME_PLAN]

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
+from tfk8s_doctor.config.discovery import is_entered
 from tfk8s_doctor.config.engine import configuration_names, is_configuration
 from tfk8s_doctor.config.settings import SETTINGS_FILE
 from tfk8s_doctor.config.terragrunt import MARKERS, UNIT_FILE, has_terragrunt
@@ -20,7 +21,6 @@ from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.reader import Reader
 
 _VARIABLE_FILES = (".tfvars", ".tfvars.json")
-_NEVER_ENTERED = frozenset({"node_modules", "terraform.tfstate.d", "__pycache__"})
 _COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//).*", re.MULTILINE)
 _LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"(\.\.?(?:[/\\][^"\n]*)?)"')
 _STEPS = r"""(?:/[^\s"'$%*?{}\[\],)\\]*)?"""
@@ -152,8 +152,8 @@ class Usage:
         return path.is_relative_to(self._repository)
 
 
-def configured_folders(top: Path) -> Iterator[Path]:
-    for folder, names in _walk(top):
+def configured_folders(top: Path, hidden: Collection[Path]) -> Iterator[Path]:
+    for folder, names in _walk(top, hidden):
         if any(is_configuration(name) or name in MARKERS for name in names):
             yield folder
 
@@ -172,11 +172,11 @@ def _configuration(folder: Path) -> list[Path]:
     return [folder / name for name in configuration_names(folder)]
 
 
-def _walk(top: Path) -> Iterator[tuple[Path, list[str]]]:
+def _walk(top: Path, hidden: Collection[Path] = ()) -> Iterator[tuple[Path, list[str]]]:
     """Each folder with the names of all that is in it."""
     for name, folders, files in os.walk(top):
         yield Path(name), [*files, *folders]
-        folders[:] = [f for f in folders if f[0] != "." and f not in _NEVER_ENTERED]
+        folders[:] = [f for f in folders if is_entered(Path(name, f), hidden)]
 
 
 def _below(top: Path) -> Iterator[Path]:

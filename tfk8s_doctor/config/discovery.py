@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,7 +24,14 @@ from tfk8s_doctor.system.boundary import absolute
 if TYPE_CHECKING:
     from tfk8s_doctor.config.terragrunt.outline import Outline
 
-_NEVER_ENTERED = {"node_modules", "terraform.tfstate.d", "__pycache__"}
+_NEVER_ENTERED = {
+    "node_modules",
+    "terraform.tfstate.d",
+    "__pycache__",
+    ".git",
+    ".terraform",
+    ".terragrunt-cache",
+}
 
 
 @dataclass(frozen=True)
@@ -42,14 +49,18 @@ def discover(
     engine_of: Callable[[Path], Engine],
     excluded: Callable[[Path], bool] = lambda _: False,
     environment: Mapping[str, str] | None = None,
+    hidden: Collection[Path] = (),
 ) -> list[Folder]:
-    """A folder that is named is checked even if it is excluded. A file in one selects nothing."""
+    """A folder that is named is checked even if it is excluded. A file in one selects nothing.
+
+    Of the hidden folders below the paths, only those in `hidden` are entered.
+    """
     named = [_named_folder(path) for path in paths]
     found: dict[Path, Path] = {}
     for path, top in zip(paths, named, strict=True):
         if top != absolute(path) and any(map(excluded, (top, *top.parents))):
             continue
-        below = list(_folders_with_configuration(top, excluded))
+        below = list(_folders_with_configuration(top, excluded, hidden))
         if not below and not any(_folders_with_configuration(top, lambda _: False)):
             raise InputError(f"{path}: no Terraform files (.tf, .tf.json, .tofu) here or below")
         found |= dict.fromkeys(below, top)
@@ -94,10 +105,16 @@ def _named_folder(path: str) -> Path:
     return location if location.is_dir() else location.parent
 
 
-def _folders_with_configuration(top: Path, excluded: Callable[[Path], bool]) -> Iterator[Path]:
+def is_entered(folder: Path, hidden: Collection[Path] = ()) -> bool:
+    return folder.name not in _NEVER_ENTERED and (folder.name[0] != "." or folder in hidden)
+
+
+def _folders_with_configuration(
+    top: Path, excluded: Callable[[Path], bool], hidden: Collection[Path] = ()
+) -> Iterator[Path]:
     for name, folders, files in os.walk(top):
         directory = Path(name)
-        entered = (f for f in folders if f[0] != "." and f not in _NEVER_ENTERED)
+        entered = (f for f in folders if is_entered(directory / f, hidden))
         folders[:] = sorted(f for f in entered if not excluded(directory / f))
         if any(is_configuration(file) or file in MARKERS for file in files):
             yield directory

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tfk8s_doctor.config.affected import ChangedFiles, Usage, configured_folders
 from tfk8s_doctor.config.discovery import Folder, discover
+from tfk8s_doctor.config.git import Git
 from tfk8s_doctor.config.inputs import locate_variable_file
 from tfk8s_doctor.config.terragrunt import has_terragrunt
 from tfk8s_doctor.engine.failures import EXPECTED
@@ -16,9 +17,11 @@ from tfk8s_doctor.model.errors import InputError
 
 
 def roots_using(change: ChangedFiles, repository: Path, run: Run) -> list[Folder]:
-    """Those of the folders that `check` would find in the repository which use the change."""
+    """The folders of the repository that use the change, hidden ones that git holds too."""
+    tracked = [*map(Path, Git(repository).hidden_configuration()), *change.paths]
     usage = Usage(change, repository, run.loader.reader)
-    given = dict(_given(repository, run))
+    hidden = {f for path in tracked for f in (repository / path).parents if f.name.startswith(".")}
+    given = dict(_given(repository, run, hidden))
     verdicts = {directory: usage.uses(directory, paths) for directory, paths in given.items()}
     concerned = {directory for directory, verdict in verdicts.items() if verdict is not False}
     if not concerned:
@@ -33,6 +36,7 @@ def roots_using(change: ChangedFiles, repository: Path, run: Run) -> list[Folder
         run.engine_of,
         lambda directory: directory not in entered or excludes(directory),
         run.environment,
+        hidden,
     )
     candidates = [folder for folder in found if folder.directory in concerned]
     adopt(run, candidates)
@@ -46,9 +50,9 @@ def adopt(run: Run, folders: list[Folder]) -> None:
     run.found = []  # it has not seen the whole repository
 
 
-def _given(repository: Path, run: Run) -> Iterator[tuple[Path, list[Path]]]:
+def _given(repository: Path, run: Run, hidden: set[Path]) -> Iterator[tuple[Path, list[Path]]]:
     """Each folder, with what it takes from the options, the settings and Terragrunt."""
-    directories = list(configured_folders(repository))
+    directories = list(configured_folders(repository, hidden))
     borrowed = {}
     if units := dict.fromkeys(filter(has_terragrunt, directories), repository):
         from tfk8s_doctor.config.terragrunt.outline import units_among
