@@ -67,7 +67,7 @@ def test_empty_states(content):
     [
         ((STATES / "encrypted.json").read_bytes(), "is encrypted"),
         (b'{"sops": {}}', "is encrypted"),
-        (b"\0GITCRYPT\0\xff", "may be encrypted"),
+        (b"\0GITCRYPT\0\xff", "encrypted"),
         (RAW[:900], "cut short"),
         (b"PK\x03\x04", "a saved plan"),
         (b'{"version": 3, "lineage": "a", "modules": []}', "format 3 is not supported"),

@@ -96,6 +96,11 @@ def dotted_name(expression: Expression | None) -> str | None:
     return ".".join(map(str, steps[:2])) if steps else None
 
 
+def instance_key(reference: Expression | None) -> Expression | None:
+    """The key in `kubernetes.by_cluster[each.key]`."""
+    return reference.key if isinstance(reference, Index) else None
+
+
 def _add(module: Module, block: Block, overriding: bool) -> None:
     if block.type in _LABEL_COUNTS:
         _add_named(module, block, overriding)

@@ -13,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, Protocol, TypeAlias
 
+from tfk8s_doctor.config.initialised import initialised_backend
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.lang.values import Map, Seq, String, Value, from_python, marked
@@ -22,7 +23,11 @@ from tfk8s_doctor.model.secrecy import looks_secret
 
 LARGEST_STATE = 512 * 1024 * 1024
 _PIECE = 1024 * 1024
-_PROVIDER_ALIAS = re.compile(r"\]\.([\w-]+)")
+_PROVIDER_ALIAS = re.compile(r"\]\.([\w-]+(?:\[.+\])?)")
+
+
+class EncryptedStateError(InputError):
+    """Terraform can read it, and we cannot."""
 
 
 class Recorded(Protocol):
@@ -35,11 +40,19 @@ class Recorded(Protocol):
     def provider_alias(self) -> str | None:
         """Empty for the default configuration, and None where that is not recorded."""
 
+    @property
+    def skips_destroy(self) -> bool:
+        """OpenTofu records `lifecycle { destroy = false }`, so that it outlives the block."""
+
     def attribute(self, name: str) -> Value | None:
         """None where it is not recorded."""
 
 
 State: TypeAlias = Mapping[Address, Recorded]
+
+
+class StateOfPlan(dict[Address, Recorded]):
+    """The prior state of a saved plan."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +61,7 @@ class StateEntry:
     secret_paths: tuple[tuple[str | int, ...], ...]
     tainted: bool
     provider_alias: str | None
+    skips_destroy: bool = False
 
     def attribute(self, name: str) -> Value | None:
         if name not in self.attributes:
@@ -76,7 +90,11 @@ def local_state_path(root: Root) -> Path | None:
         return None
     backend = root.tree.module.backend
 
+    initialised = initialised_backend(root) if backend else None
+
     def setting(name: str, default: str) -> str:
+        if initialised and isinstance(given := initialised.settings.get(name), str) and given:
+            return given
         return (backend and literal_text(backend.body.expression(name))) or default
 
     if root.workspace in (None, "default"):
@@ -115,7 +133,9 @@ def parse_state(content: bytes, name: str) -> State:
         return {}
     foreign = f"{name}: this is not a Terraform state, or the output of `terraform show -json`"
     if content.startswith(b"PK"):
-        raise InputError(f"{name}: this is a saved plan; pipe `show -json` of it to `--state -`")
+        raise InputError(f"{name}: this is a saved plan, not a state; give it to --plan")
+    if content.startswith((b"\0GITCRYPT", b"$ANSIBLE_VAULT", b"age-encryption.org/")):
+        raise EncryptedStateError(f"{name}: the state is encrypted; decrypt it to `--state -`")
     try:
         document = json.loads(content, parse_constant=lambda _: None, parse_float=_finite)
     except (ValueError, RecursionError):
@@ -125,11 +145,14 @@ def parse_state(content: bytes, name: str) -> State:
     if not isinstance(document, dict):
         raise InputError(foreign)
     if document.keys() & {"encrypted_data", "encryption_version", "sops"}:
-        raise InputError(f"{name}: the state is encrypted; pipe `tofu state pull` to `--state -`")
+        raise EncryptedStateError(
+            f"{name}: the state is encrypted; pipe `tofu state pull` to `--state -`"
+        )
     try:
         if "format_version" in document:
             shown = document.get("prior_state", {}) if "planned_values" in document else document
-            return dict(_shown_entries(shown.get("values", {}).get("root_module", {})))
+            entries = _shown_entries(shown.get("values", {}).get("root_module", {}))
+            return dict(entries) if shown is document else StateOfPlan(entries)
         if document.get("version") == 4:
             return dict(_raw_entries(document.get("resources", [])))
     except (KeyError, TypeError, ValueError, AttributeError, InputError, RecursionError):
@@ -149,7 +172,6 @@ def _raw_entries(resources: list[Any]) -> Iterator[tuple[Address, StateEntry]]:
             continue
         steps = (resource.get("module"), resource["type"], resource["name"])
         block = parse_address(".".join(filter(None, steps)))
-        alias = _PROVIDER_ALIAS.search(resource.get("provider", "").rpartition("provider[")[2])
         for instance in resource["instances"]:
             if "deposed" in instance:
                 continue
@@ -159,7 +181,10 @@ def _raw_entries(resources: list[Any]) -> Iterator[tuple[Address, StateEntry]]:
             paths = tuple(map(_raw_path, instance.get("sensitive_attributes") or []))
             tainted = instance.get("status") == "tainted"
             attributes = dict(instance.get("attributes") or {})
-            yield address, StateEntry(attributes, paths, tainted, alias[1] if alias else "")
+            provider = instance.get("provider") or resource.get("provider", "")
+            alias = _PROVIDER_ALIAS.search(provider.rpartition("provider[")[2])
+            kept = instance.get("skip_destroy") is True
+            yield address, StateEntry(attributes, paths, tainted, alias[1] if alias else "", kept)
 
 
 def _raw_path(steps: list[Any]) -> tuple[str | int, ...]:

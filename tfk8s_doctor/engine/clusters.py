@@ -15,7 +15,7 @@ from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.kube.cluster import ClusterView, Questions
 from tfk8s_doctor.kube.present import WithPresent
 from tfk8s_doctor.kube.unasked import UnaskedCluster
-from tfk8s_doctor.lang.values import Map
+from tfk8s_doctor.lang.values import Map, String
 from tfk8s_doctor.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -125,7 +125,7 @@ class Clusters:
             settings,
             base=plan.root.directory,
             environment=plan.world.environment,
-            version=provider.version,
+            version=provider.series,
             override=override,
             manifests=provider.has_manifests,
         )
@@ -170,7 +170,8 @@ def _chosen(values: Sequence[str], provider: Provider) -> str | None:
         name, equals, rest = value.partition("=")
         is_name = equals and name.replace("-", "_").replace(".", "_").isidentifier()
         named[name if is_name else ""] = rest if is_name else value
-    names = (config.label, config.name, config.alias or "default", "")
+    keyed = provider.key.text if isinstance(provider.key, String) else config.label
+    names = (keyed, config.label, config.name, config.alias or "default", "")
     return next((named[name] for name in names if name in named), None)
 
 

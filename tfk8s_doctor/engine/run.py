@@ -15,6 +15,7 @@ from tfk8s_doctor.config.engine import Engine, detect_engine
 from tfk8s_doctor.config.inputs import VariableOption
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.root import Root, load_root
+from tfk8s_doctor.config.state import local_state_path
 from tfk8s_doctor.engine.base_revisions import BaseRevisions
 from tfk8s_doctor.engine.clusters import Clusters
 from tfk8s_doctor.engine.options import Options
@@ -172,7 +173,8 @@ class Run:
             if earlier:
                 world = world_since(earlier, world, resource_type_of)
         else:
-            world = replace(world, state_unseen=root.backend is not None)
+            is_encrypted = root.is_root and local_state_path(root) is not None
+            world = replace(world, state_unseen=root.backend is not None or is_encrypted)
         if targeting := self._assumed_applied(graph):
             world = world.after(targeting)
             described += f", with {', '.join(map(str, targeting.targets))} applied"

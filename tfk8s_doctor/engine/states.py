@@ -11,7 +11,9 @@ from tfk8s_doctor.config.remote_state import StateUnavailable, pull_state
 from tfk8s_doctor.config.root import TERRAGRUNT, Root
 from tfk8s_doctor.config.state import (
     LARGEST_STATE,
+    EncryptedStateError,
     State,
+    StateOfPlan,
     local_state_path,
     parse_state,
     read_state,
@@ -19,6 +21,8 @@ from tfk8s_doctor.config.state import (
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.inventory.blocks import holds_objects
 from tfk8s_doctor.model.findings import Unchecked
+
+_OF_PLAN = "the state from before the saved plan (--plan would check the plan itself)"
 
 
 class States:
@@ -32,9 +36,15 @@ class States:
         if self._options.first_apply:
             return {}, "a first apply"
         if self._given_state is not None and root.is_root:
+            if isinstance(self._given_state, StateOfPlan):
+                return self._given_state, _OF_PLAN
             return self._given_state, "the state that was given"
         if root.is_root and (path := local_state_path(root)):
-            return read_state(path, os.path.relpath(path)), "the local state"
+            try:
+                return read_state(path, os.path.relpath(path)), "the local state"
+            except EncryptedStateError as error:
+                unchecked.append(Unchecked("the state", error.message, self._options.live))
+                return None, "an encrypted state that we have not seen"
         if root.backend is None:
             return None, "an empty state"
         wanted = self._options.live and holds_objects(root.tree)

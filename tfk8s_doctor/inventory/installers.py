@@ -66,7 +66,7 @@ class Installers:
         pretended = [item for item in self.configured if world.has_applied(item.instance.address)]
         if self._previous:
             return pretended + self._previous.configured
-        has_state = world.state or plan.root.tree.module.imports
+        has_state = world.state or plan.imports
         return pretended + (self._as(_as_applied) if has_state else [])
 
     def _as(self, reader: Callable[[Instance], Arguments | None]) -> list[Installer]:

@@ -16,11 +16,12 @@ from tfk8s_doctor.inventory.objects import KubeObject, PriorObject, declared_obj
 from tfk8s_doctor.inventory.providers import Connect, Provider, Providers
 from tfk8s_doctor.inventory.releases import Releases
 from tfk8s_doctor.inventory.secrets import RootSecrets
+from tfk8s_doctor.inventory.styles.style import ImportedObject
 from tfk8s_doctor.kube.cluster import Applying, Questions
 from tfk8s_doctor.kube.contents.fault import Fault
 from tfk8s_doctor.kube.contents.fields import field_faults
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
-from tfk8s_doctor.lang.values import Map, String, to_python
+from tfk8s_doctor.lang.values import Map, String, holds_sensitive, to_python
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.instance import Instance
@@ -145,9 +146,12 @@ class Inventory:
     def imported_ref(self, obj: KubeObject) -> ObjectRef | None:
         """The object that a pending `import` block names."""
         block = self.plan.imports.of(obj.address) if obj.resource.action == "import" else None
-        if block is None or not isinstance(block.id, String) or block.id.sensitive:
+        if block is None or holds_sensitive(block.id, block.identity):
             return None
-        if (named := obj.style.parse_import_id(block.id.text)) is None:
+        named = ImportedObject.of_identity(block.identity)
+        if isinstance(block.id, String):
+            named = obj.style.parse_import_id(block.id.text)
+        if named is None:
             return None
         gvk = obj.gvk
         if named.api_version and named.kind:
@@ -181,7 +185,7 @@ class Inventory:
             for old in self._prior_by_name.get((obj.gvk and obj.gvk.kind, obj.config.name), [])
             if old.address != obj.address
             and old.config.identity(self.kinds.namespaced(obj)) == identity
-            and old.provider_alias in (None, obj.provider.config.alias)
+            and old.provider_alias in (None, obj.provider.alias)
         ]
 
     @cached_property

@@ -11,12 +11,14 @@ from typing import Literal, NamedTuple, TypeAlias
 from tfk8s_doctor.hcl.syntax import Body, Expression
 from tfk8s_doctor.inventory.styles import style_of
 from tfk8s_doctor.kube.cluster import ClusterView
-from tfk8s_doctor.lang.values import Map, Null, Seq, String, Unknown, Value, gaps, opaque_from
+from tfk8s_doctor.lang.values import Map, Null, Seq, String, Unknown, Value, gaps
 from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.model.versions import Version, allows_from
 from tfk8s_doctor.plan.bodies import body_value
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
-from tfk8s_doctor.plan.provider_configs import ProviderConfig, provider_config_of
+from tfk8s_doctor.plan.provider_configs import ProviderConfig, constraint_on, provider_config_of
+from tfk8s_doctor.plan.provider_instances import each_of, key_suffix, provider_key
 from tfk8s_doctor.plan.scope import ModuleInstance
 
 Family: TypeAlias = Literal["kubernetes", "helm", "kubectl"]
@@ -37,6 +39,7 @@ _CLUSTER_VARIABLES = (
     "KUBE_HOST",
     "KUBERNETES_SERVICE_HOST",
 )
+_MAJORS = 10
 _FILE_WRITERS = ("local_file", "local_sensitive_file")
 
 
@@ -49,19 +52,37 @@ class AwaitedFile(NamedTuple):
 
 class Provider:
     def __init__(
-        self, scope: ModuleInstance, config: ProviderConfig, family: Family, connect: Connect
+        self,
+        scope: ModuleInstance,
+        config: ProviderConfig,
+        family: Family,
+        connect: Connect,
+        key: Value | None = None,
     ) -> None:
         self._connect = connect
         self.scope = scope
         self.config = config
         self.family: Family = family
-        self.label = config.label
+        self.key = key  # of its instance, where the block has `for_each`
+        self.alias = config.alias + key_suffix(key)
+        self.label = config.label + key_suffix(key)
         self.is_alpha = config.type == ALPHA
 
+    @cached_property
+    def _constraint(self) -> str:
+        root = self.scope.plan.root
+        lock = root.locks.get(self.config.source)
+        return (lock and lock.version) or constraint_on(root.tree, self.config.source)
+
+    def at_least(self, version: Version) -> bool:
+        """Without a lock file, `init` takes the newest version that the constraints allow."""
+        return allows_from(self._constraint, version)
+
     @property
-    def version(self) -> str | None:
-        lock = self.scope.plan.root.locks.get(self.config.source)
-        return lock.version if lock else None
+    def series(self) -> str | None:
+        """Its major version, as in "2.x". None where nothing holds it back from the newest."""
+        majors = (major for major in range(_MAJORS) if not self.at_least((major + 1, 0, 0)))
+        return next((f"{major}.x" for major in majors), None)
 
     @cached_property
     def settings(self) -> Map:
@@ -70,7 +91,7 @@ class Provider:
         body = self.config.block.body
         bindings: dict[str, Value] = {}
         if (instances := body.expression("for_each")) is not None:  # OpenTofu
-            bindings["each"] = opaque_from("each", self.scope.evaluate(instances))
+            bindings["each"] = each_of(self.scope.evaluate(instances), self.key)
         skipped = ("alias", "version", "for_each")
         own = Body({n: a for n, a in body.attributes.items() if n not in skipped}, body.blocks)
         settings = body_value(own, bindings, self.scope.evaluate, self.scope.plan.budget)
@@ -165,7 +186,9 @@ class Provider:
     @property
     def has_manifests(self) -> bool:
         manifests = self.scope.plan.instances("kubernetes_manifest".__eq__)
-        return any(provider_config_of(m.scope.node, m.block).label == self.label for m in manifests)
+        return any(
+            provider_config_of(m.scope.node, m.block).node == self.config.node for m in manifests
+        )
 
     @property
     def can_connect(self) -> bool:
@@ -192,7 +215,7 @@ class Provider:
         if all(identities):
             return identities[0] == identities[1]
         mine, theirs = self._location, other._location
-        if mine == theirs and (mine or self.config.alias == other.config.alias):
+        if mine == theirs and (mine or self.alias == other.alias):
             return True
         if self.config.type == other.config.type:
             return False
@@ -200,8 +223,9 @@ class Provider:
             both_known = isinstance(mine[name], String) and isinstance(theirs[name], String)
             if both_known and mine[name] != theirs[name] and name not in KUBECONFIG_SETTINGS:
                 return False
-        neighbours = (
-            self.config.owner is other.config.owner and self.config.alias == other.config.alias
+        neighbours = self.config.owner is other.config.owner and (self.config.alias, self.key) == (
+            other.config.alias,
+            other.key,
         )
         return only_ones or neighbours
 
@@ -210,15 +234,15 @@ class Providers:
     def __init__(self, plan: Plan, connect: Connect) -> None:
         self._plan = plan
         self._connect = connect
-        self._known: dict[tuple[str, str], Provider] = {}
+        self._known: dict[tuple[str, str, Value | None], Provider] = {}
 
     def of(self, instance: Instance) -> Provider | None:
         """None for a provider that does not talk to Kubernetes."""
         config = provider_config_of(instance.scope.node, instance.block)
-        key = (config.label, config.type)
+        key = (config.label, config.type, provider_key(instance, config))
         if key not in self._known and (family := family_of(config)):
             scopes = self._plan.scopes_of(config.owner) or [self._plan.scope]
-            self._known[key] = Provider(scopes[0], config, family, self._connect)
+            self._known[key] = Provider(scopes[0], config, family, self._connect, key[2])
         return self._known.get(key)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The root's `import` blocks."""
+"""The `import` blocks of a root and of its modules."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block, Expression
 from tfk8s_doctor.lang.convert import elements
 from tfk8s_doctor.lang.loops import Bindings
@@ -19,16 +20,21 @@ from tfk8s_doctor.plan.scope import ModuleInstance
 class Import(NamedTuple):
     id: Value
     span: Span
+    identity: Value = NULL  # given instead of an ID
 
 
 class Imports:
     def __init__(self, root: ModuleInstance) -> None:
-        self._root = root
-        self._blocks: dict[str, list[Block]] = {}
+        self._plan = root.plan
+        self._blocks: dict[str, list[tuple[ModuleNode, Block]]] = {}
         self._expanded: dict[str, tuple[dict[Address, Import], bool]] = {}
-        for block in root.node.module.imports:
-            if target := address_in(block.body.expression("to"), lambda _: None):
-                self._blocks.setdefault(target.node, []).append(block)
+        for module in root.node.walk():
+            for block in module.module.imports:
+                if target := address_in(block.body.expression("to"), lambda _: None):
+                    self._blocks.setdefault(module.prefix + target.node, []).append((module, block))
+
+    def __bool__(self) -> bool:
+        return bool(self._blocks)
 
     def of(self, address: Address) -> Import | None:
         return self._for_node(address.node)[0].get(address) if self._blocks else None
@@ -42,37 +48,47 @@ class Imports:
     def _for_node(self, node: str) -> tuple[dict[Address, Import], bool]:
         if node not in self._expanded:
             self._expanded[node] = ({}, True)  # what a cycle sees
-            found = [pair for block in self._blocks.get(node, []) for pair in self._expand(block)]
+            found = [
+                pair
+                for module, block in self._blocks.get(node, [])
+                for scope in self._plan.scopes_of(module)
+                for pair in _expand(scope, block)
+            ]
             known = {address: item for address, item in found if address}
             self._expanded[node] = (known, any(address is None for address, _ in found))
         return self._expanded[node]
 
-    def _expand(self, block: Block) -> Iterator[tuple[Address | None, Import]]:
-        for bindings in self._turns(block):
-            opaque_keys: list[Value] = []
-            address = address_in(
-                block.body.expression("to"), partial(self._key, bindings, opaque_keys)
-            )
-            given = block.body.attributes.get("id")
-            value = self._root.evaluate(given.expression, bindings) if given else NULL
-            doubtful = bool(opaque_keys) or "?" in bindings
-            yield (
-                None if doubtful else address,
-                Import(value, given.span if given else block.header),
-            )
 
-    def _turns(self, block: Block) -> list[Bindings]:
-        expression = block.body.expression("for_each")
-        if expression is None:
-            return [{}]
-        collection = self._root.evaluate(expression)
-        if isinstance(collection, (Seq, Map)):
-            return [{"each": Map({"key": k, "value": item})} for k, item in elements(collection)]
-        return [{"each": opaque_from("each", collection), "?": collection}]
+def _expand(scope: ModuleInstance, block: Block) -> Iterator[tuple[Address | None, Import]]:
+    given = block.body.attributes.get("id") or block.body.attributes.get("identity")
+    for bindings in _turns(scope, block):
+        opaque_keys: list[Value] = []
+        inner = address_in(block.body.expression("to"), partial(_key, scope, bindings, opaque_keys))
+        value = scope.evaluate(given.expression, bindings) if given else NULL
+        item = Import(value, given.span if given else block.header)
+        if given and given.name == "identity":
+            item = item._replace(id=NULL, identity=value)
+        if inner is None or opaque_keys or "?" in bindings:
+            yield None, item
+        else:
+            yield Address((*scope.address.steps, *inner.steps)), item
 
-    def _key(self, bindings: Bindings, opaque_keys: list[Value], expression: Expression) -> Key:
-        key = self._root.evaluate(expression, bindings)
-        if isinstance(key, (String, Number)):
-            return key.text if isinstance(key, String) else int(key.number)
-        opaque_keys.append(key)
-        return None
+
+def _turns(scope: ModuleInstance, block: Block) -> list[Bindings]:
+    expression = block.body.expression("for_each")
+    if expression is None:
+        return [{}]
+    collection = scope.evaluate(expression)
+    if isinstance(collection, (Seq, Map)):
+        return [{"each": Map({"key": k, "value": item})} for k, item in elements(collection)]
+    return [{"each": opaque_from("each", collection), "?": collection}]
+
+
+def _key(
+    scope: ModuleInstance, bindings: Bindings, opaque_keys: list[Value], expression: Expression
+) -> Key:
+    key = scope.evaluate(expression, bindings)
+    if isinstance(key, (String, Number)):
+        return key.text if isinstance(key, String) else int(key.number)
+    opaque_keys.append(key)
+    return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from tfk8s_doctor.config.module import is_literally
 from tfk8s_doctor.hcl import syntax
 from tfk8s_doctor.hcl.syntax import Block, Expression, TupleOf
 from tfk8s_doctor.hcl.walk import as_traversal
@@ -16,6 +17,11 @@ def listed_in_lifecycle(block: Block, name: str) -> tuple[Expression, ...]:
         if (listed := lifecycle.body.expression(name)) is not None:
             return listed.items if isinstance(listed, TupleOf) else (listed,)
     return ()
+
+
+def skips_destroy(block: Block) -> bool:
+    """With `destroy = false`, an instance that goes or is replaced is only forgotten."""
+    return any(is_literally(setting, False) for setting in listed_in_lifecycle(block, "destroy"))
 
 
 def ignored_paths(block: Block) -> list[ValuePath]:

@@ -14,6 +14,7 @@ from tfk8s_doctor.hcl.syntax import Block, Expression, GetAttr, Index, Literal, 
 from tfk8s_doctor.model.address import Address, Key, Step, parse_address, quote
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.plan.lifecycle import skips_destroy
 
 
 class Move(NamedTuple):
@@ -83,13 +84,16 @@ class PriorState:
         return {address.node for address in (*self.entries, *self.modules)}
 
     def forgets(self, address: Address) -> bool:
-        """Whether a `removed` block drops it from the state and leaves the object be."""
+        """Whether it would be dropped from the state, and the object left be."""
+        own = self._block_at(address)
+        if own and skips_destroy(own):
+            return True
         for module in self._modules.values():
             for block in module.module.removed:
                 named = address_in(block.body.expression("from"), literal_key)
                 if named and f"{address.node}.".startswith(f"{module.prefix}{named.node}."):
                     return self._keeps_object(block)
-        return False
+        return own is None and address in self.entries and self.entries[address].skips_destroy
 
     def _keeps_object(self, removed: Block) -> bool:
         settings = [b.body.expression("destroy") for b in removed.body.blocks_of("lifecycle")]
@@ -108,12 +112,23 @@ class PriorState:
                     statements.append(_Statement(module, old, new, block.header))
         return statements
 
+    def _block_at(self, address: Address) -> Block | None:
+        if (node := self._modules.get(address.parent.node)) is None:
+            return None
+        name = address.steps[-1].name
+        table = node.module.calls if address.is_module else node.module.resources
+        return table.get(name.removeprefix("module."))
+
     def _recounted(self, address: Address) -> Address:
-        module = self._modules.get(address.parent.node)
-        block = module.module.resources.get(address.steps[-1].name) if module else None
-        if block is None or "for_each" in block.body.attributes or address.key not in (None, 0):
-            return address
-        return address.with_key(0 if "count" in block.body.attributes else None)
+        """After a `count` that came or went. Only OpenTofu follows that on a module call."""
+        moved = Address()
+        for step in address.steps:
+            moved = moved.child(*step)
+            if step.key in (None, 0) and (self._root.engine == "tofu" or not moved.is_module):
+                block = self._block_at(moved)
+                if block and "for_each" not in block.body.attributes:
+                    moved = moved.with_key(0 if "count" in block.body.attributes else None)
+        return moved
 
 
 def _follow(address: Address, statements: list[_Statement]) -> tuple[Address, Span | None]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tfk8s_doctor.config.module import dotted_name
+from tfk8s_doctor.config.module import dotted_name, instance_key, literal_text
 from tfk8s_doctor.config.tree import ModuleNode
-from tfk8s_doctor.hcl.syntax import Block, ObjectOf
+from tfk8s_doctor.hcl.syntax import Block, Expression, ObjectOf
 
 
 class ProviderConfig(NamedTuple):
@@ -14,6 +14,7 @@ class ProviderConfig(NamedTuple):
     name: str  # as that module knows it: kubernetes, k8s.west
     source: str  # hashicorp/kubernetes
     block: Block | None
+    key: Expression | None = None  # picks an instance of a block with `for_each`; in the owner
 
     @property
     def type(self) -> str:
@@ -33,18 +34,20 @@ class ProviderConfig(NamedTuple):
 
 
 def provider_config_of(module: ModuleNode, resource: Block) -> ProviderConfig:
-    chosen = dotted_name(resource.body.expression("provider"))
-    return resolve(module, chosen or resource.labels[0].partition("_")[0])
+    chosen = resource.body.expression("provider")
+    name = dotted_name(chosen) or resource.labels[0].partition("_")[0]
+    return resolve(module, name, instance_key(chosen))
 
 
-def resolve(module: ModuleNode, name: str) -> ProviderConfig:
+def resolve(module: ModuleNode, name: str, key: Expression | None = None) -> ProviderConfig:
     local_name, _, alias = name.partition(".")
     source = source_of(module, local_name)
     block = module.module.providers.get(name)
     if module.parent is None or (block and not _is_proxy(block)):
-        return ProviderConfig(module, name, source, block)
-    if passed := passed_providers(module).get(name):
-        return resolve(module.parent, passed)
+        return ProviderConfig(module, name, source, block, key)
+    reference = _passed_references(module).get(name)
+    if passed := dotted_name(reference):
+        return resolve(module.parent, passed, instance_key(reference))
     # A default configuration is inherited by the provider's type, whatever its local names.
     wanted = source.rpartition("/")[2]
     outer = module.parent.module.requirements
@@ -62,10 +65,27 @@ def source_of(module: ModuleNode, local_name: str) -> str:
 
 def passed_providers(module: ModuleNode) -> dict[str, str]:
     """The `providers` map of a module's call: its own names to those of its caller."""
+    names = ((inner, dotted_name(outer)) for inner, outer in _passed_references(module).items())
+    return {inner: outer for inner, outer in names if outer}
+
+
+def _passed_references(module: ModuleNode) -> dict[str, Expression]:
     passed = module.call.body.expression("providers") if module.call else None
     items = passed.items if isinstance(passed, ObjectOf) else ()
-    pairs = ((dotted_name(inner), dotted_name(outer)) for inner, outer in items)
-    return {inner: outer for inner, outer in pairs if inner and outer}
+    return {name: outer for inner, outer in items if (name := dotted_name(inner))}
+
+
+def constraint_on(tree: ModuleNode, source: str) -> str:
+    """All that the modules of a root ask of a provider's version."""
+    clauses: list[str | None] = []
+    for node in {id(node.module): node for node in tree.walk()}.values():
+        for name, requirement in node.module.requirements.items():
+            if source_of(node, name) == source:
+                clauses.append(requirement.constraint)
+        for block in node.module.providers.values():
+            if source_of(node, block.labels[0]) == source:
+                clauses.append(literal_text(block.body.expression("version")))
+    return ", ".join(filter(None, clauses))
 
 
 def _is_proxy(block: Block) -> bool:

@@ -26,6 +26,10 @@ class ResourceType:
     def __init__(self, name: str) -> None:
         self.name = name
 
+    def variable_for(self, argument: str) -> str | None:
+        """The environment variable that the provider reads where an argument is not set."""
+        return None
+
     def replaces(self, path: ValuePath, before: Arguments, after: Arguments) -> bool | None:
         """Whether a change at this path replaces the resource. None where we cannot tell."""
         argument = str(path[0])

@@ -13,6 +13,7 @@ from tfk8s_doctor.lang.values import (
     Null,
     Opaque,
     Origin,
+    String,
     Unknown,
     Value,
     ValuePath,
@@ -76,6 +77,12 @@ class ResourceInstance(Instance):
     @property
     def surely_pending(self) -> bool:
         return super().surely_pending and self.change.certain
+
+    def argument(self, name: str, *path: str) -> Value:
+        value = super().argument(name, *path)
+        if isinstance(value, Null) and (variable := self.resource_type.variable_for(name)):
+            return String(text) if (text := self.plan.world.environment.get(variable)) else value
+        return value
 
     def attribute(self, name: str) -> Value:
         value = attribute_value(self, name, self._unset)

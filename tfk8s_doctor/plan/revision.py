@@ -10,8 +10,10 @@ from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.plan.instance import Instance
+from tfk8s_doctor.plan.lifecycle import skips_destroy
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.provider_configs import provider_config_of
+from tfk8s_doctor.plan.provider_instances import key_suffix, provider_key
 from tfk8s_doctor.plan.resource_types import ResourceType
 from tfk8s_doctor.plan.world import World
 
@@ -23,7 +25,12 @@ class _AsConfigured:
 
     @property
     def provider_alias(self) -> str | None:
-        return provider_config_of(self.instance.scope.node, self.instance.block).alias
+        config = provider_config_of(self.instance.scope.node, self.instance.block)
+        return config.alias + key_suffix(provider_key(self.instance, config))
+
+    @property
+    def skips_destroy(self) -> bool:
+        return self.instance.plan.root.engine == "tofu" and skips_destroy(self.instance.block)
 
     def attribute(self, name: str) -> Value | None:
         return self.instance.argument(name)

@@ -49,7 +49,7 @@ class ModuleInstance:
         self.conditions = conditions
         self.exact: bool = caller is None or slot is None or (caller.exact and slot.exact_key)
         self.evaluator = Evaluator(self, plan.root.files, plan.budget)
-        self._call_bindings = slot.bindings if slot else _NO_BINDINGS
+        self.call_bindings = slot.bindings if slot else _NO_BINDINGS
         self._values: dict[str, Value] = {}
         self._in_progress: set[str] = set()
         self._expansions: dict[str, Expansion] = {}
@@ -202,7 +202,7 @@ class ModuleInstance:
         if self.caller is None or self.node.call is None:
             return self.plan.root.inputs.get(name)
         expression = self.node.call.body.expression(name)
-        return None if expression is None else self.caller.evaluate(expression, self._call_bindings)
+        return None if expression is None else self.caller.evaluate(expression, self.call_bindings)
 
     def _surrounding(self, subject: str, span: Span) -> Value:
         root = self.plan.root

@@ -17,10 +17,11 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in inventory.declared:
         resource = obj.resource
         block = inventory.plan.imports.of(resource.address) if resource.action == "import" else None
-        if block is None or not isinstance(block.id, String):
+        if block is None:
             continue
+        by_id = isinstance(block.id, String)
         named, own = inventory.imported_ref(obj), inventory.ref(obj)
-        right = obj.style.import_id(own) if own and own != named else None
+        right = obj.style.import_id(own) if by_id and own and own != named else None
         finding = Finding(
             rule=ID,
             severity="error",
@@ -30,12 +31,13 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             primary=Label(block.span, "names nothing"),
             related=(Label(resource.block.header, "would be imported"),),
             terraform_says="Cannot import non-existent remote object",
-            advice="Correct the ID, or delete the block so that Terraform creates the object.",
+            advice=f"Correct the {'ID' if by_id else 'identity'}, or delete the block so that"
+            " Terraform creates the object.",
             replacement=f"id = {quote(right)}" if right else None,
             cause=str(block.span),
             first_apply_only=True,
         )
-        if obj.style.parse_import_id(block.id.text) is None:
+        if isinstance(block.id, String) and obj.style.parse_import_id(block.id.text) is None:
             message = f"The ID of this import block is not one that {resource.type} can read."
             finding = replace(finding, message=message, terraform_says="", advice="Correct the ID.")
             yield finding.doubted(*resource.conditions)

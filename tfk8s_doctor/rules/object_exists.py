@@ -28,6 +28,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             for other in inventory.recorded_elsewhere(obj)
         ):
             continue  # a rename, or a second declaration: those rules say more
+        if obj.style.adopts(resource.argument, obj.origin):
+            continue
         if obj.style.may_reuse(existing, resource.argument):
             continue
         owner = f" It belongs to {existing.owner}." if existing.owner else ""
@@ -62,7 +64,7 @@ def _qualified(
         return replace(finding, severity="warning", message=message, advice=advice, adoption=None)
     if existing.owner == "Kubernetes itself":
         advice = "Delete the block, and use the name alone. Once imported, a destroy deletes it."
-        finding = replace(finding, advice=advice)
+        return replace(finding, advice=advice, adoption=None).doubted(*resource.conditions)
     if not resource.is_new:  # the address is taken, so an import block would do nothing
         advice = "Choose another name, or give the block a new name too and import the object."
         finding = replace(finding, advice=advice, adoption=None)

@@ -7,7 +7,6 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.providers import CREDENTIALS, KUBECONFIG_SETTINGS, AwaitedFile, Provider
 from tfk8s_doctor.lang.values import FALSE, String, Unknown
 from tfk8s_doctor.model.findings import Finding, Label
-from tfk8s_doctor.model.versions import lowest_allowed
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.instance import Instance, switch
 from tfk8s_doctor.rules.rule import Rule
@@ -54,11 +53,7 @@ def _fails_to_configure(provider: Provider) -> str | None:
         given = (settings[name] for name in _TLS_SETTINGS if name in settings)
         known = [v for v in given if not isinstance(v, Unknown) and v not in (FALSE, String(""))]
         return _NO_SERVER if known else None
-    if provider.config.source == "alekc/kubectl" and lowest_allowed(provider.version or "") >= (
-        2,
-        3,
-        0,
-    ):
+    if provider.config.source == "alekc/kubectl" and provider.at_least((2, 3, 0)):
         eager = "lazy_load" not in settings or switch(settings["lazy_load"]) is False
         return "invalid provider configuration" if eager else None
     return None

@@ -28,6 +28,9 @@ class HelmStyle(Style):
     def expression_of(self, body: Body, field: Literal["name", "namespace"]) -> Expression | None:
         return body.expression(field)
 
+    def variable_for(self, argument: str) -> str | None:
+        return "HELM_NAMESPACE" if argument == "namespace" else None
+
     def chart(self, argument: Arguments, releases: Releases) -> ReleaseContents:
         return releases.contents(argument)
 
@@ -43,6 +46,9 @@ class HelmStyle(Style):
 
     def takes_over(self, argument: Arguments) -> bool:
         return switch(argument("upgrade_install")) is not False
+
+    def adopts(self, argument: Arguments, origin: ObjectOrigin) -> bool | None:
+        return switch(argument("upgrade_install" if origin.source == "block" else "take_ownership"))
 
     def may_reuse(self, existing: ExistingObject, argument: Arguments) -> bool:
         is_over = isinstance(existing, ExistingRelease) and existing.replaceable

@@ -12,7 +12,7 @@ from tfk8s_doctor.inventory.object_config import ObjectConfig, ObjectOrigin
 from tfk8s_doctor.inventory.releases import ReleaseContents, Releases
 from tfk8s_doctor.kube.cluster import ExistingObject
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
-from tfk8s_doctor.lang.values import Value
+from tfk8s_doctor.lang.values import Map, String, Value, gaps
 from tfk8s_doctor.plan.differences import differs
 from tfk8s_doctor.plan.instance import Arguments, Instance, step_into
 from tfk8s_doctor.plan.resource_types import ResourceType
@@ -26,6 +26,16 @@ class ImportedObject:
     kind: str | None
     namespace: str | None
     name: str
+
+    @classmethod
+    def of_identity(cls, identity: Value) -> ImportedObject | None:
+        """From the `identity` of an import block. None unless all of it can be seen."""
+        if not isinstance(identity, Map) or gaps(identity):
+            return None
+        given = {key: v.text for key, v in identity.entries.items() if isinstance(v, String)}
+        if not (name := given.get("name") or given.get("release_name")):
+            return None
+        return cls(given.get("api_version"), given.get("kind"), given.get("namespace"), name)
 
     def names(self, ref: ObjectRef) -> bool:
         """Whether this is that object. Every version of a group serves the same objects."""
@@ -68,6 +78,10 @@ class Style(ResourceType, ABC):
 
     def takes_over(self, argument: Arguments) -> bool:
         """Whether it may adopt an object that exists, where the others fail."""
+        return False
+
+    def adopts(self, argument: Arguments, origin: ObjectOrigin) -> bool | None:
+        """Whether the block asks to take this object over, so that doing so is no surprise."""
         return False
 
     def may_reuse(self, existing: ExistingObject, argument: Arguments) -> bool:

@@ -63,7 +63,10 @@ class Packer:
                 self.need(key, layer)
         for address, entry in state.items():
             if address.node not in graph.nodes:  # its provider has to be there to destroy it
-                names = (address.resource_type.partition("_")[0], entry.provider_alias)
+                names = (
+                    address.resource_type.partition("_")[0],
+                    (entry.provider_alias or "").partition("[")[0],
+                )
                 layer = self._routes.layer_of(address)
                 self._offer_provider(graph.tree, ".".join(filter(None, names)), layer)
         self._settle()
