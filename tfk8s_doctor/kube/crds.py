@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from tfk8s_doctor.kube.objects import CRD, GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.model.span import Span
+
+Place: TypeAlias = Literal["manifest", "crds", "templates", "elsewhere"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class CustomKind:
     namespaced: bool | None = None
     versions: Mapping[str, KindSchema | None] | None = None  # the served ones
     structured: bool | None = None  # whether its root schema has properties, if we lack the schema
+    storage: str | None = None  # the version in which its objects are stored
+    unserved: tuple[str, ...] = ()  # the versions that it lists and does not serve
 
     def covers(self, gvk: GroupVersionKind) -> bool:
         return self.group == gvk.group and self.kind in (None, gvk.kind)
@@ -34,6 +38,9 @@ class Installation:
     certain: bool = True  # False if it depends on a value or a version that we cannot see
     delayed: bool = False  # a controller registers it after the installer has returned
     span: Span | None = None
+    # Helm never upgrades or deletes what is in "crds", and neither touches what is "elsewhere".
+    place: Place = "elsewhere"
+    kept: bool | None = False  # by `helm.sh/resource-policy`
 
 
 def read_crd(document: object) -> CustomKind | None:
@@ -46,7 +53,12 @@ def read_crd(document: object) -> CustomKind | None:
         return None
     scope = _at(spec, "scope")
     namespaced = scope == "Namespaced" if isinstance(scope, str) else None
-    return CustomKind(group, kind, namespaced, _served_versions(_at(spec, "versions")))
+    listed = _at(spec, "versions")
+    if (served := _served_versions(listed)) is None:
+        return CustomKind(group, kind, namespaced)
+    storage = next((item["name"] for item in listed if item.get("storage") is True), None)
+    unserved = tuple(item["name"] for item in listed if item["name"] not in served)
+    return CustomKind(group, kind, namespaced, served, storage=storage, unserved=unserved)
 
 
 def _served_versions(versions: object) -> dict[str, KindSchema | None] | None:

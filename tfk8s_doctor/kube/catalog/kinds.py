@@ -6,10 +6,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from tfk8s_doctor.kube.catalog.conditions import Condition, Settings, read_conditions
+from tfk8s_doctor.kube.catalog.conditions import (
+    Combination,
+    Condition,
+    Settings,
+    all_of,
+    any_of,
+    read_conditions,
+)
 from tfk8s_doctor.kube.catalog.tables import Table
 from tfk8s_doctor.kube.catalog.versions import EARLIEST, Version, parse_version
-from tfk8s_doctor.kube.crds import CustomKind, Installation
+from tfk8s_doctor.kube.crds import CustomKind, Installation, Place
 
 Fact = TypeVar("Fact")
 
@@ -22,7 +29,11 @@ PLACES = {
 SOURCE_KEYS = ("repository", "path", "commit")
 
 _SCOPES = {"namespaced": True, "cluster_scoped": False, "kinds": None}
-_KEYS = ("group", "groups", *_SCOPES, "structured", "place", "since", "before", "when", "certain")
+_KEYS = (
+    *("group", "groups", *_SCOPES, "structured", "place", "since", "before", "when", "certain"),
+    "kept",
+)
+_HELM_PLACES: dict[str, Place] = {"crds": "crds", "templates": "templates"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,7 @@ class KindSet:
     before: Version | None
     when: Condition
     certain: bool  # False if it also depends on something that `when` cannot express
+    kept: Condition | None = None  # whether Helm leaves them behind, if that has been read
 
     def in_version(self, version: Version) -> bool:
         return self.since <= version and (self.before is None or version < self.before)
@@ -43,7 +55,11 @@ class KindSet:
             return []
         how = (how or PLACES[self.place]) + depending_on(self.when.unread(settings))
         certain = self.certain and truth is True
-        return [Installation(kind, how, certain, self.place == "operator") for kind in self.kinds]
+        delayed, place = self.place == "operator", _HELM_PLACES.get(self.place, "elsewhere")
+        kept = self.kept and self.kept.holds(settings)
+        return [
+            Installation(kind, how, certain, delayed, place=place, kept=kept) for kind in self.kinds
+        ]
 
 
 def depending_on(names: Iterable[str]) -> str:
@@ -79,7 +95,16 @@ def _read(table: Table) -> KindSet:
         read_version(table, "before"),
         read_conditions(table),
         table.optional("certain", bool) is not False,
+        _read_kept(table),
     )
+
+
+def _read_kept(table: Table) -> Condition | None:
+    """True, false, or a list of conditions."""
+    given = table.data.get("kept")
+    if isinstance(given, bool):
+        return Combination(all_of if given else any_of, ())
+    return None if given is None else read_conditions(table, "kept")
 
 
 def by_kind(installations: Iterable[Installation]) -> list[list[Installation]]:

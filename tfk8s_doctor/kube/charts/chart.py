@@ -191,7 +191,7 @@ class _Reader:
         contents = self.cache.contents[text, hooks]
         self.complete &= contents.complete and (certain or not contents.namespaces)
         self.namespaces.update(contents.namespaces if certain else ())
-        for custom_kind, sure in contents.crds:
+        for custom_kind, sure, kept in contents.crds:
             key = (custom_kind.group, custom_kind.kind)
             earlier = self.installations.get(key)
             if earlier is not None and not earlier.certain and not (certain and sure):
@@ -199,7 +199,12 @@ class _Reader:
             if earlier is None or not earlier.certain:
                 span = _span(file, custom_kind)
                 self.installations[key] = Installation(
-                    custom_kind, how, certain and sure, span=span
+                    custom_kind,
+                    how,
+                    certain and sure,
+                    span=span,
+                    place="templates" if hooks else "crds",
+                    kept=kept,
                 )
 
 

@@ -25,6 +25,7 @@ _SEPARATOR = re.compile(r"\n---")
 _FIRST_CONTENT = re.compile(r"^( *+)[^#\s]", re.MULTILINE)
 _TOP_LINE = re.compile(r"\n(?:[\"']?(\w++)[\"']? *:(.*)|[^#\s-])")
 _HOOK = re.compile(r"^ +[\"']?helm\.sh/hook(-delete-policy)?[\"']?:(.*)", re.MULTILINE)
+_POLICY = re.compile(r"helm\.sh/resource-policy[\"']?:(.*)")
 _NESTED_CRD = re.compile(rf"kind\\?\"?: *\\?[\"']?{CRD.kind}")
 # A key, and all the lines that are indented below it.
 _BODY = r"(?:\n(?:\1 .*+|[ \t]*+(?:#.*+)?$))*+"
@@ -33,9 +34,15 @@ _CONVERSION = re.compile(rf"\n( ++)conversion: *+${_BODY}", re.MULTILINE)
 _DESCRIPTION = re.compile(rf"\n( ++)description: ++[^\s{{&#].*+{_BODY}", re.MULTILINE)
 
 
+class FoundCrd(NamedTuple):
+    custom_kind: CustomKind
+    certain: bool
+    kept: bool | None  # whether Helm leaves it behind
+
+
 @dataclass
 class Contents:
-    crds: list[tuple[CustomKind, bool]] = field(default_factory=list)  # and whether it is certain
+    crds: list[FoundCrd] = field(default_factory=list)
     namespaces: list[str] = field(default_factory=list)
     complete: bool = True
 
@@ -114,7 +121,14 @@ def _add(
         custom_kind = _read_spec(named("spec"), doubts, doubt)
         if custom_kind and any(a.key == "spec" and not b.key for a, b in pairwise(sections)):
             custom_kind = replace(custom_kind, versions=None)  # the spec may go on in a hole
-        contents.crds += [(custom_kind, certain)] if custom_kind else []
+        varies = any(
+            doubts.get(section.line + at, 0) > doubt
+            for section in named("metadata")
+            for at, text in enumerate(section.text.split("\n"), -1)
+            if "helm.sh/" in text
+        )
+        kept = None if varies else _is_kept(metadata)
+        contents.crds += [FoundCrd(custom_kind, certain, kept)] if custom_kind else []
         contents.complete &= custom_kind is not None
     elif NAMESPACE.kind in kinds:
         name = _namespace_name(named("metadata"), doubts) if certain else None
@@ -136,6 +150,15 @@ def _outlives_install(metadata: str) -> bool | None:
     if HOLE in "".join(found.values()) or "hook-succeeded" in found.get("-delete-policy", ""):
         return None
     return "pre-install" in found[""] or "post-install" in found[""]
+
+
+def _is_kept(metadata: str) -> bool | None:
+    """A hook is no part of its release, so it stays too."""
+    policy = _POLICY.search(metadata)
+    if _HOOK.search(metadata) or (policy and "keep" in policy[1].partition(",")[0].lower()):
+        return True
+    hidden = re.search(rf"(?m)(^ *|annotations:.*|resource-policy.*){HOLE}", metadata)
+    return None if hidden else False
 
 
 def _namespace_name(sections: list[_Section], doubts: Mapping[int, int]) -> str | None:
@@ -166,7 +189,8 @@ def _add_parsed(contents: Contents, document: Any, *, certain: bool) -> None:
             _add_parsed(contents, item, certain=certain)
     elif document.get("kind") == CRD.kind:
         custom_kind = _if_named(read_crd(document))
-        contents.crds += [(custom_kind, certain)] if custom_kind else []
+        kept = _is_kept(str(document.get("metadata")).replace("'helm.sh/hook'", "\n helm.sh/hook"))
+        contents.crds += [FoundCrd(custom_kind, certain, kept)] if custom_kind else []
         contents.complete &= custom_kind is not None
     elif document.get("kind") == NAMESPACE.kind:
         name = _name_of(document) if certain else None
