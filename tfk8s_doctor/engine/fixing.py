@@ -136,6 +136,9 @@ def _cautions(staging: Staging, blocks: tuple[Block, ...], abilities: Abilities)
                 f"{takeover.address} adopts an object that belongs to {takeover.owner}. Release it"
                 " there first, or the two will undo each other's changes, and either may delete it."
             )
+    for obj in staging.inventories[0].declared if plan.world.replaced else ():
+        if obj.address in plan.world.replaced:
+            yield f"-replace deletes {obj.title}, and what it runs, before it is created again."
     floor = max((block.needs for block in blocks), default=None)
     if floor and not abilities.surely_has(floor):
         yield (

@@ -78,6 +78,7 @@ class Redactor:
         return replace(
             sequence,
             stages=tuple(map(self._stage, sequence.stages)),
+            replaces=self.targets(sequence.replaces),
             loops=(*loops, *self._unspeakable(sequence)),
         )
 
@@ -113,10 +114,8 @@ class Redactor:
 
     def _unspeakable(self, sequence: Sequence) -> list[Loop]:
         """A stage keeps a key only where its whole block cannot go, so it cannot do without."""
-        for stage in sequence.stages:
-            if blocks := [
-                name for name in self.targets(stage.targets) if name not in stage.targets
-            ]:
+        for named in (*(s.targets + s.replaces for s in sequence.stages), sequence.replaces):
+            if blocks := [name for name in self.targets(named) if name not in named]:
                 message = f"A stage must name an instance of {blocks[0]} whose key holds a secret."
                 return [Loop(message, "Key its instances by kind and name instead.")]
         return []
@@ -125,6 +124,7 @@ class Redactor:
         return replace(
             stage,
             targets=self.targets(stage.targets),
+            replaces=self.targets(stage.replaces),
             reasons=tuple(map(self.prose, stage.reasons)),
             arrives_late=tuple(map(self.prose, stage.arrives_late)),
             excludes=stage.excludes if self.targets(stage.excludes) == stage.excludes else (),

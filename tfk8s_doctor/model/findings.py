@@ -52,6 +52,8 @@ class Finding:
     # What must be waited for after `apply_first` has returned, such as "the Issuer CRD".
     arrives_late: str | None = None
     adoption: Adoption | None = None
+    replace: bool = False  # `-replace` of its address solves it, and loses no data
+    destroy_first: tuple[Address, ...] = ()  # in a teardown, what must go before the rest
     # Findings of one rule with the same cause are one entry in the text report.
     cause: str = ""
     first_apply_only: bool = False

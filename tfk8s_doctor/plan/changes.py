@@ -49,7 +49,12 @@ def change_of(resource: Instance, resource_type: ResourceType, recorded: Recorde
     paths = tuple(_changed_paths(resource, resource_type, recorded, after))
     verdicts = {path: resource_type.replaces(path, before, after) for path in paths}
     forcing = tuple(path for path in paths if verdicts[path])
-    if forcing or recorded.tainted or _is_triggered(resource):
+    if (
+        forcing
+        or recorded.tainted
+        or resource.address in plan.world.replaced
+        or _is_triggered(resource)
+    ):
         # The new object is made from the block as it is written.
         return Change("replace", before, written, paths, forcing)
     if not paths:

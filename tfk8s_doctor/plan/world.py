@@ -28,6 +28,8 @@ class World:
     applied: tuple[Targeting, ...] = ()  # applies that we pretend have happened since
     all_applied: bool = False
     adopted: frozenset[Address] = frozenset()  # those that blocks yet to be written will import
+    replaced: frozenset[Address] = frozenset()  # those that `-replace` options name
+    destroying: bool = False  # the run is `terraform destroy`
 
     @property
     def catalog(self) -> Catalog:

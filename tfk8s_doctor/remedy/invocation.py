@@ -19,7 +19,7 @@ from tfk8s_doctor.config.module import is_literally
 from tfk8s_doctor.config.root import TERRAGRUNT, Root
 from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.remedy.abilities import abilities_of
-from tfk8s_doctor.remedy.stages.planner import Stage
+from tfk8s_doctor.remedy.stages import planner
 
 _SHORTEST_SECRET = 6  # a shorter one is too likely to be part of an innocent value
 
@@ -54,11 +54,12 @@ class Invocation:
         shown = tuple(argument for argument in self.arguments if argument not in hidden)
         return replace(self, arguments=shown, withheld=(*self.withheld, *hidden.values()))
 
-    def selection(self, stage: Stage | None) -> list[str]:
+    def selection(self, sequence: planner.Sequence, stage: planner.Stage | None) -> list[str]:
         """The options that make an apply that stage. None stands for the last apply."""
+        chosen = [f"-target={address}" for address in stage.targets] if stage else []
         if stage and stage.excludes and self.can_exclude:
-            return [f"-exclude={address}" for address in stage.excludes]
-        return [f"-target={address}" for address in stage.targets] if stage else []
+            chosen = [f"-exclude={address}" for address in stage.excludes]
+        return [*chosen, *(f"-replace={address}" for address in (stage or sequence).replaces)]
 
     def variable_words(self) -> list[str]:
         """For a POSIX shell."""
@@ -76,8 +77,8 @@ class Invocation:
         variables = [] if verb.startswith("state ") else self.variable_words()
         return [" ".join([*program, verb]), *variables, *map(shlex.quote, options)]
 
-    def apply_words(self, targets: Sequence[str]) -> list[str]:
-        return self.words("apply", [f"-target={target}" for target in targets])
+    def stage_words(self, sequence: planner.Sequence, stage: planner.Stage | None) -> list[str]:
+        return self.words(sequence.verb, self.selection(sequence, stage))
 
 
 def environment_name(variable: str) -> str:

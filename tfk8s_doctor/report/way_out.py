@@ -16,7 +16,7 @@ from tfk8s_doctor.report.page import Page
 def add_way_out(page: Page, root: RootResult) -> None:
     sequence = root.sequence
     adoptions = sum(finding.adopts for finding in root.findings)
-    if not (sequence.stages or sequence.loops or adoptions):
+    if sequence.is_plain and not adoptions:
         return
     page.gap()
     sure = any(finding.severity == "error" for finding in root.findings)
@@ -30,7 +30,7 @@ def add_way_out(page: Page, root: RootResult) -> None:
         live = ["--live"] if root.clusters else []
         page.command([f"tfk8s-doctor fix {shlex.quote(root.root)}", *live, "--write"], 5)
         page.prose("Where no block will do, it prints commands: run those first too.", indent=2)
-    if sequence.stages or sequence.loops:
+    if not sequence.is_plain:
         add_sequence(page, sequence, root.invocation)
 
 
@@ -72,7 +72,7 @@ def add_sequence(
         for command in commands:
             if command.before == at:
                 page.command(invocation.words(command.verb, command.operands), 5)
-        page.command(invocation.words("apply", invocation.selection(stage)), 5)
+        page.command(invocation.stage_words(sequence, stage), 5)
         if stage and stage.arrives_late:
             late = listed(stage.arrives_late)
             page.prose(f"Then wait for {late}, which may come a little later.", indent=5)

@@ -56,7 +56,7 @@ class KindSet:
         how = (how or PLACES[self.place]) + depending_on(self.when.unread(settings))
         certain = self.certain and truth is True
         delayed, place = self.place == "operator", _HELM_PLACES.get(self.place, "elsewhere")
-        kept = self.kept and self.kept.holds(settings)
+        kept = self.kept.holds(settings) if self.kept else None
         return [
             Installation(kind, how, certain, delayed, place=place, kept=kept) for kind in self.kinds
         ]

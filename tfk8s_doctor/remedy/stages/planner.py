@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.address import Address
@@ -34,12 +34,20 @@ class Stage:
     reasons: tuple[str, ...]  # each completes "so that ..."
     arrives_late: tuple[str, ...] = ()  # what to wait for before the next plan
     excludes: tuple[str, ...] = ()  # a shorter spelling for OpenTofu, if there is one
+    replaces: tuple[str, ...] = ()  # for `-replace`
 
 
 @dataclass(frozen=True)
 class Sequence:
     stages: tuple[Stage, ...] = ()
     loops: tuple[Loop, ...] = ()  # why the stages stop short, if they do
+    replaces: tuple[str, ...] = ()  # for `-replace` in the last apply
+    verb: Literal["apply", "destroy"] = "apply"
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether one run with no options is all that it takes."""
+        return not (self.stages or self.loops or self.replaces)
 
 
 @dataclass
@@ -96,7 +104,7 @@ class _Planner:
         staging = Staging(takeovers=list(self._takeovers.values()))
         counts_matter, has_cluster, learnt = True, False, False
         while True:
-            if self._adopts_more(inventory, findings):
+            if self._adopts_more(inventory, findings) or self._replaces_more(findings):
                 return None
             blockers = self._blockers(inventory, findings)
             # Only an unknown count can have held back some of what belongs beside a cluster.
@@ -121,7 +129,9 @@ class _Planner:
             inventory, findings = self._after(inventory, targeting)
         if learnt:
             return None
-        staging.sequence = Sequence(_with_waits(stages, staging), tuple(loops))
+        staging.sequence = _with_replacements(
+            Sequence(_with_waits(stages, staging), tuple(loops)), staging
+        )
         staging.remaining = _remaining(staging)
         return staging
 
@@ -134,6 +144,17 @@ class _Planner:
         adopted = frozenset(takeover.address for takeover in self._takeovers.values())
         start = first.in_world(replace(first.plan.world, adopted=adopted))
         self._start = start, self._check(start)
+        return True
+
+    def _replaces_more(self, findings: list[Finding]) -> bool:
+        """A replacement makes values unknown again, so the rules must see it too."""
+        first = self._start[0]
+        world = first.plan.world
+        found = {f.address for f in findings if f.replace and f.severity == "error"}
+        if found <= world.replaced:
+            return False
+        start = first.in_world(replace(world, replaced=world.replaced | found))
+        self._start, self._wanted = (start, self._check(start)), {}
         return True
 
     def _after(self, inventory: Inventory, targeting: Targeting) -> tuple[Inventory, list[Finding]]:
@@ -237,6 +258,15 @@ def _with_waits(stages: list[Stage], staging: Staging) -> tuple[Stage, ...]:
                 if at + 1 == used or stages[at + 1].excludes:
                     late[at][finding.arrives_late] = None
     return tuple(replace(stage, arrives_late=tuple(late[at])) for at, stage in enumerate(stages))
+
+
+def _with_replacements(sequence: Sequence, staging: Staging) -> Sequence:
+    """Each goes with the first apply that takes in its instance."""
+    by_apply: list[list[str]] = [[] for _ in range(len(sequence.stages) + 1)]
+    for address in sorted(staging.inventories[0].plan.world.replaced, key=str):
+        by_apply[staging.stage_of(address)].append(str(address))
+    stages = (replace(s, replaces=tuple(by_apply[at])) for at, s in enumerate(sequence.stages))
+    return replace(sequence, stages=tuple(stages), replaces=tuple(by_apply[-1]))
 
 
 def _remaining(staging: Staging) -> tuple[Finding, ...]:

@@ -64,9 +64,11 @@ def sequence_data(sequence: Sequence) -> dict[str, Any]:
                 "targets": list(stage.targets),
                 "reasons": list(stage.reasons),
                 "wait_for": list(stage.arrives_late),
+                "replace": list(stage.replaces),
             }
             for stage in sequence.stages
         ],
+        "replace": list(sequence.replaces),
         "loops": [
             {
                 "message": loop.message,

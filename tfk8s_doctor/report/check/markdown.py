@@ -82,7 +82,7 @@ def _entry(group: list[Diagnostic], places: Places, brief: bool) -> Iterator[str
 
 def _way_out(root: RootResult, places: Places) -> Iterator[str]:
     sequence = root.sequence
-    if not (sequence.stages or sequence.loops):
+    if sequence.is_plain:
         return
     sure = any(finding.severity == "error" for finding in root.findings)
     yield "#### The way out" + ("" if sure else ", if it fails")
@@ -95,22 +95,24 @@ def _way_out(root: RootResult, places: Places) -> Iterator[str]:
     if rules := list(dict.fromkeys(finding.rule for finding in root.remaining)):
         yield f"First fix what no order of applies solves: {listed(list(map(code, rules)))}."
     yield fenced(_script(root, places), "sh")
-    if len(sequence.stages) <= MOST_STAGES:
+    if sequence.verb == "apply" and 0 < len(sequence.stages) <= MOST_STAGES:
         yield fenced(stage_graph(root), "mermaid")
 
 
 def _script(root: RootResult, places: Places) -> Iterator[str]:
     """To be run at the top of the repository, wherever the check ran."""
-    invocation = replace(root.invocation, directory=places.path(root.invocation.directory))
+    directory = places.path(root.invocation.directory)
+    invocation = replace(root.invocation, directory=directory, can_exclude=False)
     if invocation.withheld:
         yield f"# Set first: {' '.join(f'TF_VAR_{name}' for name in invocation.withheld)}"
     for number, stage in enumerate(root.sequence.stages, 1):
         yield f"# {number}. So that {', and '.join(stage.reasons)}"
-        yield from _continued(invocation.apply_words(stage.targets))
+        yield from _continued(invocation.stage_words(root.sequence, stage))
         if stage.arrives_late:
             yield f"# Then wait for {listed(stage.arrives_late)}, which may come a little later"
-    yield f"# {len(root.sequence.stages) + 1}. Then all the rest"
-    yield from _continued(invocation.apply_words(()))
+    if root.sequence.stages:
+        yield f"# {len(root.sequence.stages) + 1}. Then all the rest"
+    yield from _continued(invocation.stage_words(root.sequence, None))
 
 
 def _continued(words: list[str]) -> list[str]:

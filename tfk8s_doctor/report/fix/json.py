@@ -16,7 +16,7 @@ def render(fix: Fix) -> str:
         {
             "state_commands": [[*item.verb.split(), *item.operands] for item in step.commands],
             "wait_for": list(step.waits_for),
-            "arguments": [*invocation.arguments, *invocation.selection(step.stage)],
+            "arguments": [*invocation.arguments, *invocation.selection(fix.sequence, step.stage)],
         }
         for step in fix.steps
     ]

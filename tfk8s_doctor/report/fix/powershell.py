@@ -150,10 +150,11 @@ def _functions(fix: Fix) -> list[str]:
 def _applies(fix: Fix) -> list[str]:
     parts = []
     for number, step in enumerate(fix.steps, 1):
+        selection = fix.invocation.selection(fix.sequence, step.stage)
         lines = [
             f"Write-Note {quote(shared.heading(fix, step, number))}",
             *map(_state_command, step.commands),
-            f"$selection = {_array(map(quote, fix.invocation.selection(step.stage)))}",
+            f"$selection = {_array(map(quote, selection))}",
         ]
         if step.waits_for:
             lines.append(f"Wait-Crd {quote(shared.awaited(step))} $selection")

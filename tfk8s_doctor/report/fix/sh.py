@@ -115,7 +115,7 @@ def _functions(fix: Fix) -> list[str]:
 def _applies(fix: Fix) -> list[str]:
     parts = []
     for number, step in enumerate(fix.steps, 1):
-        selection = list(map(quote, fix.invocation.selection(step.stage)))
+        selection = list(map(quote, fix.invocation.selection(fix.sequence, step.stage)))
         lines = [f"say {quote(shared.heading(fix, step, number))}"]
         lines += map(_state_command, step.commands)
         if step.waits_for:

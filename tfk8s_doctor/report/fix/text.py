@@ -62,7 +62,7 @@ def _add_blocks(page: Page, fix: Fix) -> None:
 
 
 def _has_remedy(fix: Fix) -> bool:
-    return bool(fix.blocks or fix.commands or fix.sequence.stages)
+    return bool(fix.blocks or fix.commands or fix.sequence.stages or fix.sequence.replaces)
 
 
 def _verdict(fix: Fix) -> str:
