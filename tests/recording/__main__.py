@@ -64,8 +64,8 @@ def main():
     arguments = parse_arguments()
     try:
         cases = chosen_cases(arguments)
+        install()  # while there is still a network
         if arguments.command is not commands.findings or any("live" in c.runs for c in cases):
-            install()  # while there is still a network
             enter_private_network()
     except (CaseError, HarnessError) as error:
         print(f"error: {error}", file=sys.stderr)

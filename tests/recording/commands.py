@@ -1,11 +1,11 @@
 """What the recorder can do with one case. Each returns the problems that it sees."""
 
-from tests.recording import storage
+from tests.recording import helm_answers, storage
 from tests.recording.agreement import blamed, disagreements
 from tests.recording.capture import capture, live_report
 from tests.recording.case import CaseError
 from tests.recording.expectations import differences, drafted
-from tests.recording.replay import replay, report_of
+from tests.recording.replay import check, report_of
 from tests.recording.scene import set_scene
 from tests.recording.truth import observe
 
@@ -48,7 +48,7 @@ def verify(case):
             capture(scene)
         live = _ask_live(scene)
         truth = observe(scene)
-    problems = _problems(case, _reports(case, live))
+    problems = _problems(case, _reports(case, live, write=False))
     if _essence(case, truth) != _essence(case, case.facts["truth"]):
         problems.append(f"the truth is now {truth}")
     return problems
@@ -64,8 +64,9 @@ def _ask_live(scene):
     return None if scene.case.needs == "config" else live_report(scene)
 
 
-def _reports(case, live):
-    reports = {run: replay(case, run) for run in case.runs if run != "live"}
+def _reports(case, live, *, write=True):
+    with helm_answers.recorded(case, write=write) as helm:
+        reports = {run: check(case, run, helm) for run in case.runs if run != "live"}
     if live:
         reports["live"] = report_of(live.returncode, live.stdout, live.stderr)
     return reports

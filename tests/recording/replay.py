@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests import support
 from tests.e2e.harness import cluster_variables
-from tests.recording import scrubbing, storage
+from tests.recording import helm_answers, scrubbing, storage
 from tests.recording.case import CaseError
 from tests.repositories import Repository
 
@@ -18,12 +18,17 @@ class NoReport(Exception):
 
 def replay(case, run):
     """The JSON report of one of the case's runs."""
+    with helm_answers.replayed(case) as helm:
+        return check(case, run, helm)
+
+
+def check(case, run, helm):
     with tempfile.TemporaryDirectory(prefix="tfk8s-replay-") as name:
         home = Path(name).resolve()
         config = home / "root" / "config"  # as when it was recorded
         options, variables = _PREPARE[run](case, config, home)
         env = {"HOME": str(home), "TERRAFORM": case.engine} | variables | case.facts.get("env", {})
-        done = support.run(config, "check", ".", *options, "--format", "json", env=env)
+        done = support.run(config, "check", ".", *options, "--format", "json", env=env | helm)
     return report_of(done.exit_code, done.stdout, done.stderr)
 
 

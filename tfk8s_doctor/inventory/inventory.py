@@ -8,10 +8,12 @@ from dataclasses import replace
 from functools import cached_property
 
 from tfk8s_doctor.inventory.blocks import Repeated, repeated_blocks
+from tfk8s_doctor.inventory.chart_history import ChartHistory
 from tfk8s_doctor.inventory.hints import Hints
 from tfk8s_doctor.inventory.installers import Installers
 from tfk8s_doctor.inventory.kinds import Kinds
 from tfk8s_doctor.inventory.namespaces import Namespaces, namespace_ref
+from tfk8s_doctor.inventory.object_config import ObjectConfig, ObjectOrigin
 from tfk8s_doctor.inventory.objects import KubeObject, PriorObject, declared_objects, prior_objects
 from tfk8s_doctor.inventory.providers import Connect, Provider, Providers
 from tfk8s_doctor.inventory.releases import Releases
@@ -20,7 +22,8 @@ from tfk8s_doctor.inventory.styles.style import ImportedObject
 from tfk8s_doctor.kube.cluster import Applying, Questions
 from tfk8s_doctor.kube.contents.fault import Fault
 from tfk8s_doctor.kube.contents.fields import field_faults
-from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind, ObjectRef
+from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, String, holds_sensitive, to_python
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import Span
@@ -57,8 +60,27 @@ class Inventory:
         objects = []
         for obj in self.declared:
             further = obj.style.further_objects(obj.resource, self.releases)
-            objects += [obj, *(replace(obj, config=c, origin=origin) for c, origin in further)]
+            objects += [obj, *(self._brought_by(obj, config, origin) for config, origin in further)]
         return objects
+
+    def _brought_by(
+        self, obj: KubeObject, config: ObjectConfig, origin: ObjectOrigin
+    ) -> KubeObject:
+        if config.gvk and config.gvk.kind == "Secret":
+            for name in ("data", "stringData"):
+                self.plan.secrets.remember(dig(config.body, name), secret=True)
+        before = self.chart_history.before(obj.address, config)
+        return replace(obj, config=config, origin=origin, rendered_before=before)
+
+    @cached_property
+    def rendered(self) -> list[KubeObject]:
+        """Those of them that Helm rendered from a chart."""
+        return [obj for obj in self.objects if obj.is_rendered]
+
+    @cached_property
+    def chart_history(self) -> ChartHistory:
+        previous = self.previous.releases if self.previous else None
+        return ChartHistory(self.plan, self.releases, previous)
 
     @cached_property
     def manifests(self) -> list[KubeObject]:
@@ -105,7 +127,8 @@ class Inventory:
             return
         self._is_loaded = True
         by_provider: dict[Provider, list[KubeObject]] = defaultdict(list)
-        for obj in self.declared:
+        _ = self.chart_history.objects
+        for obj in (*self.declared, *self.rendered):
             by_provider[obj.provider].append(obj)
         # An object's reference depends on the scope of its kind, so kinds go first.
         for provider, objects in by_provider.items():
@@ -145,7 +168,8 @@ class Inventory:
 
     def imported_ref(self, obj: KubeObject) -> ObjectRef | None:
         """The object that a pending `import` block names."""
-        block = self.plan.imports.of(obj.address) if obj.resource.action == "import" else None
+        is_imported = obj.resource.action == "import" and obj.origin.source == "block"
+        block = self.plan.imports.of(obj.address) if is_imported else None
         if block is None or holds_sensitive(block.id, block.identity):
             return None
         named = ImportedObject.of_identity(block.identity)
@@ -204,6 +228,6 @@ class Inventory:
 
 def _about_kinds(objects: list[KubeObject]) -> Questions:
     return Questions(
-        kinds={obj.gvk for obj in objects if obj.gvk and not obj.style.is_release},
+        kinds={obj.gvk for obj in objects if obj.gvk and obj.gvk != HELM_RELEASE},
         schemas={obj.gvk for obj in objects if obj.gvk and obj.style.plans_with_cluster},
     )

@@ -9,6 +9,7 @@ from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Null, String, Value
+from tfk8s_doctor.model.span import Span
 
 DEFAULT_NAMESPACE = String("default")
 
@@ -57,6 +58,11 @@ class ObjectOrigin(NamedTuple):
 
     source: Literal["block", "chart", "create_namespace"] = "block"
     certain: bool = True  # False where that depends on a value that we cannot see
+    # The rest is for an object that Helm rendered, which has a body.
+    template: Span | None = None
+    in_crds_folder: bool = False  # Helm makes it if it is absent, and never upgrades or deletes it
+    hooks: tuple[str, ...] = ()  # "pre-install": Helm makes it anew each time, and owns it never
+    kept: bool = False  # it stays when the release, or its template, goes
 
 
 def or_default(namespace: Value) -> Value:

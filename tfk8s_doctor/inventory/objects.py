@@ -12,7 +12,7 @@ from tfk8s_doctor.inventory.styles import style_of
 from tfk8s_doctor.inventory.styles.style import Style
 from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import Opaque, String, Unknown, Value
+from tfk8s_doctor.lang.values import Null, Opaque, String, Unknown, Value
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.changes import Change, recorded_arguments
@@ -38,6 +38,7 @@ class KubeObject:
     provider: Provider
     config: ObjectConfig
     origin: ObjectOrigin = field(default_factory=ObjectOrigin)
+    rendered_before: ObjectConfig | None = None  # for a chart's object, where we can tell
 
     @property
     def gvk(self) -> GroupVersionKind | None:
@@ -49,9 +50,16 @@ class KubeObject:
 
     @cached_property
     def before(self) -> ObjectConfig | None:
-        """The resource's own object, as it was last applied."""
+        """The object as it was last applied."""
+        if self.origin.source != "block":
+            return self.rendered_before
         recorded = self.resource.change.before
-        return self.style.read(recorded) if recorded and self.origin.source == "block" else None
+        return self.style.read(recorded) if recorded else None
+
+    @property
+    def is_rendered(self) -> bool:
+        """Whether Helm made it from a chart. It then has a body."""
+        return self.origin.source == "chart" and not isinstance(self.config.body, Null)
 
     @property
     def takes_over(self) -> bool:
@@ -68,7 +76,7 @@ class KubeObject:
         """Where the block sets a value, or else the argument through which it comes."""
         if value.span and self.resource.block.span.contains(value.span):
             return value.span
-        return self.resource.span_of(self.style.defining_argument)
+        return self.resource.span_of("chart" if self.is_rendered else self.style.defining_argument)
 
 
 @dataclass(eq=False)

@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
+from tfk8s_doctor.inventory.release_values import set_values
+from tfk8s_doctor.inventory.renderings import Renderings
 from tfk8s_doctor.kube.crds import Installation
-from tfk8s_doctor.lang.choices import candidates_of
-from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import NULL, Map, Null, Opaque, Seq, String, Value, opaque_from
+from tfk8s_doctor.lang.values import Null, String, Value
 from tfk8s_doctor.plan.instance import Arguments, switch
 from tfk8s_doctor.plan.plan import Plan
-
-if TYPE_CHECKING:
-    from tfk8s_doctor.kube.charts import SetValue
-
-_SET_ARGUMENTS = ("set", "set_list", "set_sensitive", "set_wo")
 
 
 @dataclass(frozen=True)
@@ -30,6 +23,7 @@ class ReleaseContents:
 class Releases:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
+        self.renderings = Renderings(plan)
         self._read: dict[Arguments, ReleaseContents] = {}
 
     def contents(self, argument: Arguments) -> ReleaseContents:
@@ -50,7 +44,7 @@ class Releases:
         if not isinstance(chart, String):
             return ReleaseContents()
         self._plan.secrets.remember(argument("set_sensitive"), secret=True)
-        values = release_values(argument("values"), list(_set_values(argument)))
+        values = release_values(argument("values"), list(set_values(argument)))
         catalog, files = self._plan.world.catalog, self._plan.root.files
         folder = _text(repository) or "."
         path = None if "://" in folder + chart.text else files.locate(f"{folder}/{chart.text}")
@@ -88,19 +82,3 @@ class Releases:
 
 def _text(value: Value) -> str | None:
     return (value.text or None) if isinstance(value, String) else None
-
-
-def _set_values(argument: Arguments) -> Iterator[SetValue]:
-    from tfk8s_doctor.kube.charts import SetValue
-
-    for name in _SET_ARGUMENTS:
-        given = argument(name)
-        listed = candidates_of(given) if isinstance(given, Opaque) else given
-        if isinstance(listed, (Seq, Map)):
-            for item in listed.items if isinstance(listed, Seq) else (listed,):
-                value = dig(item, "value")
-                # An entry that may be switched off leaves its key undecided.
-                value = value if listed is given else opaque_from("set", given, value)
-                yield SetValue(dig(item, "name"), value, dig(item, "type"))
-        elif not isinstance(given, Null):
-            yield SetValue(opaque_from("name", given), opaque_from("value", given), NULL)

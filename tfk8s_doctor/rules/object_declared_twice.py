@@ -62,6 +62,7 @@ def _after_helm(inventory: Inventory) -> Iterator[Finding]:
                 other
                 for other in creators
                 if other.style.is_release
+                and not other.is_rendered
                 and not other.resource.excludes(obj.resource)
                 and not (other.resource.is_new and _comes_before(graph, obj, other))
             ]

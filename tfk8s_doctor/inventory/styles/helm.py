@@ -12,8 +12,11 @@ from tfk8s_doctor.inventory.styles.style import Style
 from tfk8s_doctor.kube.cluster import ExistingObject
 from tfk8s_doctor.kube.objects import HELM_RELEASE, NAMESPACE
 from tfk8s_doctor.kube.releases import ExistingRelease
+from tfk8s_doctor.kube.rendered import Rendering
 from tfk8s_doctor.lang.values import NULL, String
 from tfk8s_doctor.plan.instance import Arguments, Instance, switch
+
+_APPLY_HOOKS = frozenset({"pre-install", "post-install", "pre-upgrade", "post-upgrade"})
 
 
 class HelmStyle(Style):
@@ -41,8 +44,13 @@ class HelmStyle(Style):
         if creates is not False:
             config = ObjectConfig(NAMESPACE, self.read(resource.argument).namespace, NULL)
             yield config, ObjectOrigin("create_namespace", certain=bool(creates))
-        for name in releases.contents(resource.eventual_argument).namespaces:
-            yield ObjectConfig(NAMESPACE, String(name), NULL), ObjectOrigin("chart")
+        argument = resource.eventual_argument
+        rendered = list(rendered_objects(argument, releases.renderings.of_release(resource)))
+        yield from rendered
+        seen = {config.name for config, _ in rendered if config.gvk == NAMESPACE}
+        for name in map(String, releases.contents(argument).namespaces):
+            if name not in seen:
+                yield ObjectConfig(NAMESPACE, name, NULL), ObjectOrigin("chart")
 
     def takes_over(self, argument: Arguments) -> bool:
         return switch(argument("upgrade_install")) is not False
@@ -53,3 +61,22 @@ class HelmStyle(Style):
     def may_reuse(self, existing: ExistingObject, argument: Arguments) -> bool:
         is_over = isinstance(existing, ExistingRelease) and existing.replaceable
         return is_over and switch(argument("replace")) is not False
+
+
+def rendered_objects(
+    argument: Arguments, rendering: Rendering
+) -> Iterator[tuple[ObjectConfig, ObjectOrigin]]:
+    """Those that an install or an upgrade sends to the cluster."""
+    for one in rendering.objects:
+        hooks = () if one.in_crds_folder else one.annotation("hook")
+        if one.in_crds_folder and switch(argument("skip_crds")) is not False:
+            continue
+        if hooks and (
+            _APPLY_HOOKS.isdisjoint(hooks) or switch(argument("disable_webhooks")) is not False
+        ):
+            continue
+        config = ObjectConfig.of(one.body)
+        if config.namespace in (NULL, String("")):
+            config = config._replace(namespace=or_default(argument("namespace")))
+        kept = one.in_crds_folder or bool(hooks) or "keep" in one.annotation("resource-policy")
+        yield config, ObjectOrigin("chart", True, one.template, one.in_crds_folder, hooks, kept)

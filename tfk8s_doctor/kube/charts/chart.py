@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfk8s_doctor.kube.charts.dependencies import (
     Assembler,
@@ -66,7 +67,7 @@ def read_chart(
     real = files.locate(path)
     if real is None:
         return None
-    cache = files.reader.decoded(("charts", files), _Cache)
+    cache = _cache_of(files)
     key = (real, values, skip_crds, release, namespace)
     if key not in cache.charts:
         reader = _Reader(files, cache, release, namespace)
@@ -76,6 +77,51 @@ def read_chart(
         except _FAILURES:
             cache.charts[key] = LocalChart(real.name, [], [], False, [])
     return cache.charts[key]
+
+
+class Sketch(NamedTuple):
+    """A template as far as our own engine can decide it."""
+
+    text: str  # with the markers of `doubt`
+    stops: bool  # Helm surely fails in it
+
+
+def chart_source(path: Path, files: Files) -> ChartSource | None:
+    """Raises UnreadableError."""
+    return _Reader(files, _cache_of(files), None, None).source(path)
+
+
+def sketches(
+    members: list[tuple[Member, bool]], files: Files, release: str | None, namespace: str | None
+) -> dict[str, Sketch]:
+    """By Helm's name for each template, without those that we cannot follow."""
+    reader = _Reader(files, _cache_of(files), release, namespace)
+    renderer = Renderer(Library([member for member, _ in members], reader.parsed).definition)
+    found = {}
+    for member in (m for m, certain in members if certain and m.source):
+        context = reader.context(member)
+        for path, file in _in_order(member):
+            if not path.rpartition("/")[2].startswith("_"):
+                stops = renderer.stops
+                with suppress(*_FAILURES):
+                    text = renderer.render(reader.parsed(file).body, _at(context, member, path))
+                    found[f"{member.path}/{path}"] = Sketch(text, renderer.stops > stops)
+    return found
+
+
+def _cache_of(files: Files) -> _Cache:
+    return files.reader.decoded(("charts", files), _Cache)
+
+
+def _in_order(member: Member) -> list[tuple[str, ChartFile]]:
+    """Helm's order. It counts where one template changes the values for the others."""
+    templates = member.source.under("templates") if member.source else {}
+    return sorted(templates.items(), key=lambda item: (item[0].count("/"), item[0]), reverse=True)
+
+
+def _at(context: dict[str, Any], member: Member, path: str) -> dict[str, Any]:
+    context["Template"] = {"Name": f"{member.name}/{path}", "BasePath": f"{member.name}/templates"}
+    return context
 
 
 class _Reader:
@@ -147,18 +193,12 @@ class _Reader:
     def read_templates(
         self, member: Member, library: Library, renderer: Renderer, how: str, certain: bool
     ) -> None:
-        assert member.source is not None
         context = None
-        templates = member.source.under("templates")
-        # Helm's order. It counts where one template changes the values for the others.
-        for path in sorted(templates, key=lambda path: (path.count("/"), path), reverse=True):
-            file = templates[path]
+        for path, file in _in_order(member):
             try:
                 if library.matters(path, file):
                     context = context or self.context(member)
-                    base = f"{member.name}/templates"
-                    context["Template"] = {"Name": f"{member.name}/{path}", "BasePath": base}
-                    text = renderer.render(self.parsed(file).body, context)
+                    text = renderer.render(self.parsed(file).body, _at(context, member, path))
                     self.add(text, file, how, certain, hooks=True)
             except _FAILURES:
                 self.complete = False

@@ -32,6 +32,7 @@ class Member:
     declaration: Mapping[str, Any] = field(default_factory=dict)
     values: Value = NO_VALUES
     children: list[Member] = field(default_factory=list)
+    path: str = ""  # as Helm names its files: "app/charts/redis"
     readable: bool = True  # False if something in its charts folder is not
 
     def as_missing(self) -> MissingDependency:
@@ -56,13 +57,14 @@ class Assembler:
         self._count += 1
         if self._count > MOST_CHARTS or depth > DEEPEST_SUBCHART:
             raise UnreadableError
-        member.values = given
+        member.values, member.path = given, member.path or member.name
         if member.source is None:
             return member
         member.readable = None not in member.source.subcharts
         member.values = merge(member.source.defaults, given, null_deletes=True)
         shared = _table(child(member.values, "global"))
         for sub in self._children(member.source):
+            sub.path = f"{member.path}/charts/{sub.name}"
             own = _table(child(member.values, sub.name))
             own = with_key(own, "global", merge(_table(child(own, "global")), shared))
             member.children.append(self.assemble(sub, own, depth + 1))

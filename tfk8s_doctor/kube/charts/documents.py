@@ -75,6 +75,10 @@ def scan(rendered: str, *, hooks: bool) -> Contents:
     return contents
 
 
+def without_schemas(crd: str, stand_in: str) -> str:
+    return _SCHEMA.sub(rf"\n\1openAPIV3Schema: {stand_in}", crd)
+
+
 def _alternatives(document: str, line: int) -> Iterator[list[_Section]]:
     """More than one where both branches of an undecided `if` wrote a whole object."""
     matches = list(_TOP_LINE.finditer(document))
@@ -213,7 +217,7 @@ def _read_spec(
         for at, text in enumerate(spec.split("\n"), sections[0].line - 1)
         if text
     )
-    outline = _SCHEMA.sub(r"\n\1openAPIV3Schema: {}", spec)
+    outline = without_schemas(spec, "{}")
     if varies and len(re.findall(r"^ {1,4}(?:group|scope):", outline, re.MULTILINE)) > 2:
         return None
     found = _crd_of(re.sub(rf"\n *{HOLE}+ *(?=\n|$)", "", outline)) or _crd_of(spec)

@@ -55,6 +55,7 @@ class Renderer:
         self._definition = definition
         self._steps = self._characters = self._includes = self._doubt = 0
         self._jump: str | None = None
+        self.stops = 0  # how often it surely came to where Helm stops: `fail`, `required`, a nil
 
     def render(self, body: Sequence[Node], dot: Any) -> str:
         if self._includes >= DEEPEST_INCLUDE:
@@ -182,6 +183,8 @@ class Renderer:
                 self._charge(len(value.files) // 8 if isinstance(value, FileSet) else 0)
                 value = value.member(name, arguments if position == len(operand.fields) else ())
             else:
+                is_nil = value is None and position > 1
+                self.stops += is_nil and not self._doubt
                 value = field(value, name)
         return value
 
@@ -197,6 +200,8 @@ class Renderer:
             case "include", [str(template), dot]:
                 body = self._definition(template)
                 return HOLE if body is None else self.render(body, dot)
+            case ("fail", [_]) | ("required", [_, None | ""]) if not self._doubt:
+                self.stops += 1
             case "tpl", [str(text), dot]:
                 return self._tpl(text, dot)
             case "set", [dict() as target, str(key), value] if is_plain(key):

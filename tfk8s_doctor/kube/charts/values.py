@@ -26,6 +26,7 @@ from tfk8s_doctor.lang.values import (
     joined,
     marked,
     opaque_from,
+    walk,
 )
 
 NO_VALUES = Map({})
@@ -65,6 +66,23 @@ def release_values(values: Value, sets: Sequence[SetValue]) -> Value:
     except RecursionError:
         return _unreadable(values)
     return merged
+
+
+def set_paths(sets: Sequence[SetValue]) -> list[ValuePath]:
+    """Where the entries put a value that Helm's own parser has typed."""
+    parsed = (assignments_of(entry) for entry in sets if entry.type != String("literal"))
+    return [
+        (*path, *below)
+        for assignments in parsed
+        for path, value in assignments or ()
+        for below, _ in walk(value)
+    ]
+
+
+def assignments_of(entry: SetValue) -> list[tuple[ValuePath, Value]] | None:
+    """None if Helm refuses the entry."""
+    pieces = [*_pieces(entry.name), "=", *_value_pieces(entry.value)]
+    return parse_assignments(pieces, typed=entry.type != String("string"))
 
 
 def parse_values(text: Value) -> Value:
@@ -154,8 +172,7 @@ def _apply(tree: Value, entry: SetValue) -> Value:
         document = parse_values(joined(["value: ", *_pieces(entry.value)]))
         literal = marked(child(document, "value") or NULL, entry.value.sensitive)
         return with_key(tree, entry.name.text, literal)
-    pieces = [*_pieces(entry.name), "=", *_value_pieces(entry.value)]
-    assignments = parse_assignments(pieces, typed=mode != ["string"])
+    assignments = assignments_of(entry)
     if assignments is None:
         return _unreadable(entry.name, entry.value, tree)
     for path, value in assignments:

@@ -1,0 +1,106 @@
+"""Each release's chart, rendered by the real Helm where that is installed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tfk8s_doctor.inventory.chart_location import locate_chart
+from tfk8s_doctor.inventory.object_config import or_default
+from tfk8s_doctor.inventory.release_values import set_values
+from tfk8s_doctor.kube.rendered import Rendering
+from tfk8s_doctor.lang.files import Files
+from tfk8s_doctor.lang.values import Opaque, String, Value, opaque_from
+from tfk8s_doctor.plan.differences import is_empty
+from tfk8s_doctor.plan.instance import Arguments, Instance, switch
+from tfk8s_doctor.plan.plan import Plan
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.kube.charts.rendering import Helm
+
+NO_HELM = "helm is not on the path"
+
+
+class ChartAtHand(NamedTuple):
+    path: Path
+    files: Files  # through which to read it
+
+
+class Renderings:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._known: dict[Arguments, Rendering] = {}
+
+    @cached_property
+    def helm(self) -> Helm | None:
+        from tfk8s_doctor.kube.charts.helm import find_helm
+
+        environment = self._plan.world.environment
+        if (program := find_helm(environment)) is None:
+            return None
+        from tfk8s_doctor.kube.charts.rendering import Helm
+
+        return Helm(program, environment, self._plan.root.files.reader)
+
+    def chart(self, argument: Arguments) -> ChartAtHand | str:
+        """Or else why we do not have it."""
+        files = self._plan.root.files
+        location = locate_chart(argument, files)
+        if location is None:
+            return "we cannot see which chart it is"
+        if location.path and location.is_there:
+            return ChartAtHand(location.path, files)
+        if location.must_be_local:
+            return "its chart is not in the checked tree"
+        return "its chart is remote, and --fetch-charts is not given"
+
+    def metadata(self, argument: Arguments) -> Mapping[str, Any]:
+        """Its Chart.yaml. Empty where we do not have that."""
+        from tfk8s_doctor.kube.charts.chart import chart_source
+        from tfk8s_doctor.kube.charts.source import UnreadableError
+
+        with suppress(UnreadableError):
+            if not isinstance(chart := self.chart(argument), str):
+                source = chart_source(*chart)
+                return source.metadata if source else {}
+        return {}
+
+    def of(self, argument: Arguments) -> Rendering:
+        """`argument` reads a helm_release's block, or its entry in a state."""
+        if argument not in self._known:
+            self._known[argument] = self._render(argument)
+        return self._known[argument]
+
+    def of_release(self, resource: Instance) -> Rendering:
+        """What the next apply of it installs."""
+        if not resource.is_new and switch(resource.argument("reuse_values")) is not False:
+            return Rendering(unseen="reuse_values brings in values that only the cluster has")
+        return self.of(resource.eventual_argument)
+
+    def _render(self, argument: Arguments) -> Rendering:
+        if isinstance(chart := self.chart(argument), str):
+            return Rendering(unseen=chart)
+        if self.helm is None:
+            return Rendering(unseen=NO_HELM)
+        from tfk8s_doctor.kube.charts.rendering import Request, render
+        from tfk8s_doctor.kube.charts.values import release_values, set_paths
+
+        sets = list(set_values(argument))
+        request = Request(
+            chart.path,
+            release_values(argument("values"), sets),
+            tuple(set_paths(sets)),
+            _word(argument("name")),
+            _word(or_default(argument("namespace"))),
+        )
+        rendering = render(self.helm, chart.files, request)
+        if not is_empty(argument("postrender")) and rendering.refusal is None:
+            return Rendering(unseen="a post-renderer changes them")
+        return rendering
+
+
+def _word(value: Value) -> String | Opaque:
+    return value if isinstance(value, (String, Opaque)) else opaque_from("name", value)

@@ -1,0 +1,40 @@
+"""What `helm template` makes of a release."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.lang.values import Map, String, Value
+from tfk8s_doctor.model.span import Span
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.kube.charts.refusals import Refusal
+
+
+class RenderedObject(NamedTuple):
+    body: Value  # opaque wherever it depends on what we cannot see
+    template: Span | None  # None for one in an archive
+    in_crds_folder: bool
+
+    @property
+    def is_named(self) -> bool:
+        """Whether we see its kind, and whether it is a hook."""
+        annotations = dig(self.body, "metadata", "annotations")
+        hook = annotations.entries.get("helm.sh/hook") if isinstance(annotations, Map) else None
+        words = (dig(self.body, "apiVersion"), dig(self.body, "kind"), hook or String(""))
+        return all(isinstance(word, String) for word in words)
+
+    def annotation(self, name: str) -> tuple[str, ...]:
+        """The words of one of Helm's own."""
+        value = dig(self.body, "metadata", "annotations", f"helm.sh/{name}")
+        words = value.text.lower().split(",") if isinstance(value, String) else ()
+        return tuple(word.strip() for word in words)
+
+
+@dataclass(frozen=True)
+class Rendering:
+    objects: tuple[RenderedObject, ...] = ()  # each is there whatever we could not see
+    refusal: Refusal | None = None  # likewise
+    unseen: str | None = None  # why there may be more objects
