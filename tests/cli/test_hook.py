@@ -271,3 +271,15 @@ def test_a_root_in_a_hidden_folder(tmp_path, changed):
     repository.commit(under(".deploy", root) | {"modules/empty/main.tf": ""})
     result = run(tmp_path, "hook", changed, "--first-apply", "--format", "json")
     assert found(json.loads(result.stdout)) == [SAME_PLAN]
+
+
+def test_a_module_whose_source_is_computed(tmp_path):
+    main = 'variable "kind" { default = "crds" }\n' + call("m", "../modules/${var.kind}")
+    files = {"root/main.tf": PROVIDER + main + WIDGET, "modules/crds/crd.yaml": CRD_YAML}
+    Repository(tmp_path).commit(files | {"modules/crds/main.tf": CRD})
+    result = run(tmp_path, "hook", "modules/crds/main.tf", "--first-apply", "--format", "json")
+    document = json.loads(result.stdout)
+    assert ([root["root"] for root in document["roots"]], found(document)) == (
+        ["root"],
+        [SAME_PLAN],
+    )

@@ -27,11 +27,15 @@ FATAL = {
     ),
     "module cycle": ({"main.tf": 'module "m" {\n  source = "./"\n}'}, "main.tf:2", "called from"),
     "no source": ({"main.tf": 'module "m" {}'}, "main.tf:1", "no source"),
-    "no folder": ({"main.tf": 'module "m" {\n  source = "./x"\n}'}, "main.tf:2", "does not exist"),
-    "long folder": (
-        {"main.tf": f'module "m" {{\n  source = "./{"x" * 300}"\n}}'},
+    "misspelt folder": (
+        {"main.tf": 'module "m" {\n  source = "./moduels/app"\n}', "modules/app/main.tf": ""},
         "main.tf:2",
-        "does not exist",
+        'does not exist. Did you mean "modules"?',
+    ),
+    "merge conflict in JSON": (
+        {"main.tf.json": '{\n<<<<<<< HEAD\n"locals": {}\n=======\n>>>>>>> other\n}\n'},
+        "main.tf.json:2",
+        "merge-conflict markers",
     ),
     "broken module": (
         {"main.tf": 'module "m" { source = "./m" }', "m/a.tf": "# one\n\n}"},

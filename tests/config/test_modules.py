@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.config.loading import loaded, namespace, showing
+from tests.repositories import CRD, CRD_YAML, PAIR, SAME_PLAN, WIDGET
 from tests.support import PROVIDER, found, report, write
 from tfk8s_doctor.config.engine import configuration_files, detect_engine
 from tfk8s_doctor.config.module import is_literally, literal_text
@@ -198,3 +199,58 @@ def test_roots_get_their_defaults_and_lone_modules_do_not(paths, checked, failin
 def test_workspace(options, env, name, tmp_path):
     files = {"a.tf": PROVIDER + showing("terraform.workspace"), ".terraform/environment": "file\n"}
     assert keys(report(write(tmp_path, files), *options, env=env)) == [name]
+
+
+@pytest.mark.parametrize(
+    ("source", "cure"),
+    [
+        ("./vendor/naming", "git submodule"),
+        ("./modules/app2", "git submodule"),
+        ("./modules/app-extra", "git submodule"),
+        ("./.terraform/modules/all/app", "terraform init"),
+        ("./" + "x" * 300, "git submodule"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_folder_that_comes_later_is_listed_and_the_root_is_checked(tmp_path, source, cure):
+    call = f'module "later" {{ source = "{source}" }}\n'
+    document = report(write(tmp_path, {"main.tf": PROVIDER + call, "modules/app/a.tf": "", **PAIR}))
+    [item] = document["unchecked"]
+    assert found(document) == [SAME_PLAN]
+    assert item["address"] == "module.later" and source in item["reason"] and cure in item["reason"]
+
+
+FLAVOURED = {
+    "main.tf": PROVIDER
+    + WIDGET
+    + """
+variable "flavour" { default = "crds" }
+locals { inner = "../${var.flavour}" }
+module "outer" {
+  source = "./modules/outer"
+  inner  = local.inner
+}
+""",
+    "modules/outer/main.tf": 'variable "inner" {}\nmodule "inner" { source = var.inner }\n',
+    "modules/crds/main.tf": CRD,
+    "modules/crds/crd.yaml": CRD_YAML,
+    "modules/plain/main.tf": "",
+}
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"), [((), [SAME_PLAN]), (("--var", "flavour=plain"), [])]
+)
+def test_a_source_from_variables_and_locals(tmp_path, options, expected):
+    assert found(report(write(tmp_path, FLAVOURED), *options)) == expected
+
+
+def test_a_source_that_cannot_be_seen(tmp_path):
+    main = 'variable "where" {}\nmodule "m" { source = var.where }\n'
+    [item] = report(write(tmp_path, {"main.tf": main}))["unchecked"]
+    assert "--var" in item["reason"]
+
+
+def test_stacks_files_are_listed(tmp_path):
+    [item] = report(write(tmp_path, {"app.tfcomponent.hcl": 'component "a" {}'}))["unchecked"]
+    assert item["address"] == "app.tfcomponent.hcl"

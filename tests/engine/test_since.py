@@ -277,3 +277,13 @@ def test_a_file_that_was_missing_all_along_may_be_kept_out_of_git(tmp_path):
     repository.commit({"crd.yaml": CRD_YAML})
     (repository.path / "crd.yaml").unlink()
     assert found(report(repository.path, "--since", "HEAD")) == [("error", *missing)]
+
+
+def test_a_removed_api_version_that_was_in_use_already_is_a_warning(repository):
+    old = WIDGET.replace("shop.example.com/v1", "batch/v1beta1").replace("Widget", "CronJob")
+    repository.write({"old.tf": old})
+    assert [item[:2] for item in found(report(repository.path, "--since", "HEAD"))] == [
+        ("error", "kind-not-served")
+    ]
+    repository.commit()
+    assert found(report(repository.path, "--since", "HEAD"))[0][0] == "warning"

@@ -54,7 +54,7 @@ def test_an_empty_document_is_null(parser):
         ("a: 1\nb: secret: c\n", "bad-document", 2, "not allowed"),
         ("a: 1\nb: !secret c\n", "bad-document", 2, "tag"),
         ("a: secret\0", "bad-document", 1, "control character"),
-        ("[" * 2000, "bad-document", 1, "nest"),
+        ("a: 1\n<<<<<<< HEAD\nb: secret\n=======\n", "bad-document", 2, "merge-conflict"),
     ],
     ids=lambda value: str(value)[:12],
 )
@@ -65,11 +65,10 @@ def test_errors_are_located_and_quote_nothing(parser, source, kind, line, words)
     assert "secret" not in caught.value.message
 
 
-@pytest.mark.parametrize(("width", "levels", "words"), [(10, 12, "aliases"), (1, 200, "nests")])
-def test_aliases_are_limited(width, levels, words):
+@pytest.mark.parametrize(("width", "levels"), [(10, 12), (1, 200)])
+def test_aliases_are_limited(width, levels):
     rows = [f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * width)}]" for n in range(levels)]
-    with pytest.raises(EvalError, match=words):
-        decoded("\n".join(["a0: &a0 x", *rows]))
+    assert decode_documents(text("\n".join(["a0: &a0 x", *rows])), Dialect.TERRAFORM) is None
 
 
 def test_json_nesting_is_limited():

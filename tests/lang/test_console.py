@@ -10,6 +10,8 @@ from tests.lang import console
 RECORDED = json.loads(console.RECORD.read_text())
 # Terraform refuses these. We let them pass, which can hide a failure but never invents one.
 LENIENT = {
+    "contains([null], null)",  # as from Terraform 1.16
+    'yamldecode("k: {<<: [{a: 1}, {a: 2, b: 2}]}").k',  # as from OpenTofu 1.12
     "distinct(tolist([sensitive([]), var.any, var.tuple]))",
     'fileset("files", "{deep/er/c,a}.yaml")',
     'merge({c = "", b = " é\\n", a = "b"}, tostring(null))',

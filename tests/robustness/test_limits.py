@@ -118,42 +118,31 @@ REFUSED = {
     "module depth": (modules(70, 'module "a" { source = "@" }\n'), "nested more than 64 deep"),
 }  # fmt: skip
 
-# The root is still checked. The words are those of a finding, if there is one.
+# The root is still checked, and the value is opaque.
 CHECKED = {
-    "doubling text": (repeated('"x"', '"${@}${@}"', 27), "longer than 64 MiB"),
-    "aliases": (
-        {"main.tf": using('yamldecode(file("a.yaml"))'), "a.yaml": aliases(12)},
-        "aliases expand to more than 1,000,000 values",
-    ),
-    "deep YAML": (
-        {"main.tf": using('yamldecode(file("a.yaml"))'), "a.yaml": "[" * 1000 + "]" * 1000},
-        "nests more than 128 deep",
-    ),
-    "template that calls itself": (
-        {"main.tf": using('templatefile("t", {})'), "t": '${templatefile("t", {})}'},
-        "more than 16 deep",
-    ),
-    "backtracking pattern": ({"main.tf": using(f'regexall("(a|aa)+$", "{"a" * 80}b")')}, ""),
-    "huge number": (repeated("10", "@ * @"), ""),
-    "equal chains of opaque values": (
-        {
-            "main.tf": using("local.v90 == local.w90")
-            + chain("var.hidden", "max(@, @)", 90)
-            + chain("var.hidden", "max(@, @)", 90, "w")
-        },
-        "",
-    ),
-    "doubling condition": (
-        {
-            "main.tf": using(1, "count = local.v90 ? 1 : 0")
-            + chain("var.hidden", "@ && @", 90)
-            + using(1, "count = local.v90 ? 0 : 1")
-            .partition('"new" {}')[2]
-            .replace('"it" {', '"b" {')
-        },
-        "",
-    ),
-    "chain of locals below the limit": (repeated("1", "max(@, 1)", 390), ""),
+    "doubling text": repeated('"x"', '"${@}${@}"', 27),
+    "aliases": {"main.tf": using('yamldecode(file("a.yaml"))'), "a.yaml": aliases(12)},
+    "deep YAML": {
+        "main.tf": using('yamldecode(file("a.yaml"))'),
+        "a.yaml": "[" * 1000 + "]" * 1000,
+    },
+    "template that calls itself": {
+        "main.tf": using('templatefile("t", {})'),
+        "t": '${templatefile("t", {})}',
+    },
+    "backtracking pattern": {"main.tf": using(f'regexall("(a|aa)+$", "{"a" * 80}b")')},
+    "huge number": repeated("10", "@ * @"),
+    "equal chains of opaque values": {
+        "main.tf": using("local.v90 == local.w90")
+        + chain("var.hidden", "max(@, @)", 90)
+        + chain("var.hidden", "max(@, @)", 90, "w")
+    },
+    "doubling condition": {
+        "main.tf": using(1, "count = local.v90 ? 1 : 0")
+        + chain("var.hidden", "@ && @", 90)
+        + using(1, "count = local.v90 ? 0 : 1").partition('"new" {}')[2].replace('"it" {', '"b" {')
+    },
+    "chain of locals below the limit": repeated("1", "max(@, 1)", 390),
 }
 
 
@@ -173,10 +162,8 @@ def test_refused(name, tmp_path):
 
 @pytest.mark.parametrize("name", CHECKED)
 def test_checked_all_the_same(name, tmp_path):
-    files, words = CHECKED[name]
-    document = checked(write(tmp_path, files))
-    assert not document["failures"]
-    assert [words in finding["message"] for finding in document["findings"]] == [True] * bool(words)
+    document = checked(write(tmp_path, CHECKED[name]))
+    assert (document["failures"], document["findings"]) == ([], [])
 
 
 @pytest.mark.parametrize("name", ["big.tf", "big.yaml", "terraform.tfvars", "terraform.tfstate"])

@@ -10,7 +10,9 @@ from typing import Any
 import click
 
 from tfk8s_doctor.config.inputs import VariableOption
+from tfk8s_doctor.config.mistaken_paths import mistaken_path
 from tfk8s_doctor.engine.options import Options
+from tfk8s_doctor.report.page import printable
 
 _ORDER = "tfk8s_doctor.variable_order"
 
@@ -22,6 +24,12 @@ class WorldCommand(click.Command):
         _, _, order = self.make_parser(ctx).parse_args(args=list(args))
         ctx.meta[_ORDER] = [item.name for item in order if item.name in ("var", "var_file")]
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        paths = ctx.params.get("paths") or [ctx.params.get("path", ".")]
+        for notice in filter(None, map(mistaken_path, paths)):
+            click.echo(printable(f"warning: {notice}"), err=True)
+        return super().invoke(ctx)
 
 
 _OPTIONS = [

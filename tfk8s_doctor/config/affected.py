@@ -23,6 +23,8 @@ from tfk8s_doctor.system.reader import Reader
 _VARIABLE_FILES = (".tfvars", ".tfvars.json")
 _COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//).*", re.MULTILINE)
 _LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"(\.\.?(?:[/\\][^"\n]*)?)"')
+_COMPUTED_SOURCE = re.compile(r'\bsource\s*=\s*(?:"\.[^"\n]*\$\{|(?:"\$\{)?(?:var|local)\.)')
+_RELATIVE_PATH = re.compile(r'"(\.\.?/[^"$\n]*)')
 _STEPS = r"""(?:/[^\s"'$%*?{}\[\],)\\]*)?"""
 _PATH_UPWARD = re.compile(rf"\.\.(?<![\w.]\.\.)(?![\w.]){_STEPS}")
 _PATH_FROM_TOP = re.compile(rf"_repo_root\(\)\}}?({_STEPS})")
@@ -96,8 +98,14 @@ class Usage:
 
     def _find_callees(self, module: Path) -> list[Path]:
         files = [*self._files(module), module / UNIT_FILE]
-        sources = (source for file in files for source in _LOCAL_SOURCE.findall(self._text(file)))
-        return [Path(os.path.normpath(module / text.replace("\\", "/"))) for text in sources]
+        text = "\n".join(map(self._text, files))
+        sources = [source.replace("\\", "/") for source in _LOCAL_SOURCE.findall(text)]
+        if _COMPUTED_SOURCE.search(text):  # any path that is written may be the start of one
+            starts = {self._part(module, path) for path in _RELATIVE_PATH.findall(text)}
+            sources += (
+                str(f) for s in filter(self._holds, starts) for f in configured_folders(s, ())
+            )
+        return [Path(os.path.normpath(module / source)) for source in sources]
 
     def _unit_reads(self, unit: Path, given: Sequence[Path]) -> bool:
         """Terragrunt finds a file by its name in a folder above, or by a path that is written."""

@@ -9,15 +9,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfk8s_doctor.config.engine import (
+    STACK_SUFFIXES,
     Engine,
     configuration_files,
     configuration_names,
     is_configuration,
+    stack_files,
 )
 from tfk8s_doctor.config.loader import Loader
+from tfk8s_doctor.config.module import Module, dotted_name, literal_text
+from tfk8s_doctor.config.static import StaticScope
 from tfk8s_doctor.config.terragrunt import MARKERS, has_terragrunt
 from tfk8s_doctor.config.tree import local_source
-from tfk8s_doctor.hcl.syntax import Block, File
+from tfk8s_doctor.hcl.syntax import Block, File, TupleOf
+from tfk8s_doctor.hcl.walk import entry_of
+from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.boundary import absolute
 
@@ -75,11 +81,15 @@ def discover(
             "only .tofu files were found, and Terraform ignores them: try --engine tofu"
         )
     loader.read_ahead(path for group in files.values() for path in group)
-    blocks = {d: _blocks(group, loader) for d, group in files.items() if group or d in units}
+    blocks = {
+        d: _blocks(group, loader)
+        for d, group in files.items()
+        if group or d in units or stack_files(d)
+    }
     return [
         Folder(d, engines[d], True, found[d], units[d].borrowed)
         if d in units
-        else Folder(d, engines[d], d in named or _looks_like_root(d, blocks[d]), found[d])
+        else Folder(d, engines[d], _is_root(d, blocks[d], d in named), found[d])
         for d in _uncalled(blocks, named, units)
     ]
 
@@ -116,7 +126,7 @@ def _folders_with_configuration(
         directory = Path(name)
         entered = (f for f in folders if is_entered(directory / f, hidden))
         folders[:] = sorted(f for f in entered if not excluded(directory / f))
-        if any(is_configuration(file) or file in MARKERS for file in files):
+        if any(is_configuration(f) or f in MARKERS or f.endswith(STACK_SUFFIXES) for f in files):
             yield directory
 
 
@@ -132,7 +142,7 @@ def _uncalled(
     callees: dict[Path, list[Path]] = {}
     for directory, declared in blocks.items():
         start = (directory in units and units[directory].source) or directory
-        sources = [local_source(start, b) for b in declared if b.type == "module"]
+        sources = [local_source(start, source) for source in _sources(start, declared)]
         sources += [start] if start != directory else []
         real = (Path(os.path.realpath(source)) for source in sources if source)
         callees[directory] = [by_real_path[path] for path in real if path in by_real_path]
@@ -151,11 +161,38 @@ def _uncalled(
     return sorted(chosen)
 
 
-def _looks_like_root(directory: Path, blocks: list[Block]) -> bool:
+def _sources(directory: Path, blocks: list[Block]) -> list[str | None]:
+    """Those of a folder's module calls, with the defaults of its variables."""
+    module = Module(directory)
     for block in blocks:
-        nested = {inner.type for inner in block.body.blocks}
-        if block.type == "provider" or (
-            block.type == "terraform" and nested & {"backend", "cloud"}
-        ):
+        if block.type == "locals":
+            module.locals |= block.body.attributes
+        elif block.type == "variable" and block.labels:
+            module.variables[block.labels[0]] = block
+    scope = StaticScope.of_root(module, {}, Files(directory, ()))
+    try:
+        return [scope.text(block, "source") for block in blocks if block.type == "module"]
+    except (InputError, RecursionError):  # it is reported when the folder is checked
+        return []
+
+
+def _is_root(directory: Path, blocks: list[Block], is_named: bool) -> bool:
+    settings = [inner for b in blocks if b.type == "terraform" for inner in b.body.blocks]
+    providers = [block for block in blocks if block.type == "provider"]
+    if any(block.type in ("backend", "cloud") for block in settings):
+        return True
+    if _needs_a_caller(settings, providers):
+        return False
+    has_values = (file.name.endswith((".tfvars", ".tfvars.json")) for file in directory.iterdir())
+    return is_named or bool(providers) or any(has_values)
+
+
+def _needs_a_caller(settings: list[Block], providers: list[Block]) -> bool:
+    """Whether `configuration_aliases` lists a provider that no block here configures."""
+    own = {f"{''.join(b.labels)}.{literal_text(b.body.expression('alias'))}" for b in providers}
+    required = (block.body.attributes for block in settings if block.type == "required_providers")
+    for entry in (entry for entries in required for entry in entries.values()):
+        aliases = entry_of(entry.expression, "configuration_aliases")
+        if isinstance(aliases, TupleOf) and set(map(dotted_name, aliases.items)) - own:
             return True
-    return any(file.name.endswith((".tfvars", ".tfvars.json")) for file in directory.iterdir())
+    return False

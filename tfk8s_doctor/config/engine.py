@@ -10,6 +10,7 @@ from tfk8s_doctor.system.reader import Reader
 
 Engine: TypeAlias = Literal["terraform", "tofu"]
 CONFIGURATION_SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
+STACK_SUFFIXES = (".tfcomponent.hcl", ".tfdeploy.hcl", ".tfstack.hcl")
 
 
 def detect_engine(directory: Path, environment: Mapping[str, str], reader: Reader) -> Engine:
@@ -37,6 +38,10 @@ def configuration_names(directory: Path) -> list[str]:
             return sorted(e.name for e in named if not e.is_dir(follow_symlinks=False))
     except (OSError, ValueError):  # ValueError: a NUL in the path
         return []
+
+
+def stack_files(directory: Path) -> list[str]:
+    return sorted(f.name for f in directory.glob("*.hcl") if f.name.endswith(STACK_SUFFIXES))
 
 
 def configuration_files(directory: Path, engine: Engine) -> list[Path]:

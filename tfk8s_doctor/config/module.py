@@ -96,6 +96,11 @@ def dotted_name(expression: Expression | None) -> str | None:
     return ".".join(map(str, steps[:2])) if steps else None
 
 
+def is_proxy(provider: Block) -> bool:
+    """In a module, a block without settings only stands for its caller's."""
+    return not provider.body.blocks and provider.body.attributes.keys() <= {"alias", "version"}
+
+
 def instance_key(reference: Expression | None) -> Expression | None:
     """The key in `kubernetes.by_cluster[each.key]`."""
     return reference.key if isinstance(reference, Index) else None
@@ -111,6 +116,9 @@ def _add(module: Module, block: Block, overriding: bool) -> None:
             module.locals[name] = attribute
     elif block.type == "terraform":
         _add_settings(module, block.body)
+    elif block.type == "language":  # OpenTofu 1.12
+        versions = (b.body.expression("opentofu") for b in block.body.blocks_of("compatible_with"))
+        module.required_versions += filter(None, map(literal_text, versions))
     elif block.type == "moved":
         module.moved.append(block)
     elif block.type == "removed":

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfk8s_doctor.config.discovery import Folder
-from tfk8s_doctor.config.engine import Engine
+from tfk8s_doctor.config.engine import Engine, stack_files
 from tfk8s_doctor.config.inputs import VariableOption, read_inputs, variable_files
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.lockfile import Lock, read_lock_file
+from tfk8s_doctor.config.module import Module, is_proxy
 from tfk8s_doctor.config.terragrunt import has_terragrunt
 from tfk8s_doctor.config.tree import ModuleNode, TreeBuilder, downloaded_modules
 from tfk8s_doctor.hcl.syntax import File
@@ -43,6 +44,14 @@ class Root:
     terragrunt_files: tuple[File, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()  # what was not understood of those
     fully_read: bool = True  # False where Terragrunt adds Terraform that we lack
+
+    @property
+    def may_be_library(self) -> bool:
+        """It was named, or has a provider block, but has an interface and no world of its own."""
+        module = self.tree.module
+        configures = not all(map(is_proxy, module.providers.values()))
+        has_world = self.backend or module.backend or self.inputs or configures
+        return not self.is_root or (bool(module.variables or module.outputs) and not has_world)
 
     @property
     def reader(self) -> Reader:
@@ -77,13 +86,14 @@ def load_root(
     downloaded_for = directory
     if today and not data_dir.exists():
         data_dir, downloaded_for = today.data_dir, lender
-    tree = builder.build(module, downloaded_modules(data_dir, downloaded_for, loader.reader))
     inputs = {}
     if unit:
         inputs = unit.inputs(module, variables, lender)
     elif folder.is_root:
         sources = variable_files(directory, variables, lender)
         inputs = read_inputs(module, sources, environment, loader.reader, boundary)
+    downloads = downloaded_modules(data_dir, downloaded_for, loader.reader)
+    tree = builder.build(module, downloads, inputs)
     backend = module.backend and (module.backend.labels or (module.backend.type,))[0]
     root = Root(
         directory,
@@ -100,7 +110,17 @@ def load_root(
         read_lock_file(directory, loader.reader),
         None if backend == "local" else backend,
     )
+    if stack := stack_files(directory):
+        reason = "Stacks files are not read, so its components' modules are checked alone"
+        root = replace(root, unchecked=(Unchecked(stack[0], reason),), fully_read=False)
     return _of_unit(root, unit) if unit else root
+
+
+def empty_root(folder: Folder) -> Root:
+    """Stands for one that cannot be read."""
+    directory, boundary = folder.directory, Boundary.around(folder.directory, [folder.found_under])
+    tree, files = ModuleNode(Module(directory)), Files(directory, boundary.folders)
+    return Root(directory, tree, folder.engine, files, boundary, directory / ".terraform")
 
 
 def _unit_in(

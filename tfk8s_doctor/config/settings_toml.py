@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from tfk8s_doctor.model.conflicts import naming_conflicts
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
 
@@ -44,7 +45,8 @@ class Section:
             column = int(found[2]) if found and found[2] else 1
             reason = _POSITION.sub("", str(error))
             span = Span(str(file), line, column, line, column + 1)
-            raise InputError(f"this is not valid TOML: {reason}", span) from None
+            with naming_conflicts(source, str(file)):
+                raise InputError(f"this is not valid TOML: {reason}", span) from None
 
     def error(self, message: str, key: str | None = None, word: str | None = None) -> InputError:
         """Located at `word`, or else at the key, within the statement that sets the key."""

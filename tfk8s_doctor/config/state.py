@@ -18,6 +18,7 @@ from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.lang.values import Map, Seq, String, Value, from_python, marked
 from tfk8s_doctor.model.address import Address, parse_address
+from tfk8s_doctor.model.conflicts import CONFLICT, conflict_marker
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.secrecy import looks_secret
 
@@ -139,6 +140,8 @@ def parse_state(content: bytes, name: str) -> State:
     try:
         document = json.loads(content, parse_constant=lambda _: None, parse_float=_finite)
     except (ValueError, RecursionError):
+        if conflict_marker(content.decode(errors="replace")):
+            raise InputError(f"{name}: {CONFLICT}") from None
         raise InputError(
             f"{foreign}: it is not JSON, so it may be encrypted or cut short"
         ) from None

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from tfk8s_doctor.config.engine import Engine, configuration_files
 from tfk8s_doctor.config.loader import Loader
-from tfk8s_doctor.config.module import Module, literal_text
+from tfk8s_doctor.config.missing_folders import why_missing
+from tfk8s_doctor.config.module import Module
+from tfk8s_doctor.config.static import StaticScope
 from tfk8s_doctor.hcl.syntax import Block
+from tfk8s_doctor.lang.files import Files
+from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.boundary import Boundary, absolute
 from tfk8s_doctor.system.reader import Reader
@@ -32,14 +36,22 @@ class ModuleNode:
     prefix: str = ""  # what the addresses in it start with: "module.app.module.db."
     children: dict[str, ModuleNode] = field(default_factory=dict)
     unread: str | None = None  # why we lack its files; `module` is then empty
+    source: str | None = None  # None where it comes from a value that we cannot see
+    version: str | None = None
 
     @property
     def name(self) -> str:
         return self.prefix.removesuffix(".")
 
     @property
-    def source(self) -> str | None:
-        return literal_text(self.call.body.expression("source")) if self.call else None
+    def is_local(self) -> bool:
+        return local_source(Path(), self.source) is not None
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether its source names a local folder that is not there."""
+        folder = self.parent and local_source(self.parent.module.directory, self.source)
+        return bool(self.unread and folder and not os.path.lexists(folder))
 
     def walk(self) -> Iterator[ModuleNode]:
         yield self
@@ -54,8 +66,8 @@ class ModuleNode:
             node = node.parent
 
 
-def local_source(directory: Path, call: Block) -> Path | None:
-    source = (literal_text(call.body.expression("source")) or "").replace("\\", "/")
+def local_source(directory: Path, written: str | None) -> Path | None:
+    source = (written or "").replace("\\", "/")
     is_local = source in (".", "..") or source.startswith(("./", "../"))
     return absolute(directory / source) if is_local and "\0" not in source else None
 
@@ -74,19 +86,26 @@ class TreeBuilder:
         self._calls = self._declarations = 0
         self._folders: dict[Path, _Folder] = {}  # a module may be called thousands of times
 
-    def build(self, module: Module, downloads: dict[str, Path]) -> ModuleNode:
+    def build(
+        self, module: Module, downloads: dict[str, Path], inputs: Mapping[str, Value]
+    ) -> ModuleNode:
         self._downloads = downloads
         root = ModuleNode(module)
-        self._add_children(root, (module.directory.resolve(),))
+        files = Files(module.directory, self.boundary.folders, self._loader.reader)
+        scope = StaticScope.of_root(module, inputs, files)
+        self._add_children(root, scope, (module.directory.resolve(),))
         return root
 
-    def _add_children(self, node: ModuleNode, callers: tuple[Path, ...]) -> None:
+    def _add_children(
+        self, node: ModuleNode, scope: StaticScope, callers: tuple[Path, ...]
+    ) -> None:
         for name, call in node.module.calls.items():
             self._calls += 1
             if self._calls > MOST_MODULE_CALLS:
                 message = f"this root makes more than {MOST_MODULE_CALLS:,} module calls"
                 raise InputError(message, call.header)
             child = ModuleNode(Module(Path()), node, call, f"{node.prefix}module.{name}.")
+            child.source, child.version = scope.text(call, "source"), scope.text(call, "version")
             node.children[name] = child
             located = self._locate(child, node, call)
             if isinstance(located, str):
@@ -98,16 +117,18 @@ class TreeBuilder:
             if self._declarations > MOST_DECLARATIONS:
                 message = f"this root's modules make more than {MOST_DECLARATIONS:,} declarations"
                 raise InputError(message, call.header)
-            self._add_children(child, (*callers, located.real))
+            self._add_children(child, scope.called(call, child.module), (*callers, located.real))
 
     def _locate(self, child: ModuleNode, parent: ModuleNode, call: Block) -> _Folder | str:
         """The module's folder, or why it cannot be read."""
         if "source" not in call.body.attributes:
             raise InputError("this module call has no source", call.header)
-        directory = local_source(parent.module.directory, call)
+        directory = local_source(parent.module.directory, child.source)
         if directory is None:
             directory = self._downloads.get(".".join(child.name.split(".")[1::2]))
             if directory is None or not configuration_files(directory, self._engine):
+                if child.source is None:
+                    return "its source depends on a value that we cannot see; --var can give it"
                 return f"it is not downloaded; run `{self._engine} get` or `{self._engine} init`"
         if directory in self._folders:
             return self._folders[directory]
@@ -117,8 +138,7 @@ class TreeBuilder:
             # Terraform accepts an empty one, which is often a git submodule not checked out.
             if os.path.isdir(directory):  # noqa: PTH112 (it never raises)
                 return "the module's folder holds no Terraform files"
-            where = call.body.attributes["source"].span
-            raise InputError("the module's folder does not exist", where)
+            return why_missing(directory, child.source or "", call.body.attributes["source"].span)
         self.boundary = self.boundary.including(directory)
         module = self._loader.module(directory, self._engine, self.boundary)
         return self._folders.setdefault(directory, _Folder(module, directory.resolve()))

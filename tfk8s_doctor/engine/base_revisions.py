@@ -11,7 +11,7 @@ from pathlib import Path
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.git import Git
 from tfk8s_doctor.config.history import Revision
-from tfk8s_doctor.config.root import Root
+from tfk8s_doctor.config.root import Root, empty_root
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.boundary import repository_of
 from tfk8s_doctor.system.reader import Reader
@@ -43,8 +43,26 @@ class BaseRevisions:
         except InputError:
             # This change may be what fixes it, so nothing can be told of what it brings.
             return today, f"that all is applied, as the root in {name} cannot be read"
+        _refuse_deleted_modules(earlier, today)
         earlier.files.pose_as(revision.repository, revision.folder)
         return earlier, f"that {name} is applied"
+
+    def failed_before(
+        self, folder: Folder, error: InputError, load: Callable[[Folder, Root], Root]
+    ) -> bool:
+        """Whether a root that cannot be read is untouched, and could not be read then either."""
+        revision = self._revision(folder)
+        at_fault = Path(error.span.path).parent if error.span else folder.directory
+        if not at_fault.resolve().is_relative_to(revision.repository):
+            return False
+        directory = revision.counterpart(folder.directory)
+        if directory is None or not all(map(revision.is_untouched, {folder.directory, at_fault})):
+            return False
+        try:
+            load(replace(folder, directory=directory, found_under=directory), empty_root(folder))
+        except InputError as earlier:
+            return earlier.message == error.message
+        return False
 
     def _revision(self, folder: Folder) -> Revision:
         repository = repository_of(folder.directory.resolve())
@@ -61,6 +79,15 @@ class BaseRevisions:
         copy = Path(name).resolve() / repository.name
         (copy / ".git").mkdir(parents=True)  # marks the edge that `file()` may not cross
         return Revision(repository, self._ref, copy, self._reader)
+
+
+def _refuse_deleted_modules(earlier: Root, today: Root) -> None:
+    """A folder that git held is not one that is fetched later."""
+    was_read = {node.name for node in earlier.tree.walk() if node.is_local and not node.unread}
+    for node in today.tree.walk():
+        if node.is_missing and node.call and node.name in was_read:
+            where = node.call.body.attributes["source"].span
+            raise InputError("this change removes the module's folder", where)
 
 
 def _repository_of_ref(repository: Path) -> Path:

@@ -14,6 +14,8 @@ from tfk8s_doctor.engine.ignore_audit import audit
 from tfk8s_doctor.engine.outcome import RootOutcome, outcome_of
 from tfk8s_doctor.engine.result import Result, RootResult
 from tfk8s_doctor.engine.run import Run
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.system.boundary import relative, repository_of
 
 _FEWEST_ROOTS_IN_PARALLEL = 6
@@ -54,7 +56,16 @@ def _outcome(run: Run, checks_all_found: bool, folder: Folder) -> RootOutcome:
         whole = checks_all_found and top.is_relative_to(folder.found_under)
         return replace(outcome, audit=audit(check, top if whole else folder.directory))
     except EXPECTED as error:
+        if isinstance(error, InputError) and run.failed_before(folder, error):
+            return _unreadable_before(folder, failure_of(error))
         return _failed(folder, failure_of(error))
+
+
+def _unreadable_before(folder: Folder, failure: Failure) -> RootOutcome:
+    place = f"{failure.where.span.path}:{failure.where.span.line}: " if failure.where else ""
+    reason = f"it could not be read before this change either ({place}{failure.message})"
+    unchecked = (Unchecked("the root", reason),)
+    return RootOutcome(result=RootResult(relative(folder.directory), unchecked=unchecked))
 
 
 def _failed(folder: Folder, failure: Failure) -> RootOutcome:

@@ -190,6 +190,9 @@ class Run:
             settings,
         )
 
+    def failed_before(self, folder: Folder, error: InputError) -> bool:
+        return self._base is not None and self._base.failed_before(folder, error, self.load)
+
     def _assumed_applied(self, graph: Graph) -> Targeting | None:
         known = [target for target in self._targets if Targeting(graph, [target]).nodes]
         # With several roots, an address may be meant for another.

@@ -19,6 +19,7 @@ from tfk8s_doctor.hcl.syntax import (
     Template,
     TupleOf,
 )
+from tfk8s_doctor.model.conflicts import naming_conflicts
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
 
@@ -122,7 +123,9 @@ _SCHEMAS = {
     "backend": _Schema(1, {"workspaces": "constants"}, other_arguments=_constant),
     "cloud": _Schema(0, {"workspaces": "constants"}, other_arguments=_constant),
     "variable": _Schema(1, {"validation": "plain"}, {"type": _code}, _constant),
-    "output": _Schema(1, _CONDITIONS, {"depends_on": _code, "description": _constant}),
+    "output": _Schema(
+        1, _CONDITIONS, {"depends_on": _code, "description": _constant, "type": _code}
+    ),
     "module": _Schema(
         1,
         arguments={
@@ -161,7 +164,7 @@ def parse_json_variables(text: str, path: str) -> File:
 
 
 def _file(text: str, path: str, schema: _Schema) -> File:
-    with collector_paused():
+    with collector_paused(), naming_conflicts(text, path):
         return File(path, _body(read_json(text, path), schema), ())
 
 

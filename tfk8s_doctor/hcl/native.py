@@ -9,6 +9,7 @@ from tfk8s_doctor.hcl.lalr import parse_tokens
 from tfk8s_doctor.hcl.scan import Scanner
 from tfk8s_doctor.hcl.syntax import Expression, File
 from tfk8s_doctor.hcl.tokens import Token
+from tfk8s_doctor.model.conflicts import naming_conflicts
 from tfk8s_doctor.model.span import Span
 
 
@@ -25,7 +26,7 @@ def collector_paused() -> Iterator[None]:
 
 
 def parse_file(text: str, path: str) -> File:
-    with collector_paused():
+    with collector_paused(), naming_conflicts(text, path):
         scanner = Scanner(text, path)
         return File(path, parse_tokens(scanner.body(), "start"), tuple(scanner.comments))
 

@@ -27,12 +27,13 @@ class LimitError(InputError):
 class Budget:
     """A step is an expression evaluated, or an item made."""
 
-    __slots__ = ("_loops", "_references", "_turns", "steps")
+    __slots__ = ("_loops", "_suspended", "_turns", "steps")
 
     def __init__(self) -> None:
         self.steps = 0
-        self._turns = self._references = 0
+        self._turns = 0
         self._loops: list[int] = []  # for each open one, its length times those around it
+        self._suspended: list[tuple[list[int], int]] = []  # those two, for each open reference
 
     def spend(self, steps: int, span: Span) -> None:
         self.steps += steps
@@ -69,13 +70,15 @@ class Budget:
         self._loops.pop()
 
     def enter_reference(self, span: Span) -> None:
-        if self._references >= LONGEST_REFERENCE_CHAIN:
+        if len(self._suspended) >= LONGEST_REFERENCE_CHAIN:
             message = f"this ends a chain of more than {LONGEST_REFERENCE_CHAIN} references"
             raise LimitError(message, span)
-        self._references += 1
+        # What it names is worked out once, however many turns the loops around it make.
+        self._suspended.append((self._loops, self._turns))
+        self._loops = []
 
     def leave_reference(self) -> None:
-        self._references -= 1
+        self._loops, self._turns = self._suspended.pop()
 
     def _extent(self, value: Value) -> tuple[int, int]:
         """Its size and depth. A collection keeps them, so a shared one is measured once."""

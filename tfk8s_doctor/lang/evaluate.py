@@ -26,6 +26,7 @@ from tfk8s_doctor.lang.values import (
     Null,
     Number,
     Opaque,
+    Origin,
     Seq,
     String,
     Unknown,
@@ -74,6 +75,9 @@ class Evaluator:
         try:
             return _HANDLERS[type(expression)](self, expression, bindings)
         except EvalError as error:
+            if error.kind == "limit":
+                origin = Origin("other", "a value", f"is past a limit: {error}", expression.span)
+                return Opaque(object(), (origin,))
             error.span = error.span or expression.span
             raise
 
@@ -268,7 +272,8 @@ class Evaluator:
 
     def render(self, template: String, variables: Mapping[str, Value]) -> Value:
         if self._template_depth >= DEEPEST_TEMPLATE_CALL:
-            raise EvalError(f"templates call each other more than {DEEPEST_TEMPLATE_CALL} deep")
+            message = f"templates call each other more than {DEEPEST_TEMPLATE_CALL} deep"
+            raise EvalError(message, kind="limit")
         path = template.lines.path if template.lines and template.lines.lines is None else ""
         try:
             parsed = _parsed_template(template.text, path)

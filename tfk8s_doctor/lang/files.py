@@ -158,7 +158,8 @@ def _alternatives(pattern: str) -> list[str]:
         else:
             done.append(current)
         if len(pending) + len(done) > MOST_GLOB_ALTERNATIVES:
-            raise EvalError(f"this pattern has more than {MOST_GLOB_ALTERNATIVES} alternatives")
+            message = f"this pattern has more than {MOST_GLOB_ALTERNATIVES} alternatives"
+            raise EvalError(message, kind="limit")
     return done
 
 

@@ -19,7 +19,9 @@ def concatenate(parts: Sequence[tuple[Value, Span]], span: Span) -> Value:
     if any(isinstance(value, Unknown) for value in values):
         return _unknown_text(values)
     if sum(len(value.text) for value in values if isinstance(value, String)) > LONGEST_STRING:
-        raise EvalError(f"this string is longer than {LONGEST_STRING >> 20} MiB", span)
+        raise EvalError(
+            f"this string is longer than {LONGEST_STRING >> 20} MiB", span, kind="limit"
+        )
     pieces = [
         value.text if isinstance(value, String) else value
         for value in values

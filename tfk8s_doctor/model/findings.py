@@ -82,4 +82,5 @@ class Unchecked:
     unanswered: bool = False
     # The custom kind that nothing in this root installs, as group and kind.
     wanted_kind: tuple[str, str] | None = None
+    lacks_schema: bool = False  # all was checked but its fields
     root: str = ""

@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.lang.types import DYNAMIC
 from tfk8s_doctor.lang.values import Null, Opaque, Origin, Unknown, Value, marked
 from tfk8s_doctor.plan.instance import Instance
@@ -17,8 +16,8 @@ if TYPE_CHECKING:
 class AbsentModule(Instance):
     @cached_property
     def entry(self) -> ModuleEntry | None:
-        source = literal_text(self.block.body.expression("source"))
-        return self.plan.world.catalog.module(source) if source else None
+        call = self.scope.node.children[self.block.labels[0]]
+        return self.plan.world.catalog.module(call.source) if call.source else None
 
     @cached_property
     def switched_on(self) -> bool | None:

@@ -128,11 +128,14 @@ class Plan:
 
     def declares(self, address: Address) -> bool | None:
         """Whether the configuration has this instance. None where we cannot list them."""
+        node: ModuleNode | None = self.root.tree
+        for step in address.steps:  # a block that is gone has no instances, whatever the keys
+            if node and not node.unread:
+                if step.name not in node.module.resources and step.name[7:] not in node.children:
+                    return False
+                node = node.children.get(step.name[7:]) if step.name.startswith("module.") else None
         scope = self.scope
         for step in address.steps:
-            module = scope.node.module
-            if step.name not in module.resources and step.name[7:] not in module.calls:
-                return False
             if scope.expansion(step.name).condition:
                 return None
             member = scope.member(step)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tfk8s_doctor.config.module import dotted_name, instance_key, literal_text
+from tfk8s_doctor.config.module import dotted_name, instance_key, is_proxy, literal_text
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block, Expression, ObjectOf
 
@@ -43,7 +43,7 @@ def resolve(module: ModuleNode, name: str, key: Expression | None = None) -> Pro
     local_name, _, alias = name.partition(".")
     source = source_of(module, local_name)
     block = module.module.providers.get(name)
-    if module.parent is None or (block and not _is_proxy(block)):
+    if module.parent is None or (block and not is_proxy(block)):
         return ProviderConfig(module, name, source, block, key)
     reference = _passed_references(module).get(name)
     if passed := dotted_name(reference):
@@ -86,7 +86,3 @@ def constraint_on(tree: ModuleNode, source: str) -> str:
             if source_of(node, block.labels[0]) == source:
                 clauses.append(literal_text(block.body.expression("version")))
     return ", ".join(filter(None, clauses))
-
-
-def _is_proxy(block: Block) -> bool:
-    return not block.body.blocks and block.body.attributes.keys() <= {"alias", "version"}

@@ -170,8 +170,16 @@ class ModuleInstance:
         expression = block.body.expression("value") if block else None
         if block is None or expression is None:
             return None
-        value = self.once(f"output.{name}", block.header, partial(self.evaluate, expression))
+        value = self.once(f"output.{name}", block.header, partial(self._output, block, expression))
         return marked(value, is_literally(block.body.expression("sensitive"), True))
+
+    def _output(self, block: Block, expression: Expression) -> Value:
+        constraint = read_constraint(block.body.expression("type"), constant)
+        try:
+            return constraint.apply(self.evaluate(expression))
+        except EvalError as error:
+            message = f"the output {block.labels[0]} does not fit its type: {error}"
+            return self.plan.errors.record(EvalError(message, block.header))
 
     def _variable(self, name: str) -> Value:
         block = self.node.module.variables[name]

@@ -60,7 +60,10 @@ def _doubts(inventory: Inventory, obj: KubeObject, status: KindStatus) -> list[s
         assumed = isinstance(status.answer, Absent) and status.answer.if_recent
         release = removed_in(obj.gvk) if assumed and obj.gvk else None
         older = clusters_older_than(inventory.plan, release) if release else []
-        return [f"{cluster.address} may run an older release" for cluster in older]
+        doubts = [f"{cluster.address} may run an older release" for cluster in older]
+        if release and any(old.config.gvk == obj.gvk for old in inventory.prior_objects):
+            doubts.append("it was in use already, so the cluster may run an older release")
+        return doubts
     if status.other_versions:
         sure = all(
             i.installation.certain and not i.instance.conditions for i in status.other_versions

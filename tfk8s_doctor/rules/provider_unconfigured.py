@@ -11,11 +11,13 @@ ID = "provider-unconfigured"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    plan = inventory.plan
-    for obj in inventory.declared:
-        provider, config = obj.provider, obj.provider.config
-        # A module that is checked alone gets its providers from a caller.
-        if not provider.unconfigured or not plan.root.is_root or provider.is_alpha:
+    if inventory.plan.root.may_be_library:  # which gets its providers from a caller
+        return
+    # Each provider's first manifest, since that fails soonest, or else its first object.
+    users = {obj.provider: obj for obj in [*inventory.declared[::-1], *inventory.manifests[::-1]]}
+    for provider, obj in users.items():
+        config = provider.config
+        if not provider.unconfigured or provider.is_alpha:
             continue
         local_name = config.name.partition(".")[0]
         blocks = config.owner.module.providers

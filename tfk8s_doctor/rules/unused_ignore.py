@@ -46,7 +46,8 @@ def can_be_judged(ignore: Ignore, rule: Rule, inventory: Inventory) -> bool:
         return not ignore.nodes or ignore.holds(address)
 
     # A missing CRD is no gap: whether this root installs one is all that the files decide.
-    if any(concerned(item.address) and not item.wanted_kind for item in unchecked(inventory)):
+    gaps = (item for item in unchecked(inventory) if not (item.wanted_kind or item.lacks_schema))
+    if any(concerned(item.address) for item in gaps):
         return False
     blocks = plan.graph.nodes.items()
     resources = (name for name, node in blocks if node.kind == "resource" and ignore.holds(name))

@@ -294,7 +294,7 @@ def test_what_is_not_understood_is_listed_and_causes_no_finding(tmp_path, unit, 
 @pytest.mark.parametrize(
     ("unit", "line", "words"),
     [
-        (SOURCE.replace("app", "gone"), 2, "does not exist"),
+        (SOURCE.replace("app", "pap"), 2, "does not exist"),
         ('include {\n  path = "../gone.hcl"\n}', 2, "does not exist"),
         ('include {\n  path = "terragrunt.hcl"\n}', 2, "includes itself"),
         (INCLUDE.replace("}", '  merge_strategy = "wide"\n}'), 3, "shallow, deep, no_merge"),
@@ -362,3 +362,15 @@ def test_a_new_unit_of_an_old_module_is_a_first_apply(tmp_path):
 def test_split_declines_a_unit(tmp_path):
     result = run(project(tmp_path, OPERATOR + ISSUER), "split", "live/prod")
     assert (result.exit_code, "Terragrunt" in result.stderr) == (2, True)
+
+
+def test_an_autoinclude_lies_over_the_unit(tmp_path):
+    more = {"live/prod/terragrunt.autoinclude.hcl": 'inputs = { a = "stack" }'}
+    project(tmp_path, declared("a", "b"), 'inputs = { a = "own", b = "own" }', **more)
+    assert inputs_of(tmp_path) == {"a": "stack", "b": "own"}
+
+
+def test_an_empty_variable_is_not_an_unset_one(tmp_path, monkeypatch):
+    monkeypatch.setenv("ISSUER", "")
+    project(tmp_path, declared("a"), 'inputs = { a = get_env("ISSUER", "on") }')
+    assert inputs_of(tmp_path) == {"a": ""}

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 UNIT_FILE = "terragrunt.hcl"
+AUTOINCLUDE_FILE = "terragrunt.autoinclude.hcl"  # what a stack lays over a unit
 # Their folders are listed as unchecked.
 UNREAD_FILES = ("terragrunt.hcl.json", "terragrunt.stack.hcl")
 MARKERS = (UNIT_FILE, *UNREAD_FILES)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.module import literal_text
+from tfk8s_doctor.config.terragrunt import AUTOINCLUDE_FILE, UNIT_FILE
 from tfk8s_doctor.config.terragrunt.functions import TerragruntEvaluator
 from tfk8s_doctor.config.terragrunt.merging import merged
 from tfk8s_doctor.hcl.syntax import Block, Body, Expression, File, ObjectOf
@@ -127,13 +128,22 @@ class Configuration:
     @cached_property
     def layers(self) -> list[Configuration]:
         """Weakest first. Terragrunt allows one level of includes."""
-        return [*(parent for _, parent, _ in self.parents() if parent), self]
+        parents = (parent for _, parent, _ in self.parents())
+        return list(filter(None, [*parents, self, self.autoinclude]))
+
+    @cached_property
+    def autoinclude(self) -> Configuration | None:
+        path = self.directory / AUTOINCLUDE_FILE
+        applies = self.path == self.directory / UNIT_FILE and os.path.lexists(path)
+        return self.unit_files.configuration(path, self.directory) if applies else None
 
     def inputs(self) -> Value:
         inputs: Value = self._own("inputs")
         for block, parent, deep in reversed(list(self.parents())):
             theirs = parent._own("inputs") if parent else _unread(block)
             inputs = merged(theirs, inputs, deep=deep)
+        if self.autoinclude:
+            inputs = merged(inputs, self.autoinclude._own("inputs"), deep=False)
         return inputs
 
     def source(self) -> tuple[Value, Span] | None:

@@ -88,8 +88,8 @@ def _find_in_parent_folders(config: Configuration, arguments: list[Value]) -> Pa
 
 def _get_env(config: Configuration, arguments: list[Value]) -> Value:
     name = _text(arguments)
-    if text := config.unit_files.environment.get(name):
-        if looks_secret(name) or not _HARMLESS_VALUE.fullmatch(text):
+    if (text := config.unit_files.environment.get(name)) is not None:
+        if text and (looks_secret(name) or not _HARMLESS_VALUE.fullmatch(text)):
             raise Uncomputable("may give a secret, so it is not read")
         return String(text)
     if arguments[1:] and arguments[1] != String(""):  # an empty default only stands in

@@ -15,6 +15,7 @@ from tfk8s_doctor.config.inputs import (
     variable_files,
 )
 from tfk8s_doctor.config.loader import Loader
+from tfk8s_doctor.config.missing_folders import why_missing
 from tfk8s_doctor.config.module import Module, assemble
 from tfk8s_doctor.config.terragrunt import UNIT_FILE, UNREAD_FILES, variables
 from tfk8s_doctor.config.terragrunt.configuration import Configuration, UnitFiles
@@ -94,7 +95,7 @@ class Unit:
         if self.boundary.is_repository and not self.boundary.holds(path):
             return "the source is outside the repository"
         if not os.path.lexists(path):
-            raise InputError("the source's folder does not exist", span)
+            return why_missing(path, text, span)
         if path.is_file():
             return self.directory if path.parent == self.directory else "the source is an archive"
         return path

@@ -110,7 +110,7 @@ class _Reader:
     def _value(self, depth: int) -> Value:
         span = self._span()
         if depth > DEEPEST_NESTING:
-            raise self._failure(f"it nests more than {DEEPEST_NESTING} deep")
+            raise EvalError(f"this JSON nests more than {DEEPEST_NESTING} deep", kind="limit")
         if self._take("{"):
             return self._object(depth, span)
         if self._take("["):

@@ -10,6 +10,7 @@ from enum import Enum
 from tfk8s_doctor.lang.codecs.tokens import TOKEN, Encoded, Tokens
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.values import Opaque, String, Value, marked
+from tfk8s_doctor.model.conflicts import CONFLICT, conflict_marker
 from tfk8s_doctor.model.span import LineMap
 
 _SEPARATOR = re.compile(r"^---(?:[ \t]+(?:#.*)?)?\r?$\n?", re.MULTILINE)
@@ -24,7 +25,7 @@ class Dialect(Enum):
 
 
 def decode_documents(text: String | Opaque, dialect: Dialect) -> list[Value] | None:
-    """One value for each document, null for an empty one. None if opaque parts hide the shape."""
+    """One value for each document, null for an empty one. None if we cannot see the shape."""
     documents = _decode(text, dialect)
     if documents is None:
         return None
@@ -77,7 +78,15 @@ def _decode(text: String | Opaque, dialect: Dialect) -> list[Value] | None:
     source = tokens.hide(text)
     kubernetes = dialect is Dialect.KUBERNETES
     if isinstance(text, String):
-        return read(source, tokens, text.lines, kubernetes)
+        try:
+            return read(source, tokens, text.lines, kubernetes)
+        except EvalError as error:
+            if error.kind == "limit":
+                return None
+            if conflict := conflict_marker(source):
+                where = text.lines.span(conflict) if text.lines else None
+                raise EvalError(CONFLICT, kind="bad-document", source=where) from None
+            raise
     hidden = [part for part in text.parts or (text,) if isinstance(part, Opaque)]
     one_value = len(hidden) == 1 and isinstance(hidden[0].identity, Encoded)
     if not one_value and not TOKEN.sub("", source).strip():

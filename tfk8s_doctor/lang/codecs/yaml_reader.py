@@ -128,7 +128,7 @@ class _Reader:
 
     def _begin(self, event: Any) -> None:
         if len(self._open) > DEEPEST_NESTING:
-            raise self.failure(f"it nests more than {DEEPEST_NESTING} deep", event.start_mark)
+            raise EvalError(f"this YAML nests more than {DEEPEST_NESTING} deep", kind="limit")
         if event.tag not in (None, TAG_PREFIX + "map", TAG_PREFIX + "seq") and not self._kubernetes:
             raise self.failure("Terraform does not support this tag", event.start_mark)
         self._anchors.pop(event.anchor, None)
@@ -154,9 +154,9 @@ class _Reader:
         self._size_from_aliases += size
         if self._size_from_aliases > MOST_VALUES_FROM_ALIASES:
             problem = f"its aliases expand to more than {MOST_VALUES_FROM_ALIASES:,} values"
-            raise self.failure(problem, event.start_mark)
+            raise EvalError(problem, kind="limit")
         if len(self._open) + depth > DEEPEST_NESTING + 1:
-            raise self.failure(f"it nests more than {DEEPEST_NESTING} deep", event.start_mark)
+            raise EvalError(f"this YAML nests more than {DEEPEST_NESTING} deep", kind="limit")
         self._add(value, None, size, depth)
 
     def _mapping(self, done: _Collection) -> Value:
@@ -180,7 +180,7 @@ class _Reader:
 
     def _merge(self, entries: dict[str, Value], merged: Value, into: _Collection) -> bool:
         """Whether all the keys that it brings are known."""
-        sources = merged.items if self._kubernetes and isinstance(merged, Seq) else (merged,)
+        sources = merged.items if isinstance(merged, Seq) else (merged,)
         for source in reversed(sources):
             if isinstance(source, Map):
                 entries.update(source.entries)

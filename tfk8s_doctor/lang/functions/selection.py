@@ -113,8 +113,8 @@ def distinct(sequence: Value) -> Value:
 
 @function("contains", DYNAMIC, DYNAMIC, nullable=True, copes="all")
 def contains(sequence: Value, wanted: Value) -> Value:
-    if isinstance(sequence, Null) or isinstance(wanted, Null):
-        raise EvalError("neither argument may be null")
+    if isinstance(sequence, Null):  # from Terraform 1.16, it can look for a null
+        raise EvalError("the list must not be null")
     if isinstance(gap := first_gap(sequence, wanted), Unknown):
         return blocked("contains", gap, type=_unless_dynamic(BOOL, sequence, wanted))
     expect(sequence, "list", "set", "tuple")

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import networkx as nx
 
-from tfk8s_doctor.config.tree import ModuleNode, local_source
+from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.inventory.providers import family_of
 from tfk8s_doctor.model.address import Address, Key, quote
 from tfk8s_doctor.plan.graph import CALL, Graph
@@ -93,10 +93,7 @@ def _met_by_chance(first_apply: FirstApply, layering: Layering) -> Iterator[Wait
 
 
 def is_remote(module: ModuleNode) -> bool:
-    return any(
-        inner.call and inner.parent and not local_source(inner.parent.module.directory, inner.call)
-        for inner in module.ancestors()
-    )
+    return any(inner.call and not inner.is_local for inner in module.ancestors())
 
 
 class _Solver:

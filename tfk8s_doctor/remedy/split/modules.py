@@ -135,7 +135,7 @@ class LayerModules:
     def _edit_call(self, editor: Editor, child: ModuleNode, block: Block) -> None:
         assert child.parent and child.call
         arguments, placement = block.body.attributes, self.placements.get(child)
-        called = local_source(child.parent.module.directory, child.call)
+        called = local_source(child.parent.module.directory, child.source)
         if "source" in arguments and (placement or called):
             folder = placement.folder if placement else called and called.resolve()
             assert folder is not None

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfk8s_doctor.config.tree import ModuleNode, local_source
+from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.editor import unused_name
 from tfk8s_doctor.remedy.split.blueprint import Blueprint
 from tfk8s_doctor.remedy.split.layering import is_remote
@@ -76,7 +76,7 @@ class Placer:
         assert module.parent and module.call
         if not self._contents.has_whole(module):
             return False
-        if local_source(module.parent.module.directory, module.call) is None:
+        if not module.is_local:
             return True
         if is_remote(module) or self._site.mirrored(module.module.directory.resolve()):
             return False

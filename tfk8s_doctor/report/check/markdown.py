@@ -35,12 +35,9 @@ def render(result: Result, most_bytes: int | None = None) -> str:
 
 
 def _blocks(result: Result, places: Places, brief: bool) -> Iterator[str]:
-    page = Page(WIDEST)
-    text.add_summary(page, result, verbose=True)
-    totals, *rest = page.plain().splitlines()
-    yield f"## tfk8s-doctor: {prose(totals.removesuffix('.'))}"
-    if rest:
-        yield prose(" ".join(rest))
+    yield f"## tfk8s-doctor: {prose(text.totals_of(result)[0])}"
+    if extent := " ".join(text.extent_of(result, listed_above=True)):
+        yield prose(extent)
     for root in sorted(result.roots, key=_urgency):
         if not (root.failure or root.findings or root.unchecked):
             continue

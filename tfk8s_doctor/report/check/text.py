@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 from collections import Counter
+from collections.abc import Iterable
 
 from tfk8s_doctor.engine.failures import Failure
 from tfk8s_doctor.engine.result import Diagnostic, Result, RootResult, by_cause
@@ -15,7 +16,7 @@ from tfk8s_doctor.report.page import Page
 from tfk8s_doctor.report.way_out import add_way_out
 
 STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
-_MOST_UNCHECKED_REASONS = 8
+_MOST_UNCHECKED_REASONS = 3
 _LONGEST_ADDRESS = 160
 _MOST_TARGETS = 3
 _DIGITS = re.compile(r"[0-9]+")
@@ -24,19 +25,49 @@ _DIGITS = re.compile(r"[0-9]+")
 def render(result: Result, width: int = 80, *, verbose: bool = False) -> Page:
     page = Page(width)
     several = len(result.roots) > 1
+    advised: set[tuple[str, str]] = set()
     for root in result.roots:
-        if several and (root.findings or root.failure or (verbose and root.unchecked)):
+        listed_here = [item for item in root.unchecked if verbose or item.unanswered or not several]
+        in_full = [finding for finding in root.findings if verbose or not _is_brief(finding)]
+        if several and (in_full or root.failure or listed_here):
             page.gap()
             page.line((f"== {root.root} ==", "bold"))
         if root.failure:
             add_failure(page, root.failure)
-        for group in by_cause(root.findings):
-            add_entry(page, group, verbose)
-        if verbose or root.findings or not several:
-            _add_unchecked(page, root.unchecked, verbose)
-        add_way_out(page, root)
+        for group in by_cause(in_full):
+            add_entry(page, group, verbose, None if verbose else advised)
+        if not (verbose or several):
+            _add_brief_entries(page, root.findings)
+        _add_unchecked(page, listed_here, verbose)
+        if in_full or not (several and root.findings):
+            add_way_out(page, root)
+    if several and not verbose:
+        _add_brief_entries(page, result.findings)
+    if rules := {finding.rule for finding in result.findings}:
+        page.gap()
+        page.prose(f"`tfk8s-doctor explain {'RULE' if len(rules) > 1 else min(rules)}` says more.")
     add_summary(page, result, verbose)
     return page
+
+
+def _is_brief(finding: Diagnostic) -> bool:
+    return finding.rebuild_only and finding.severity != "error"
+
+
+def _add_brief_entries(page: Page, findings: Iterable[Diagnostic]) -> None:
+    if groups := by_cause(filter(_is_brief, findings)):
+        page.gap()
+        page.line(("Only on a first apply or a rebuild", "bold"), " (-v says more)")
+    for group in groups:
+        first, others = group[0], len({item.address for item in group}) - 1
+        span = first.primary.span
+        is_in_root = first.root == "." or span.path.startswith(f"{first.root}/")
+        page.line(
+            (f"  {first.severity}[{first.rule}]", STYLES[first.severity]),
+            f" {span.path}:{span.line} {_brief(first.address)}",
+            f" and {others} more" if others else "",
+            "" if is_in_root else f", in {first.root}",
+        )
 
 
 def add_failure(page: Page, failure: Failure) -> None:
@@ -45,7 +76,13 @@ def add_failure(page: Page, failure: Failure) -> None:
     page.sources(failure.where)
 
 
-def add_entry(page: Page, group: list[Diagnostic], verbose: bool = False) -> None:
+def add_entry(
+    page: Page,
+    group: list[Diagnostic],
+    verbose: bool = False,
+    advised: set[tuple[str, str]] | None = None,
+) -> None:
+    """`advised` holds the rules and their advice that the page has already, and need not repeat."""
     group = sorted(group, key=lambda item: (item.primary.span, _in_counting_order(item.address)))
     first = group[0]
     page.gap()
@@ -68,8 +105,10 @@ def add_entry(page: Page, group: list[Diagnostic], verbose: bool = False) -> Non
         more = f" and {len(options) - len(shown)} more" if shown != options else ""
         lead = "If so, apply first" if first.severity == "note" else "Apply first"
         _add_item(page, lead, " ".join(shown) + more)
-    if first.advice:
+    if first.advice and (first.replacement or (first.rule, first.advice) not in (advised or ())):
         _add_item(page, "Advice", first.advice)
+    if advised is not None:
+        advised.add((first.rule, first.advice))
     if first.replacement and first.replacement not in first.advice:
         page.code(first.replacement, 6)
 
@@ -101,7 +140,7 @@ def _brief(address: str) -> str:
     return address if len(address) <= _LONGEST_ADDRESS else address[:_LONGEST_ADDRESS] + "..."
 
 
-def _add_unchecked(page: Page, unchecked: tuple[Unchecked, ...], verbose: bool) -> None:
+def _add_unchecked(page: Page, unchecked: list[Unchecked], verbose: bool) -> None:
     reasons: dict[str, list[str]] = {}
     for item in sorted(unchecked, key=lambda item: not item.unanswered):
         reasons.setdefault(item.reason, []).append(_brief(item.address))
@@ -114,10 +153,11 @@ def _add_unchecked(page: Page, unchecked: tuple[Unchecked, ...], verbose: bool) 
         names = listed(addresses, len(addresses) if verbose else 2)
         page.prose(f"{names}: {reason}", lead="- ", indent=2, hang=4)
     if len(shown) < len(reasons):
-        page.line(f"  - and for {len(reasons) - len(shown)} more reasons; --verbose lists them")
+        page.line(f"  - and for {len(reasons) - len(shown)} more; -v lists them")
 
 
-def add_summary(page: Page, result: Result, verbose: bool) -> None:
+def totals_of(result: Result) -> tuple[str, str]:
+    """The counts of findings, without a full stop, and their style."""
     roots = [root for root in result.roots if not root.failure]
     totals = [counted(count, name) for name in SEVERITIES if (count := result.count(name))]
     worst = next((name for name in SEVERITIES if result.count(name)), None)
@@ -129,24 +169,35 @@ def add_summary(page: Page, result: Result, verbose: bool) -> None:
         worst = "error"
     if hidden := sum(root.suppressed for root in roots):
         totals = [*(totals or ["No findings"]), f"{hidden} suppressed"]
+    return ", ".join(totals) or "No findings", STYLES.get(worst or "", "bold green")
+
+
+def add_summary(page: Page, result: Result, verbose: bool) -> None:
+    totals, style = totals_of(result)
+    coverage, *assumptions = extent_of(result, listed_above=verbose or len(result.roots) == 1)
     page.gap()
-    page.line((f"{', '.join(totals) or 'No findings'}.", STYLES.get(worst or "", "bold green")))
-    if not roots:
-        return
-    if rules := {finding.rule for finding in result.findings}:
-        page.prose(f"`tfk8s-doctor explain {'RULE' if len(rules) > 1 else min(rules)}` says more.")
-    page.prose(_coverage(roots, listed_above=verbose or len(result.roots) == 1))
-    states = Counter(root.state for root in roots)
+    page.prose(coverage, lead=(f"{totals}. ", style))
+    for text in assumptions:
+        page.prose(text)
+
+
+def extent_of(result: Result, listed_above: bool) -> list[str]:
+    """How much was checked, and then in which world."""
+    roots = [root for root in result.roots if not root.failure]
+    planned = [root for root in roots if root.state]
+    if not planned:
+        return [_coverage(roots, listed_above) if roots else ""]
+    states = Counter(root.state for root in planned)
     assumed = [f"{state} ({counted(n, 'root')})" for state, n in states.items()]
-    state = listed(assumed) if len(states) > 1 else roots[0].state
-    if not result.live:
-        page.prose(
-            f"Assumed {state}, and {roots[0].assumed_cluster}. Objects that already exist were not"
-            " looked for: --live does that."
-        )
-        return
+    state = listed(assumed) if len(states) > 1 else planned[0].state
     clusters = list(dict.fromkeys(name for root in roots for name in root.clusters))
-    page.prose(f"Assumed {state}. Asked {listed(clusters, len(clusters)) or 'no cluster'}.")
+    return [
+        _coverage(roots, listed_above),
+        f"Assumed {state}. Asked {listed(clusters, len(clusters)) or 'no cluster'}."
+        if result.live
+        else f"Assumed {state}, and {planned[0].assumed_cluster}. Objects that already exist were"
+        " not looked for: --live does that.",
+    ]
 
 
 def _coverage(roots: list[RootResult], listed_above: bool) -> str:
@@ -159,5 +210,5 @@ def _coverage(roots: list[RootResult], listed_above: bool) -> str:
         if others > 0
         else ""
     )
-    hint = " (--verbose lists them)" if (left or others > 0) and not listed_above else ""
+    hint = " (-v lists them)" if (left or others > 0) and not listed_above else ""
     return f"Checked {counted(checked, 'object')}{where}, and left {left} unchecked{rest}{hint}."

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.kube.cluster import CannotTell
-from tfk8s_doctor.lang.values import Opaque, Value, gaps, origins_of
 from tfk8s_doctor.model.findings import Unchecked
+from tfk8s_doctor.rules.shared.unseen import because, skipped_for, switched_off
 
 
 def unchecked(inventory: Inventory) -> Iterator[Unchecked]:
@@ -16,11 +16,12 @@ def unchecked(inventory: Inventory) -> Iterator[Unchecked]:
     for found in inventory.declared:
         if item := _of_object(inventory, found):
             yield item
+    yield from switched_off(inventory)
 
 
 def _of_object(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
     if obj.gvk is None:
-        return Unchecked(str(obj.address), f"its kind cannot be seen{_because(obj.config.body)}")
+        return Unchecked(str(obj.address), f"its kind cannot be seen{because(obj.config.body)}")
     status, view = inventory.kinds.status(obj), obj.provider.view
     ref = inventory.ref(obj) if obj.resource.is_new else inventory.imported_ref(obj)
     placement = inventory.namespaces.of(obj) if obj.resource.pending else None
@@ -41,11 +42,6 @@ def _of_object(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
         reason = f"nothing in this root is known to install the CRD of {obj.gvk}"
         return Unchecked(str(obj.address), reason, wanted_kind=(obj.gvk.group, obj.gvk.kind))
     if ref is None and obj.resource.is_new and getattr(view, "identity", None):
-        because = _because(obj.config.name) or _because(obj.config.namespace)
-        return Unchecked(str(obj.address), f"it cannot be looked up without its name{because}")
-    return None
-
-
-def _because(value: Value) -> str:
-    origins = origins_of([value] if isinstance(value, Opaque) else gaps(value))
-    return f": {origins[0].subject} {origins[0].reason}" if origins else ""
+        why = because(obj.config.name, obj.config.namespace)
+        return Unchecked(str(obj.address), f"it cannot be looked up without its name{why}")
+    return skipped_for(inventory, obj)

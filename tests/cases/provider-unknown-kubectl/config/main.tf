@@ -1,6 +1,6 @@
 terraform {
   required_providers {
-    kubectl = { source = "alekc/kubectl" }
+    kubectl = { source = "alekc/kubectl", version = "~> 2.1.0" }
   }
 }
 variable "lab_host" {}
