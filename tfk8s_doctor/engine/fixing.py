@@ -53,7 +53,7 @@ class Fix:
 
     @property
     def is_complete(self) -> bool:
-        return not (self.sequence.loops or self.errors)
+        return not (self.sequence.loops or self.sequence.doubts or self.errors)
 
     @property
     def steps(self) -> list[Apply]:
@@ -128,6 +128,7 @@ def _edits(staging: Staging) -> list[Finding]:
 
 def _cautions(staging: Staging, blocks: tuple[Block, ...], abilities: Abilities) -> Iterator[str]:
     plan, sequence = staging.inventories[0].plan, staging.sequence
+    yield from sequence.doubts
     if plan.world.state_unseen and (sequence.stages or sequence.loops):
         yield FIRST_APPLY_ONLY
     for takeover in staging.takeovers:

@@ -17,10 +17,11 @@ class SplitResult:
     written_to: str | None
     remaining: tuple[Diagnostic, ...]
     invocation: Invocation
+    doubts: tuple[str, ...] = ()  # why the layers may not be enough
 
     @property
     def complete(self) -> bool:
-        return not (self.split.obstacles or self.remaining)
+        return not (self.split.obstacles or self.remaining or self.doubts)
 
     @property
     def handover(self) -> str | None:

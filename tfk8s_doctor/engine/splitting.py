@@ -39,6 +39,7 @@ def split_root(run: Run, path: str, out: str | None) -> SplitResult:
         out.rstrip("/") if output and out else None,
         redactor.diagnostics(remaining, check.name),
         check.invocation,
+        tuple(map(redactor.prose, check.staging.sequence.doubts)),
     )
 
 

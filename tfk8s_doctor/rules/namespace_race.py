@@ -55,8 +55,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             advice="Turn the dependency round, so that the namespace comes first.",
             replacement=None,
         )
-        # Helm accepts a namespace that is there already, and one may be.
-        doubts = ["it may exist already"] if maker.takes_over else []
+        doubts = [] if maker.origin.certain else ["we cannot see create_namespace"]
         yield backwards.doubted(*obj.resource.conditions, *maker.resource.conditions, *doubts)
 
 

@@ -41,9 +41,11 @@ def follow(root, applies):
 
 
 def beside_cluster(root):
+    """The scripts that wait for the cluster."""
     return {
         instance
         for instance in root.instances
+        if root.cluster in instance.block.waits_for
         if all(block.kind == "plain" for block in (instance.block, *root.needs(instance.block)))
     }
 

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.remedy.pieces import (
     CLUSTER,
     crd,
@@ -13,6 +15,7 @@ from tests.remedy.pieces import (
     state,
     targets,
 )
+from tests.support import run
 
 WIDGET = crd("Widget") + custom("Widget")
 WIDGET_CRD = "kubernetes_manifest.widget_crd"
@@ -182,3 +185,54 @@ def test_blocks_that_need_each_other_do_not_hang_the_planner(tmp_path):
     text = crd("Widget", "depends_on = [kubernetes_manifest.gadget_crd]") + custom("Widget")
     text += crd("Gadget", f"depends_on = [{WIDGET_CRD}]") + custom("Gadget")
     assert all(targets(fix(tmp_path, text)))
+
+
+EKS = """
+provider "kubernetes" { host = aws_eks_cluster.main.endpoint }
+resource "aws_vpc" "main" {}
+resource "aws_subnet" "private" { vpc_id = aws_vpc.main.id }
+resource "aws_eks_cluster" "main" { subnet_ids = [aws_subnet.private.id] }
+resource "aws_iam_role" "node" {}
+resource "aws_eks_node_group" "main" { needs = [aws_eks_cluster.main.id, aws_iam_role.node.arn] }
+resource "aws_iam_role_policy_attachment" "pull" { role = aws_iam_role.node.name }
+resource "aws_route_table" "out" { vpc_id = aws_vpc.main.id }
+resource "aws_route" "out" { route_table_id = aws_route_table.out.id }
+resource "aws_iam_role" "app" {}
+resource "aws_iam_role_policy_attachment" "app" { role = aws_iam_role.app.name }
+resource "aws_cloudwatch_metric_alarm" "cpu" { cluster = aws_eks_cluster.main.id }
+resource "auth0_client" "login" {}
+"""
+
+
+def test_a_cluster_comes_with_what_runs_pods_and_with_nothing_else(tmp_path):
+    first = targets(fix(tmp_path, WIDGET, provider=EKS))[0]
+    assert first == [
+        "aws_eks_node_group.main",
+        "aws_iam_role_policy_attachment.pull",
+        "aws_route.out",
+    ]
+
+
+IN_SHOP = (
+    'resource "kubernetes_secret_v1" "a" {\nmetadata {\nname = "a"\nnamespace = "shop"\n}\n}\n'
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [(custom("Widget"), "install the CRD of Widget"), (IN_SHOP, 'namespace "shop"')],
+)
+def test_a_new_cluster_has_only_what_the_root_puts_there(tmp_path, text, words):
+    document = fix(tmp_path, text, provider=CLUSTER)
+    assert (document["status"], document["complete"]) == (1, False)
+    assert words in document["cautions"][0]
+    assert run(tmp_path, "split").exit_code == 1
+    assert fix(tmp_path, text)["status"] == 0  # a cluster that is there may have it
+    present = {".tfk8s-doctor.toml": 'present = { crds = ["example.com"], namespaces = ["shop"] }'}
+    assert fix(tmp_path, text, provider=CLUSTER, files=present)["status"] == 0
+
+
+def test_a_race_that_no_order_solves_leaves_the_remedy_in_doubt(tmp_path):
+    call = 'variable "teams" {}\nmodule "team" {\nsource = "./team"\nfor_each = var.teams\n}\n'
+    document = fix(tmp_path, call, files={"team/main.tf": namespace("shop") + IN_SHOP})
+    assert document["status"] == 1 and "No order of applies" in document["cautions"][0]

@@ -20,7 +20,7 @@ from tfk8s_doctor.plan.provider_configs import passed_providers, provider_config
 from tfk8s_doctor.remedy.split.refusal import CannotSplit
 from tfk8s_doctor.remedy.split.uses import Uses
 from tfk8s_doctor.remedy.split.waits import FirstApply, Wait
-from tfk8s_doctor.remedy.stages.targets import beside_cluster
+from tfk8s_doctor.remedy.stages.targets import without_kubernetes
 
 Link = tuple[str, str]  # the first is in no earlier layer than the second
 
@@ -279,7 +279,7 @@ def _links(uses: Uses) -> Iterator[Link]:
 def _own_cluster_waits(plan: Plan) -> Iterator[Wait]:
     """Helm can be planned beside a new cluster, but not beside one that is being replaced."""
     graph, root = plan.graph, plan.graph.tree
-    free = {address.node for address in beside_cluster(plan)}
+    free = set(without_kubernetes(plan))
     defaults = [resolve(root, name) for name in root.module.providers if "." not in name]
     for name, node in graph.nodes.items():
         configs = []

@@ -17,6 +17,7 @@ from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.plan.targeting import Targeting
 from tfk8s_doctor.remedy.adoption.takeovers import Takeover, takeovers
 from tfk8s_doctor.remedy.stages.blockers import Blockers, Obstacles
+from tfk8s_doctor.remedy.stages.doubts import from_nowhere, left_open
 from tfk8s_doctor.remedy.stages.exclusions import exclusions
 from tfk8s_doctor.remedy.stages.loops import Loop, circles, explain, loop_through_move
 from tfk8s_doctor.remedy.stages.reasons import reasons_for
@@ -41,6 +42,7 @@ class Stage:
 class Sequence:
     stages: tuple[Stage, ...] = ()
     loops: tuple[Loop, ...] = ()  # why the stages stop short, if they do
+    doubts: tuple[str, ...] = ()  # why they may not be enough
     replaces: tuple[str, ...] = ()  # for `-replace` in the last apply
     verb: Literal["apply", "destroy"] = "apply"
 
@@ -130,10 +132,23 @@ class _Planner:
         if learnt:
             return None
         staging.sequence = _with_replacements(
-            Sequence(_with_waits(stages, staging), tuple(loops)), staging
+            Sequence(_with_waits(stages, staging), tuple(loops), doubts=self._doubts(staging)),
+            staging,
         )
         staging.remaining = _remaining(staging)
         return staging
+
+    def _doubts(self, staging: Staging) -> tuple[str, ...]:
+        is_done = partial(_is_done, staging.inventories[-1])
+        waived = (
+            finding
+            for finding in staging.findings[-1]
+            if finding.severity == "warning"
+            and not finding.doubts  # or what we cannot see may decide otherwise
+            and _kind_of(finding) in self._waived
+            and not all(map(is_done, finding.apply_first))
+        )
+        return (*from_nowhere(staging.inventories[0]), *left_open(waived, staging.findings[0]))
 
     def _adopts_more(self, inventory: Inventory, findings: list[Finding]) -> bool:
         found = takeovers(inventory, findings)
@@ -206,7 +221,9 @@ class _Planner:
         choose = partial(shortened, can_go=lambda a: blockers.allow(a) and doubts.allow(a))
         targeting = Targeting(graph, choose(plan, ready, ends))
         has_cluster = has_cluster or creates_cluster(inventory, targeting)
-        beside = filter(blockers.allow, beside_cluster(plan) if has_cluster else ())
+        beside = filter(
+            blockers.allow, beside_cluster(plan, targeting.nodes) if has_cluster else ()
+        )
         if extra := [address for address in beside if not _takes_in(targeting, address)]:
             targeting = Targeting(graph, choose(plan, [*ready, *extra], ends))
         if not all(_takes_in(targeting, address) for address in ready):

@@ -23,7 +23,7 @@ def reasons_for(served: Iterable[Finding], *, moves: bool, beside_cluster: bool)
         users.setdefault(purpose, {})[finding.address.node] = None
     reasons = [purpose.format(listed(list(nodes), 2)) for purpose, nodes in users.items()]
     if beside_cluster:
-        reasons.append("the cluster has all that needs no Kubernetes provider, such as its nodes")
+        reasons.append("the cluster has what it needs to run pods, such as its nodes")
     if moves:
         reasons.append("the pending moves are made, without which Terraform refuses -target")
     return tuple(reasons)

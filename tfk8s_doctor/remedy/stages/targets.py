@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.kubernetes_nodes import uses_kubernetes
@@ -26,13 +26,38 @@ def creates_cluster(inventory: Inventory, targeting: Targeting) -> bool:
     return False
 
 
-def beside_cluster(plan: Plan) -> list[Address]:
-    """All that needs no Kubernetes provider: a cluster is no use without nodes and network."""
+def without_kubernetes(plan: Plan) -> list[str]:
+    """The resources, and the unread modules, that need no Kubernetes provider."""
     graph = plan.graph
     users = [name for name, node in graph.nodes.items() if uses_kubernetes(plan, name, node)]
     later = graph.dependents(users)
-    free = [name for name, node in graph.nodes.items() if node.applies and name not in later]
-    return [i.target for name in free for i in plan.instances_of(name) if i.is_new or i.pending]
+    return [name for name, node in graph.nodes.items() if node.applies and name not in later]
+
+
+def beside_cluster(plan: Plan, stage: Iterable[str]) -> list[Address]:
+    """What the cluster in a stage needs to run pods, although its provider does not wait for it."""
+    from tfk8s_doctor.kube.catalog.foundations import role_of
+
+    graph, pending = plan.graph, list(stage)
+    attached: dict[str, list[str]] = {}  # wiring, by what it refers to
+    for name in without_kubernetes(plan):
+        node = graph.nodes[name]
+        if node.kind == "module":
+            role = role_of(node.owner.source or "", "modules")
+        else:
+            role = role_of(node.name.partition(".")[0], "resources")
+        role = "part" if role_of(node.name.rpartition(".")[2], "modules") == "part" else role
+        if role == "part":
+            pending.append(name)
+        for other in graph.nearest_resources(name) if role == "wiring" else ():
+            attached.setdefault(other, []).append(name)
+    needed: set[str] = set()
+    while pending:
+        if (name := pending.pop()) not in needed:
+            needed.add(name)
+            pending += [*graph.edges(name), *attached.get(name, ())]
+    added = (name for name in sorted(needed.difference(stage)) if graph.nodes[name].applies)
+    return [i.target for name in added for i in plan.instances_of(name) if i.is_new or i.pending]
 
 
 def shortened(

@@ -70,6 +70,8 @@ def _verdict(fix: Fix) -> str:
         return "There is no sequence to run until that is fixed."
     if fix.errors:
         return f"First fix {counted(len(fix.errors), 'error')} that no stage or block solves."
+    if fix.sequence.doubts:
+        return "That may not be enough: see the warnings."
     if not _has_remedy(fix):
         return "No stages or blocks are needed."
     count = len(fix.steps)

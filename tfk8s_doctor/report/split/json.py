@@ -19,6 +19,7 @@ def render(result: SplitResult) -> str:
         "handover": result.handover,
         "layers": [asdict(layer) for layer in split.layers],
         "notes": list(split.notes),
+        "doubts": list(result.doubts),
         "obstacles": [
             {"message": item.message, "location": item.where and location_data(item.where)}
             for item in split.obstacles

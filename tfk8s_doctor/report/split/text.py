@@ -33,6 +33,10 @@ def render(result: SplitResult, width: int) -> Page:
         page.prose(obstacle.message, indent=2)
         page.sources(obstacle.where)
     _add_remaining(page, result)
+    if result.doubts:
+        _add_heading(page, "That may not be enough", "bold red")
+    for doubt in result.doubts:
+        page.prose(doubt, lead="- ", indent=2, hang=4)
     if result.written_to is not None:
         _add_commands(page, result, result.written_to)
     elif split.layers and not split.obstacles:
