@@ -6,7 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from tfk8s_doctor.kube.catalog import Catalog, attributes, charts, custom_resources, modules
+from tfk8s_doctor.kube.catalog import (
+    Catalog,
+    attributes,
+    charts,
+    custom_resources,
+    generated,
+    modules,
+)
 from tfk8s_doctor.kube.catalog.catalog import RESOURCES
 from tfk8s_doctor.kube.catalog.installers import BUNDLES
 from tfk8s_doctor.kube.catalog.tables import DATA
@@ -17,7 +24,10 @@ SHELVES = {
     "bundles": BUNDLES,
     "charts": charts.SHIPPED,
     "custom_resources": custom_resources.SHIPPED,
+    "defaults": generated.DEFAULTS,
     "modules": modules.SHIPPED,
+    "schemas": generated.SCHEMAS,
+    "served": generated.SERVED,
     "resources": RESOURCES,
 }
 FILES = sorted(DATA.glob("*/*"))
@@ -88,7 +98,9 @@ def test_resources_and_modules_are_filed_where_they_are_looked_for():
             assert attributes.find_resource(entry.type) is entry
     for entry in modules.SHIPPED.mentioning():
         assert entry.addresses
-        assert all(CATALOG.module(address) == entry for address in entry.addresses)
+        assert all(
+            CATALOG.module(address).addresses == entry.addresses for address in entry.addresses
+        )
 
 
 def test_the_example_in_the_docs_works():

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from tfk8s_doctor.hcl.syntax import Expression, Literal
 from tfk8s_doctor.hcl.walk import children
+from tfk8s_doctor.inventory.gitops import APPLICATIONS, ARGO_RESOURCES, is_controllers_own
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.inventory.releases import Releases
+from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
 
@@ -17,18 +19,18 @@ _INSTALLING_COMMAND = re.compile(
     r"\bkubectl\b[^\n|;&]{0,200}\b(apply|create)\b|\bhelm\b[^\n|;&]{0,200}\b(install|upgrade)\b"
     r"|\b(istioctl|cilium|linkerd) install\b|\bflux (install|bootstrap)\b"
 )
-_GITOPS_KINDS = {
-    ("argoproj.io", "Application"),
-    ("argoproj.io", "ApplicationSet"),
-    ("helm.toolkit.fluxcd.io", "HelmRelease"),
-    ("kustomize.toolkit.fluxcd.io", "Kustomization"),
-}
+_HANDS_OVER = "hands an application to a GitOps controller"
 
 
 class Hint(NamedTuple):
     instance: Instance
     what: str  # completes "<address> ...": "installs a chart that we do not know"
     delayed: bool = False
+    application_group: str = ""  # where it is an application of Argo CD or Flux
+
+    def may_install(self, gvk: GroupVersionKind | None) -> bool:
+        group = self.application_group
+        return not (gvk and group and is_controllers_own(group, gvk.group, gvk.kind))
 
 
 class Hints:
@@ -41,7 +43,7 @@ class Hints:
     def of_crds(self, user: KubeObject) -> list[Hint]:
         """Among the resources that an object waits for directly."""
         nodes = self._plan.graph.nearest_resources(user.resource.node)
-        return [hint for node in nodes for hint in self._hints(node)]
+        return [hint for node in nodes for hint in self._hints(node) if hint.may_install(user.gvk)]
 
     def of_namespaces(self, user: KubeObject) -> list[Instance]:
         """All that an object waits for and that might create a namespace unseen."""
@@ -68,6 +70,8 @@ class Hints:
 
     def _hint(self, instance: Instance) -> Hint | None:
         obj = self._objects.get(instance)
+        if instance.block.type == "resource" and instance.type in ARGO_RESOURCES:
+            return Hint(instance, _HANDS_OVER, True, "argoproj.io")
         if obj is None:
             provisioners = instance.block.body.blocks_of("provisioner")
             written = (a.expression for p in provisioners for a in p.body.attributes.values())
@@ -78,8 +82,8 @@ class Hints:
             return None if seen else Hint(instance, "installs a chart whose CRDs we cannot list")
         if obj.gvk is None:
             return Hint(instance, "applies a manifest that we cannot see")
-        if (obj.gvk.group, obj.gvk.kind) in _GITOPS_KINDS:
-            return Hint(instance, "hands an application to a GitOps controller", delayed=True)
+        if (obj.gvk.group, obj.gvk.kind) in APPLICATIONS:
+            return Hint(instance, _HANDS_OVER, True, obj.gvk.group)
         return None
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
+from tfk8s_doctor.inventory.gitops import installed_through_argo
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.inventory.providers import Provider
 from tfk8s_doctor.inventory.releases import Releases
@@ -14,7 +15,7 @@ from tfk8s_doctor.inventory.styles import style_of
 from tfk8s_doctor.kube.crds import CustomKind, Installation, read_crd
 from tfk8s_doctor.kube.objects import CRD, GroupVersionKind
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import Opaque, String, Value, gaps, origins_of, to_python
+from tfk8s_doctor.lang.values import Opaque, Value, gaps, origins_of, to_python
 from tfk8s_doctor.plan.absent import AbsentModule
 from tfk8s_doctor.plan.instance import Arguments, Instance
 from tfk8s_doctor.plan.plan import Plan
@@ -100,6 +101,10 @@ def _installers(
         if argument := reader(resource):
             installations = plan.world.catalog.resource(resource.type, argument)
             yield from (Installer(resource, None, item) for item in installations)
+    for application in plan.instances("argocd_application".__eq__):
+        if argument := reader(application):
+            installations = installed_through_argo(plan.world.catalog, argument("spec"))
+            yield from (Installer(application, None, item) for item in installations)
     for module in plan.absent_modules():
         if isinstance(module, AbsentModule) and module.entry and (argument := reader(module)):
             installations = module.entry.installations(argument)
@@ -128,13 +133,7 @@ def _of_manifest(plan: Plan, gvk: GroupVersionKind, body: Value) -> list[Install
         return []
     catalog = plan.world.catalog
     if (gvk.group, gvk.kind) == ("argoproj.io", "Application"):
-        source = dig(body, "spec", "source")
-        chart, repository = dig(source, "chart"), dig(source, "repoURL")
-        if isinstance(chart, String) and isinstance(repository, String):
-            unseen = Opaque(object(), ())
-            listed = catalog.chart(chart.text, repository.text, None, unseen, version_opaque=True)
-            how = "through Argo CD"
-            return [replace(item, how=how, certain=False, delayed=True) for item in listed or []]
+        return installed_through_argo(catalog, dig(body, "spec"))
     return catalog.created_by(gvk.group, gvk.kind, body)
 
 

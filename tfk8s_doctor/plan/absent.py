@@ -17,7 +17,8 @@ class AbsentModule(Instance):
     @cached_property
     def entry(self) -> ModuleEntry | None:
         call = self.scope.node.children[self.block.labels[0]]
-        return self.plan.world.catalog.module(call.source) if call.source else None
+        version = call.version if "version" in self.block.body.attributes else ""
+        return self.plan.world.catalog.module(call.source, version) if call.source else None
 
     @cached_property
     def switched_on(self) -> bool | None:
@@ -41,8 +42,11 @@ class AbsentModule(Instance):
             given = self.argument(output.same_as_input)
             if not isinstance(given, Null):
                 return given
-        if output and output.computed and self.is_new:
-            certain = bool(self.switched_on) and not self.conditions
+        given_one = entry.gives(output, self.argument) if entry and output else None
+        if entry and output and given_one is False and entry.is_at_least(output.null_since):
+            return Null(output.type)
+        if output and output.computed and self.is_new and given_one is not False:
+            certain = bool(self.switched_on and given_one) and not self.conditions
             reason, waits_for = "is known only after apply", (self.target,)
             origin = Origin("module", subject, reason, self.block.header, waits_for, certain)
             return marked(Unknown((origin,), output.type), output.sensitive)

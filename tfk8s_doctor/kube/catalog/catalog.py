@@ -8,6 +8,7 @@ from functools import cached_property
 from tfk8s_doctor.kube.catalog import attributes, custom_resources
 from tfk8s_doctor.kube.catalog.charts import ChartEntry, Charts, read_chart
 from tfk8s_doctor.kube.catalog.conditions import unless_null, value_at
+from tfk8s_doctor.kube.catalog.generated import SCHEMAS
 from tfk8s_doctor.kube.catalog.installers import BUNDLES, INSTALLER_KEYS, Installer, read_installer
 from tfk8s_doctor.kube.catalog.kinds import KindSet, agreed, surest
 from tfk8s_doctor.kube.catalog.modules import ModuleEntry, find_module
@@ -29,6 +30,7 @@ class Catalog:
 
     def __init__(self, user_charts: Sequence[Mapping[str, object]] = ()) -> None:
         """Raises InputError for a bad entry. No shipped file is read until it is needed."""
+        self._with_schema: dict[tuple[str, str], bool] = {}
         self._charts = Charts(
             [read_chart(data, _label(data, number)) for number, data in enumerate(user_charts, 1)]
         )
@@ -84,8 +86,22 @@ class Catalog:
         entry = attributes.find_resource(resource_type)
         return entry is not None and attribute in entry.attributes.sensitive
 
-    def module(self, source: str) -> ModuleEntry | None:
-        return find_module(source, self._charts)
+    def module(self, source: str, version: str | None = "") -> ModuleEntry | None:
+        """`version` is the call's constraint: empty without one, None if we cannot see it."""
+        return find_module(source, version, self._charts)
+
+    def has_schema(self, group: str, kind: str) -> bool:
+        """Whether a well-known kind's CRD has a root schema, whoever installs it."""
+        if (group, kind) not in self._with_schema:
+            self._with_schema[group, kind] = self._has_schema(group, kind)
+        return self._with_schema[group, kind]
+
+    def _has_schema(self, group: str, kind: str) -> bool:
+        known = self.known_kind(group, kind)
+        if known and known.structured is not None:
+            return known.structured
+        is_listed = any(group in groups for groups in SCHEMAS.named("groups"))
+        return is_listed and not any(k.structured is False for _, _, k in self._kinds(group))
 
     def created_by(self, group: str, kind: str, manifest: Value) -> list[Installation]:
         """The CRDs that a controller creates some time after this custom resource is applied."""

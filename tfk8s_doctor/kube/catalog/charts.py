@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from tfk8s_doctor.kube.catalog.conditions import Settings
+from tfk8s_doctor.kube.catalog.conditions import Condition, Settings, read_conditions
+from tfk8s_doctor.kube.catalog.generated import SERVED
 from tfk8s_doctor.kube.catalog.kinds import (
     SOURCE_KEYS,
     KindSet,
@@ -22,7 +23,7 @@ from tfk8s_doctor.kube.catalog.tables import Shelf, Table
 from tfk8s_doctor.kube.catalog.versions import EARLIEST, LATEST, Version, newest_allowed
 from tfk8s_doctor.kube.crds import Installation
 
-_KEYS = ("name", "aliases", "repositories", "publisher", "oldest", "sources", "crds")
+_KEYS = ("name", "aliases", "repositories", "publisher", "oldest", "sources", "crds", "serves_all")
 # They publish charts of their own under upstream's names, so they are not mirrors.
 _REPACKAGERS = ("bitnami", "truecharts", "k8s-at-home")
 
@@ -35,6 +36,8 @@ class ChartEntry:
     publisher: str | None  # for a common name: a word that a mirror's address must hold
     oldest: Version  # the oldest version that was read
     kind_sets: tuple[KindSet, ...]
+    source: str | None = None  # the repository where it was read
+    serves_all: Condition | None = None  # whether it also serves the versions that are off
 
     def installations(
         self, version: Version | None, values: Settings, skip_crds: bool
@@ -48,7 +51,24 @@ class ChartEntry:
             if kind_set.in_version(version) and not (skip_crds and kind_set.place == "crds")
             for installation in kind_set.installations(values)
         )
-        return found if version >= self.oldest else [_by_version(item) for item in found]
+        if version < self.oldest:
+            return [_by_version(item) for item in found]
+        return [self._with_api_versions(item, version, values) for item in found]
+
+    def _with_api_versions(
+        self, installation: Installation, version: Version, values: Settings
+    ) -> Installation:
+        kind = installation.custom_kind
+        if version == LATEST:
+            return installation
+        own = (served for served in SERVED.named(self.name) if served.repository == self.source)
+        row = next((served.at(version, kind.group, kind.kind) for served in own), None)
+        if row is None:
+            return installation
+        if self.serves_all and self.serves_all.holds(values) is not False:
+            row = row._replace(served=row.served + row.unserved, unserved=())
+        kind = replace(kind, versions=dict.fromkeys(row.served), unserved=row.unserved)
+        return replace(installation, custom_kind=kind)
 
     def _in_any_version(self, values: Settings, skip_crds: bool) -> list[Installation]:
         changes = {edge for item in self.kind_sets for edge in (item.since, item.before) if edge}
@@ -79,7 +99,7 @@ def _by_version(installation: Installation) -> Installation:
 
 def read_chart(data: object, where: str) -> ChartEntry:
     table = Table(data, where, _KEYS)
-    table.tables("sources", SOURCE_KEYS)
+    sources = table.tables("sources", SOURCE_KEYS)
     publisher = table.optional("publisher", str)
     return ChartEntry(
         table.text("name"),
@@ -88,6 +108,8 @@ def read_chart(data: object, where: str) -> ChartEntry:
         publisher.lower() if publisher else None,
         read_version(table, "oldest") or EARLIEST,
         read_kind_sets(table),
+        sources[0].optional("repository", str) if sources else None,
+        read_conditions(table, "serves_all") if "serves_all" in table.data else None,
     )
 
 

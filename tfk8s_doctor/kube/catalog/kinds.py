@@ -128,6 +128,8 @@ def agreed(kinds: Sequence[CustomKind]) -> CustomKind:
         kinds[0],
         namespaced=_only({kind.namespaced for kind in kinds}),
         structured=_only({kind.structured for kind in kinds}),
+        versions=None,
+        unserved=(),
     )
 
 

@@ -15,14 +15,27 @@ from tfk8s_doctor.kube.catalog.conditions import (
     unless_null,
     value_at,
 )
-from tfk8s_doctor.kube.catalog.installers import INSTALLER_KEYS, Installer, read_installer
-from tfk8s_doctor.kube.catalog.kinds import SOURCE_KEYS, surest
+from tfk8s_doctor.kube.catalog.generated import DEFAULTS
+from tfk8s_doctor.kube.catalog.installers import (
+    INSTALLER_KEYS,
+    IncludedChart,
+    Installer,
+    read_installer,
+)
+from tfk8s_doctor.kube.catalog.kinds import SOURCE_KEYS, read_version, surest
 from tfk8s_doctor.kube.catalog.tables import Shelf, Table
+from tfk8s_doctor.kube.catalog.versions import EARLIEST, Version
 from tfk8s_doctor.kube.crds import Installation
 from tfk8s_doctor.lang.types import DYNAMIC, Type
 from tfk8s_doctor.lang.values import Null, Value
+from tfk8s_doctor.model.versions import allows_from
 
-_KEYS = ("addresses", "sources", "cluster", "when", *ATTRIBUTE_KEYS, "from_input", "installs")
+_KEYS = (
+    *("addresses", "sources", "cluster", "when", *ATTRIBUTE_KEYS),
+    *("from_input", "switched", "installs"),
+)
+_UNSEEN_VERSION = "?"  # no constraint, so it stands for any version of a chart
+_RELEASE_TAG = re.compile(r"v?\d+\.\d+\.\d+")
 _REGISTRIES = ("registry.terraform.io/", "registry.opentofu.org/")
 _GITHUB = r"(?:git::)?(?:\w+://)?(?:git@)?github\.com[:/]([^/]+)/terraform-([^-/]+)-([^/]+)"
 
@@ -33,6 +46,8 @@ class ModuleOutput:
     type: Type = DYNAMIC
     sensitive: bool = False
     same_as_input: str | None = None
+    when: Condition | None = None  # without which it is null
+    null_since: Version = EARLIEST  # older releases of the module give other things for null
 
 
 @dataclass(frozen=True)
@@ -44,6 +59,7 @@ class ModuleEntry:
     inputs_of: Mapping[str, tuple[str, ...]]
     when: Condition
     installers: tuple[Installer, ...]
+    version: str | None = ""  # as the call constrains it; None if we cannot see that
     charts: Charts = field(default=Charts(()), compare=False, repr=False)
 
     def output(
@@ -55,6 +71,13 @@ class ModuleEntry:
             return found
         given = (key for key in self.inputs_of[name] if not isinstance(argument(key), Null))
         return replace(found, same_as_input=next(given, None))
+
+    def gives(self, output: ModuleOutput, argument: Callable[..., Value]) -> bool | None:
+        """Whether the call's switches leave an output with a value."""
+        return output.when.holds(_inputs(argument)) if output.when else True
+
+    def is_at_least(self, version: Version) -> bool:
+        return self.version is not None and allows_from(self.version, version)
 
     def switch(self, argument: Callable[..., Value]) -> bool | None:
         """Whether the call creates anything. None if that depends on a value we cannot read."""
@@ -107,6 +130,10 @@ def _read(data: object, where: str) -> ModuleEntry:
         )
         for name in (*attributes.computed, *attributes.sensitive, *attributes.planned, *inputs_of)
     }
+    for item in table.tables("switched", ("outputs", "when", "since")):
+        when, since = read_conditions(item), read_version(item, "since") or EARLIEST
+        for name in item.texts("outputs"):
+            outputs[name] = replace(outputs[name], when=when, null_since=since)
     return ModuleEntry(
         table.texts("addresses"),
         bool(table.optional("cluster", bool)),
@@ -120,9 +147,27 @@ def _read(data: object, where: str) -> ModuleEntry:
 SHIPPED = Shelf("modules", "module", _read)
 
 
-def find_module(source: str, charts: Charts) -> ModuleEntry | None:
+def find_module(source: str, version: str | None, charts: Charts) -> ModuleEntry | None:
     address = registry_address(source)
     for entry in SHIPPED.mentioning(f'"{address}"'):
         if address in entry.addresses:
-            return replace(entry, charts=charts)
+            if ref := re.search(r"[?&]ref=([^&]+)", source):
+                version = ref[1] if _RELEASE_TAG.fullmatch(ref[1]) else None
+            installers = _with_defaults(entry, version)
+            return replace(entry, installers=installers, version=version, charts=charts)
     return None
+
+
+def _with_defaults(entry: ModuleEntry, version: str | None) -> tuple[Installer, ...]:
+    """Each release of a module has its own defaults for the versions of its charts."""
+    listed = DEFAULTS.mentioning(f'"{entry.addresses[0]}"')
+    if (defaults := next(iter(listed), None)) is None:
+        return entry.installers
+    versions = {} if version is None else defaults.under(version)
+
+    def pinned(chart: IncludedChart) -> IncludedChart:
+        if not chart.inputs:
+            return chart
+        return replace(chart, version=versions.get(chart.inputs[0], _UNSEEN_VERSION))
+
+    return tuple(replace(one, charts=tuple(map(pinned, one.charts))) for one in entry.installers)

@@ -196,6 +196,7 @@ class _Reader:
         context = None
         for path, file in _in_order(member):
             try:
+                self.complete &= not _may_install_by_job(file.text)
                 if library.matters(path, file):
                     context = context or self.context(member)
                     text = renderer.render(self.parsed(file).body, _at(context, member, path))
@@ -246,6 +247,12 @@ class _Reader:
                     place="templates" if hooks else "crds",
                     kept=kept,
                 )
+
+
+def _may_install_by_job(template: str) -> bool:
+    """Some charts apply their CRDs from a hook, so that Helm never deletes them."""
+    is_hook = "Job" in template and re.search(r"helm\.sh/hook\W.*-(install|upgrade)", template)
+    return bool(is_hook and re.search(r"crd|kubectl|\bapply\b", template, re.IGNORECASE))
 
 
 def _order(installation: Installation) -> tuple[str, str]:

@@ -23,5 +23,7 @@ def dry_run_of(inventory: Inventory, obj: KubeObject) -> DryRun | None:
     if status is None or not status.custom:
         return None
     if status.structured is None:
+        if obj.gvk and inventory.plan.world.catalog.has_schema(obj.gvk.group, obj.gvk.kind):
+            return None
         return "unseen" if status.served is not False or status.installers else None
     return None if status.structured else "schemaless"
