@@ -15,6 +15,7 @@ from tfk8s_doctor.rules import pages
 from tfk8s_doctor.rules.registry import RULES
 
 NEED_A_CLUSTER = {"namespace-missing", "import-target-missing", "field-manager-conflict"}
+NEED_ANOTHER_ROOT = {"crd-from-another-root", "output-missing", "roots-need-each-other"}
 OLD_STATE = {
     "version": 4,
     "resources": [
@@ -51,7 +52,7 @@ def test_page_has_the_rules_summary_and_three_sections(rule):
 
 @pytest.mark.parametrize("rule", pages.rule_ids())
 def test_example_shows_its_rule_and_no_other(rule, tmp_path):
-    expected = set() if rule in NEED_A_CLUSTER else {rule}
+    expected = set() if rule in NEED_A_CLUSTER | NEED_ANOTHER_ROOT else {rule}
     assert rules_found(tmp_path, rule, hcl_under(rule, "Example")[0]) == expected
 
 
@@ -85,7 +86,7 @@ def test_a_pipe_gets_the_markdown(tmp_path):
     [
         ("namespace-rase", "Did you mean namespace-race?"),
         ("OBJECT_EXISTS", "Did you mean object-exists?"),
-        ("crd", "Did you mean crd-created-in-same-plan?"),
+        ("crd-created", "Did you mean crd-created-in-same-plan?"),
         ("../../README", "lists the rules"),
         ("", "lists the rules"),
     ],

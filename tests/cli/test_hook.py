@@ -147,9 +147,9 @@ def test_a_file_behind_a_link(monorepo):
 
 
 def test_a_variable_file_in_the_options(repository):
-    repository.commit({"infra/main.tf": ROOT, "vars/prod.tfvars": ""})
-    assert checked(repository, "vars/prod.tfvars") == ""
-    assert checked(repository, "--var-file=vars/prod.tfvars", "vars/prod.tfvars") == "infra"
+    repository.commit({"infra/main.tf": ROOT, "ops/prod.tfvars": ""})
+    assert checked(repository, "ops/prod.tfvars") == ""
+    assert checked(repository, "--var-file=ops/prod.tfvars", "ops/prod.tfvars") == "infra"
 
 
 def test_a_submodule_that_moved_on(repository, tmp_path):

@@ -33,7 +33,7 @@ def value_of_a(folder, *arguments, env=None):
 
 
 def test_each_source_beats_those_before_it(tmp_path):
-    write(tmp_path, ROOT | {"not-automatic.tfvars": setting("never")})
+    write(tmp_path, ROOT | {"example.tfvars": setting("never")})
     assert value_of_a(tmp_path) == "default"
     env = {"TF_VAR_a": "environment"}
     assert value_of_a(tmp_path, env=env) == "environment"

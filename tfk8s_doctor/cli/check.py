@@ -30,6 +30,6 @@ def command(
     errors, 1 with errors, and 2 if the check could not be made.
     """
     with Run(options, TerminalProgress()) as run:
-        result = check_folders(run, run.folders(paths), baseline)
+        result = check_folders(run, run.in_environments(paths), baseline)
     reporting.deliver(result)
     sys.exit(reporting.exit_status(result))

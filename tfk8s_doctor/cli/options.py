@@ -37,6 +37,7 @@ _OPTIONS = [
         "--var", multiple=True, metavar="NAME=VALUE", help="Set a variable, as -var does."
     ),
     click.option("--var-file", multiple=True, metavar="FILE", help="Read variables from a file."),
+    click.option("--env", metavar="NAME", help="Take only this one of each root's environments."),
     click.option("--workspace", metavar="NAME", help="The workspace, for its name and its state."),
     click.option(
         "--state", metavar="FILE|-", help="A state, or the output of `terraform show -json`."

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from copy import copy
 from functools import cache, partial
 from pathlib import Path
 
@@ -65,6 +66,18 @@ class Usage:
         self._files = cache(_configuration)
         self._callees = cache(self._find_callees)
         self._ways_out = cache(self._find_ways_out)
+
+    def of(self, change: ChangedFiles) -> Usage:
+        """For another change, with all that has been read."""
+        other = copy(self)
+        other._change = change
+        return other
+
+    def text_of(self, directory: Path, given: Sequence[Path]) -> str:
+        """That of a root and of its modules, or of a unit and what it includes."""
+        files = [file for module in self.modules(directory, given) for file in self._files(module)]
+        included = (path for path in given if path.suffix == ".hcl")
+        return "\n".join(map(self._text, [*files, directory / UNIT_FILE, *included]))
 
     def uses(self, directory: Path, given: Sequence[Path]) -> bool | None:
         """None where it may read a changed file, which only an evaluation can tell.

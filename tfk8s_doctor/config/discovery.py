@@ -16,6 +16,7 @@ from tfk8s_doctor.config.engine import (
     is_configuration,
     stack_files,
 )
+from tfk8s_doctor.config.environments import Environment
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.module import Module, dotted_name, literal_text
 from tfk8s_doctor.config.static import StaticScope
@@ -47,6 +48,7 @@ class Folder:
     is_root: bool  # False for a module that no root calls, which is checked with opaque inputs
     found_under: Path
     borrowed: tuple[Path, ...] = ()  # a Terragrunt unit's source, and the files that it includes
+    environment: Environment | None = None
 
 
 def discover(

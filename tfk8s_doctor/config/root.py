@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,8 +17,10 @@ from tfk8s_doctor.config.terragrunt import has_terragrunt
 from tfk8s_doctor.config.tree import ModuleNode, TreeBuilder, downloaded_modules
 from tfk8s_doctor.hcl.syntax import File
 from tfk8s_doctor.lang.files import Files
+from tfk8s_doctor.lang.outputs import MissingOutput
 from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.findings import Unchecked
+from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.boundary import Boundary, absolute
 from tfk8s_doctor.system.reader import Reader
 
@@ -44,6 +46,8 @@ class Root:
     terragrunt_files: tuple[File, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()  # what was not understood of those
     fully_read: bool = True  # False where Terragrunt adds Terraform that we lack
+    waits_for: tuple[tuple[Path, Span], ...] = ()  # the units that Terragrunt applies first
+    missing_outputs: tuple[MissingOutput, ...] = ()  # those that its Terragrunt files read
 
     @property
     def may_be_library(self) -> bool:
@@ -66,8 +70,12 @@ def load_root(
     workspace: str | None = None,
     environment: Mapping[str, str],
     today: Root | None = None,
+    dependencies: Callable[[Path], Value | None] | None = None,
 ) -> Root:
-    """For an earlier revision, `today` says where the paths in the options start."""
+    """For an earlier revision, `today` says where the paths in the options start.
+
+    `dependencies` gives the outputs of the Terragrunt unit in a folder.
+    """
     directory = folder.directory
     boundary = Boundary.around(directory, [folder.found_under])
     data_dir = absolute(directory / environment.get("TF_DATA_DIR", ".terraform"))
@@ -77,6 +85,7 @@ def load_root(
         boundary = Boundary((*boundary.folders, *today.boundary.folders), boundary.is_repository)
     unit = _unit_in(directory, loader, boundary, environment)
     if unit:
+        unit.follow_dependencies(dependencies, today.directory if today else directory)
         module = unit.module(folder.engine)
         boundary = unit.boundary
     else:
@@ -141,6 +150,8 @@ def _of_unit(root: Root, unit: Unit) -> Root:
         terragrunt_files=unit.terragrunt_files,
         unchecked=tuple(unit.unchecked),
         fully_read=unit.fully_read,
+        waits_for=unit.waits_for,
+        missing_outputs=unit.missing_outputs,
     )
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from tfk8s_doctor.config.environments import Environment
 from tfk8s_doctor.config.settings_toml import Section, suggestion
 from tfk8s_doctor.model.findings import SEVERITIES, Severity
 from tfk8s_doctor.system.boundary import Boundary, absolute, repository_of
@@ -19,11 +20,13 @@ SETTINGS_FILE = ".tfk8s-doctor.toml"
 Level: TypeAlias = Severity | Literal["off"]
 
 _LEVELS = (*SEVERITIES, "off")
-_ROOT_KEYS = ("var_files", "workspace", "contexts", "kubernetes_version", "rules", "present")
+_ENVIRONMENT_KEYS = ("var_files", "workspace", "contexts", "kubernetes_version", "cluster")
+_ROOT_KEYS = (*_ENVIRONMENT_KEYS, "rules", "present", "environments")
 _FILE_KEYS = (*_ROOT_KEYS, "exclude", "baseline", "root", "chart")
 # The checked tree may be a stranger's, so only whoever runs the check can grant these.
 _COMMAND_LINE_ONLY = ("live", "allow-exec", "kubeconfig")
 _NAME = r"[a-z0-9*][a-z0-9*.-]*"
+_PLAIN_NAME = re.compile(r"\w[\w.-]*")
 _SHAPES = {
     "crds": (
         re.compile(rf"(?=[^/]*[.*]){_NAME}(/[A-Z*][A-Za-z0-9*]*)?"),
@@ -45,6 +48,21 @@ class Settings:
     present_crds: tuple[str, ...] = ()
     present_namespaces: tuple[str, ...] = ()
     baseline: Path | None = None
+    cluster: str | None = None  # a name: the roots that give the same one share a cluster
+    environments: tuple[Environment, ...] = ()
+
+    def within(self, environment: Environment | None) -> Settings:
+        """Lists add up, and otherwise the environment wins."""
+        if environment is None:
+            return self
+        return replace(
+            self,
+            var_files=(*self.var_files, *environment.var_files),
+            workspace=environment.workspace or self.workspace,
+            contexts=(*self.contexts, *environment.contexts),
+            kubernetes_version=environment.kubernetes_version or self.kubernetes_version,
+            cluster=environment.cluster or self.cluster,
+        )
 
 
 class SettingsFile:
@@ -60,6 +78,9 @@ class SettingsFile:
             _check_section(section, _FILE_KEYS if section is top else ("path", *_ROOT_KEYS))
             _check_levels(section.table("rules"), rule_ids)
             _check_present(section.table("present"))
+        self.environments = [one for s in self.sections for one in _environments(s).values()]
+        for section in self.environments:
+            _check_section(section, _ENVIRONMENT_KEYS)
         self._excluded = _patterns(top, "exclude")
         self._roots = [(_patterns(section, "path"), section) for section in self.sections[1:]]
         for patterns, section in self._roots:
@@ -79,27 +100,48 @@ class SettingsFile:
         sections = self.sections[:1]
         sections += [s for patterns, s in self._roots if any(_fits(p, steps) for p in patterns)]
 
-        def last(key: str) -> str | None:
-            return next(filter(None, (section.text(key) for section in sections[::-1])), None)
-
         def present(key: str) -> tuple[str, ...]:
             return tuple(name for s in sections for name in s.table("present").texts(key))
 
         return Settings(
             {rule: level for s in sections for rule, level in s.table("rules").data.items()},
             tuple(self._var_file(s, n, directory) for s in sections for n in s.texts("var_files")),
-            last("workspace"),
+            _last(sections, "workspace"),
             tuple(context for section in sections for context in section.texts("contexts")),
-            last("kubernetes_version"),
+            _last(sections, "kubernetes_version"),
             present("crds"),
             present("namespaces"),
             self._baseline,
+            _last(sections, "cluster"),
+            tuple(self._environments_of(sections, directory)),
         )
 
+    def _environments_of(self, sections: list[Section], directory: Path) -> Iterator[Environment]:
+        """One at the top is not for a root that has none of its files."""
+        by_name: dict[str, list[Section]] = {}
+        for section in sections:
+            for name, part in _environments(section).items():
+                files = part.texts("var_files")
+                is_for_others = files and not any(self._located(n, directory) for n in files)
+                if not (is_for_others and section is self.sections[0]):
+                    by_name.setdefault(name, []).append(part)
+        for name, parts in by_name.items():
+            yield Environment(
+                name,
+                tuple(self._var_file(s, n, directory) for s in parts for n in s.texts("var_files")),
+                _last(parts, "workspace"),
+                tuple(context for part in parts for context in part.texts("contexts")),
+                _last(parts, "kubernetes_version"),
+                _last(parts, "cluster"),
+            )
+
+    def _located(self, name: str, directory: Path) -> Path | None:
+        paths = (absolute(base / _slashed(name)) for base in (directory, self.folder))
+        return next((path for path in paths if path.is_file() and self._boundary.holds(path)), None)
+
     def _var_file(self, section: Section, name: str, directory: Path) -> Path:
-        for base in (directory, self.folder):
-            if (path := absolute(base / _slashed(name))).is_file() and self._boundary.holds(path):
-                return path
+        if path := self._located(name, directory):
+            return path
         self._inside(section, "var_files", name, directory)
         root = os.path.relpath(directory)
         message = f'there is no file "{name}" in the root {root}, or beside the settings'
@@ -121,6 +163,19 @@ def settings_files_above(directory: Path, known: dict[Path, tuple[Path, ...]]) -
     return known[directory]
 
 
+def _last(sections: Sequence[Section], key: str) -> str | None:
+    return next(filter(None, (section.text(key) for section in sections[::-1])), None)
+
+
+def _environments(section: Section) -> dict[str, Section]:
+    table = section.table("environments")
+    _refuse_strays(table)
+    for name in table.data:
+        if not _PLAIN_NAME.fullmatch(name):
+            raise table.error("an environment's name holds only letters, digits, - _ and .", name)
+    return {name: table.table(name) for name in table.data}
+
+
 def _check_section(section: Section, keys: Collection[str]) -> None:
     for key in section.data:
         if (option := key.replace("_", "-")) in _COMMAND_LINE_ONLY:
@@ -132,7 +187,8 @@ def _check_section(section: Section, keys: Collection[str]) -> None:
     section.texts("var_files")
     section.texts("contexts")
     section.text("kubernetes_version")
-    if not re.fullmatch(r"\w[\w.-]*", section.text("workspace") or "default"):
+    section.text("cluster")
+    if not _PLAIN_NAME.fullmatch(section.text("workspace") or "default"):
         raise section.error("a workspace's name holds only letters, digits, - _ and .", "workspace")
 
 

@@ -11,7 +11,30 @@ from tfk8s_doctor.engine.ignore_audit import faults_to_report
 from tfk8s_doctor.engine.outcome import RootOutcome
 from tfk8s_doctor.engine.result import RootResult
 from tfk8s_doctor.model.findings import Unchecked
+from tfk8s_doctor.remedy.root_order import groups_in_order
 from tfk8s_doctor.rules.registry import ordered
+
+
+def with_loops(outcomes: Sequence[RootOutcome]) -> list[RootOutcome]:
+    """Adds the findings of roots that wait for each other. Each outcome is of one environment."""
+    names = [(outcome.result.root, outcome.result.environment) for outcome in outcomes]
+    waits = {name: dict(one.if_on_loop) for name, one in zip(names, outcomes, strict=True)}
+    loops = {name: at for at, group in enumerate(groups_in_order(waits)) for name in group}
+    return [
+        replace(
+            outcome,
+            findings=(
+                *outcome.findings,
+                *(
+                    f
+                    for o, found in waits[name].items()
+                    if loops.get(o) == loops[name]
+                    for f in found
+                ),
+            ),
+        )
+        for name, outcome in zip(names, outcomes, strict=True)
+    ]
 
 
 def across_roots(outcomes: Sequence[RootOutcome]) -> list[RootOutcome]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
@@ -63,6 +64,15 @@ class BaseRevisions:
         except InputError as earlier:
             return earlier.message == error.message
         return False
+
+    def lacks_environment(self, folder: Folder) -> bool:
+        """Whether the root was there, but not the environment's own file, as after a rename."""
+        own = folder.environment.var_files[-1:] if folder.environment else ()
+        revision = self._revision(folder)
+        directory = revision.counterpart(folder.directory) if own else None
+        return bool(
+            directory and not (directory / os.path.relpath(own[0], folder.directory)).exists()
+        )
 
     def _revision(self, folder: Folder) -> Revision:
         repository = repository_of(folder.directory.resolve())

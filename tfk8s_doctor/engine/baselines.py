@@ -64,6 +64,10 @@ def _sifted(root: RootResult, path: Path, baseline: Baseline) -> RootResult:
         findings=tuple(new),
         suppressed=root.suppressed + hidden,
         sequence=root.sequence if needs_way_out else planner.Sequence(),
+        environments=tuple(
+            one if needs_way_out else replace(one, sequence=planner.Sequence())
+            for one in root.environments
+        ),
         remaining=root.remaining if needs_way_out else (),
     )
 

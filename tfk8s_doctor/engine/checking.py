@@ -4,69 +4,121 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from pathlib import Path
+from typing import TypeAlias
 
 from tfk8s_doctor.config.discovery import Folder
-from tfk8s_doctor.engine.across_roots import across_roots
+from tfk8s_doctor.config.environments import Environment
+from tfk8s_doctor.engine.across_environments import as_one
+from tfk8s_doctor.engine.across_roots import across_roots, with_loops
 from tfk8s_doctor.engine.baselines import BaselineChoice, without_known, write_baseline
 from tfk8s_doctor.engine.failures import EXPECTED, Failure, failure_of
+from tfk8s_doctor.engine.guesses import with_guesses_doubted
 from tfk8s_doctor.engine.ignore_audit import audit
 from tfk8s_doctor.engine.outcome import RootOutcome, outcome_of
 from tfk8s_doctor.engine.result import Result, RootResult
+from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.run import Run
+from tfk8s_doctor.engine.together import Together
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Unchecked
+from tfk8s_doctor.remedy.root_order import in_order
 from tfk8s_doctor.system.boundary import relative, repository_of
 
 _FEWEST_ROOTS_IN_PARALLEL = 6
 _KILLED = Failure("the process that checked it was killed, perhaps for lack of memory")
+Outcomes: TypeAlias = dict[Folder, RootOutcome]
 
 
-def check_folders(run: Run, folders: Sequence[Folder], baseline: BaselineChoice) -> Result:
-    done: dict[int, RootOutcome] = {}
-    for position, outcome in _outcomes(run, folders):
-        done[position] = outcome or _failed(folders[position], _KILLED)
-        run.progress.roots(len(done), len(folders))
+def check_folders(
+    run: Run, folders: Sequence[Folder], baseline: BaselineChoice, around: Sequence[Folder] = ()
+) -> Result:
+    """`folders` holds a root once for each environment to check it in.
+
+    Those `around` them are checked only if they need something of one of them.
+    """
+    done: Outcomes = {}
+    for found in _Checker(run, folders, around).outcomes():
+        done |= found
+        run.progress.roots(min(len(done), len(folders)), len(folders))
     run.progress.close()
-    outcomes = across_roots([done[position] for position in range(len(folders))])
+    checked = [folder for folder in (*folders, *around) if folder in done]
+    by_root: dict[Path, list[RootOutcome]] = {}
+    for folder, outcome in zip(checked, with_loops([done[one] for one in checked]), strict=True):
+        by_root.setdefault(folder.directory, []).append(outcome)
+    is_live = run.options.asks_clusters
+    outcomes = across_roots([as_one(each, is_live=is_live) for each in by_root.values()])
     roots = [outcome.redacted(run.loader.reader) for outcome in outcomes]
     notices = (write_baseline(baseline.write, roots),) if baseline.write else ()
     roots = without_known(roots, [outcome.baseline for outcome in outcomes], baseline)
-    return Result(tuple(roots), run.options.live or run.options.snapshot is not None, notices)
+    order = in_order({root.root: [need.root for need in root.needs] for root in roots})
+    return Result(tuple(roots), is_live, notices, tuple(order))
 
 
-def _outcomes(run: Run, folders: Sequence[Folder]) -> Iterator[tuple[int, RootOutcome | None]]:
-    check = partial(_outcome, run, len(folders) == len(run.found))
-    # Live roots share their connections, and spend their time waiting.
-    if len(folders) < _FEWEST_ROOTS_IN_PARALLEL or run.options.live:
-        yield from enumerate(map(check, folders))
-        return
-    from tfk8s_doctor.system.workers import Workers, usable_cores  # slow to import
+class _Checker:
+    def __init__(self, run: Run, folders: Sequence[Folder], around: Sequence[Folder]) -> None:
+        self._run = run
+        self._wanted = set(folders)
+        self._names = {relative(folder.directory) for folder in folders}
+        self._together = Together(run, [*folders, *around])
 
-    cores = usable_cores()
-    with Workers(check, folders, cores if cores > 1 else 0) as workers:
-        yield from workers.results()
+    def outcomes(self) -> Iterator[Outcomes]:
+        groups = self._together.groups
+        # Live roots share their connections, and spend their time waiting.
+        if len(groups) < _FEWEST_ROOTS_IN_PARALLEL or self._run.options.live:
+            yield from map(self._of_group, groups)
+            return
+        from tfk8s_doctor.system.workers import Workers, usable_cores  # slow to import
 
+        cores = usable_cores()
+        with Workers(self._of_group, groups, cores if cores > 1 else 0) as workers:
+            for at, found in workers.results():
+                lost = {one: _failed(one, _KILLED) for one in groups[at] if one in self._wanted}
+                yield lost if found is None else found
 
-def _outcome(run: Run, checks_all_found: bool, folder: Folder) -> RootOutcome:
-    try:
-        check = run.examine(folder)
-        outcome = outcome_of(check)
+    def _of_group(self, group: list[Folder]) -> Outcomes:
+        outcomes = {}
+        for folder, check in self._together.checks(group).items():
+            try:
+                if isinstance(check, Exception):
+                    raise check
+                if folder in self._wanted or self._depends(check):
+                    outcomes[folder] = self._outcome(folder, check)
+            except EXPECTED as error:
+                if folder in self._wanted:
+                    outcomes[folder] = self._of_error(folder, error)
+        return outcomes
+
+    def _depends(self, check: RootCheck) -> bool:
+        return any(need.root in self._names for need in check.inventory.needs)
+
+    def _outcome(self, folder: Folder, check: RootCheck) -> RootOutcome:
+        run = self._run
+        outcome = with_guesses_doubted(run, folder, check, outcome_of(check))
+        # A comment that is idle here may be needed in an environment that is left out.
+        if any(replace(folder, environment=e) not in self._wanted for e in self._others(folder)):
+            return outcome
         top = repository_of(folder.directory) or folder.found_under
-        whole = checks_all_found and top.is_relative_to(folder.found_under)
+        whole = len(self._names) == len(run.found) and top.is_relative_to(folder.found_under)
         return replace(outcome, audit=audit(check, top if whole else folder.directory))
-    except EXPECTED as error:
-        if isinstance(error, InputError) and run.failed_before(folder, error):
-            return _unreadable_before(folder, failure_of(error))
-        return _failed(folder, failure_of(error))
 
+    def _others(self, folder: Folder) -> Sequence[Environment]:
+        return self._run.environments.of(folder) if folder.environment else ()
 
-def _unreadable_before(folder: Folder, failure: Failure) -> RootOutcome:
-    place = f"{failure.where.span.path}:{failure.where.span.line}: " if failure.where else ""
-    reason = f"it could not be read before this change either ({place}{failure.message})"
-    unchecked = (Unchecked("the root", reason),)
-    return RootOutcome(result=RootResult(relative(folder.directory), unchecked=unchecked))
+    def _of_error(self, folder: Folder, error: Exception) -> RootOutcome:
+        failure = failure_of(error)
+        if not (isinstance(error, InputError) and self._run.failed_before(folder, error)):
+            return _failed(folder, failure)
+        place = f"{failure.where.span.path}:{failure.where.span.line}: " if failure.where else ""
+        reason = f"it could not be read before this change either ({place}{failure.message})"
+        result = replace(_result(folder), unchecked=(Unchecked("the root", reason),))
+        return RootOutcome(result=result)
 
 
 def _failed(folder: Folder, failure: Failure) -> RootOutcome:
-    return RootOutcome(result=RootResult(relative(folder.directory), failure))
+    return RootOutcome(result=replace(_result(folder), failure=failure))
+
+
+def _result(folder: Folder) -> RootResult:
+    name = folder.environment.name if folder.environment else ""
+    return RootResult(relative(folder.directory), environment=name)

@@ -57,12 +57,16 @@ class Clusters:
     settings: Settings = field(default_factory=Settings)  # the command line wins over these
     live_views: dict[Connection, ClusterView] = field(default_factory=dict)
     top: Path | None = None  # the folder above all of the run's roots
+    environment: str = ""
     asked: dict[str, ClusterView] = field(default_factory=dict)  # by the key of a snapshot
     _known: dict[str, ClusterView] = field(default_factory=dict)
 
     def connect(self, provider: Provider) -> ClusterView:
         """A provider keeps its first view through the applies that we only pretend."""
         key = _snapshot_key(provider, self.top)
+        # A snapshot that was taken with --var-file, or of the defaults, names no environment.
+        if self.environment and not (self.snapshot and key in self.snapshot):
+            key = f"{key}:{self.environment}"
         if key not in self._known:
             view = self._first_view(provider, key)
             crds, namespaces = self.settings.present_crds, self.settings.present_namespaces
@@ -106,8 +110,9 @@ class Clusters:
 
         plan = provider.scope.plan
         override = Override(
-            _chosen(self.options.kubeconfig, provider),
-            _chosen(self.options.context, provider) or _chosen(self.settings.contexts, provider),
+            chosen_for(self.options.kubeconfig, provider),
+            chosen_for(self.options.context, provider)
+            or chosen_for(self.settings.contexts, provider),
         )
         settings = provider.settings
         if not provider.can_connect:
@@ -162,7 +167,7 @@ def _snapshot_key(provider: Provider, top: Path | None) -> str:
     return f"{Path(os.path.relpath(root.directory.resolve(), top)).as_posix()}:{provider.label}"
 
 
-def _chosen(values: Sequence[str], provider: Provider) -> str | None:
+def chosen_for(values: Sequence[str], provider: Provider) -> str | None:
     """The value for this provider: by its full name, then its alias, then one without a name."""
     config = provider.config
     named: dict[str, str] = {}

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from tfk8s_doctor.config.affected import ChangedFiles
-from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.git import Git
 from tfk8s_doctor.config.history import deleted_or_repointed, may_matter
 from tfk8s_doctor.engine.baselines import BaselineChoice
@@ -17,7 +16,7 @@ from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.progress import Progress
 from tfk8s_doctor.engine.result import Result, RootResult
 from tfk8s_doctor.engine.run import Run
-from tfk8s_doctor.engine.selection import adopt, roots_using
+from tfk8s_doctor.engine.selection import Selection, adopt, select
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.boundary import absolute, repository_of
 
@@ -35,10 +34,10 @@ def check_commit(
     if change.paths:
         since = None if options.first_apply else base
         with Run(replace(options, since=since), progress) as run:
-            folders = roots_using(change, repository, run)
-            result = check_folders(run, folders, baseline)
+            selection = select(change, repository, run)
+            result = check_folders(run, selection.folders, baseline, selection.around)
         if since == "HEAD" and result.findings and git.commit("MERGE_HEAD"):
-            result = _without_merged(result, folders, options, baseline)
+            result = _without_merged(result, selection, options, baseline)
     return result
 
 
@@ -50,12 +49,13 @@ def _base(git: Git) -> str:
 
 
 def _without_merged(
-    result: Result, folders: list[Folder], options: Options, baseline: BaselineChoice
+    result: Result, selection: Selection, options: Options, baseline: BaselineChoice
 ) -> Result:
     """A merge does not bring what the other branch has had all along."""
     with Run(replace(options, since="MERGE_HEAD")) as run:
-        adopt(run, folders)
-        other = {root.root: root for root in check_folders(run, folders, baseline).roots}
+        adopt(run, selection)
+        merged = check_folders(run, selection.folders, baseline, selection.around)
+    other = {root.root: root for root in merged.roots}
 
     def weight(root: RootResult) -> tuple[bool, int, int]:
         errors = sum(finding.severity == "error" for finding in root.findings)

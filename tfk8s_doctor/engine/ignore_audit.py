@@ -51,6 +51,15 @@ def audit(check: RootCheck, reach: Path) -> Audit:
     return Audit(shown, frozenset(map(_place, needed)), frozenset(map(_place, shared)))
 
 
+def combined(audits: Sequence[Audit]) -> Audit:
+    """Those of one root's environments: a comment is needed if any of them needs it."""
+    return Audit(
+        {place: finding for own in audits for place, finding in own.faults.items()},
+        frozenset().union(*(own.needed for own in audits)),
+        frozenset().union(*(own.shared for own in audits)),
+    )
+
+
 def faults_to_report(audits: Sequence[Audit], all_checked: bool) -> Iterator[list[Finding]]:
     """For each root. A comment is reported once, under the first root that reads it."""
     done = {place for own in audits for place in own.needed}

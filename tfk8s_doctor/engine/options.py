@@ -11,6 +11,7 @@ from tfk8s_doctor.config.inputs import VariableOption
 @dataclass(frozen=True)
 class Options:
     variables: tuple[VariableOption, ...] = ()
+    env: str | None = None
     workspace: str | None = None
     state: str | None = None
     assume_applied: tuple[str, ...] = ()
@@ -24,3 +25,12 @@ class Options:
     kubernetes_version: str | None = None
     engine: Engine | None = None
     no_cache: bool = False
+
+    @property
+    def names_variables(self) -> bool:
+        """Whether the user has said which values to check, so that no others are looked for."""
+        return any(option.kind == "var-file" for option in self.variables)
+
+    @property
+    def asks_clusters(self) -> bool:
+        return self.live or self.snapshot is not None

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tfk8s_doctor.engine.ignore_audit import Audit
 from tfk8s_doctor.engine.redaction import Redactor
-from tfk8s_doctor.engine.result import RootResult
+from tfk8s_doctor.engine.result import RootNeed, RootResult
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.rules.roots_need_each_other import on_a_loop
 from tfk8s_doctor.system.reader import Reader
 
 
@@ -24,6 +26,10 @@ class RootOutcome:
     installs: frozenset[tuple[str, str | None]] = frozenset()  # custom kinds, by group and kind
     audit: Audit = field(default_factory=Audit)
     baseline: Path | None = None
+    world: frozenset[str] = frozenset()  # names the state and the clusters that were seen
+    from_world: frozenset[Hashable] = frozenset()  # the errors that the files alone do not give
+    # With the root and environment of which each needs something: what holds if that is a loop.
+    if_on_loop: tuple[tuple[tuple[str, str], tuple[Finding, ...]], ...] = ()
 
     def redacted(self, reader: Reader) -> RootResult:
         redactor, result = Redactor(self.secrets, reader), self.result
@@ -42,6 +48,11 @@ class RootOutcome:
             remaining=redactor.diagnostics(self.remaining, result.root),
             unchecked=tuple(unchecked),
             sequence=redactor.sequence(result.sequence),
+            environments=tuple(
+                replace(one, sequence=redactor.sequence(one.sequence))
+                for one in result.environments
+            ),
+            needs=tuple(replace(n, subject=redactor.prose(n.subject)) for n in result.needs),
             invocation=redactor.invocation(result.invocation),
         )
 
@@ -64,12 +75,30 @@ def outcome_of(check: RootCheck) -> RootOutcome:
         sequence=staging.sequence,
         invocation=check.invocation,
         suppressed=check.suppressed,
+        environment=check.environment.name if check.environment else "",
+        needs=tuple(dict.fromkeys(RootNeed(need.root, need.subject) for need in inventory.needs)),
     )
     return RootOutcome(
         result=result,
         findings=tuple(findings),
         remaining=staging.remaining,
-        secrets=frozenset(inventory.secrets.texts),
+        secrets=frozenset(inventory.secrets.texts).union(_secrets_of_neighbours(check, findings)),
         installs=frozenset((k.group, k.kind) for k in kinds if check.plan.root.is_root),
         baseline=check.settings.baseline,
+        if_on_loop=tuple(_if_on_loop(check).items()),
     )
+
+
+def _if_on_loop(check: RootCheck) -> dict[tuple[str, str], tuple[Finding, ...]]:
+    waits: dict[tuple[str, str], list[Finding]] = {}
+    for need in (need for need in check.inventory.needs if need.is_pending):
+        found = waits.setdefault((need.root, need.environment), [])
+        if check.inventory.declared:  # a root of cloud resources is only a link in the loop
+            found += check.policy.sift([on_a_loop(need)])[0]
+    return {other: tuple(check.policy.as_reported(found)) for other, found in waits.items()}
+
+
+def _secrets_of_neighbours(check: RootCheck, findings: list[Finding]) -> Iterator[str]:
+    """A finding may quote their lines."""
+    for member in check.inventory.neighbours.members if findings else ():
+        yield from member.inventory.secrets.texts

@@ -48,9 +48,10 @@ class Redactor:
             advice=self.prose(finding.advice),
             replacement=replacement and self.prose(replacement),
             apply_first=self.targets(map(str, finding.apply_first)),
-            adopts=finding.adoption is not None,
+            adopts=finding.adoption is not None and finding.adoption.from_root is None,
             cause=finding.cause,
             rebuild_only=finding.rebuild_only,
+            environments=finding.environments,
         )
 
     def diagnostics(self, findings: Iterable[Finding], root: str) -> tuple[Diagnostic, ...]:

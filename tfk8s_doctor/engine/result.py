@@ -30,6 +30,21 @@ class Diagnostic:
     adopts: bool = False  # `fix` takes the object over
     cause: str = ""
     rebuild_only: bool = False
+    environments: tuple[str, ...] = ()  # those in which it holds, if the root has any
+
+
+@dataclass(frozen=True)
+class EnvironmentResult:
+    name: str
+    sequence: Sequence
+
+
+@dataclass(frozen=True)
+class RootNeed:
+    """Another root that is applied first."""
+
+    root: str
+    subject: str  # what it provides
 
 
 @dataclass(frozen=True)
@@ -47,6 +62,9 @@ class RootResult:
     invocation: Invocation = field(default_factory=Invocation)
     remaining: tuple[Diagnostic, ...] = ()  # the errors that are left after the last stage
     suppressed: int = 0  # findings that ignores, settings or a baseline hide
+    environment: str = ""  # the one that the sequence and the invocation are for
+    environments: tuple[EnvironmentResult, ...] = ()
+    needs: tuple[RootNeed, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,6 +72,7 @@ class Result:
     roots: tuple[RootResult, ...]
     live: bool = False  # with --live or --snapshot
     notices: tuple[str, ...] = ()  # for standard error
+    order: tuple[str, ...] = ()  # of the roots, each after those that it needs
 
     @property
     def findings(self) -> list[Diagnostic]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+from tfk8s_doctor.config.environments import Environment
 from tfk8s_doctor.config.settings import Settings
 from tfk8s_doctor.engine.clusters import Clusters
 from tfk8s_doctor.engine.severity import SeverityPolicy
@@ -28,6 +29,7 @@ class RootCheck:
     unread: list[Unchecked]  # the files and the state that we lack
     policy: SeverityPolicy
     settings: Settings
+    environment: Environment | None = None
 
     @property
     def plan(self) -> Plan:
@@ -63,8 +65,12 @@ class RootCheck:
         """The findings of this root in another world."""
         return self.policy.sift(run_rules(inventory))[0]
 
+    def from_files_alone(self) -> Inventory:
+        """The root with an empty state and a cluster of which nothing is known."""
+        world = World(self.plan.world.own_catalog, outputs=self.plan.world.outputs)
+        return self.inventory.in_world(world, self.clusters.offline)
+
     def rehearse_first_apply(self) -> None:
         """Lets each ignore comment meet the findings of a new cluster and an empty state."""
-        world = World(self.plan.world.own_catalog)
-        inventory = self.inventory.in_world(world, self.clusters.offline)
+        inventory = self.from_files_alone()
         plan_stages(inventory, self.check(inventory), self.check)

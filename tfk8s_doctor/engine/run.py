@@ -15,9 +15,12 @@ from tfk8s_doctor.config.engine import Engine, detect_engine
 from tfk8s_doctor.config.inputs import VariableOption
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.root import Root, load_root
+from tfk8s_doctor.config.settings import Settings
 from tfk8s_doctor.config.state import local_state_path
 from tfk8s_doctor.engine.base_revisions import BaseRevisions
 from tfk8s_doctor.engine.clusters import Clusters
+from tfk8s_doctor.engine.environments import Environments
+from tfk8s_doctor.engine.known_roots import KnownRoots
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.progress import Progress
 from tfk8s_doctor.engine.root_check import RootCheck
@@ -55,6 +58,8 @@ class Run:
         self.progress = progress or Progress()
         self.found: list[Folder] = []  # by the last call of `folders`
         self.settings = SettingsFinder(self.loader.reader)
+        self.environments = Environments(options, self.environment, self.loader, self.settings)
+        self.known = KnownRoots(self._before_any_apply, self.environments.of)
         self._cleanup = ExitStack()
         self._assumed = lru_cache(AssumedCluster)
         self._assumed(options.kubernetes_version)  # a bad one stops the run, not each root
@@ -85,15 +90,28 @@ class Run:
     def folders(self, paths: Sequence[str]) -> list[Folder]:
         excluded = self.settings.excludes
         folders = discover(paths or ["."], self.loader, self.engine_of, excluded, self.environment)
+        self.adopt(folders)
         self.found = list(folders)
+        return folders
+
+    def adopt(self, folders: Sequence[Folder], around: Sequence[Folder] = ()) -> None:
+        """Readies it for these folders. Those `around` them are only read."""
+        folders = list({folder.directory: folder for folder in folders}.values())
+        self.found = []  # it has not seen all that there is
         self._root_count = sum(folder.is_root for folder in folders)
         roots = [folder.directory.resolve() for folder in folders if folder.is_root]
         self._top = Path(os.path.commonpath(roots)) if roots else None
         if self.options.state and self._root_count > 1:
             raise InputError(f"--state is for one root, and there are {self._root_count}: name one")
         if self._base:
-            self._base.prepare(folders)
-        return folders
+            self._base.prepare([*folders, *around])
+        self.known.know([*folders, *around])
+
+    def in_environments(self, paths: Sequence[str]) -> list[Folder]:
+        """Each folder once for each environment to check it in."""
+        folders = self.folders(paths)
+        self.environments.refuse_unknown_name(folders)
+        return self.environments.each(folders)
 
     def only_folder(self, path: str) -> Folder:
         """For the commands that work on one root."""
@@ -107,7 +125,9 @@ class Run:
             names = ", ".join(os.path.relpath(folder.directory) for folder in chosen[:5])
             raise InputError(f"{path} holds {len(chosen)} roots ({names}): name one of them")
         self._root_count = 1
-        return chosen[0]
+        self.known.know(chosen)
+        self.environments.refuse_unknown_name(chosen)
+        return self.environments.each(chosen)[0] if self.options.env else chosen[0]
 
     def only_root(self, path: str) -> Folder:
         folder = self.only_folder(path)
@@ -119,12 +139,17 @@ class Run:
     def given_to(self, folder: Folder) -> list[Path]:
         """The files and folders that a root takes from its settings and from Terragrunt."""
         with suppress(InputError):
-            return [*folder.borrowed, *self.settings.of(folder.directory)[0].var_files]
+            settings, _ = self.settings.of(folder.directory)
+            own = (path for one in settings.environments for path in one.var_files)
+            return [*folder.borrowed, *settings.var_files, *own]
         return list(folder.borrowed)
+
+    def settings_of(self, folder: Folder) -> Settings:
+        return self.settings.of(folder.directory)[0].within(folder.environment)
 
     def options_for(self, folder: Folder) -> Options:
         """The command line's, with what it leaves open taken from the root's settings."""
-        options, (settings, _) = self.options, self.settings.of(folder.directory)
+        options, settings = self.options, self.settings_of(folder)
         files = (VariableOption("var-file", str(path)) for path in settings.var_files)
         workspace = None if self.environment.get("TF_WORKSPACE") else settings.workspace
         return replace(
@@ -136,7 +161,8 @@ class Run:
 
     def load(self, folder: Folder, today: Root | None = None) -> Root:
         """An earlier revision of a root is loaded with today's settings."""
-        options = self.options_for(replace(folder, directory=today.directory) if today else folder)
+        as_today = replace(folder, directory=today.directory) if today else folder
+        options = self.options_for(as_today)
         return load_root(
             folder,
             self.loader,
@@ -144,12 +170,33 @@ class Run:
             workspace=options.workspace,
             environment=self.environment,
             today=today,
+            dependencies=self.known.dependencies(as_today, earlier=today is not None),
         )
+
+    def has_been_applied(self, folder: Folder) -> bool:
+        """False also where we cannot tell."""
+        plan = None if self.options.first_apply else self.known.applied(folder)
+        if plan is None or local_state_path(plan.root):
+            return plan is not None
+        if self._base:
+            return self.known.applied(folder, earlier=True) is not None
+        return self.options.live and plan.root.backend is not None
+
+    def _before_any_apply(self, folder: Folder, earlier: bool) -> tuple[Root, World] | None:
+        root: Root | None = None
+        if not earlier:
+            root = self.load(folder)
+        elif self._base and (today := self.known.applied(folder)):
+            root, _ = self._base.root(folder, today.root, self.load)
+        return (root, self._empty_world(folder, earlier)) if root else None
+
+    def _empty_world(self, folder: Folder, earlier: bool = False) -> World:
+        catalog = self.settings.of(folder.directory)[1]
+        return World(catalog, self.environment, outputs=self.known.remote_states(folder, earlier))
 
     def examine(self, folder: Folder) -> RootCheck:
         """Raises InputError where the root cannot be checked."""
-        settings, catalog = self.settings.of(folder.directory)
-        options = self.options_for(folder)
+        settings, options = self.settings_of(folder), self.options_for(folder)
         root = self.load(folder)
         graph = Graph(root.tree)
         clusters = Clusters(
@@ -160,18 +207,23 @@ class Run:
             settings,
             self._live_views,
             self._top,
+            folder.environment.name if folder.environment else "",
         )
-        world = World(catalog, self.environment)
+        world = self._empty_world(folder)
         # A unit's cloud resources are none of our business, unless we cannot tell that they are.
         concerns_us = holds_objects(root.tree) or not root.fully_read
         unchecked = list(root.unchecked) if concerns_us else []
         state, described = self._states.of(root, unchecked)
         if state is not None:
             world = replace(world, state=state)
+        elif self._base and self._base.lacks_environment(folder):
+            world = replace(world, state_unseen=True)
+            described = "a new environment, whose state we have not seen"
         elif self._base:
             earlier, described = self._base.root(folder, root, self.load)
             if earlier:
-                world = world_since(earlier, world, resource_type_of)
+                then = world_since(earlier, self._empty_world(folder, True), resource_type_of)
+                world = replace(then, outputs=world.outputs)
         else:
             is_encrypted = root.is_root and local_state_path(root) is not None
             world = replace(world, state_unseen=root.backend is not None or is_encrypted)
@@ -188,6 +240,7 @@ class Run:
             unchecked,
             SeverityPolicy(root, settings.levels, world.state_unseen),
             settings,
+            folder.environment,
         )
 
     def failed_before(self, folder: Folder, error: InputError) -> bool:

@@ -2,77 +2,157 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from tfk8s_doctor.config.affected import ChangedFiles, Usage, configured_folders
 from tfk8s_doctor.config.discovery import Folder, discover
+from tfk8s_doctor.config.environment_layouts import layouts_of
 from tfk8s_doctor.config.git import Git
 from tfk8s_doctor.config.inputs import locate_variable_file
 from tfk8s_doctor.config.terragrunt import has_terragrunt
 from tfk8s_doctor.engine.failures import EXPECTED
 from tfk8s_doctor.engine.run import Run
+from tfk8s_doctor.engine.sharing import names_cluster
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.plan.data_sources import REMOTE_STATE
+from tfk8s_doctor.system.boundary import Boundary
+
+_MAY_NAME_CLUSTER = re.compile(r'\b(?:config_context(?:_cluster)?|host)\\?"?\s*[=:]')
+_PROVIDER = re.compile(r'\bprovider\W+(?:kubernetes|helm|kubectl)|"provider"\s*:')
+_OUTPUT = re.compile(r'\boutput\s+"?\w|"output"\s*:')
 
 
-def roots_using(change: ChangedFiles, repository: Path, run: Run) -> list[Folder]:
-    """The folders of the repository that use the change, hidden ones that git holds too."""
-    tracked = [*map(Path, Git(repository).hidden_configuration()), *change.paths]
-    usage = Usage(change, repository, run.loader.reader)
-    hidden = {f for path in tracked for f in (repository / path).parents if f.name.startswith(".")}
-    given = dict(_given(repository, run, hidden))
-    verdicts = {directory: usage.uses(directory, paths) for directory, paths in given.items()}
-    concerned = {directory for directory, verdict in verdicts.items() if verdict is not False}
-    if not concerned:
-        return []
-    # Without its callers, a module would pass for a root.
-    wanted = {d for d, paths in given.items() if usage.modules(d, paths) & concerned}
-    entered = {folder for directory in wanted for folder in (directory, *directory.parents)}
-    excludes = run.settings.excludes
-    found = discover(
-        [str(repository)],
-        run.loader,
-        run.engine_of,
-        lambda directory: directory not in entered or excludes(directory),
-        run.environment,
-        hidden,
-    )
-    candidates = [folder for folder in found if folder.directory in concerned]
-    adopt(run, candidates)
-    return [f for f in candidates if verdicts[f.directory] or _reads(f, change, run)]
+class Selection(NamedTuple):
+    """Each root is in it once for each environment."""
+
+    folders: list[Folder]
+    around: list[Folder]  # those that may share a cluster with them, or be linked by outputs
 
 
-def adopt(run: Run, folders: list[Folder]) -> None:
+def select(change: ChangedFiles, repository: Path, run: Run) -> Selection:
+    """Of the folders of the repository, hidden ones that git holds too."""
+    search = _Search(change, repository, run)
+    folders = search.using(change)
+    own = {
+        path.resolve()
+        for folder in folders
+        for environment in run.environments.of(folder)
+        for path in environment.var_files
+    }
+    # A root that only its variable files concern is checked in their environments alone.
+    wholly = search.using(ChangedFiles(change.paths - own)) if own & change.paths else folders
+    chosen = [
+        folder
+        for folder in run.environments.each(folders)
+        if any(folder.directory == other.directory for other in wholly)
+        or not folder.environment
+        or any(path.resolve() in change.paths for path in folder.environment.var_files)
+    ]
+    selection = Selection(chosen, run.environments.each(search.around(chosen)))
+    adopt(run, selection)
+    return selection
+
+
+def adopt(run: Run, selection: Selection) -> None:
     """Readies a run for folders that it has not found itself."""
-    if folders:
-        run.folders([str(folder.directory) for folder in folders])
-    run.found = []  # it has not seen the whole repository
+    if selection.folders:
+        run.adopt(selection.folders, selection.around)
 
 
-def _given(repository: Path, run: Run, hidden: set[Path]) -> Iterator[tuple[Path, list[Path]]]:
-    """Each folder, with what it takes from the options, the settings and Terragrunt."""
-    directories = list(configured_folders(repository, hidden))
-    borrowed = {}
-    if units := dict.fromkeys(filter(has_terragrunt, directories), repository):
-        from tfk8s_doctor.config.terragrunt.outline import units_among
+class _Search:
+    def __init__(self, change: ChangedFiles, repository: Path, run: Run) -> None:
+        self._repository = repository
+        self._run = run
+        tracked = [*map(Path, Git(repository).hidden_configuration()), *change.paths]
+        above = (folder for path in tracked for folder in (repository / path).parents)
+        self._hidden = {folder for folder in above if folder.name.startswith(".")}
+        self._usage = Usage(change, repository, run.loader.reader)
+        self._given = dict(self._all_given(any(".tfvars" in path.name for path in change.paths)))
 
-        outlines = units_among(units, run.loader, run.environment)
-        borrowed = {directory: outline.borrowed for directory, outline in outlines.items()}
-    names = [name for kind, name in run.options.variables if kind == "var-file"]
-    for directory in directories:
-        folder = Folder(directory, "terraform", True, repository, borrowed.get(directory, ()))
-        paths = run.given_to(folder)
-        for name in names:
-            with suppress(InputError):
-                paths.append(locate_variable_file(name, directory))
-        yield directory, paths
+    def using(self, change: ChangedFiles) -> list[Folder]:
+        usage = self._usage.of(change)
+        verdicts = {folder: usage.uses(folder, paths) for folder, paths in self._given.items()}
+        found = self._roots({folder for folder in verdicts if verdicts[folder] is not False})
+        adopt(self._run, Selection(found, []))
+        return [f for f in found if verdicts[f.directory] or _reads(f, change, self._run)]
+
+    def around(self, chosen: Sequence[Folder]) -> list[Folder]:
+        """Only text is searched, with a bias towards yes."""
+        own = {folder.directory for folder in chosen if folder.is_root}
+        if not own or len(self._given) < 2 or self._run.options.state:  # a state is one root's
+            return []
+        texts = {d: self._usage.text_of(d, paths) for d, paths in self._given.items()}
+        readers = {directory for directory, text in texts.items() if REMOTE_STATE in text}
+        units = {d for d, text in texts.items() if "dependenc" in text and has_terragrunt(d)}
+        near = {d for d in units if any(mine.name in texts[d] for mine in own)}
+        near |= {d for d in texts if any(d.name in texts[mine] for mine in own & units)}
+        if readers and (own & readers or any(_OUTPUT.search(texts[mine]) for mine in own)):
+            near |= readers | {directory for directory in texts if _OUTPUT.search(texts[directory])}
+        if self._run.options.asks_clusters or any(names_cluster(self._run, f) for f in chosen):
+            near |= {directory for directory in texts if self._may_share(directory, texts)}
+        return [folder for folder in self._roots(near - own) if folder.is_root]
+
+    def _may_share(self, directory: Path, texts: dict[Path, str]) -> bool:
+        with suppress(InputError):
+            settings, _ = self._run.settings.of(directory)
+            if settings.cluster or settings.contexts or settings.environments:
+                return True
+        is_named = self._run.options.asks_clusters or _MAY_NAME_CLUSTER.search(texts[directory])
+        return bool(is_named and _PROVIDER.search(texts[directory]))
+
+    def _roots(self, concerned: Collection[Path]) -> list[Folder]:
+        if not concerned:
+            return []
+        run, modules = self._run, self._usage.modules
+        # Without its callers, a module would pass for a root.
+        wanted = {
+            d for d, paths in self._given.items() if modules(d, paths).intersection(concerned)
+        }
+        entered = {folder for directory in wanted for folder in (directory, *directory.parents)}
+        found = discover(
+            [str(self._repository)],
+            run.loader,
+            run.engine_of,
+            lambda directory: directory not in entered or run.settings.excludes(directory),
+            run.environment,
+            self._hidden,
+        )
+        return [folder for folder in found if folder.directory in concerned]
+
+    def _all_given(self, with_layouts: bool) -> Iterator[tuple[Path, list[Path]]]:
+        """Each folder, with what it takes from the options, the settings and Terragrunt."""
+        run, repository = self._run, self._repository
+        directories = list(configured_folders(repository, self._hidden))
+        borrowed = {}
+        if units := dict.fromkeys(filter(has_terragrunt, directories), repository):
+            from tfk8s_doctor.config.terragrunt.outline import units_among
+
+            outlines = units_among(units, run.loader, run.environment)
+            borrowed = {directory: outline.borrowed for directory, outline in outlines.items()}
+        names = [name for kind, name in run.options.variables if kind == "var-file"]
+        boundary = Boundary.around(repository)
+        for directory in directories:
+            folder = Folder(directory, "terraform", True, repository, borrowed.get(directory, ()))
+            paths = run.given_to(folder)
+            for name in names:
+                with suppress(InputError):
+                    paths.append(locate_variable_file(name, directory))
+            for layout in layouts_of(directory, boundary) if with_layouts else ():
+                paths += layout.files if layout.is_outside else ()
+            yield directory, paths
 
 
 def _reads(folder: Folder, change: ChangedFiles, run: Run) -> bool:
-    try:
-        check = run.examine(folder)
-        _ = check.findings  # the rules are what reads most of the files
-    except EXPECTED:
-        return True  # the change may be what broke it
-    return change.was_read(check.plan.root.files)
+    for one in run.environments.each([folder]):
+        try:
+            check = run.examine(one)
+            _ = check.findings  # the rules are what reads most of the files
+        except EXPECTED:
+            return True  # the change may be what broke it
+        if change.was_read(check.plan.root.files):
+            return True
+    return False

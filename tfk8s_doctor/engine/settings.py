@@ -45,7 +45,7 @@ class SettingsFinder:
         if path not in self._files:
             try:
                 file = SettingsFile(path, RULES.keys(), self._reader)
-                for section in file.sections:
+                for section in (*file.sections, *file.environments):
                     _check_version(section)
                 self._files[path] = _Read(file, _catalog(file.charts))
             except InputError as error:

@@ -14,7 +14,7 @@ def take_snapshot(run: Run, paths: Sequence[str], out: Path) -> tuple[list[str],
     """The names of the clusters in it, and why anything is missing from it."""
     entries: dict[str, tuple[ClusterView, Questions]] = {}
     gaps: dict[str, None] = {}
-    for folder in run.folders(paths):
+    for folder in run.in_environments(paths):
         check = run.examine(folder)
         # The later stages have questions of their own.
         result = outcome_of(check).redacted(run.loader.reader)

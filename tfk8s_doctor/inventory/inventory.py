@@ -13,6 +13,8 @@ from tfk8s_doctor.inventory.hints import Hints
 from tfk8s_doctor.inventory.installers import Installers
 from tfk8s_doctor.inventory.kinds import Kinds
 from tfk8s_doctor.inventory.namespaces import Namespaces, namespace_ref
+from tfk8s_doctor.inventory.needs import needs_of
+from tfk8s_doctor.inventory.neighbours import Foreign, Neighbours
 from tfk8s_doctor.inventory.object_config import ObjectConfig, ObjectOrigin
 from tfk8s_doctor.inventory.objects import KubeObject, PriorObject, declared_objects, prior_objects
 from tfk8s_doctor.inventory.providers import Connect, Provider, Providers
@@ -26,6 +28,7 @@ from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind, ObjectRef
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, String, holds_sensitive, to_python
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.needs import Need
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
@@ -41,13 +44,16 @@ class Inventory:
         self.previous = previous  # that of `plan.world.previous`
         self.providers = Providers(plan, connect)
         self.releases = Releases(plan)
+        self.neighbours = Neighbours()  # the engine sets it before `load`, where there are any
         # The first use of each name that the objects need and nothing declares. `load` fills it.
         self.undeclared: dict[Address, Span] = {}
         self._is_loaded = False
 
     def in_world(self, world: World, connect: Connect | None = None) -> Inventory:
         previous = self.previous if world.previous else None
-        return Inventory(self.plan.in_world(world), connect or self.connect, previous)
+        other = Inventory(self.plan.in_world(world), connect or self.connect, previous)
+        other.neighbours = self.neighbours
+        return other
 
     @cached_property
     def declared(self) -> list[KubeObject]:
@@ -107,11 +113,13 @@ class Inventory:
 
     @cached_property
     def kinds(self) -> Kinds:
-        return Kinds(self.plan, self.providers, self.installers, self.prior_objects)
+        return Kinds(
+            self.plan, self.providers, self.installers, self.prior_objects, self.neighbours
+        )
 
     @cached_property
     def namespaces(self) -> Namespaces:
-        return Namespaces(self.objects, self.providers, self.kinds)
+        return Namespaces(self.objects, self.providers, self.kinds, self.neighbours)
 
     @cached_property
     def hints(self) -> Hints:
@@ -211,6 +219,19 @@ class Inventory:
             and old.config.identity(self.kinds.namespaced(obj)) == identity
             and old.provider_alias in (None, obj.provider.alias)
         ]
+
+    def declared_in_other_roots(self, obj: KubeObject) -> list[Foreign[KubeObject]]:
+        alike = self.neighbours.named_like(obj)
+        return alike and self.neighbours.same_object(obj.config, alike, self.kinds.namespaced(obj))
+
+    def recorded_in_other_roots(self, obj: KubeObject) -> list[Foreign[PriorObject]]:
+        alike = self.neighbours.once_named_like(obj)
+        return alike and self.neighbours.same_object(obj.config, alike, self.kinds.namespaced(obj))
+
+    @cached_property
+    def needs(self) -> list[Need]:
+        """What it needs of other roots."""
+        return [*self.neighbours.reads, *needs_of(self)]
 
     @cached_property
     def faults(self) -> list[tuple[KubeObject, Fault]]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tfk8s_doctor.inventory.installers import Installer, Installers
+from tfk8s_doctor.inventory.neighbours import Foreign, Neighbours
 from tfk8s_doctor.inventory.objects import KubeObject, PriorObject
 from tfk8s_doctor.inventory.providers import Provider, Providers
 from tfk8s_doctor.kube.builtin import is_builtin_group
@@ -27,12 +28,21 @@ class KindStatus:
     coming_schema: KindSchema | None = None  # where an installer is about to change it
     structured: bool | None = None
     custom: bool = False  # its group is one that a CRD can have
+    # Where another root installs it, which is then taken to be applied first.
+    elsewhere: Foreign[Installer] | None = None
+    is_awaited: bool = False  # it is not served until then
 
 
 class Kinds:
     def __init__(
-        self, plan: Plan, providers: Providers, installers: Installers, prior: list[PriorObject]
+        self,
+        plan: Plan,
+        providers: Providers,
+        installers: Installers,
+        prior: list[PriorObject],
+        neighbours: Neighbours,
     ) -> None:
+        self._neighbours = neighbours
         self._plan = plan
         self._providers = providers
         self._installers = installers
@@ -51,15 +61,29 @@ class Kinds:
             return None
         key = (obj.provider, obj.gvk, obj.style.plans_with_cluster)
         if key not in self._statuses:
-            self._statuses[key] = self._status(*key)
+            self._statuses[key] = self._status(obj, obj.gvk)
         return self._statuses[key]
 
-    def _status(self, provider: Provider, gvk: GroupVersionKind, with_schema: bool) -> KindStatus:
+    def _status(self, obj: KubeObject, gvk: GroupVersionKind) -> KindStatus:
+        provider = obj.provider
         answer = provider.view.kind(gvk)
-        stored = provider.view.schema(gvk) if with_schema else None
+        stored = provider.view.schema(gvk) if obj.style.plans_with_cluster else None
         schema = stored if isinstance(stored, KindSchema) else None
         if "." not in gvk.group or is_builtin_group(gvk.group):
             return _from_cluster(answer, schema)
+        own = self._within_root(provider, gvk, answer, schema)
+        others = self._neighbours.installing(obj, gvk)
+        if not others or self._for(provider, gvk, self._installers.configured):
+            return own
+        return _from_neighbours(own, others, gvk, schema)
+
+    def _within_root(
+        self,
+        provider: Provider | None,
+        gvk: GroupVersionKind,
+        answer: ServedKind | Absent | CannotTell,
+        schema: KindSchema | None,
+    ) -> KindStatus:
         world = self._plan.world
         own = self._for(provider, gvk, self._installers.configured)
         serving = [item for item in own if item.serves(gvk)]
@@ -96,10 +120,12 @@ class Kinds:
         )
 
     def _for(
-        self, provider: Provider, gvk: GroupVersionKind, all_: list[Installer]
+        self, provider: Provider | None, gvk: GroupVersionKind, all_: list[Installer]
     ) -> list[Installer]:
         covering = [item for item in all_ if item.covers(gvk)]
-        return [item for item in covering if self._in_cluster(item.provider, provider)]
+        return [
+            item for item in covering if not provider or self._in_cluster(item.provider, provider)
+        ]
 
     def _in_cluster(self, installing: Provider | None, using: Provider) -> bool:
         providers = self._providers
@@ -108,6 +134,42 @@ class Kinds:
             (p for p in providers.in_use if installing and p.label == installing.label), None
         )
         return today is None or providers.cluster_of(today) is providers.cluster_of(using)
+
+
+def _from_neighbours(
+    own: KindStatus,
+    others: list[Foreign[Installer]],
+    gvk: GroupVersionKind,
+    stored: KindSchema | None,
+) -> KindStatus:
+    """The kind as it is once the root that installs it has been applied."""
+    serving = [other for other in others if other.item.serves(gvk)]
+    other = min(serving or others, key=_is_doubtful)
+    kinds, provider = other.member.inventory.kinds, other.item.provider
+    theirs = kinds._within_root(provider, gvk, own.answer, stored)
+    if not serving:
+        # One that is served today is a loss, or stays since Helm never upgrades crds/.
+        stays = own.served or _is_doubtful(other)
+        return own if stays else replace(own, other_versions=(other.item,), elsewhere=other)
+    is_awaited = bool(theirs.installers) and not theirs.served and not own.served
+    found = replace(own, elsewhere=other, is_awaited=is_awaited)
+    if _is_doubtful(other):
+        return replace(found, served=own.served or None)
+    schemas = [_schema([one.item], gvk) for one in serving]
+    is_agreed = all(schema == schemas[0] for schema in schemas)
+    schema = (theirs.coming_schema or theirs.schema) if is_agreed else own.schema
+    return replace(
+        found,
+        served=True if theirs.installers else theirs.served,
+        namespaced=theirs.namespaced,
+        schema=schema,
+        structured=schema.structured if schema else theirs.structured if is_agreed else None,
+    )
+
+
+def _is_doubtful(other: Foreign[Installer]) -> bool:
+    installer = other.item
+    return bool(other.doubts or installer.instance.conditions or not installer.installation.certain)
 
 
 def _from_cluster(

@@ -5,19 +5,28 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tfk8s_doctor.inventory.kinds import Kinds
+from tfk8s_doctor.inventory.neighbours import Foreign, Neighbours
+from tfk8s_doctor.inventory.object_config import ObjectConfig
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.inventory.providers import Provider, Providers
-from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject
+from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject, TakenAsPresent
 from tfk8s_doctor.kube.objects import NAMESPACE, ObjectRef
-from tfk8s_doctor.lang.values import Opaque, String, Value
+from tfk8s_doctor.lang.values import NULL, Opaque, String, Value
 
 
 class Placement(NamedTuple):
     """An object's namespace."""
 
     name: Value
-    answer: ExistingObject | Absent | CannotTell
+    seen: ExistingObject | Absent | CannotTell
     creators: list[KubeObject]
+    elsewhere: Foreign[KubeObject] | None = None  # another root's creator, if this root has none
+
+    @property
+    def answer(self) -> ExistingObject | Absent | CannotTell:
+        """The other root is taken to be applied first."""
+        is_coming = self.elsewhere and not isinstance(self.seen, ExistingObject)
+        return TakenAsPresent() if is_coming else self.seen
 
     @property
     def is_new(self) -> bool:
@@ -28,7 +37,10 @@ class Placement(NamedTuple):
 
 
 class Namespaces:
-    def __init__(self, objects: list[KubeObject], providers: Providers, kinds: Kinds) -> None:
+    def __init__(
+        self, objects: list[KubeObject], providers: Providers, kinds: Kinds, neighbours: Neighbours
+    ) -> None:
+        self._neighbours = neighbours
         self._providers = providers
         self._kinds = kinds
         # By the provider that stands for the cluster, and the name.
@@ -48,7 +60,11 @@ class Namespaces:
             answer = obj.provider.view.object(ref)
         creators = self.creators.get((self._providers.cluster_of(obj.provider), name), [])
         possible = [item for item in creators if not item.resource.excludes(obj.resource)]
-        return Placement(name, answer, possible)
+        namespace = ObjectConfig(NAMESPACE, name, NULL)
+        others = [] if possible else self._neighbours.named_like(obj, namespace)
+        # A release makes its namespace only if nothing else has.
+        other = min(others, key=lambda one: one.item.origin.source != "block", default=None)
+        return Placement(name, answer, possible, other)
 
 
 def namespace_ref(name: Value) -> ObjectRef | None:

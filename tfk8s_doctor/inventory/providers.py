@@ -17,7 +17,12 @@ from tfk8s_doctor.model.versions import Version, allows_from
 from tfk8s_doctor.plan.bodies import body_value
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
-from tfk8s_doctor.plan.provider_configs import ProviderConfig, constraint_on, provider_config_of
+from tfk8s_doctor.plan.provider_configs import (
+    ProviderConfig,
+    constraint_on,
+    provider_config_of,
+    resolve,
+)
 from tfk8s_doctor.plan.provider_instances import each_of, key_suffix, provider_key
 from tfk8s_doctor.plan.scope import ModuleInstance
 
@@ -160,7 +165,7 @@ class Provider:
             return False
 
     def _pending_behind(self, name: str) -> list[Instance]:
-        plan, expression = self.scope.plan, self._expression(name)
+        plan, expression = self.scope.plan, self.expression_of(name)
         nodes: dict[str, None] = {}
         for node in plan.graph.referred_to(self.scope.node, expression) if expression else ():
             applies = plan.graph.nodes[node].applies
@@ -172,7 +177,7 @@ class Provider:
         body = self.config.block.body if self.config.block else Body({}, ())
         return [*(block.body for block in body.blocks_of("kubernetes")), body]
 
-    def _expression(self, name: str) -> Expression | None:
+    def expression_of(self, name: str) -> Expression | None:
         for wanted in (name, "kubernetes"):
             for body in self._bodies():
                 if wanted in body.attributes:
@@ -180,7 +185,7 @@ class Provider:
         return None
 
     def span_of(self, name: str) -> Span | None:
-        expression = self._expression(name)
+        expression = self.expression_of(name)
         return expression.span if expression else self.config.block and self.config.block.header
 
     @property
@@ -239,7 +244,10 @@ class Providers:
     def of(self, instance: Instance) -> Provider | None:
         """None for a provider that does not talk to Kubernetes."""
         config = provider_config_of(instance.scope.node, instance.block)
-        key = (config.label, config.type, provider_key(instance, config))
+        return self._configured(config, provider_key(instance, config))
+
+    def _configured(self, config: ProviderConfig, instance_key: Value | None) -> Provider | None:
+        key = (config.label, config.type, instance_key)
         if key not in self._known and (family := family_of(config)):
             scopes = self._plan.scopes_of(config.owner) or [self._plan.scope]
             self._known[key] = Provider(scopes[0], config, family, self._connect, key[2])
@@ -249,6 +257,19 @@ class Providers:
     def in_use(self) -> list[Provider]:
         """Those that create some object."""
         return list(dict.fromkeys(filter(None, map(self.of, self._plan.instances(style_of)))))
+
+    @cached_property
+    def declared(self) -> list[Provider]:
+        """Every block, and the default configurations that objects use without one."""
+        configs: dict[str, ProviderConfig] = {}
+        for node in self._plan.root.tree.walk():
+            blocks = (b for b in node.module.resources.values() if style_of(b.labels[0]))
+            found = [resolve(node, name) for name in node.module.providers]
+            found += (provider_config_of(node, block) for block in blocks)
+            configs |= {config.label: config for config in found}
+        if any(config.key for config in configs.values()):
+            return self.in_use
+        return list(filter(None, (self._configured(one, None) for one in configs.values())))
 
     def cluster_of(self, provider: Provider) -> Provider:
         """One provider that stands for all of those that talk to the same cluster."""

@@ -9,6 +9,7 @@ FailureKind: TypeAlias = Literal[
     "bad-document",  # YAML or JSON that does not parse
     "multi-document",  # yamldecode of more than one document
     "cycle",
+    "missing-output",  # of another root
     "limit",  # one of ours, which Terraform lacks: the evaluator makes the value opaque
     "other",
 ]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tfk8s_doctor.lang.convert import convert, to_text, type_name
 from tfk8s_doctor.lang.errors import EvalError
+from tfk8s_doctor.lang.outputs import MissingOutput, Outputs
 from tfk8s_doctor.lang.types import (
     DYNAMIC,
     NUMBER,
@@ -77,6 +78,8 @@ def _element(target: Value, key: Value) -> Value:
         name = key if isinstance(key, String) else convert(key, STRING)
         if isinstance(name, String) and name.text in target.entries:
             return target.entries[name.text]
+        if isinstance(target.entries, Outputs) and isinstance(key, String) and not key.sensitive:
+            raise MissingOutput(target.entries, key.text)
         raise EvalError(f"this {target.kind} has no key{_quoted(key)}")
     position = convert(key, NUMBER)
     if isinstance(position, Number) and position.number in range(len(target.items)):

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.edits import Edit
 from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.model.words import listed
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
 Phase: TypeAlias = Literal["plan", "apply"]
@@ -29,6 +30,7 @@ class Adoption:
     import_id: str | None  # None where we cannot spell it
     owner: str | None = None  # who else manages it
     from_address: Address | None = None  # where the state holds it now
+    from_root: str | None = None  # if that is the state of another root
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +60,7 @@ class Finding:
     cause: str = ""
     first_apply_only: bool = False
     rebuild_only: bool = False  # that, in a root which has most likely been applied
+    environments: tuple[str, ...] = ()  # those in which it holds, if the root has any
 
     def doubted(self, *doubts: object) -> Finding:
         """An error means that Terraform will fail, so any doubt makes it a warning."""
@@ -71,7 +74,9 @@ class Finding:
     def full_message(self) -> str:
         doubts = f" This is not certain: {'; '.join(self.doubts[:3])}." if self.doubts else ""
         rebuild = " This holds only on a first apply or a rebuild." if self.rebuild_only else ""
-        return self.message + doubts + rebuild
+        noun = "environments" if self.environments[1:] else "environment"
+        where = f" In the {noun} {listed(self.environments, 6)}." if self.environments else ""
+        return self.message + doubts + rebuild + where
 
 
 @dataclass(frozen=True)

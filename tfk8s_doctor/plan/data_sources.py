@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 from tfk8s_doctor.hcl.syntax import Body
 from tfk8s_doctor.lang.errors import EvalError
+from tfk8s_doctor.lang.outputs import Outputs
 from tfk8s_doctor.lang.types import DYNAMIC
 from tfk8s_doctor.lang.values import (
+    Map,
+    Null,
     Opaque,
     Origin,
     Unknown,
@@ -24,6 +27,8 @@ from tfk8s_doctor.plan import local_data
 from tfk8s_doctor.plan.attributes import attribute_value, subject_of
 from tfk8s_doctor.plan.graph import CALL
 from tfk8s_doctor.plan.instance import Instance
+
+REMOTE_STATE = "terraform_remote_state"
 
 
 class Deferral(NamedTuple):
@@ -98,6 +103,8 @@ class DataInstance(Instance):
             reason = f"is read only during the apply, since {deferral.because}"
             origin = Origin("data", subject, reason, self.block.header, *deferral[1:])
             return Unknown((origin,), local_type or DYNAMIC, presumed=local_type is None)
+        if (self.type, path) == (REMOTE_STATE, ("outputs",)) and (outputs := self._outputs()):
+            return outputs
         if local_type is not None:
             try:
                 value = local_data.read(self, str(path[0]))
@@ -109,6 +116,16 @@ class DataInstance(Instance):
         origin = Origin("data", subject, "is read while Terraform plans", self.block.header)
         opaque = Opaque((self.address, path), (origin,), local_type or DYNAMIC)
         return marked(opaque, self.block.type == "ephemeral")
+
+    def _outputs(self) -> Value | None:
+        read = self.plan.world.outputs
+        outputs, defaults = read and read(self), self.argument("defaults")
+        if not isinstance(outputs, Map) or not isinstance(outputs.entries, Outputs):
+            return None
+        self.plan.secrets.remember(outputs)
+        if isinstance(defaults, Map):
+            return Map(outputs.entries.with_defaults(defaults.entries))
+        return outputs if isinstance(defaults, Null) else None
 
 
 def _has_conditions(body: Body) -> bool:

@@ -79,6 +79,14 @@ class Graph:
         """These nodes and all that they need."""
         return _reached(names, self.edges)
 
+    def sources(self, names: Iterable[str]) -> set[str]:
+        """These nodes and all from which values reach them."""
+
+        def referred(name: str) -> list[str]:
+            return [other for other, edge in self.edges(name).items() if edge.kind == "reference"]
+
+        return _reached(names, referred)
+
     def upstream(self, name: str) -> frozenset[str]:
         if name not in self._upstream:
             self._upstream[name] = frozenset(self.closure(self.edges(name)))

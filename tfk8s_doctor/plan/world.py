@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
 from tfk8s_doctor.config.state import State
+from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.targeting import Targeting
 
 if TYPE_CHECKING:
@@ -28,6 +30,8 @@ class World:
     applied: tuple[Targeting, ...] = ()  # applies that we pretend have happened since
     all_applied: bool = False
     adopted: frozenset[Address] = frozenset()  # those that blocks yet to be written will import
+    # The `outputs` of a `terraform_remote_state`, if the root that it reads is among those checked.
+    outputs: Callable[[Instance], Value | None] | None = None
     replaced: frozenset[Address] = frozenset()  # those that `-replace` options name
     destroying: bool = False  # the run is `terraform destroy`
 

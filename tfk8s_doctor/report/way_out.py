@@ -20,7 +20,8 @@ def add_way_out(page: Page, root: RootResult) -> None:
         return
     page.gap()
     sure = any(finding.severity == "error" for finding in root.findings)
-    page.line(("The way out" if sure else "The way out, if it fails", "bold"))
+    where = f" in {root.environment}" if root.environment else ""
+    page.line((f"The way out{where}{'' if sure else ', if it fails'}", "bold"))
     if root.remaining and not sequence.loops:
         rules = listed(list(dict.fromkeys(finding.rule for finding in root.remaining)))
         page.prose(f"First fix what no order of applies solves: {rules}.", indent=2)
@@ -28,10 +29,18 @@ def add_way_out(page: Page, root: RootResult) -> None:
     if adoptions:
         page.prose("Write the blocks that take over what exists, with the same options:", indent=2)
         live = ["--live"] if root.clusters else []
-        page.command([f"tfk8s-doctor fix {shlex.quote(root.root)}", *live, "--write"], 5)
+        page.command([_fix_command(root, root.environment), *live, "--write"], 5)
         page.prose("Where no block will do, it prints commands: run those first too.", indent=2)
     if not sequence.is_plain:
         add_sequence(page, sequence, root.invocation)
+    for other in root.environments:
+        if other.name != root.environment and (other.sequence.stages or other.sequence.loops):
+            page.prose(f"For {other.name}: `{_fix_command(root, other.name)}`", indent=2)
+
+
+def _fix_command(root: RootResult, environment: str) -> str:
+    chosen = ["--env", environment] if environment else []
+    return shlex.join(["tfk8s-doctor", "fix", root.root, *chosen])
 
 
 def _add_hidden(page: Page, root: RootResult) -> None:

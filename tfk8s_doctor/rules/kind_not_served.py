@@ -90,7 +90,8 @@ def _explained(
         near = list(filter(None, [replacement(gvk)]))
     for installer in status.other_versions[:1]:
         versions = sorted(installer.installation.custom_kind.versions or ())
-        message = f"The CRD that {installer.instance.address} installs does not serve {gvk}."
+        where = f" in the root {status.elsewhere.root}" if status.elsewhere else ""
+        message = f"The CRD that {installer.instance.address}{where} installs does not serve {gvk}."
         near = [gvk._replace(version=version) for version in versions]
     if successor := obj.style.successor:
         return message, f"{obj.resource.type} calls that API. Use {successor}.", None

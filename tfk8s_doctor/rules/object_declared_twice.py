@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.neighbours import Foreign
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.graph import Graph
@@ -23,6 +25,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         if len(group) > 1:
             yield from _among(plan.graph, group)
     yield from _after_helm(inventory)
+    yield from _across_roots(inventory)
 
 
 def _among(graph: Graph, group: list[KubeObject]) -> Iterator[Finding]:
@@ -74,6 +77,54 @@ def _after_helm(inventory: Inventory) -> Iterator[Finding]:
                 doubts.append("it depends on which is applied first")
             finding = _finding(obj, release, f"{release.address} creates it too")
             yield finding.doubted(*obj.resource.conditions, *release.resource.conditions, *doubts)
+
+
+def _across_roots(inventory: Inventory) -> Iterator[Finding]:
+    for obj in inventory.objects if inventory.neighbours.me else ():
+        if not obj.resource.is_new or not _insists(obj):
+            continue
+        rivals = inventory.declared_in_other_roots(obj)
+        if other := next((one for one in rivals if _is_first(inventory, one)), None):
+            first, doubts = other.item, list(other.doubts)
+            if obj.origin.source == "block" and obj.takes_over:
+                doubts.append("the later one takes the object over, and the two undo each other")
+            elif first.resource.action == "import" or (
+                first.resource.is_new and not _refuses(first)
+            ):
+                doubts.append("it depends on which root is applied first")
+            finding = replace(
+                _finding(obj, first, f"{first.address} in the root {other.root} creates it too"),
+                related=(Label(first.resource.block.header, f"in the root {other.root}"),),
+                advice="Create it in one root. The other needs only its name.",
+                replacement=None,
+                cause=f"{other.root} {first.resource.node} {obj.resource.node}",
+            )
+            yield finding.doubted(*obj.resource.conditions, *first.resource.conditions, *doubts)
+
+
+def _insists(obj: KubeObject) -> bool:
+    """Whether it means the object to be its own, rather than just to be there."""
+    origin = obj.origin
+    is_owned = obj.is_rendered and not (origin.hooks or origin.in_crds_folder)
+    asks = obj.style.adopts(obj.resource.argument, origin) is not False
+    return (origin.source == "block" or is_owned) and not asks
+
+
+def _refuses(obj: KubeObject) -> bool:
+    return _insists(obj) and not (obj.origin.source == "block" and obj.takes_over)
+
+
+def _is_first(inventory: Inventory, other: Foreign[KubeObject]) -> bool:
+    """Of two that are both new, only one is reported: that of the root which is applied later."""
+    me, theirs = inventory.neighbours.me, other.member.inventory
+    if me is None or not other.item.resource.is_new:
+        return other.item.origin.certain
+    if not _insists(other.item):
+        return False
+    unseen = inventory.plan.world.state_unseen, theirs.plan.world.state_unseen
+    i_wait = any(need.root == other.root for need in inventory.needs)
+    they_wait = any(need.root == me.root for need in theirs.needs)
+    return (unseen[1], i_wait, me.root) > (unseen[0], they_wait, other.root)
 
 
 def _comes_before(graph: Graph, one: KubeObject, other: KubeObject) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.kube.cluster import ExistingObject, TakenAsPresent
+from tfk8s_doctor.kube.cluster import CannotTell, ExistingObject, TakenAsPresent
 from tfk8s_doctor.model.findings import Adoption, Finding, Label
 from tfk8s_doctor.model.words import sentence
 from tfk8s_doctor.rules.rule import Rule
@@ -19,6 +19,11 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         resource = obj.resource
         ref = inventory.ref(obj) if resource.is_new or inventory.makes_another(obj) else None
         existing = ref and obj.provider.view.object(ref)
+        held = inventory.recorded_in_other_roots(obj) if ref else []
+        if any(other.item.is_deleted or not other.item.removal for other in held):
+            continue  # a move, or a second declaration: those rules say more
+        if any(not other.doubts for other in held) and isinstance(existing, CannotTell):
+            existing = ExistingObject()  # the other root only forgets it
         if ref is None or not isinstance(existing, ExistingObject):
             continue
         if isinstance(existing, TakenAsPresent):

@@ -22,6 +22,10 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in inventory.declared:
         if obj.resource.action not in ("create", "import", "replace"):
             continue
+        for other in inventory.recorded_in_other_roots(obj):
+            if other.item.is_deleted:
+                finding = _moved(inventory, obj, other.item.address, other.root)
+                yield finding.doubted(*obj.resource.conditions, *other.doubts)
         for prior in inventory.recorded_elsewhere(obj)[:1]:
             old = prior.address
             if prior.is_deleted:
@@ -72,6 +76,23 @@ def _renamed(inventory: Inventory, obj: KubeObject, old: Address) -> Finding:
         advice=f"Keep it with {blocks}, which `tfk8s-doctor fix` writes.",
         adoption=Adoption(identifier, from_address=old) if resource.exact else None,
         cause=f"{old.node} {resource.node}",
+    )
+
+
+def _moved(inventory: Inventory, obj: KubeObject, old: Address, root: str) -> Finding:
+    finding = _renamed(inventory, obj, old)
+    collateral = _COLLATERAL.get(obj.gvk, "") if obj.gvk else ""
+    refused = obj.resource.action == "create" and not obj.takes_over
+    return replace(
+        finding,
+        message=f"{sentence(obj.title)} is in the state of the root {root} as {old}, which is gone"
+        f" from the files. The next apply there destroys it{collateral}"
+        + (", and until then it cannot be created here." if refused else "."),
+        primary=Label(obj.resource.block.header, "the same object, in another root"),
+        advice="Keep it with a removed block there and an import block here. `tfk8s-doctor fix`"
+        " on the folder above both roots writes them.",
+        adoption=finding.adoption and replace(finding.adoption, from_root=root),
+        cause=f"{root} {finding.cause}",
     )
 
 

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.module import literal_text
-from tfk8s_doctor.config.terragrunt import AUTOINCLUDE_FILE, UNIT_FILE
+from tfk8s_doctor.config.terragrunt import AUTOINCLUDE_FILE, UNIT_FILE, dependencies
 from tfk8s_doctor.config.terragrunt.functions import TerragruntEvaluator
 from tfk8s_doctor.config.terragrunt.merging import merged
 from tfk8s_doctor.hcl.syntax import Block, Body, Expression, File, ObjectOf
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.files import Files
+from tfk8s_doctor.lang.outputs import MissingOutput
 from tfk8s_doctor.lang.values import Map, Null, Opaque, Origin, String, Value
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
@@ -42,6 +43,8 @@ class UnitFiles:
         self.configurations: dict[tuple[Path, Path], Configuration] = {}
         self.failures: set[Origin] = set()  # each is the origin of an opaque value
         self.loader = loader
+        self.outputs_of: Callable[[Path], Value | None] | None = None  # of the unit in a folder
+        self.missing_outputs: list[MissingOutput] = []
 
     def may_read(self, path: Path) -> bool:
         """Outside git nothing marks the project's edge, so any .hcl file counts as part of it."""
@@ -90,6 +93,8 @@ class Configuration:
             items = {literal_text(key): item for key, item in rows}
             if items and None not in items:  # one bad input must not hide the others
                 return Map({str(key): self.evaluate(item) for key, item in items.items()})
+            if isinstance(error, MissingOutput):
+                self.unit_files.missing_outputs.append(error)
             return self._failure(error.message, error.span or expression.span)
 
     def value_of(self, body: Body, span: Span) -> Map:
@@ -192,6 +197,11 @@ class Configuration:
                 raise EvalError(f'there is no include named "{name}"', span)
             included = self.included(name)
             return included.as_value() if included else _unread(self.includes[name]), used
+        if first == "dependency" and names[2:3] and names[2] == "outputs":
+            read = partial(dependencies.outputs, self, names[1])
+            outputs = self._once(f"dependency.{names[1]}", span, lambda: read() or Null())
+            if isinstance(outputs, Map):
+                return outputs, 3
         if first in _FROM_OUTSIDE:
             subject = ".".join(names[:2])
             origin = Origin("other", subject, _FROM_OUTSIDE[first], span)

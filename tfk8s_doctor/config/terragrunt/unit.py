@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -17,12 +17,13 @@ from tfk8s_doctor.config.inputs import (
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.missing_folders import why_missing
 from tfk8s_doctor.config.module import Module, assemble
-from tfk8s_doctor.config.terragrunt import UNIT_FILE, UNREAD_FILES, variables
+from tfk8s_doctor.config.terragrunt import UNIT_FILE, UNREAD_FILES, dependencies, variables
 from tfk8s_doctor.config.terragrunt.configuration import Configuration, UnitFiles
 from tfk8s_doctor.config.terragrunt.generated import parse_generated
 from tfk8s_doctor.config.terragrunt.overlay import OverlaidFiles
 from tfk8s_doctor.hcl.syntax import File
 from tfk8s_doctor.lang.files import Files
+from tfk8s_doctor.lang.outputs import MissingOutput
 from tfk8s_doctor.lang.traversal import attribute, dig
 from tfk8s_doctor.lang.values import TRUE, Null, Opaque, Origin, String, Value, gaps, origins_of
 from tfk8s_doctor.model.errors import InputError
@@ -53,6 +54,23 @@ class Unit:
         return (
             self._unit_files.configuration(path, self.directory) if os.path.lexists(path) else None
         )
+
+    def follow_dependencies(
+        self, outputs_of: Callable[[Path], Value | None] | None, today: Path
+    ) -> None:
+        """`today` is the unit's folder in the working tree, where `outputs_of` finds the others."""
+        if outputs_of:
+            self._unit_files.outputs_of = lambda folder: outputs_of(
+                absolute(today / os.path.relpath(folder, self.directory))
+            )
+
+    @property
+    def waits_for(self) -> tuple[tuple[Path, Span], ...]:
+        return tuple(dependencies.folders(self.config)) if self.config else ()
+
+    @property
+    def missing_outputs(self) -> tuple[MissingOutput, ...]:
+        return tuple({error.span: error for error in self._unit_files.missing_outputs}.values())
 
     @property
     def included_files(self) -> list[Path]:

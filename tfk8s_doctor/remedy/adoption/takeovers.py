@@ -18,6 +18,7 @@ class Takeover(NamedTuple):
     import_id: str | None
     old: Address | None = None
     owner: str | None = None
+    leaves: tuple[str, Address] | None = None  # another root, and the address that it must forget
 
     @property
     def is_move(self) -> bool:
@@ -35,8 +36,10 @@ def takeovers(inventory: Inventory, findings: Iterable[Finding]) -> dict[Hashabl
     for finding, adoption in claims:
         obj = objects[finding.address]
         old = adoption.from_address
+        leaves = (adoption.from_root, old) if old and adoption.from_root else None
+        old = None if leaves else old
         old = recorded_as.get(old, old) if old else None
-        takeover = Takeover(obj.resource.address, adoption.import_id, old, adoption.owner)
+        takeover = Takeover(obj.resource.address, adoption.import_id, old, adoption.owner, leaves)
         # Terraform refuses an import into an instance that turns out not to be declared.
         unsure = old is None and bool(obj.resource.conditions)
         spelt = takeover.is_move or takeover.import_id is not None

@@ -30,6 +30,7 @@ def render(result: Result) -> str:
             if root.failure
         ],
         "roots": [_root_data(root) for root in result.roots if not root.failure],
+        "order": list(result.order),
     }
     return json.dumps(document, indent=2) + "\n"
 
@@ -54,6 +55,7 @@ def finding_data(finding: Diagnostic) -> dict[str, Any]:
         "terraform_says": finding.terraform_says,
         "advice": finding.advice,
         "replacement": finding.replacement,
+        "environments": list(finding.environments),
     }
 
 
@@ -90,4 +92,8 @@ def _root_data(root: RootResult) -> dict[str, Any]:
         "checked": root.checked,
         "suppressed": root.suppressed,
         **sequence_data(root.sequence),
+        "needs": [{"root": need.root, "for": need.subject} for need in root.needs],
+        "environments": [
+            {"name": one.name, **sequence_data(one.sequence)} for one in root.environments
+        ],
     }

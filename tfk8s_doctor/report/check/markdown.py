@@ -82,7 +82,8 @@ def _way_out(root: RootResult, places: Places) -> Iterator[str]:
     if sequence.is_plain:
         return
     sure = any(finding.severity == "error" for finding in root.findings)
-    yield "#### The way out" + ("" if sure else ", if it fails")
+    where = f" in {code(root.environment)}" if root.environment else ""
+    yield f"#### The way out{where}" + ("" if sure else ", if it fails")
     for loop in sequence.loops:
         yield f"**No order of applies will do.** {prose(f'{loop.message} {loop.advice}')}"
         if loop.edge:

@@ -205,6 +205,8 @@ def _coverage(roots: list[RootResult], listed_above: bool) -> str:
     left = sum(root.objects for root in roots) - checked
     others = sum(len(root.unchecked) for root in roots) - left
     where = f" in {len(roots)} roots" if len(roots) > 1 else ""
+    if names := list(dict.fromkeys(one.name for root in roots for one in root.environments)):
+        where += f" ({'environments' if names[1:] else 'environment'} {listed(names, 4)})"
     rest = (
         f", with {counted(others, 'module')} or other part{'s' if others > 1 else ''}"
         if others > 0

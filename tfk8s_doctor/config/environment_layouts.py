@@ -1,0 +1,152 @@
+"""The variable files that, by their names and places alone, may be a root's environments."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from tfk8s_doctor.config.engine import is_configuration
+from tfk8s_doctor.config.terragrunt import MARKERS
+from tfk8s_doctor.system.boundary import Boundary
+
+_LEVELS_UP = 2
+_FOLDERS = re.compile(
+    r"_?(?:tf[-_]?)?(?:envs?|environments?|vars|variables|configs?|workspaces?|stages?"
+    r"|workspace[-_](?:variables|vars)|env[-_]?vars|var[-_]?files|params|parameters|values)"
+)
+_ENVIRONMENT = re.compile(
+    r"(?:dev(?:el(?:op(?:ment)?)?)?|te?st(?:ing)?|qa|uat|sit|int(?:egration)?|stag(?:e|ing)|stg"
+    r"|(?:pre|non)?pr(?:o?d|oduction)|live|sandbox|sbx|review|preview|perf|acc(?:eptance)?)\d*"
+)
+_COMMON = re.compile(r"common|shared|globals?|base|defaults?|all|secrets?|credentials|versions?")
+_NEVER_APPLIED = re.compile(
+    r"examples?|samples?|templates?|tmpl|tpl|dist|skel(?:eton)?|fixtures?|tests|backends?"
+    r"|bak|backup|old|orig|copy|enc|sops|encrypted"
+)
+
+
+class Layout(NamedTuple):
+    common: tuple[Path, ...]  # those that may lie under every environment's own
+    own: dict[str, tuple[Path, ...]]  # by the name of the environment
+    is_dedicated: bool  # the folder is one for variable files
+    is_outside: bool = False  # it lies above the root, so it may be meant for other roots
+
+    @property
+    def files(self) -> list[Path]:
+        return [*self.common, *(path for paths in self.own.values() for path in paths)]
+
+
+def names_environment(name: str) -> bool:
+    return any(map(_ENVIRONMENT.fullmatch, _words(name)))
+
+
+def layouts_of(root: Path, boundary: Boundary) -> Iterator[Layout]:
+    """The likeliest first."""
+    beside = _layout(_variable_files(root, loaded_anyway=True), {}, is_dedicated=False)
+    folders = [folder for folder in _subfolders(root) if boundary.holds(folder)]
+    for folder in filter(_is_dedicated, folders):
+        inner = _dedicated(folder)
+        if inner.own:
+            yield inner._replace(common=(*beside.common, *inner.common))
+    named = {f.name: _variable_files(f) for f in folders if names_environment(f.name)}
+    if (layout := _layout(list(beside.common), named, is_dedicated=True)).own:
+        yield layout
+    if beside.files:
+        yield beside
+    for above in root.parents[:_LEVELS_UP]:
+        for folder in _subfolders(above) if boundary.holds(above) else ():
+            if _is_dedicated(folder) and boundary.holds(folder):
+                yield _above(folder, root)
+
+
+def _dedicated(folder: Path) -> Layout:
+    inner = {one.name: _variable_files(one) for one in _subfolders(folder)}
+    return _layout(_variable_files(folder), inner, is_dedicated=True)
+
+
+def _above(folder: Path, root: Path) -> Layout:
+    """`prod.tfvars` is for every root. In `prod/`, a root has the files that bear its name."""
+    shared = [path for path in _variable_files(folder) if _is_general(_stem(path))]
+    inner = {}
+    for one in _subfolders(folder):
+        files = _variable_files(one)
+        general = [path for path in files if _is_general(_stem(path))]
+        own = [path for path in files if _stem(path) == root.name]
+        inner[one.name] = [*general, *own, *_variable_files(one / root.name)]
+    return _layout(shared, inner, is_dedicated=True)._replace(is_outside=True)
+
+
+def _is_general(stem: str) -> bool:
+    return stem == "terraform" or _is_common(stem) or names_environment(stem)
+
+
+def _layout(files: list[Path], folders: dict[str, list[Path]], *, is_dedicated: bool) -> Layout:
+    common: list[Path] = []
+    own: dict[str, list[Path]] = defaultdict(list)
+    for path in files:
+        stem = _stem(path)
+        if stem == "terraform" or _is_common(stem):
+            common.append(path)
+        else:  # prod.secrets.tfvars goes with prod.tfvars
+            own[".".join(part for part in stem.split(".") if not _is_common(part))].append(path)
+    for name, paths in folders.items():
+        ordered = sorted(paths, key=lambda path: not _is_common(_stem(path)))
+        if paths and not _is_never_applied(name):
+            (common if _is_common(name) else own[name]).extend(ordered)
+    return Layout(tuple(common), {name: tuple(own[name]) for name in sorted(own)}, is_dedicated)
+
+
+def _variable_files(folder: Path, *, loaded_anyway: bool = False) -> list[Path]:
+    """`loaded_anyway`: Terraform runs here, and so reads some of the files unasked."""
+    paths = [path for path in _entries(folder) if path.name.endswith((".tfvars", ".tfvars.json"))]
+    return [
+        path
+        for path in sorted(paths, key=lambda path: (_stem(path), path.name))
+        if path.is_file()
+        and not _is_never_applied(_stem(path))
+        and not (loaded_anyway and (_stem(path) == "terraform" or _stem(path).endswith(".auto")))
+    ]
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    """Those that are neither a root nor a module."""
+    return [
+        path
+        for path in _entries(folder)
+        if path.is_dir()
+        and (_FOLDERS.fullmatch(path.name.lower()) or not _is_never_applied(path.name))
+        and not any(is_configuration(one.name) or one.name in MARKERS for one in _entries(path))
+    ]
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError:
+        return []
+
+
+def _is_dedicated(folder: Path) -> bool:
+    return _FOLDERS.fullmatch(folder.name.lower()) is not None
+
+
+def _stem(path: Path) -> str:
+    return path.name.removesuffix(".json").removesuffix(".tfvars")
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[a-z0-9]+", name.lower())
+
+
+def _is_common(name: str) -> bool:
+    return any(map(_COMMON.fullmatch, _words(name))) and all(
+        _COMMON.fullmatch(word) or word.isdigit() or word in ("vars", "values", "auto")
+        for word in _words(name)
+    )
+
+
+def _is_never_applied(name: str) -> bool:
+    return any(map(_NEVER_APPLIED.fullmatch, _words(name)))

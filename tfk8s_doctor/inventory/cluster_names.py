@@ -1,0 +1,64 @@
+"""What in a provider's settings names a cluster, so that two roots can be compared."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from tfk8s_doctor.inventory.providers import KUBECONFIG_SETTINGS, Provider
+from tfk8s_doctor.lang.values import NULL, Seq, String, Value
+
+LOCATING_SETTINGS = ("host", "config_context_cluster", "config_context", *KUBECONFIG_SETTINGS)
+# Each machine has its own cluster by these names.
+_LOCAL_HOST = re.compile(r"localhost|127\.\d|0\.0\.0\.0|\[::1\]|kubernetes\.default|host\.docker")
+_LOCAL_CONTEXT = re.compile(
+    r"default|minikube|docker-(for-)?desktop|rancher-desktop|microk8s|orbstack|colima|kind-kind"
+    r"|k3d-k3s-default|kubernetes-admin@(kubernetes|cluster\.local)|admin@talos-default"
+)
+
+
+class ClusterName(NamedTuple):
+    key: Hashable  # equal for two providers that reach one cluster
+    doubt: str | None = None
+
+
+def cluster_name(provider: Provider, context: str | None) -> ClusterName | None:
+    """From known settings. `context` is the one that the user has chosen for this provider."""
+    settings = provider.connection
+    if context:
+        return _of_context("config_context", context, _kubeconfigs(provider) or ())
+    host = settings.get("host", NULL)
+    if host not in (NULL, String("")):
+        if not isinstance(host, String):
+            return None
+        address = host.text.lower().removeprefix("https://").rstrip("/").removesuffix(":443")
+        doubt = "any machine may have its own cluster at that host"
+        return ClusterName(("host", address), doubt if _LOCAL_HOST.search(address) else None)
+    files = _kubeconfigs(provider)
+    for setting in ("config_context_cluster", "config_context"):
+        name = settings.get(setting, NULL)
+        if name not in (NULL, String("")):
+            if isinstance(name, String) and files is not None:
+                return _of_context(setting, name.text, files)
+            break
+    return None
+
+
+def _of_context(setting: str, name: str, files: Hashable) -> ClusterName:
+    doubt = "any machine may have its own cluster by the name of that context"
+    return ClusterName((setting, name, files), doubt if _LOCAL_CONTEXT.fullmatch(name) else None)
+
+
+def _kubeconfigs(provider: Provider) -> tuple[str, ...] | None:
+    """None where we cannot see them."""
+    paths: list[Value] = []
+    for setting in KUBECONFIG_SETTINGS:
+        if (value := provider.connection.get(setting)) is not None:
+            paths += value.items if isinstance(value, Seq) else [value]
+    if not all(isinstance(path, String) for path in paths):
+        return None
+    start = provider.scope.plan.root.files.absolute_base
+    texts = (os.path.expanduser(p.text) for p in paths if isinstance(p, String))  # noqa: PTH111
+    return tuple(os.path.normpath(start / text) for text in texts)

@@ -1,0 +1,89 @@
+"""Where a root keeps its state, and which state a `terraform_remote_state` reads."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from tfk8s_doctor.config.initialised import initialised_backend
+from tfk8s_doctor.config.module import Module
+from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.lang.values import NULL, Null, String, Value
+from tfk8s_doctor.plan.bodies import setting
+from tfk8s_doctor.plan.instance import Instance, step_into
+from tfk8s_doctor.plan.plan import Plan
+
+# By backend: what names one state, and then the store that holds it.
+_SETTINGS = {
+    "azurerm": ("key", "container_name", "storage_account_name"),
+    "consul": ("path", "address"),
+    "cos": ("prefix", "key", "bucket"),
+    "gcs": ("prefix", "bucket"),
+    "http": ("address",),
+    "kubernetes": ("secret_suffix", "namespace"),
+    "local": ("path",),
+    "oci": ("key", "bucket"),
+    "oss": ("prefix", "key", "bucket"),
+    "pg": ("schema_name", "conn_str"),
+    "remote": ("workspaces.name", "organization"),
+    "s3": ("key", "bucket"),
+}
+_DEFAULT_FILE = "terraform.tfstate"
+_SAYS_NOTHING = {_DEFAULT_FILE, "state", "terraform", "tfstate", "terraform/state", "state.tfstate"}
+
+
+class StateLocation(NamedTuple):
+    backend: str
+    name: str
+    store: tuple[str | None, ...]  # None for what `init` is given, or we cannot see
+
+    def may_be(self, other: StateLocation) -> bool:
+        if (self.backend, self.name) != (other.backend, other.name):
+            return False
+        pairs = list(zip(self.store, other.store, strict=True))
+        if any(None not in pair and pair[0] != pair[1] for pair in pairs):
+            return False
+        return self.name not in _SAYS_NOTHING or all(None not in pair for pair in pairs)
+
+
+def backend_of(module: Module) -> str:
+    """A `cloud` block's state is read as that of the `remote` backend."""
+    return (module.backend.labels or ("remote",))[0] if module.backend else "local"
+
+
+def kept_by(plan: Plan) -> StateLocation | None:
+    root, block = plan.root, plan.root.tree.module.backend
+    initialised = initialised_backend(root)
+
+    def read(name: str, *path: str) -> Value:
+        if initialised and isinstance(given := initialised.settings.get(name), str):
+            return String(given)
+        value = setting(block.body, name, {}, plan.scope.evaluate, plan.budget) if block else NULL
+        return step_into(value, *path)
+
+    return _location(backend_of(root.tree.module), read, root.directory)
+
+
+def read_by(source: Instance, directory: Path) -> StateLocation | None:
+    """`directory` is the folder of the root that has the data source."""
+    backend, config = source.argument("backend"), source.argument("config")
+    if not isinstance(backend, String):
+        return None
+    return _location(
+        backend.text, lambda name, *path: step_into(dig(config, name), *path), directory
+    )
+
+
+def _location(backend: str, read: Callable[..., Value], directory: Path) -> StateLocation | None:
+    if backend not in _SETTINGS:
+        return None
+    name, *store = (read(*key.split(".")) for key in _SETTINGS[backend])
+    if backend == "local" and isinstance(name, Null | String):
+        file = name.text if isinstance(name, String) else _DEFAULT_FILE
+        name = String(os.path.realpath(directory / file.replace("\0", "")))
+    if not isinstance(name, String):
+        return None
+    texts = tuple(value.text if isinstance(value, String) else None for value in store)
+    return StateLocation(backend, name.text.strip("/"), texts)
