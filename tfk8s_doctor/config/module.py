@@ -20,10 +20,12 @@ from tfk8s_doctor.hcl.walk import as_traversal
 from tfk8s_doctor.model.address import is_name
 from tfk8s_doctor.model.errors import InputError
 
+PREFIXED_BLOCKS = ("data", "ephemeral", "action")  # a reference starts with the block's type
 _LABEL_COUNTS = {
     "resource": 2,
     "data": 2,
     "ephemeral": 2,
+    "action": 2,
     "module": 1,
     "variable": 1,
     "output": 1,
@@ -136,7 +138,7 @@ def _add_named(module: Module, block: Block, overriding: bool) -> None:
         message = "this is not a valid name: use letters, digits, _ and -, and start with a letter"
         raise InputError(message, block.header)
     name = ".".join(block.labels)
-    if block.type in ("data", "ephemeral"):
+    if block.type in PREFIXED_BLOCKS:
         name = f"{block.type}.{name}"
     if block.type == "provider" and (alias := literal_text(block.body.expression("alias"))):
         name = f"{name}.{alias}"

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
+from pathlib import Path
 
 from tfk8s_doctor.config.terragrunt import has_terragrunt
 from tfk8s_doctor.engine.redaction import Redactor
@@ -11,6 +13,7 @@ from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.engine.split_result import SplitResult
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.remedy.invocation import Invocation
 from tfk8s_doctor.remedy.split.output import check_destination
 from tfk8s_doctor.remedy.split.splitter import Splitter
 from tfk8s_doctor.remedy.split.summary import Obstacle, Split
@@ -38,9 +41,21 @@ def split_root(run: Run, path: str, out: str | None) -> SplitResult:
         _redacted(split, redactor),
         out.rstrip("/") if output and out else None,
         redactor.diagnostics(remaining, check.name),
-        check.invocation,
-        tuple(map(redactor.prose, check.staging.sequence.doubts)),
+        redactor.invocation(_from_layers(check, destination)),
+        tuple(map(redactor.prose, (*check.staging.sequence.doubts, *split.doubts))),
     )
+
+
+def _from_layers(check: RootCheck, destination: Path) -> Invocation:
+    """A variable file inside the root has a link in each layer. Any other is where it was."""
+    root, layer = check.plan.root.directory.resolve(), destination / "layer"
+    arguments = (
+        f"-var-file={os.path.relpath(root / argument.removeprefix('-var-file='), layer)}"
+        if argument.startswith("-var-file=..")
+        else argument
+        for argument in check.invocation.arguments
+    )
+    return replace(check.invocation, arguments=tuple(arguments))
 
 
 def _remaining(check: RootCheck) -> list[Finding]:
@@ -59,8 +74,9 @@ def _redacted(split: Split, redactor: Redactor) -> Split:
         )
         for layer in split.layers
     )
+    notes = tuple(map(redactor.prose, split.notes))
     obstacles = (
         Obstacle(redactor.prose(item.message), item.where and redactor.label(item.where))
         for item in split.obstacles
     )
-    return replace(split, layers=tuple(layers), obstacles=tuple(obstacles))
+    return replace(split, layers=tuple(layers), notes=notes, obstacles=tuple(obstacles))

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
+from tfk8s_doctor.config.module import PREFIXED_BLOCKS
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block, Body, Expression
 from tfk8s_doctor.hcl.walk import Reference, references
@@ -162,7 +163,7 @@ def node_for(module: ModuleNode, reference: Reference) -> str:
     if first == "resource":
         return module.prefix + ".".join(map(str, rest[:2]))
     if first != "module":
-        length = 3 if first in ("data", "ephemeral") else 2
+        length = 3 if first in PREFIXED_BLOCKS else 2
         return module.prefix + ".".join(map(str, reference.steps[:length]))
     child = module.children.get(str(rest[0])) if rest else None
     if child is None or child.call is None:

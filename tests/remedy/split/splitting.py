@@ -120,6 +120,7 @@ def dangling(layer):
             for reference in references(attribute.expression):
                 first = reference.steps[0]
                 is_block = first in ("var", "local", "module", "data") or "_" in first
+                is_block &= argument != "lifecycle" or len(reference.steps) > 1  # not an event
                 is_iterator = first == argument or reference.steps[1:2] in [("key",), ("value",)]
                 if is_block and not is_iterator and node_for(module, reference) not in graph.nodes:
                     found.append(f"{holder}: {reference.steps}")

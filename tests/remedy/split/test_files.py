@@ -1,6 +1,18 @@
 """Variable files, charts and other files, and the paths that lead to them."""
 
-from tests.remedy.split.splitting import CRD, CRD_YAML, PROVIDER, TWO_LAYERS, split, widget, write
+from tests.engine.samples import repository
+from tests.remedy.split.splitting import (
+    CRD,
+    CRD_YAML,
+    PROVIDER,
+    TWO_LAYERS,
+    invoke,
+    split,
+    widget,
+    write,
+)
+from tests.repositories import Repository
+from tests.support import report
 
 SECRET = "hunter2-is-long"
 VARIABLES = """
@@ -15,28 +27,70 @@ resource "aws_vpc" "main" { name = var.early }
 MAIN = PROVIDER + CRD + VARIABLES + widget('"${var.owner}${var.pin}"')
 
 
-def test_a_variable_file_is_cut_down_or_linked_if_a_secret_is_needed(tmp_path):
-    values = f'# Ours.\nearly = "a"\nowner = "b"\n# pin = "old-{SECRET}"\npin   = "{SECRET}"\n'
-    done = split(tmp_path, {"main.tf": MAIN, "terraform.tfvars": values})
-    assert done.text(1, "terraform.tfvars") == '# Ours.\nearly = "a"\n'
+def test_variable_files_are_linked_and_never_copied(tmp_path):
+    values = f'early = "a"\nowner = "b"\npin   = "{SECRET}"\n'
+    files = {"main.tf": MAIN, "terraform.tfvars": values, "late.auto.tfvars": 'owner = "c"'}
+    done = split(tmp_path, files)
     assert str((done.layer(2) / "terraform.tfvars").readlink()) == "../../root/terraform.tfvars"
     assert 'variable "early"' in done.text(2)
     assert SECRET not in done.stored_text()
-    assert "var.pin is sensitive" in done.notes
+    assert "No value is copied" in done.notes
 
 
-def test_options_carry_over_in_their_order_except_for_secrets(tmp_path):
-    write(tmp_path, {"prod.tfvars.json": '{"early": "file", "owner": "file"}'})
-    options = ["--var-file", tmp_path / "prod.tfvars.json", "--var", 'owner=${"x']
-    done = split(tmp_path, MAIN, *options, "--var", f"pin={SECRET}")
-    names = sorted(path.name for path in done.layer(2).glob("*.tfvars*"))
-    assert [done.text(2, name) for name in names] == [
-        '{\n  "owner": "file"\n}\n',
-        'owner = "$${\\"x"\n',
-    ]
-    assert SECRET not in done.stored_text()
-    assert "set TF_VAR_pin" in done.notes
-    assert "default   =" not in done.text(2)  # or a forgotten value would go unnoticed
+def test_every_environment_keeps_its_file_and_none_is_baked_in(tmp_path):
+    main = PROVIDER + CRD + 'variable "note" {}\n' + widget("file(var.note)")
+    files = {"main.tf": main, "a.txt": "of dev", "b.txt": "of prod"}
+    files |= {"envs/dev.tfvars": 'note = "a.txt"', "envs/prod.tfvars": 'note = "b.txt"'}
+    done = split(tmp_path, files, "--var-file", "envs/dev.tfvars")
+    assert not list(done.out.glob("*/*.tfvars"))
+    assert report(done.layer(1), "--var-file", "envs/prod.tfvars")["findings"] == []
+    assert 'variable "note"' in done.text(1)
+    assert (done.text(2, "envs/prod.tfvars"), done.text(2, "b.txt")) == (
+        'note = "b.txt"',
+        "of prod",
+    )
+
+
+def test_the_commands_pass_the_options_on_except_for_secrets(tmp_path):
+    write(tmp_path, {"prod.tfvars.json": '{"early": "file"}', "root/main.tf": MAIN})
+    options = ["--var-file", tmp_path / "prod.tfvars.json", "--var", "owner=a b"]
+    shown = invoke(tmp_path / "root", "--out", tmp_path / "out", *options, "--var", f"pin={SECRET}")
+    words = shown.stdout.replace("\\\n", " ").split()
+    assert " ".join(words).count("apply -var-file=../../prod.tfvars.json '-var=owner=a b'") == 2
+    assert "TF_VAR_pin" in words and SECRET not in shown.stdout
+    assert not list(tmp_path.glob("out/*/*.tfvars*"))
+
+
+def test_a_variables_path_out_of_the_root_is_corrected_where_it_is_used(tmp_path):
+    (repository(tmp_path) / "seed.txt").write_text("seeded")
+    main = (
+        PROVIDER + CRD + 'variable "seed" { default = "../seed.txt" }\n' + widget("file(var.seed)")
+    )
+    done = split(tmp_path, {"main.tf": main, "prod.tfvars": 'seed = "../seed.txt"'})
+    assert "file(local.seed_from_layer)" in done.text(2)
+    for options in ((), ("--var-file", "prod.tfvars")):
+        assert report(done.layer(2), *options)["findings"] == []
+    (tmp_path / "seed.txt").unlink()
+    assert report(done.layer(2))["findings"][0]["rule"] == "invalid-configuration"
+
+
+def test_no_mode_is_widened_and_files_of_values_are_private(tmp_path):
+    files = {"run.sh": "", "values.yaml": "a: b", "closed/a.js": "", "more.tf": "locals { a = 1 }"}
+    write(tmp_path / "root", files)
+    for name, mode in {"run.sh": 0o750, "closed": 0o700, "more.tf": 0o600}.items():
+        (tmp_path / "root" / name).chmod(mode)
+    uses = 'resource "aws_a" "a" { a = [file("run.sh"), file("values.yaml"), file("closed/a.js")] }'
+    done = split(tmp_path, TWO_LAYERS + uses)
+    modes = {name: (done.layer(1) / name).stat().st_mode & 0o177 for name in files}
+    assert modes == {"run.sh": 0o150, "values.yaml": 0, "closed/a.js": 0, "more.tf": 0}
+
+
+def test_what_git_ignores_is_linked(tmp_path):
+    Repository(tmp_path).write({".gitignore": "/root/local.txt\n"})
+    done = split(
+        tmp_path, {"main.tf": PROVIDER + CRD + widget('file("local.txt")'), "local.txt": SECRET}
+    )
+    assert done.text(2, "local.txt") == SECRET and SECRET not in done.stored_text()
 
 
 def test_files_keep_their_paths_and_go_only_where_they_are_used(tmp_path):

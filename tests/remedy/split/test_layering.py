@@ -4,6 +4,7 @@ import random
 import pytest
 
 from tests.remedy.split.splitting import CRD, CRD_YAML, PROVIDER, TWO_LAYERS, split, widget
+from tests.support import report
 
 CLUSTER = """
 resource "terraform_data" "cluster" {
@@ -145,3 +146,53 @@ def test_each_layer_comes_after_all_that_it_needs(tmp_path, seed):
     for user, needed in needs:
         must_wait = "manifest" in user and "pet" in needed
         assert layer[user] >= layer[needed] + must_wait
+
+
+RACE = """
+resource "kubernetes_namespace_v1" "jobs" {
+  metadata { name = "jobs" }
+}
+resource "kubernetes_service_account_v1" "runner" {
+  metadata {
+    name      = "runner"
+    namespace = "jobs"
+  }
+  MORE
+}
+"""
+
+
+def test_a_missing_reference_is_no_reason_for_a_layer(tmp_path):
+    done = split(tmp_path, PROVIDER + RACE.replace("MORE", ""))
+    assert (done.status, done.holds) == (0, []) and "depends_on" in done.notes
+
+
+@pytest.mark.parametrize("more", ["", "depends_on = []", "depends_on = [kubernetes_manifest.crd]"])
+def test_a_layer_gets_the_reference_that_was_missing(tmp_path, more):
+    done = split(tmp_path, PROVIDER + CRD + widget() + RACE.replace("MORE", more))
+    assert (done.status, len(done.holds)) == (0, 2)
+    assert report(done.layer(1))["findings"] == []
+
+
+def test_a_typed_resource_goes_after_the_file_that_configures_its_provider(tmp_path):
+    writer = 'resource "local_file" "access" { filename = "out/config" }\n'
+    provider = PROVIDER.replace("~/.kube/config", "out/config")
+    typed = RACE.replace("MORE", "depends_on = [local_file.access, kubernetes_namespace_v1.jobs]")
+    assert split(tmp_path, writer + provider + CRD + typed).holds[0] == ["local_file.access"]
+
+
+def test_an_action_goes_with_its_trigger_and_a_language_block_everywhere(tmp_path):
+    more = """
+language {
+  compatible_with { opentofu = ">= 1.12" }
+}
+action "aws_lambda_invoke" "tell" {
+  config { payload = kubernetes_manifest.crd.manifest.kind }
+}
+"""
+    named = "events = [after_create]\nactions = [action.aws_lambda_invoke.tell]"
+    trigger = f"lifecycle {{\naction_trigger {{\n{named}\n}}\n}}\n"
+    done = split(tmp_path, PROVIDER + CRD + widget(more=trigger) + more)
+    assert ['action "' in done.text(layer) for layer in (1, 2)] == [False, True]
+    assert all("language {" in done.text(layer) for layer in (1, 2))
+    assert "payload = data.terraform_remote_state.crds" in done.text(2)

@@ -81,7 +81,6 @@ def test_a_partial_backend_is_completed_from_init_without_its_secrets(tmp_path):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (backend("s3", region="r"), "does not give its bucket"),
         (backend("swift", container="c"), "in a swift backend"),
         (backend("http", address="https://me:hunter2@h.example/s"), "without a password"),
         (with_backend('cloud {\n    workspaces { tags = ["a"] }\n  }'), "not by tags"),
@@ -91,6 +90,38 @@ def test_states_that_cannot_be_told_apart_are_refused(tmp_path, text, words):
     done = split(tmp_path, text)
     assert words in done.obstacle
     assert "hunter2" not in json.dumps(done.report)
+
+
+def test_what_init_was_given_beats_the_block(tmp_path):
+    config = {"bucket": "prod-states", "key": "k", "encrypt": True, "a_new_credential": "hunter2"}
+    recorded = json.dumps({"backend": {"type": "s3", "config": config}})
+    main = backend("s3", bucket="dev-states", key="k", encrypt="true")
+    done = split(tmp_path, {"main.tf": main, ".terraform/terraform.tfstate": recorded})
+    for text in (done.text(1), done.text(2), done.text(2, "layer_inputs.tf")):
+        assert sets(text, "bucket", "prod-states") and sets(text, "encrypt", "true")
+    assert "dev-states" not in done.stored_text() and "hunter2" not in done.stored_text()
+
+
+@pytest.mark.parametrize("settings", [{}, {"key": "k"}])
+def test_a_partial_backend_stays_partial(tmp_path, settings):
+    done = split(tmp_path, backend("s3", region="r", **settings))
+    assert done.status == 0 and "-backend-config" in done.notes
+    assert "merge(var.backend_of_01_crds, {" in done.text(2, "layer_inputs.tf")
+    assert bool(sets(done.text(1), "key", "01-crds/k")) == bool(settings)
+
+
+def test_a_key_from_a_variable_stays_one(tmp_path):
+    main = with_backend('backend "s3" {\nbucket = "b"\nkey = var.env\n}') + 'variable "env" {}'
+    done = split(tmp_path, main, "--engine", "tofu", "--var", "env=dev")
+    assert 'format("%s-01-crds", var.env)' in done.text(1)
+    assert 'format("%s-01-crds", var.env)' in done.text(2, "layer_inputs.tf")
+
+
+@pytest.mark.parametrize(("engine", "opening"), [("terraform", "{"), ("tofu", "[{")])
+def test_each_engine_has_its_own_form_of_exec(tmp_path, engine, opening):
+    main = with_backend('backend "kubernetes" {\nsecret_suffix = "a"\nexec { command = "b" }\n}')
+    inputs = split(tmp_path, main, "--engine", engine).text(2, "layer_inputs.tf")
+    assert f'= {opening} command = "b" }}' in inputs
 
 
 STAND_IN = """#!/bin/sh

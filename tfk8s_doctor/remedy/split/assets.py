@@ -10,10 +10,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tfk8s_doctor.config.engine import is_configuration
+from tfk8s_doctor.config.git import Git
+from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.remedy.split.blueprint import Blueprint
 from tfk8s_doctor.remedy.split.mentions import Mention, Mentions
+from tfk8s_doctor.remedy.split.variables import Variables
+from tfk8s_doctor.system.boundary import repository_of
 
 # Beyond these a link stands in for the copy.
 MOST_FILES_IN_A_COPY = 5_000
@@ -25,6 +29,10 @@ _OF_THE_ROOT = re.compile(
 )
 _SECRET_FILE = re.compile(
     r"kubeconfig|^\.env|^id_\w+\Z|\.(pem|key|p12|pfx|jks|tfvars|tfvars\.json)\Z"
+)
+_VALUE_FILES = (
+    *(".yaml", ".yml", ".json", ".toml", ".ini", ".conf", ".cfg", ".properties", ".xml", ".txt"),
+    *(".tpl", ".tftpl", ".tmpl", ".hcl"),
 )
 _SECRET_CONTENT = re.compile(rb"PRIVATE KEY|client-key-data|\0GITCRYPT\0")
 
@@ -38,11 +46,14 @@ class Assets:
 
 
 class Gatherer:
-    def __init__(self, blueprint: Blueprint, applied: Plan, secrets: Iterable[str]) -> None:
+    def __init__(
+        self, blueprint: Blueprint, applied: Plan, secrets: Iterable[str], variables: Variables
+    ) -> None:
         self._blueprint = blueprint
         self._plan = applied
         self._root = applied.root.directory.resolve()
-        self._mentions = Mentions(applied, blueprint.uses)
+        self._mentions = Mentions(applied, blueprint.uses, variables)
+        self._ignored = _ignored_by_git(self._root)
         self._secrets = [s.encode(errors="replace") for s in secrets if len(s) >= _SHORTEST_SECRET]
         modules = applied.graph.tree.walk()
         self._module_folders = {module.module.directory.resolve() for module in modules}
@@ -84,6 +95,17 @@ class Gatherer:
         for path in files:
             table = assets.copies if self._may_copy(path) else assets.links
             table.setdefault(target / path.relative_to(source), path)
+
+    def mode_of(self, source: Path, content: bytes = b"") -> int:
+        """For a copy of a file: never wider than the original's, and private if it holds values."""
+        mode = stat.S_IMODE(source.stat().st_mode) & 0o777
+        for folder in (f for f in source.parents if f.is_relative_to(self._root)):
+            entered = folder.stat().st_mode
+            mode &= 0o700 | (0o070 if entered & 0o010 else 0) | (0o007 if entered & 0o001 else 0)
+        holds_values = source.suffix in _VALUE_FILES and not _is_chart_template(source)
+        if holds_values or any(secret in content for secret in self._secrets):
+            mode &= 0o700
+        return mode | stat.S_IWUSR
 
     def _in(self, holders: Iterable[str]) -> list[Mention]:
         return list(dict.fromkeys(m for holder in holders for m in self._mentions.of(holder)))
@@ -129,9 +151,28 @@ class Gatherer:
         is_private = not status.st_mode & 0o044 and self._root.stat().st_mode & 0o044
         if not stat.S_ISREG(status.st_mode) or path.resolve() != path or is_private:
             return False
+        if not self._ignored.isdisjoint((path, *path.parents)):
+            return False
         if status.st_size > LARGEST_COPIED_FILE or _SECRET_FILE.search(path.name):
             return False
         if looks_secret(path.stem.removesuffix("s")) and path.parent.name != "templates":
             return False
         content = self._plan.root.reader.read_bytes(path)
         return not _SECRET_CONTENT.search(content) and not any(s in content for s in self._secrets)
+
+
+def _is_chart_template(path: Path) -> bool:
+    folders = (folder for folder in path.parents if folder.name in ("templates", "crds"))
+    return any((folder.parent / "Chart.yaml").is_file() for folder in folders)
+
+
+def _ignored_by_git(root: Path) -> set[Path]:
+    """A copy would lie where no pattern keeps it out of the next commit."""
+    if (repository := repository_of(root)) is None:
+        return set()
+    try:
+        ignored = {repository / name for name in Git(repository).left_out(())}
+    except InputError:  # no git, or a repository that it refuses
+        return set()
+    # Downloaded modules are code, and are copied where they have to be divided.
+    return {p for p in ignored if p.name not in _NEVER and not root.is_relative_to(p)}

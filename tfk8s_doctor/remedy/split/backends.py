@@ -5,21 +5,22 @@ from __future__ import annotations
 import json
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from tfk8s_doctor.config.initialised import initialised_backend
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.config.root import Root
+from tfk8s_doctor.config.static import StaticScope
 from tfk8s_doctor.hcl.editor import Editor, aligned, block_text
-from tfk8s_doctor.hcl.syntax import Block
+from tfk8s_doctor.hcl.syntax import Block, Literal
 from tfk8s_doctor.model.address import quote
-from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.secrecy import looks_secret
+from tfk8s_doctor.model.words import listed
+from tfk8s_doctor.remedy.split.backend_settings import may_copy
 from tfk8s_doctor.remedy.split.refusal import CannotSplit
 
-_PASSWORD_IN_TEXT = re.compile(r"://[^/\s:@]+:[^/\s@]+@|password\s*=", re.IGNORECASE)
-_OTHER_SECRETS = ("encryption_key", "sse_customer_key", "http_auth", "secret_id", "headers")
+_QUOTE = '"'
 _LOCAL_PLACES = ("path", "workspace_dir")
 
 
@@ -79,19 +80,58 @@ class Backend:
             name: editor.source(attribute.expression.span)
             for name, attribute in self.block.body.attributes.items()
         }
-        for name, value in _initialised_with(root, self.type).items():
-            if name not in self._written and not self.block.body.blocks_of(name):
+        self._scope = StaticScope.of_root(root.tree.module, root.inputs, root.files)
+        initialised = initialised_backend(root) if root.boundary.holds(root.data_dir) else None
+        for name, value in initialised.settings.items() if initialised else ():
+            if value not in (None, [], {}) and name.isidentifier() and self._differs(name, value):
                 self._recorded[name] = value
                 self._written[name] = _literal(value)
-        self.withheld = [name for name, text in self._written.items() if _is_secret(name, text)]
+        self.withheld = [name for name, text in self._written.items() if not may_copy(name, text)]
         self._own("check")
+
+    def _differs(self, name: str, value: Any) -> bool:
+        """Whether `init` was given it, which beats the block."""
+        assert self.block is not None
+        if (expression := self.block.body.expression(name)) is None:
+            return not self.block.body.blocks_of(name)
+        if isinstance(expression, Literal):
+            return _literal(expression.value).strip('"') != _literal(value).strip('"')
+        return isinstance(value, str) and self._scope.text(self.block, name) not in (None, value)
+
+    @property
+    def _lacking(self) -> list[str]:
+        """What a partial block leaves to `-backend-config`, where `init` has not recorded it."""
+        kind = _KINDS.get(self.type)
+        needed = (*kind.required, *[kind.key] * (kind.default is None)) if kind else ()
+        return [name for name in needed if name not in self._written]
+
+    def notes(self, layers: list[str]) -> Iterator[str]:
+        if self.type == "local":
+            return
+        if self.withheld:
+            yield (
+                f"The backend's {listed(self.withheld)} may be a credential, and is not copied:"
+                " give it through the backend's environment variables, which terraform_remote_state"
+                " reads too."
+            )
+        if copied := [name for name in self._recorded if name not in self.withheld]:
+            yield f"The layers' backends hold the {listed(copied)} that `init` was last given."
+        if self._lacking:
+            key = _KINDS[self.type].key
+            own = f", and a {key} of its own" if key in self._lacking else f", but no {key}"
+            yield (
+                f"The backend block is partial. Before anything else, run init in each layer with"
+                f" your -backend-config{own}. A layer that reads an earlier one takes that one's"
+                f" {listed(self._lacking)} in a variable, such as {_variable_for(layers[0])}."
+            )
 
     def place(self, layer: str) -> str:
         """For people."""
         if self.type == "local":
             return f"{layer}/terraform.tfstate"
-        name, value = next(iter(self._own(layer).items()))
-        return f"{self.type} {name} {re.sub(r'//[^/@]*@|[?].*', '', value)}"
+        for name, value in self._own(layer).items():
+            return f"{self.type} {name} {re.sub(r'//[^/@]*@|[?].*', '', value.strip(_QUOTE))}"
+        return f"{self.type}, as -backend-config says"
 
     def rewrite(self, editor: Editor, layer: str) -> None:
         """Given the editor of the file that holds the block."""
@@ -102,13 +142,14 @@ class Backend:
                 editor.remove(written[name].span)
         if self.type == "local":
             return
-        own = {name: quote(value) for name, value in self._own(layer).items()}
+        own = {n: self._written[n] for n in self._recorded if n not in self.withheld}
+        own |= self._own(layer)
         holder = self._workspaces() if self.type in ("cloud", "remote") else self.block
-        for name in own.keys() & holder.body.attributes.keys():
-            editor.replace(holder.body.attributes[name].expression.span, own.pop(name))
-        added = {name: self._written[name] for name in self._recorded} | own
-        if kept := [(name, text) for name, text in added.items() if name not in self.withheld]:
-            editor.append(self.block, aligned(kept))
+        for name, attribute in (written | holder.body.attributes).items():
+            if name in own:
+                editor.replace(attribute.expression.span, own.pop(name))
+        if own:
+            editor.append(self.block, aligned(list(own.items())))
 
     def reader(self, name: str, layer: str, repoint: Callable[[str], str]) -> str:
         """The data block that reads the state of a layer."""
@@ -118,8 +159,14 @@ class Backend:
         if self.type != "http" and (backend != "remote" or "prefix" in self._own(layer)):
             pairs.append(("workspace", "terraform.workspace"))
         config = "".join(f"    {line}\n" for line in aligned(list(settings.items())))
-        pairs.append(("config", f"{{\n{config}  }}"))
-        return block_text(f'data "terraform_remote_state" {quote(name)}', pairs)
+        config, declaration = f"{{\n{config}  }}" if config else "{}", ""
+        if self._lacking:
+            about = f"The {listed(self._lacking)} and other -backend-config settings of {layer}"
+            facts = [("description", quote(about)), ("type", "any")]
+            declaration = block_text(f"variable {quote(_variable_for(layer))}", facts) + "\n"
+            config = f"merge(var.{_variable_for(layer)}, {config})"
+        header = f'data "terraform_remote_state" {quote(name)}'
+        return declaration + block_text(header, [*pairs, ("config", config)])
 
     def _reader_settings(self, layer: str, repoint: Callable[[str], str]) -> dict[str, str]:
         if self.type == "local" or self.block is None:
@@ -132,13 +179,17 @@ class Backend:
         for inner in self.block.body.blocks:
             pairs = inner.body.attributes.items()
             texts = (f"{name} = {editor.source(item.expression.span)}" for name, item in pairs)
-            settings[inner.type] = f"{{ {', '.join(texts)} }}"
+            text = f"{{ {', '.join(texts)} }}"
+            # OpenTofu's schema has a list of these where Terraform's has one.
+            is_list = inner.type == "exec" and self._root.engine == "tofu"
+            settings[inner.type] = f"[{text}]" if is_list else text
         if self.type in ("cloud", "remote"):
-            return settings | {"workspaces": _literal(self._own(layer))}
-        return settings | {name: quote(value) for name, value in self._own(layer).items()}
+            [(name, text)] = self._own(layer).items()
+            return settings | {"workspaces": f"{{ {name} = {text} }}"}
+        return settings | self._own(layer)
 
     def _own(self, layer: str) -> dict[str, str]:
-        """The settings that differ in a layer."""
+        """The settings that differ in a layer, as HCL."""
         assert self.block is not None
         if self.type in ("cloud", "remote"):
             return self._own_workspace(layer)
@@ -148,15 +199,18 @@ class Backend:
                 f"We do not know how to give each layer its own state in a {self.type} backend."
             )
             raise CannotSplit(message, self.block.header)
+        if kind.key in self._lacking:
+            return {}
         key = self._text(kind.key) if kind.key in self._written else kind.default
-        missing = [name for name in kind.required if name not in self._written]
-        if key is None or missing or kind.key in self.withheld:
+        if kind.key in self.withheld or (key is None and self.type == "http"):
             raise CannotSplit(
                 f"Each layer needs a state of its own, but the backend does not give its"
-                f" {(missing or [kind.key])[0]} as plain text without a password. Write it in the"
-                f" block, or run `{self._root.engine} init` with your -backend-config first.",
+                f" {kind.key} as plain text without a password.",
                 self.block.header,
             )
+        if key is None:  # OpenTofu lets it come from variables
+            ending = kind.renamed("", layer) if self.type == "pg" else f"-{layer}"
+            return {kind.key: f'format("%s{ending}", {self._written[kind.key]})'}
         own = {kind.key: kind.renamed(key, layer)}
         for name in ("lock_address", "unlock_address") if self.type == "http" else ():
             if address := self._text(name):
@@ -164,14 +218,14 @@ class Backend:
                 is_below = address.startswith(base)
                 moved = _suffixed(base, layer) + address.removeprefix(base)
                 own[name] = moved if is_below else _suffixed(address, layer)
-        return own
+        return {name: quote(text) for name, text in own.items()}
 
     def _own_workspace(self, layer: str) -> dict[str, str]:
         block = self._workspaces()
         if name := literal_text(block.body.expression("name")):
-            return {"name": f"{name}-{layer}"}
+            return {"name": quote(f"{name}-{layer}")}
         if prefix := literal_text(block.body.expression("prefix")):
-            return {"prefix": f"{layer}-{prefix}"}  # or the old prefix would match these too
+            return {"prefix": quote(f"{layer}-{prefix}")}  # or the old prefix would match these too
         message = "Each layer needs a workspace of its own: choose this one by name, not by tags."
         raise CannotSplit(message, block.header)
 
@@ -196,23 +250,8 @@ class Backend:
         )
 
 
-def _is_secret(name: str, text: str) -> bool:
-    is_constant = text.startswith(('"', "<<", "{")) and "${" not in text
-    is_path = name == "credentials" and "{" not in text
-    named = (looks_secret(name) or name in _OTHER_SECRETS) and not is_path
-    return is_constant and (named or bool(_PASSWORD_IN_TEXT.search(text)))
-
-
-def _initialised_with(root: Root, backend_type: str) -> dict[str, Any]:
-    path = root.data_dir / "terraform.tfstate"
-    try:
-        recorded = (
-            json.loads(root.reader.read_text(path))["backend"] if root.boundary.holds(path) else {}
-        )
-        settings = recorded["config"] if recorded["type"] == backend_type else {}
-        return {n: v for n, v in settings.items() if v not in (None, [], {}) and n.isidentifier()}
-    except (InputError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        return {}
+def _variable_for(layer: str) -> str:
+    return f"backend_of_{layer.replace('-', '_')}"
 
 
 def _literal(value: Any) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tfk8s_doctor.remedy.split.bridges import Bridges
 from tfk8s_doctor.remedy.split.contents import Contents
 from tfk8s_doctor.remedy.split.layering import Layering
+from tfk8s_doctor.remedy.split.races import Races
 from tfk8s_doctor.remedy.split.routes import Routes
 from tfk8s_doctor.remedy.split.uses import Uses
 
@@ -21,3 +22,4 @@ class Blueprint:
     contents: list[Contents]
     bridges: Bridges
     names: list[str]
+    races: Races

@@ -22,6 +22,7 @@ from tfk8s_doctor.remedy.split.uses import Use, Uses
 
 # Credentials that would have expired by the time that a later layer read them from a state.
 _SHORT_LIVED = re.compile(r"ephemeral\.|data\.\w*(_auth|_token|client_config|_credentials)\.")
+SETTINGS_BLOCKS = ("terraform", "language")  # every layer has them
 _UNUSED_FIRST = ("module", "output", "data", "local", "variable")
 
 
@@ -99,7 +100,7 @@ class Packer:
         """What a holder needs without referring to it."""
         if holder in self._uses.unnamed:
             module, block = self._uses.unnamed[holder]
-            if block.type != "terraform":
+            if block.type not in SETTINGS_BLOCKS:
                 yield module.prefix + CALL
             for name in _providers_of(block):
                 self._offer_provider(module, name, layer)
@@ -199,7 +200,7 @@ class Packer:
         return next((layer for layer in beside if layer >= level), level)
 
     def _layers_for(self, key: str, module: ModuleNode, block: Block) -> set[int]:
-        if block.type == "terraform":
+        if block.type in SETTINGS_BLOCKS:
             return set() if module.parent else set(range(len(self.layers)))
         if block.type == "check":
             configs = (

@@ -33,6 +33,7 @@ class Layering:
     keys: dict[str, dict[str, int]]
     waits: tuple[Wait, ...]  # those that the layers honour
     unmet: tuple[Wait, ...]  # doubtful ones that no layers can
+    races: tuple[Wait, ...] = ()  # for which the same layer will do
 
     @property
     def count(self) -> int:
@@ -101,7 +102,7 @@ class _Solver:
         self._plan = first_apply.applied
         self._graph = uses.graph
         self._uses = uses
-        self._preferred = list(_own_cluster_waits(first_apply.plan))
+        self._preferred = list(_own_cluster_waits(first_apply.plan, first_apply.kubeconfig_writers))
         self._triggers = {
             (use.target, name): use
             for name, node in self._graph.nodes.items()
@@ -109,10 +110,14 @@ class _Solver:
             if use.role == "replace_triggered_by"
         }
         self._links = [*_links(uses), *self._triggers]
+        self._races: list[Wait] = []
 
     def solve(self, waits: list[Wait]) -> Layering:
+        self._races = [wait for wait in waits if wait.same_layer_will_do]
+        waits = [wait for wait in waits if not wait.same_layer_will_do]
         if not waits:
-            return Layering(self._graph, dict.fromkeys(self._graph.nodes, 0), {}, (), ())
+            levels = dict.fromkeys(self._graph.nodes, 0)
+            return Layering(self._graph, levels, {}, (), (), tuple(self._races))
         waits = [*waits, *self._preferred]
         divided: dict[str, list[str]] = {}
         _, looped = self._attempt(waits, [], divided)
@@ -177,6 +182,8 @@ class _Solver:
             needs = list(digraph.successors(name))
             for part in (_part(name, key, divided) for key in keys):
                 digraph.add_edges_from([(name, part), *((part, need) for need in needs)], step=0)
+        for wait in self._races:
+            digraph.add_edges_from(_ends(wait, divided), step=0)
         for wait in waits:
             digraph.add_edges_from(_ends(wait, divided), step=1)
         return digraph
@@ -213,6 +220,7 @@ class _Solver:
             {name: own for name, own in keys.items() if min(own.values()) < level[name]},
             tuple(wait for wait in waits if wait not in broken),
             tuple(wait for wait in (*unmet, *looped) if wait.rule is not None),
+            tuple(self._races),
         )
         return layering, looped
 
@@ -276,7 +284,7 @@ def _links(uses: Uses) -> Iterator[Link]:
             yield from ((module.name, need) for need in needs)
 
 
-def _own_cluster_waits(plan: Plan) -> Iterator[Wait]:
+def _own_cluster_waits(plan: Plan, writers: dict[str, list[str]]) -> Iterator[Wait]:
     """Helm can be planned beside a new cluster, but not beside one that is being replaced."""
     graph, root = plan.graph, plan.graph.tree
     free = set(without_kubernetes(plan))
@@ -294,5 +302,5 @@ def _own_cluster_waits(plan: Plan) -> Iterator[Wait]:
                 and config.node in graph.nodes
                 and not graph.needs(config.node, name)
             ):
-                for first in graph.nearest_resources(config.node):
+                for first in (*graph.nearest_resources(config.node), *writers.get(config.node, ())):
                     yield Wait(name, None, first, None, "cluster", None, False)

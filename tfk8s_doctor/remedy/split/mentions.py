@@ -11,9 +11,10 @@ from pathlib import Path
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Call, Expression, Literal, Template
 from tfk8s_doctor.hcl.walk import as_traversal, children
-from tfk8s_doctor.lang.values import String, walk
+from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.remedy.split.uses import Uses
+from tfk8s_doctor.remedy.split.variables import Variables
 
 _LONGEST_PATH = 1024
 # In a string that is being put together, these stand for path.module, the root, and anything else.
@@ -34,9 +35,10 @@ class Mention:
 
 
 class Mentions:
-    def __init__(self, applied: Plan, uses: Uses) -> None:
+    def __init__(self, applied: Plan, uses: Uses, variables: Variables) -> None:
         self._plan = applied
         self._uses = uses
+        self._variables = variables
         self._root = applied.root.directory.resolve()
         self._found: dict[str, list[Mention]] = {}
 
@@ -58,10 +60,8 @@ class Mentions:
                 for path in self._paths(module, text, names_file, argument in _SCRIPTS):
                     yield Mention(path, read, written)
         if node and node.kind == "variable" and node.owner.parent is None:
-            given = self._plan.root.inputs.get(node.name)
-            for _, value in walk(given) if given else ():
-                if isinstance(value, String):
-                    yield from map(Mention, self._paths(node.owner, value.text, False, False))
+            for text in dict.fromkeys(self._variables.texts(node.name)):
+                yield from map(Mention, self._paths(node.owner, text, False, False))
 
     def _evaluated(
         self,

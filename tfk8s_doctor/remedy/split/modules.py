@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,12 +10,13 @@ from pathlib import Path
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.config.tree import ModuleNode, local_source
 from tfk8s_doctor.hcl.editor import Editor, aligned, block_text, unused_name
-from tfk8s_doctor.hcl.syntax import Block, Expression, TupleOf
+from tfk8s_doctor.hcl.syntax import Block, Call, Expression, TupleOf
 from tfk8s_doctor.hcl.walk import references
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.plan.graph import CALL
 from tfk8s_doctor.remedy.split.backends import Backend
 from tfk8s_doctor.remedy.split.blueprint import Blueprint
+from tfk8s_doctor.remedy.split.contents import SETTINGS_BLOCKS
 from tfk8s_doctor.remedy.split.paths import Site, relative
 from tfk8s_doctor.remedy.split.placement import Placement, Placer
 from tfk8s_doctor.remedy.split.refusal import CannotSplit
@@ -22,15 +24,23 @@ from tfk8s_doctor.remedy.split.requirements import Requirements
 from tfk8s_doctor.remedy.split.routes import named_by
 from tfk8s_doctor.remedy.split.uses import CALL_ARGUMENTS, unnamed_key
 
-_PREFIXES = {"variable": "var.", "resource": "", "data": "data.", "ephemeral": "ephemeral."}
-_KNOWN_BLOCKS = {*_PREFIXES, "output", "provider", "module", "locals", "terraform"}
+_PREFIXES = {
+    "variable": "var.",
+    "resource": "",
+    "data": "data.",
+    "ephemeral": "ephemeral.",
+    "action": "action.",
+}
+_KNOWN_BLOCKS = {*_PREFIXES, "output", "provider", "module", "locals", *SETTINGS_BLOCKS}
 _KNOWN_BLOCKS |= {"check", "import", "moved", "removed"}
 _CALL_SETTINGS = ("source", "version", "providers", *CALL_ARGUMENTS)
 _PATH_MODULE = re.compile(r"(?<!\$)\$\{\s*path\.module\s*\}")
 
 
 class LayerModules:
-    def __init__(self, blueprint: Blueprint, layer: int, site: Site, backend: Backend) -> None:
+    def __init__(
+        self, blueprint: Blueprint, layer: int, site: Site, backend: Backend, leading_out: list[str]
+    ) -> None:
         self._blueprint = blueprint
         self._layer = layer
         self._site = site
@@ -38,8 +48,15 @@ class LayerModules:
         self._contents = blueprint.contents[layer]
         self.requirements = Requirements(self._contents, blueprint.uses)
         self.placements = Placer(blueprint, layer, site).placements
-        self.repointed = False
-        self.without_default: set[str] = set()
+        self.originals: dict[Path, list[Path]] = {}  # the files that each of ours is made from
+        uses = (use for holder in self._contents.holders for use in blueprint.uses.of(holder))
+        self._path_uses = [use for use in uses if use.target.removeprefix("var.") in leading_out]
+        taken = set(blueprint.uses.graph.tree.module.locals)
+        self._path_locals = {
+            name: unused_name(f"{name.removeprefix('var.')}_from_layer", taken)
+            for name in sorted({use.target for use in self._path_uses})
+        }
+        self.repointed = bool(self._path_locals)
 
     def files(self) -> dict[Path, bytes]:
         files: dict[Path, bytes] = {}
@@ -51,6 +68,10 @@ class LayerModules:
             if not any(name.endswith(".tf") for name in own):
                 own[f"{unused_name('main', stems)}.tf"] = b"# Nothing else is declared here.\n"
             files |= {placement.folder / name: content for name, content in own.items()}
+            paths = {Path(file.path).name: Path(file.path) for file in module.module.files}
+            for name in own:
+                made_from = [paths[name]] if name in paths else list(paths.values())
+                self.originals[placement.folder / name] = made_from
         return files
 
     def _edited(self, module: ModuleNode, placement: Placement) -> Iterator[tuple[str, bytes]]:
@@ -86,15 +107,12 @@ class LayerModules:
                     editor.remove(attribute.span)
         elif block.type == "resource":
             self._divide(editor, module, block)
-        elif block.type == "variable" and not module.parent:
-            default = block.body.attributes.get("default")
-            if default and block.labels[0] in self.without_default:
-                editor.remove(default.span)
+            self._add_references(editor, module, block)
         return True
 
     def _belongs(self, module: ModuleNode, block: Block) -> bool:
         holders, prefix = self._contents.holders, module.prefix
-        if block.type == "terraform":
+        if block.type in SETTINGS_BLOCKS:
             return True
         if block.type == "locals":
             return any(f"{prefix}local.{name}" in holders for name in block.body.attributes)
@@ -141,7 +159,7 @@ class LayerModules:
             assert folder is not None
             path = relative(folder, self.placements[child.parent].folder)
             source = path if path.startswith("../") else f"./{path}"
-            if source != literal_text(arguments["source"].expression):
+            if source != child.source:
                 editor.replace(arguments["source"].expression.span, quote(source))
         if placement and "version" in arguments:
             editor.remove(arguments["version"].span)
@@ -171,6 +189,22 @@ class LayerModules:
             given.span, "{\n    for key, value in ", f" :\n    key => value if {test}\n  }}"
         )
 
+    def _add_references(self, editor: Editor, module: ModuleNode, block: Block) -> None:
+        """What the original lacked for an object to wait for its namespace."""
+        node = module.prefix + ".".join(block.labels)
+        awaited = ", ".join(self._blueprint.races.added.get((node, self._layer), ()))
+        if not awaited or block.header != module.module.resources[".".join(block.labels)].header:
+            return
+        listed = block.body.expression("depends_on")
+        dropped = {use.span for use in self._contents.dropped}
+        if isinstance(listed, TupleOf) and any(item.span not in dropped for item in listed.items):
+            opening = editor.extent(listed.span)[0] + 1
+            editor.splice(opening, opening, f"{awaited}, ")
+            return
+        if isinstance(listed, TupleOf) and not listed.items:
+            editor.remove(block.body.attributes["depends_on"].span)
+        editor.append(block, [f"depends_on = [{awaited}]"])
+
     def _edit_references(self, editor: Editor, module: ModuleNode) -> None:
         path = editor.file.path
         for rewrite in self._blueprint.bridges.ports[module, self._layer].rewrites:
@@ -182,6 +216,9 @@ class LayerModules:
             if rewrite.marked:
                 editor.wrap(rewrite.marked, "sensitive(", ")")
             editor.replace_expression(rewrite.replaced, rewrite.text)
+        for use in self._path_uses:
+            if use.module is module and (span := use.steps[1].span) and span.path == path:
+                editor.replace_expression(span, f"local.{self._path_locals[use.target]}")
         dropped = {use.span for use in self._contents.dropped if use.module is module}
         for block in editor.file.body.blocks if dropped else ():
             for body in (block.body, *(inner.body for inner in block.body.blocks_of("data"))):
@@ -197,6 +234,9 @@ class LayerModules:
     def _edit_paths(self, editor: Editor, module: ModuleNode, placement: Placement) -> None:
         calls = editor.file.body.blocks_of("module")
         sources = [editor.extent(a.span) for b in calls if (a := b.body.attributes.get("source"))]
+        for block in editor.file.body.blocks_of("variable") if module.parent is None else ():
+            if f"var.{block.labels[0]}" in self._path_locals:  # its default is corrected there too
+                sources.append(editor.extent(block.span))
         for start, end, text in self._site.repointings(editor.text, placement.was, placement.home):
             if not editor.comment_at(start) and not any(a <= start < b for a, b in sources):
                 editor.splice(start, end, text)
@@ -212,9 +252,24 @@ class LayerModules:
                 if reference.steps == ("path", "module"):
                     editor.replace(reference.span, home)
 
+    def _paths_from_layer(self, module: ModuleNode) -> str:
+        up = json.dumps(f"{relative(self._site.root.parent, self._site.layer)}/")[:-1]
+        pairs = []
+        for variable, name in self._path_locals.items():
+            text = f'jsondecode(replace(jsonencode({variable}), "\\"../", {quote(up)}))'
+            declared = module.module.variables[variable.removeprefix("var.")].body.expression(
+                "type"
+            )
+            is_set = isinstance(declared, Call) and declared.name == "set"
+            pairs.append((name, f"toset({text})" if is_set else text))
+        remark = "# The variables' relative paths start at the original root.\n"
+        return remark + block_text("locals", pairs)
+
     def _generated(self, module: ModuleNode) -> Iterator[tuple[str, str]]:
         bridges, names = self._blueprint.bridges, self._blueprint.names
         ports = bridges.ports[module, self._layer]
+        if module.parent is None and self._path_locals:
+            yield "layer_paths", self._paths_from_layer(module)
         if module.parent:
             inputs = [
                 block_text(

@@ -20,6 +20,7 @@ class Output:
     files: dict[Path, bytes] = field(default_factory=dict)
     links: dict[Path, Path] = field(default_factory=dict)
     copies: dict[Path, Path] = field(default_factory=dict)
+    modes: dict[Path, int] = field(default_factory=dict)  # of files and copies, before the umask
 
     def write(self) -> None:
         with drafted(self.folder) as draft:
@@ -32,15 +33,15 @@ class Output:
             inside.parent.mkdir(parents=True, exist_ok=True)
             return inside
 
+        def created(path: Path) -> Path:
+            place(path).touch(self.modes[path], exist_ok=False)
+            return place(path)
+
         for path, content in self.files.items():
-            place(path).write_bytes(content)
-            if path.suffix == ".sh":
-                place(path).chmod(0o755)
+            created(path).write_bytes(content)
         for path, source in self.copies.items():
             if path not in self.files and path not in self.links:
-                shutil.copyfile(source, place(path))
-                if os.access(source, os.X_OK):
-                    place(path).chmod(0o755)
+                shutil.copyfile(source, created(path))
         # Links come last, and none below another, so that nothing is written through one.
         for path, source in sorted(self.links.items()):
             inner = (draft / parent for parent in path.relative_to(self.folder).parents)

@@ -6,9 +6,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import and_
 from pathlib import Path
 
 from tfk8s_doctor.config.inputs import VariableOption
+from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.hcl.verify import syntax_fault
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.kube.cluster import ClusterView
@@ -25,11 +28,12 @@ from tfk8s_doctor.remedy.split.marks import Marks
 from tfk8s_doctor.remedy.split.modules import LayerModules
 from tfk8s_doctor.remedy.split.output import Output
 from tfk8s_doctor.remedy.split.paths import Site, relative
+from tfk8s_doctor.remedy.split.races import races_in
 from tfk8s_doctor.remedy.split.refusal import CannotSplit
 from tfk8s_doctor.remedy.split.routes import Routes
 from tfk8s_doctor.remedy.split.summary import Layer, Obstacle, Split, describe, layer_names
 from tfk8s_doctor.remedy.split.uses import Uses
-from tfk8s_doctor.remedy.split.variables import Values, Variables
+from tfk8s_doctor.remedy.split.variables import Variables
 from tfk8s_doctor.remedy.split.waits import FirstApply
 from tfk8s_doctor.remedy.stages.planner import Check
 
@@ -53,7 +57,7 @@ class Splitter:
         self._root = plan.root
         self._uses = Uses(plan.graph)
         self._first_apply = FirstApply(inventory, check, empty, asked)
-        self._variables = Variables(plan, options, self._uses, inventory.secrets.texts)
+        self._variables = Variables(self._root, options)
         self._notes: dict[str, None] = {}
         world = plan.world
         unseen = world.state_unseen or (self._root.backend is not None and not world.state)
@@ -70,14 +74,15 @@ class Splitter:
             blueprint = self._blueprint()
             layers = [describe(blueprint, layer) for layer in range(len(blueprint.names))]
             if len(layers) == 1:
-                return Split((), tuple(self._notes)), None
+                return Split((), (*self._notes, *blueprint.races.left)), None
             backend = Backend(self._root)
             layers = [replace(layer, state=backend.place(layer.name)) for layer in layers]
             output = self._output(blueprint, backend, folder)
         except CannotSplit as refusal:
             obstacle = Obstacle(refusal.message, refusal.span and Label(refusal.span, ""))
             return Split(tuple(layers), (), (obstacle,), self._has_state), None
-        return Split(tuple(layers), tuple(self._notes), (), self._has_state), output
+        doubts = tuple(blueprint.races.left)
+        return Split(tuple(layers), tuple(self._notes), (), self._has_state, doubts), output
 
     def _blueprint(self) -> Blueprint:
         applied, uses = self._first_apply.applied, self._uses
@@ -101,7 +106,7 @@ class Splitter:
                     packer.need(f"var.{name}", layer)
         bridges = Bridges(layering, Marks(applied, self._plan, uses), names)
         bridges.build(contents)
-        return Blueprint(layering, routes, uses, contents, bridges, names)
+        return Blueprint(layering, routes, uses, contents, bridges, names, races_in(layering))
 
     def _declared(self, holders: dict[str, None]) -> set[str]:
         return {name for name in self._root.tree.module.variables if f"var.{name}" in holders}
@@ -110,25 +115,28 @@ class Splitter:
         self._refuse_secret_keys(blueprint)
         root, output = self._root.directory.resolve(), Output(folder)
         sites = [Site(root, folder / name, self._root.reader) for name in blueprint.names]
-        gatherer = Gatherer(blueprint, self._first_apply.applied, self.secrets)
+        gatherer = Gatherer(blueprint, self._first_apply.applied, self.secrets, self._variables)
         gathered = gatherer.gather([site.layer for site in sites])
         for layer, (site, assets) in enumerate(zip(sites, gathered, strict=True)):
-            modules = LayerModules(blueprint, layer, site, backend)
-            values = self._variables.of(self._declared(blueprint.contents[layer].holders), site)
-            modules.without_default.update(values.from_environment)
+            modules = LayerModules(blueprint, layer, site, backend, self._variables.leading_out())
+            links = self._variables.links(self._declared(blueprint.contents[layer].holders))
             output.files |= modules.files()
-            output.files |= {site.layer / name: text for name, text in values.files.items()}
-            output.links |= {site.layer / n: path.resolve() for n, path in values.links.items()}
+            for path, originals in modules.originals.items():
+                modes = (gatherer.mode_of(one.resolve(), output.files[path]) for one in originals)
+                output.modes[path] = reduce(and_, modes, 0o666)
+            output.links |= {site.layer / name: path for name, path in links.items()}
             if self._root.boundary.holds(root / _LOCK_FILE) and (
                 lock := modules.requirements.lock_file(root / _LOCK_FILE, site.reader)
             ):
                 output.files[site.layer / _LOCK_FILE] = lock
+                output.modes[site.layer / _LOCK_FILE] = (root / _LOCK_FILE).stat().st_mode & 0o666
             for module, placement in modules.placements.items():
                 if is_remote(module):
                     gatherer.add(assets, placement.was, placement.folder)
             output.copies |= assets.copies
+            output.modes = {p: gatherer.mode_of(s) for p, s in assets.copies.items()} | output.modes
             output.links = assets.links | output.links
-            self._notes |= dict.fromkeys(self._layer_notes(modules, values, assets))
+            self._notes |= dict.fromkeys(self._layer_notes(modules, assets))
         self._notes |= dict.fromkeys(self._general_notes(blueprint, backend))
         if self._has_state is not False:
             original, engine = relative(root, folder), self._root.engine
@@ -136,12 +144,13 @@ class Splitter:
                 blueprint.routes, blueprint.names, original, engine, self._root.workspace
             )
             output.files[folder / handover.NAME] = script.encode()
+            output.modes[folder / handover.NAME] = 0o777
         self._check_syntax(output)
         return output
 
     def _check_syntax(self, output: Output) -> None:
         paths = {file.path for module in self._root.tree.walk() for file in module.module.files}
-        originals = [*map(Path, sorted(paths)), *self._variables.files]
+        originals = list(map(Path, sorted(paths)))
         for path, content in output.files.items():
             if fault := syntax_fault(path, content, originals, self._root.reader):
                 raise CannotSplit(fault)
@@ -158,25 +167,13 @@ class Splitter:
     def _note(self, text: str) -> None:
         self._notes[text] = None
 
-    def _layer_notes(self, modules: LayerModules, values: Values, assets: Assets) -> Iterator[str]:
-        for name, path in values.linked.items():
-            yield (
-                f"var.{name} is sensitive, so its value is not copied: a link leads to the"
-                f" original {os.path.relpath(path)}."
-            )
-        for name in values.from_environment:
-            yield f"var.{name} is sensitive, so its value is not copied: set TF_VAR_{name}."
-        if given := [name for name in (*values.files, *values.links) if re.search(r"-\d\d-", name)]:
-            yield (
-                f"What --var and --var-file gave is in {listed(given)}, which every plan loads."
-                " Remove that to use a layer for another environment."
-            )
+    def _layer_notes(self, modules: LayerModules, assets: Assets) -> Iterator[str]:
         root = self._root.directory.resolve()
         sources = [path for path in assets.links.values() if path.is_relative_to(root)]
         if kept := [os.path.relpath(path) for path in sources if os.path.lexists(path)]:
             yield (
-                f"Links stand for {listed(kept)}: what may hold a secret, is very large or is"
-                " itself a link is not copied."
+                f"Links stand for {listed(kept)}: what may hold a secret, is ignored by git, is"
+                " very large or is itself a link is not copied."
             )
         for module in modules.placements:
             if is_remote(module) and module.parent and not is_remote(module.parent):
@@ -191,11 +188,21 @@ class Splitter:
             )
 
     def _general_notes(self, blueprint: Blueprint, backend: Backend) -> Iterator[str]:
-        if backend.withheld:
+        if linked := self._variables.links(set(self._root.tree.module.variables)):
             yield (
-                f"The backend's {listed(backend.withheld)} is not copied: give it through the"
-                " backend's environment variables, which terraform_remote_state reads too."
+                f"No value is copied: the layers link to {listed(list(map(str, linked)))} in the"
+                " root, and take the same -var and -var-file options. Keep or move those files."
             )
+        for (waiter, _), awaited in blueprint.races.added.items():
+            yield f"{waiter} now has {listed(list(awaited))} in its depends_on, for its namespace."
+        for module in self._root.tree.walk():
+            if (
+                module.call
+                and module.is_local
+                and not literal_text(module.call.body.expression("source"))
+            ):
+                yield f"The layers hold {module.name} only from {module.source}, its source today."
+        yield from backend.notes(blueprint.names)
         if backend.type in ("cloud", "remote"):
             yield (
                 "Each layer has a new workspace: give it the old one's variables, and let later"

@@ -53,6 +53,7 @@ class Split:
     notes: tuple[str, ...] = ()
     obstacles: tuple[Obstacle, ...] = ()  # with any, nothing is written
     has_state: bool | None = False  # None: there is a remote one that we have not seen
+    doubts: tuple[str, ...] = ()  # why the layers may fail all the same
 
 
 def layer_names(layering: Layering) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
-from tfk8s_doctor.config.module import nested_type
+from tfk8s_doctor.config.module import PREFIXED_BLOCKS, nested_type
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl import syntax
 from tfk8s_doctor.hcl.syntax import Attribute, Block, Body, Expression
@@ -25,7 +25,7 @@ _ROLES: dict[str, Role] = {
     "replace_triggered_by": "replace_triggered_by",
     "for_each": "for_each",
 }
-_UNNAMED_BLOCKS = ("check", "import", "removed", "terraform")
+_UNNAMED_BLOCKS = ("check", "import", "removed", "terraform", "language")
 
 
 class Access(NamedTuple):
@@ -129,7 +129,7 @@ class Uses:
             given = owner.call.body.attributes
             names = {
                 "variable": [name],
-                "call": CALL_ARGUMENTS,
+                "call": (*CALL_ARGUMENTS, "source", "version"),
                 "module": given.keys() - CALL_ARGUMENTS if owner.unread else (),
             }.get(kind, ())
             own = {name: attribute for name, attribute in given.items() if name in names}
@@ -145,7 +145,7 @@ class Uses:
         span: Span,
         guarded: bool,
     ) -> Use | None:
-        length = 3 if steps[0].value in ("data", "ephemeral") else 2
+        length = 3 if steps[0].value in PREFIXED_BLOCKS else 2
         target = module.prefix + ".".join(str(step.value) for step in steps[:length])
         node = self.graph.nodes.get(target)
         if node is None or target == holder or steps[0].value in ("output", "provider"):

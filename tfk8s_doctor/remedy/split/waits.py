@@ -16,6 +16,7 @@ from tfk8s_doctor.plan.graph import CALL, Graph
 from tfk8s_doctor.plan.targeting import Targeting
 from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.remedy.stages.planner import Check
+from tfk8s_doctor.rules.namespace_race import ID as NAMESPACE_RACE
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Wait:
     certain: bool
     span: Span | None = field(default=None, compare=False)
     arrives_late: str | None = field(default=None, compare=False)
+    same_layer_will_do: bool = False  # a reference is all that is missing
 
 
 class _EarlierLayers(Targeting):
@@ -91,6 +93,12 @@ class FirstApply:
                 if finding.severity != "note":
                     yield from _waits_in(graph, finding)
 
+    @property
+    def kubeconfig_writers(self) -> dict[str, list[str]]:
+        """By the provider's node, the blocks that write a file which it names by its path."""
+        awaited = ((p.config.node, p.awaited_kubeconfig) for p in self._start.providers.in_use)
+        return {node: [writer.node for writer in file.writers] for node, file in awaited if file}
+
     @cached_property
     def installers(self) -> set[str]:
         """The blocks that install a CRD."""
@@ -112,6 +120,7 @@ def _waits_in(graph: Graph, finding: Finding) -> Iterator[Wait]:
                 finding.severity == "error",
                 finding.primary.span,
                 finding.arrives_late,
+                finding.rule == NAMESPACE_RACE and finding.replacement is not None,
             )
 
 

@@ -9,6 +9,7 @@ from tfk8s_doctor.engine.split_result import SplitResult
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.remedy.split.summary import Layer
 from tfk8s_doctor.report.page import Page
+from tfk8s_doctor.report.way_out import withheld_note
 
 _MOST_LISTED = 25
 _LABEL_WIDTH = 11
@@ -90,6 +91,9 @@ def _add_remaining(page: Page, result: SplitResult) -> None:
 
 def _add_commands(page: Page, result: SplitResult, folder: str) -> None:
     _add_heading(page, f"Written to {folder}")
+    variables = result.invocation.variable_words()
+    if result.invocation.withheld:
+        page.prose(withheld_note(result.invocation), indent=2)
     if result.handover:
         opening = "The root has a state." if result.split.has_state else "If the root is applied:"
         page.prose(
@@ -97,7 +101,7 @@ def _add_commands(page: Page, result: SplitResult, folder: str) -> None:
             " again, and leaves the original state as it is:",
             indent=2,
         )
-        page.code(f"sh {shlex.quote(result.handover)}", 4)
+        page.command([f"sh {shlex.quote(result.handover)}", *variables], 4)
         page.prose("From then on, and on a new cluster, apply them in order:", indent=2)
     else:
         page.prose("Apply them in order:", indent=2)
@@ -111,4 +115,4 @@ def _add_commands(page: Page, result: SplitResult, folder: str) -> None:
         page.code(f"{program} init", 4)
         if workspace:
             page.code(f"{program} workspace select -or-create {shlex.quote(workspace)}", 4)
-        page.code(f"{program} apply", 4)
+        page.command([f"{program} apply", *variables], 4)
