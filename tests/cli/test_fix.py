@@ -134,7 +134,6 @@ def test_what_cannot_be_checked_exits_2_with_nothing_on_standard_output(tmp_path
     write(tmp_path, {"two/a/main.tf": PROVIDER, "two/b/main.tf": PROVIDER, "bad/main.tf": "a {"})
     write(tmp_path, {"library/module/main.tf": namespace("shop")})
     for path, words in {
-        "two": "holds 2 roots",
         "bad": "main.tf:1",
         "library": "is a module",
         "none": "no such file",

@@ -8,10 +8,11 @@ import click
 
 from tfk8s_doctor.cli.options import WorldCommand, world_options
 from tfk8s_doctor.cli.progress import TerminalProgress
-from tfk8s_doctor.engine.graphing import graph_root
+from tfk8s_doctor.engine.graphing import graph_path
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.report.graph import dot, mermaid
+from tfk8s_doctor.report.page import printable
 
 _RENDERERS = {"mermaid": mermaid.render, "dot": dot.render}
 
@@ -24,16 +25,16 @@ _RENDERERS = {"mermaid": mermaid.render, "dot": dot.render}
 def command(path: str, format_name: str, whole: bool, options: Options) -> None:
     """Draw the resource graph, with its stages and blocking edges.
 
-    PATH is a root module, or any file in one. Only what relates to Kubernetes is drawn, unless
-    --all is given.
+    PATH is a root module, any file in one, or a folder of roots. Only what relates to Kubernetes
+    is drawn, unless --all is given.
     """
     with Run(options, TerminalProgress()) as run:
-        diagram, caution = graph_root(run, path, whole)
+        diagram, cautions = graph_path(run, path, whole)
     if format_name == "tree":
         from tfk8s_doctor.report.graph import tree
 
         tree.show(diagram, sys.stdout)
     else:
         sys.stdout.buffer.write(_RENDERERS[format_name](diagram).encode())
-    if caution:
-        click.echo(f"warning: {caution}", err=True)
+    for caution in cautions:
+        click.echo(printable(f"warning: {caution}"), err=True)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tfk8s_doctor.engine.redaction import Redactor
 from tfk8s_doctor.engine.result import Diagnostic
+from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.run import Run
+from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Finding, Unchecked
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.remedy.abilities import Abilities, abilities_of, program_version
@@ -65,15 +67,21 @@ class Fix:
         ]
 
 
-def fix_root(run: Run, path: str) -> Fix:
-    check = run.examine(run.only_root(path))
+def fix_of(run: Run, check: RootCheck, leaving: Collection[Address]) -> Fix:
+    """`leaving` holds the instances whose objects other roots take over."""
     root, staging, options = check.plan.root, check.staging, run.options
-    matters = staging.takeovers or any(stage.excludes for stage in staging.sequence.stages)
+    matters = (
+        staging.takeovers or leaving or any(stage.excludes for stage in staging.sequence.stages)
+    )
     version = program_version(root, run.environment) if options.live and matters else None
     abilities = abilities_of(root, version)
-    steps = steps_for(staging, abilities)
+    steps = steps_for(staging, abilities, leaving)
     blocks = tuple(step for step in steps if isinstance(step, Block))
-    cautions = (*_cautions(staging, blocks, abilities), *_gaps(check.unchecked))
+    cautions = (
+        *_cautions(staging, blocks, abilities),
+        *_gaps(check.unchecked),
+        *run.left_out(check),
+    )
     redactor = Redactor(staging.secrets, root.reader)
     return Fix(
         directory=str(root.directory),

@@ -1,15 +1,21 @@
-"""The graph of one root, as it may be shown."""
+"""The graph of a root, or of a folder of roots, as it may be shown."""
 
 from tfk8s_doctor.engine.fixing import FIRST_APPLY_ONLY
 from tfk8s_doctor.engine.redaction import Redactor
 from tfk8s_doctor.engine.run import Run
+from tfk8s_doctor.engine.together import checks_of
 from tfk8s_doctor.remedy.diagram import Diagram, diagram_of
+from tfk8s_doctor.remedy.roots_diagram import diagram_of_roots
 
 
-def graph_root(run: Run, path: str, whole: bool) -> tuple[Diagram, str | None]:
-    """The diagram, and a warning that goes with it."""
-    check = run.examine(run.only_folder(path))
-    staging = check.staging
-    diagram = diagram_of(staging, whole, Redactor(staging.secrets).address)
-    may_be_needless = check.plan.world.state_unseen and staging.sequence.stages
-    return diagram, FIRST_APPLY_ONLY if may_be_needless else None
+def graph_path(run: Run, path: str, whole: bool) -> tuple[Diagram, list[str]]:
+    """The diagram, and the warnings that go with it."""
+    checks = checks_of(run, run.folders_at(path))
+    stagings = {check.name: check.staging for check in checks}
+    show = Redactor(secret for staging in stagings.values() for secret in staging.secrets).address
+    diagrams = {name: diagram_of(staging, whole, show) for name, staging in stagings.items()}
+    cautions = [caution for check in checks for caution in run.left_out(check)]
+    if any(check.plan.world.state_unseen and check.staging.sequence.stages for check in checks):
+        cautions.append(FIRST_APPLY_ONLY)
+    diagram = diagram_of_roots(stagings, diagrams) if checks[1:] else diagrams[checks[0].name]
+    return diagram, list(dict.fromkeys(cautions))

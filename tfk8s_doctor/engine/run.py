@@ -35,6 +35,7 @@ from tfk8s_doctor.kube.cluster import ClusterView
 from tfk8s_doctor.kube.snapshot import read_snapshot
 from tfk8s_doctor.model.address import parse_address
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.revision import world_since
@@ -115,19 +116,28 @@ class Run:
 
     def only_folder(self, path: str) -> Folder:
         """For the commands that work on one root."""
+        chosen = self.folders_at(path)
+        if len(chosen) != 1:
+            names = ", ".join(os.path.relpath(folder.directory) for folder in chosen[:5])
+            raise InputError(f"{path} holds {len(chosen)} roots ({names}): name one of them")
+        return chosen[0]
+
+    def folders_at(self, path: str) -> list[Folder]:
+        """The one that is named, or else the roots below. Only --env gives an environment."""
         folders = self.folders([path])
         named = absolute(path) if Path(path).is_dir() else absolute(path).parent
         roots = [folder for folder in folders if folder.is_root] or folders
         chosen = [folder for folder in folders if folder.directory == named] or roots
         if not chosen:
             raise InputError(f"{path} holds no root that can be checked")
-        if len(chosen) != 1:
-            names = ", ".join(os.path.relpath(folder.directory) for folder in chosen[:5])
-            raise InputError(f"{path} holds {len(chosen)} roots ({names}): name one of them")
-        self._root_count = 1
+        self._root_count = len(chosen)
         self.known.know(chosen)
         self.environments.refuse_unknown_name(chosen)
-        return self.environments.each(chosen)[0] if self.options.env else chosen[0]
+        return self.environments.each(chosen) if self.options.env else chosen
+
+    def roots_at(self, path: str) -> list[Folder]:
+        folders = self.folders_at(path)
+        return folders if folders[0].is_root else [self.only_root(path)]
 
     def only_root(self, path: str) -> Folder:
         folder = self.only_folder(path)
@@ -172,6 +182,14 @@ class Run:
             today=today,
             dependencies=self.known.dependencies(as_today, earlier=today is not None),
         )
+
+    def left_out(self, check: RootCheck) -> list[str]:
+        """A caution, if a remedy is for the defaults of a root that has environments."""
+        folder = next(one for one in self.found if one.directory == check.plan.root.directory)
+        names = [one.name for one in self.environments.of(folder)]
+        if not names or check.environment or self.options.names_variables:
+            return []
+        return [f"This is for the default values. For {listed(names, 6)}, add --env NAME."]
 
     def has_been_applied(self, folder: Folder) -> bool:
         """False also where we cannot tell."""

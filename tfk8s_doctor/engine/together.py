@@ -83,3 +83,15 @@ class Together:
                 is_pending=not self._run.has_been_applied(other),
                 doubts=doubts,
             )
+
+
+def checks_of(run: Run, folders: Sequence[Folder]) -> list[RootCheck]:
+    """For the commands that cannot do without any of the roots. Raises what stops one."""
+    together = Together(run, folders)
+    found = {f: check for group in together.groups for f, check in together.checks(group).items()}
+    checks = []
+    for folder in folders:
+        if isinstance(check := found[folder], Exception):
+            raise check
+        checks.append(check)
+    return checks

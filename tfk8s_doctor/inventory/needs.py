@@ -25,6 +25,7 @@ def needs_of(inventory: Inventory) -> Iterator[Need]:
                 subject=f"the CRD of {obj.gvk}",
                 is_pending=status.is_awaited,
                 at_plan=obj.style.plans_with_cluster,
+                arrives_late=status.elsewhere.item.installation.delayed,
             )
         if placement and placement.elsewhere:
             maker = placement.elsewhere.item.resource

@@ -21,4 +21,5 @@ class Need:
     source_span: Span | None = None
     is_pending: bool = False  # it is not there until the other root's next apply
     at_plan: bool = True
+    arrives_late: bool = False  # some time after that apply has returned
     doubts: tuple[str, ...] = ()

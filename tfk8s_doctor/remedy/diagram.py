@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from tfk8s_doctor.inventory.inventory import Inventory
@@ -25,6 +25,7 @@ class Box:
     stage: int
     label: str
     kind: BoxKind
+    node: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True, order=True)
@@ -40,6 +41,7 @@ class Diagram:
     boxes: tuple[Box, ...]
     arrows: tuple[Arrow, ...]
     omitted: int  # resources, data sources and providers that are unrelated to Kubernetes
+    roots: tuple[str, ...] = ()  # the one of each apply, where there are several
 
 
 def diagram_of(staging: Staging, whole: bool, show: Callable[[str], str]) -> Diagram:
@@ -154,13 +156,18 @@ def _boxes_of(staging: Staging, name: str, show: Callable[[str], str]) -> list[B
     stage = next((at for at, t in enumerate(targetings) if name in t.nodes), len(targetings))
     targets = targetings[stage].targets if stage < len(targetings) else ()
     if not node.applies or all(str(target) == target.node for target in targets):
-        return [Box(stage, name, kind)]
+        return [Box(stage, name, kind, name)]
     by_stage: dict[int, list[Address]] = defaultdict(list)
     for instance in plan.instances_of(name):
         by_stage[staging.stage_of(instance.address)].append(instance.address)
     if len(by_stage) < 2:
-        return [Box(stage, name, kind)]
+        return [Box(stage, name, kind, name)]
     return [
-        Box(at, show(str(part[0])) if len(part) == 1 else f"{name} ({len(part)} instances)", kind)
+        Box(
+            at,
+            show(str(part[0])) if len(part) == 1 else f"{name} ({len(part)} instances)",
+            kind,
+            name,
+        )
         for at, part in sorted(by_stage.items())
     ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -32,10 +32,12 @@ class StateCommand:
     before: int = 0  # the position of the apply that it must precede
 
 
-def steps_for(staging: Staging, abilities: Abilities) -> list[Block | StateCommand]:
+def steps_for(
+    staging: Staging, abilities: Abilities, leaving: Collection[Address] = ()
+) -> list[Block | StateCommand]:
     plan = staging.inventories[0].plan
     takeovers = sorted(staging.takeovers, key=lambda takeover: str(takeover.address))
-    kept = {takeover.old for takeover in takeovers}
+    kept = {*leaving, *(takeover.old for takeover in takeovers)}
     destroyed = {address.node for address in plan.prior.entries if address not in kept}
     steps: list[Block | StateCommand] = []
     for takeover in takeovers:
@@ -45,6 +47,7 @@ def steps_for(staging: Staging, abilities: Abilities) -> list[Block | StateComma
         steps += _import(staging, abilities, takeover)
         if takeover.old:
             steps.append(_forget(plan, abilities, takeover.old, takeover.old.node in destroyed))
+    steps += (_forget(plan, abilities, old, old.node in destroyed) for old in leaving)
     return list(dict.fromkeys(steps))
 
 

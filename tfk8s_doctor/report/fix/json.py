@@ -3,25 +3,49 @@
 from __future__ import annotations
 
 import json
+from typing import Any
 
-from tfk8s_doctor.engine.fixing import Fix
+from tfk8s_doctor.engine.fixing import Apply, Fix
+from tfk8s_doctor.engine.fixing_roots import Fixes
 from tfk8s_doctor.remedy.invocation import environment_name
+from tfk8s_doctor.remedy.stages.planner import Sequence
 from tfk8s_doctor.report.check.json import SCHEMA_VERSION, finding_data, sequence_data
 from tfk8s_doctor.report.fix.text import path_of_blocks
 
 
-def render(fix: Fix) -> str:
-    invocation = fix.invocation
+def render(fixes: Fixes) -> str:
+    document = _root_data(fixes.only) if fixes.only else _folder_data(fixes)
+    order = list(dict.fromkeys(one.root for one in fixes.applies))
+    return (
+        json.dumps({"schema_version": SCHEMA_VERSION, **document, "order": order}, indent=2) + "\n"
+    )
+
+
+def _folder_data(fixes: Fixes) -> dict[str, Any]:
     applies = [
-        {
-            "state_commands": [[*item.verb.split(), *item.operands] for item in step.commands],
-            "wait_for": list(step.waits_for),
-            "arguments": [*invocation.arguments, *invocation.selection(fix.sequence, step.stage)],
-        }
-        for step in fix.steps
+        {"root": one.root, **_apply_data(fixes.fixes[one.root], one.step)} for one in fixes.applies
     ]
-    document = {
-        "schema_version": SCHEMA_VERSION,
+    return {
+        "complete": fixes.is_complete,
+        "applies": [] if fixes.all_loops else applies,
+        "loops": sequence_data(Sequence(loops=fixes.loops))["loops"],
+        "cautions": list(fixes.cautions),
+        "roots": list(map(_root_data, fixes.fixes.values())),
+    }
+
+
+def _apply_data(fix: Fix, step: Apply) -> dict[str, Any]:
+    invocation = fix.invocation
+    return {
+        "state_commands": [[*item.verb.split(), *item.operands] for item in step.commands],
+        "wait_for": list(step.waits_for),
+        "arguments": [*invocation.arguments, *invocation.selection(fix.sequence, step.stage)],
+    }
+
+
+def _root_data(fix: Fix) -> dict[str, Any]:
+    invocation, applies = fix.invocation, [_apply_data(fix, step) for step in fix.steps]
+    return {
         "root": invocation.directory,
         "engine": invocation.engine,
         "workspace": invocation.workspace,
@@ -43,4 +67,3 @@ def render(fix: Fix) -> str:
         "edits": [finding_data(finding) for finding in fix.edits],
         "cautions": list(fix.cautions),
     }
-    return json.dumps(document, indent=2) + "\n"

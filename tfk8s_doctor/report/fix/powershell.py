@@ -6,11 +6,11 @@ import re
 import struct
 from collections.abc import Iterable
 
-from tfk8s_doctor.engine.fixing import Fix
+from tfk8s_doctor.engine.fixing import Apply, Fix
+from tfk8s_doctor.engine.fixing_roots import Fixes
 from tfk8s_doctor.remedy.adoption.blocks import StateCommand
 from tfk8s_doctor.remedy.invocation import environment_name
 from tfk8s_doctor.report.fix import scripts as shared
-from tfk8s_doctor.report.page import printable
 
 _BASICS = """\
 $ErrorActionPreference = 'Stop'
@@ -100,14 +100,16 @@ def quote(text: str) -> str:
     return pieces[0] if len(pieces) == 1 else f"({' + '.join(pieces)})"
 
 
-def render(fix: Fix) -> str:
-    introduction = "\n".join(shared.introduction(fix)).encode("ascii", "replace").decode()
+def render(fixes: Fixes) -> str:
+    introduction = "\n".join(shared.introduction(fixes)).encode("ascii", "replace").decode()
     parts = [f"{introduction}\n{_BASICS}"]
-    if refusals := shared.refusals(fix):
+    if refusals := shared.refusals(fixes):
         said = "".join(f"Write-Note {quote(reason)}\n" for reason in refusals)
         parts.append(f"{said}Stop-Fix 'Nothing was applied.'\n")
-    if not fix.sequence.loops:
-        parts += [_setting(fix), *_functions(fix), *_applies(fix)]
+    if not fixes.all_loops:
+        parts += [_checks(fixes), *_functions(fixes)]
+        for fix, steps in shared.visits(fixes):
+            parts += [_setting(fixes, fix), *(_apply(fix, *one) for one in steps)]
     return "\n".join(parts)
 
 
@@ -118,49 +120,55 @@ def _array(items: Iterable[str]) -> str:
     return "@(\n" + "".join(f"  {item}\n" for item in items) + ")"
 
 
-def _setting(fix: Fix) -> str:
+def _checks(fixes: Fixes) -> str:
+    """All that can stop it comes before the first apply."""
+    lines = [
+        f"$top = {quote(fixes.directory)}",
+        "if ($env:TFK8S_ROOT) { $top = Convert-Path -LiteralPath $env:TFK8S_ROOT }",
+    ]
+    for fix in fixes.fixes.values():
+        for name in map(environment_name, fix.invocation.withheld):
+            stop = f"Stop-Fix 'Set {name} first: it is sensitive.'"
+            lines.append(f"if ($null -eq $env:{name}) {{ {stop} }}")
+        if fix.blocks:
+            file = shared.below(fixes, fix, fix.file)
+            present = f"[IO.File]::Exists([IO.Path]::Combine($top, {quote(file)}))"
+            lines.append(f"if (-not {present}) {{\n  Stop-Fix {quote(shared.unwritten(file))}\n}}")
+    lines += [f"Write-Note {quote(caution)}" for caution in shared.cautions(fixes)]
+    return "\n".join([*dict.fromkeys(lines), ""])
+
+
+def _setting(fixes: Fixes, fix: Fix) -> str:
     invocation, given = fix.invocation, f"$env:{shared.program_variable(fix)}"
+    root = "$top" if fixes.only else f"[IO.Path]::Combine($top, {quote(shared.below(fixes, fix))})"
+    passed = (f"({quote(f'-var={n}=')} + $env:{environment_name(n)})" for n in invocation.passed_on)
     lines = [
         f"$terraform = if ({given}) {{ {given} }} else {{ '{invocation.engine}' }}",
         "$terraform = @(Get-Command $terraform -CommandType Application)[0].Path",
-        f"$root = {quote(fix.directory)}",
-        "if ($env:TFK8S_ROOT) { $root = Convert-Path -LiteralPath $env:TFK8S_ROOT }",
+        f"$root = {root}",
         f"$workspace = {quote(invocation.workspace or '')}",
+        f"$variables = {_array([*map(quote, invocation.arguments), *passed])}",
     ]
-    for name in map(environment_name, invocation.withheld):
-        lines.append(
-            f"if ($null -eq $env:{name}) {{ Stop-Fix 'Set {name} first: it is sensitive.' }}"
-        )
-    passed = (f"({quote(f'-var={n}=')} + $env:{environment_name(n)})" for n in invocation.passed_on)
-    lines.append(f"$variables = {_array([*map(quote, invocation.arguments), *passed])}")
-    if fix.blocks:
-        present = f"[IO.File]::Exists([IO.Path]::Combine($root, {quote(fix.file)}))"
-        lines.append(f"if (-not {present}) {{\n  Stop-Fix {quote(shared.unwritten(fix))}\n}}")
-    lines += [f"Write-Note {quote(printable(f'warning: {caution}'))}" for caution in fix.cautions]
     return "\n".join([*lines, ""])
 
 
-def _functions(fix: Fix) -> list[str]:
-    waits = any(step.waits_for for step in fix.steps)
-    imports = any(command.verb == "import" for command in fix.commands)
-    needed = {_RUN: True, _SHARED_OPTIONS: waits or imports, _WAIT: waits, _HELD: fix.commands}
+def _functions(fixes: Fixes) -> list[str]:
+    waits = any(one.step.waits_for for one in fixes.applies)
+    verbs = {command.verb for one in fixes.applies for command in one.step.commands}
+    needed = {_RUN: True, _SHARED_OPTIONS: waits or "import" in verbs, _WAIT: waits, _HELD: verbs}
     return [text for text, is_needed in needed.items() if is_needed]
 
 
-def _applies(fix: Fix) -> list[str]:
-    parts = []
-    for number, step in enumerate(fix.steps, 1):
-        selection = fix.invocation.selection(fix.sequence, step.stage)
-        lines = [
-            f"Write-Note {quote(shared.heading(fix, step, number))}",
-            *map(_state_command, step.commands),
-            f"$selection = {_array(map(quote, selection))}",
-        ]
-        if step.waits_for:
-            lines.append(f"Wait-Crd {quote(shared.awaited(step))} $selection")
-        lines.append("Invoke-Step (@('apply') + $variables + $selection + $given)")
-        parts.append("\n".join([*lines, ""]))
-    return parts
+def _apply(fix: Fix, heading: str, step: Apply) -> str:
+    selection = fix.invocation.selection(fix.sequence, step.stage)
+    lines = [
+        f"Write-Note {quote(heading)}",
+        *map(_state_command, step.commands),
+        f"$selection = {_array(map(quote, selection))}",
+    ]
+    if step.waits_for:
+        lines.append(f"Wait-Crd {quote(shared.awaited(step))} $selection")
+    return "\n".join([*lines, "Invoke-Step (@('apply') + $variables + $selection + $given)", ""])
 
 
 def _state_command(command: StateCommand) -> str:

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import textwrap
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
 
 from tfk8s_doctor.engine.fixing import Apply, Fix
+from tfk8s_doctor.engine.fixing_roots import Fixes
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.report.page import printable
 from tfk8s_doctor.report.way_out import purpose_of, withheld_note
@@ -25,10 +30,40 @@ def comment(text: str) -> list[str]:
     return [f"# {line}" for line in lines]
 
 
-def introduction(fix: Fix) -> list[str]:
+def introduction(fixes: Fixes) -> list[str]:
     lines = comment("Written by tfk8s-doctor fix. Its arguments go to each apply.")
-    lines += comment(f"It assumes {fix.state}, and a root where init has been run.")
-    return lines + (comment(withheld_note(fix.invocation)) if fix.invocation.withheld else [])
+    states = listed(list(dict.fromkeys(fix.state for fix in fixes.fixes.values())))
+    where = "a root" if fixes.only else "roots"
+    lines += comment(f"It assumes {states}, and {where} where init has been run.")
+    notes = (withheld_note(f.invocation) for f in fixes.fixes.values() if f.invocation.withheld)
+    return lines + [line for note in dict.fromkeys(notes) for line in comment(note)]
+
+
+def cautions(fixes: Fixes) -> list[str]:
+    own = (
+        caution if fixes.only else f"{name}: {caution}"
+        for name, fix in fixes.fixes.items()
+        for caution in fix.cautions
+    )
+    return [printable(f"warning: {caution}") for caution in (*own, *fixes.cautions)]
+
+
+def below(fixes: Fixes, fix: Fix, name: str = "") -> str:
+    """A root's folder, or a file in it, from the folder where the script starts."""
+    return os.path.relpath(Path(fix.directory, name), fixes.directory).replace(os.sep, "/")
+
+
+def visits(fixes: Fixes) -> Iterator[tuple[Fix, list[tuple[str, Apply]]]]:
+    """The applies that follow each other in one root, each with its heading."""
+    total = len(fixes.applies)
+    for name, run in groupby(enumerate(fixes.applies, 1), lambda pair: pair[1].root):
+        where = "" if fixes.only else f", in {name}"
+        alone = sum(one.root == name for one in fixes.applies) == 1
+        headed = [
+            (f"Apply {number} of {total}{where}. {purpose_of(one.step.stage, alone)}.", one.step)
+            for number, one in run
+        ]
+        yield fixes.fixes[name], [(printable(heading), step) for heading, step in headed]
 
 
 def program_variable(fix: Fix) -> str:
@@ -36,22 +71,17 @@ def program_variable(fix: Fix) -> str:
     return "TERRAGRUNT" if fix.invocation.engine == "terragrunt" else "TERRAFORM"
 
 
-def refusals(fix: Fix) -> list[str]:
+def refusals(fixes: Fixes) -> list[str]:
     """Why the script must not apply anything."""
-    reasons = [f"{loop.message} {loop.advice}" for loop in fix.sequence.loops]
-    if fix.errors:
-        errors = listed([f"{finding.address} ({finding.rule})" for finding in fix.errors])
+    reasons = [f"{loop.message} {loop.advice}" for loop in fixes.all_loops]
+    if found := [finding for fix in fixes.fixes.values() for finding in fix.errors]:
+        errors = listed([f"{finding.address} ({finding.rule})" for finding in found])
         reasons.append(f"No stage or block solves {errors}: `tfk8s-doctor fix` shows what to edit.")
     return list(map(printable, reasons))
 
 
-def unwritten(fix: Fix) -> str:
-    return f"{fix.file} is missing, and the applies need its blocks: run fix again with --write."
-
-
-def heading(fix: Fix, step: Apply, number: int) -> str:
-    total = len(fix.sequence.stages) + 1
-    return printable(f"Apply {number} of {total}. {purpose_of(step.stage, total == 1)}.")
+def unwritten(file: str) -> str:
+    return f"{file} is missing, and the applies need its blocks: run fix again with --write."
 
 
 def awaited(step: Apply) -> str:

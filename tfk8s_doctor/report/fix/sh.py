@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from shlex import quote
 
-from tfk8s_doctor.engine.fixing import Fix
+from tfk8s_doctor.engine.fixing import Apply, Fix
+from tfk8s_doctor.engine.fixing_roots import Fixes
 from tfk8s_doctor.remedy.adoption.blocks import StateCommand
 from tfk8s_doctor.remedy.invocation import environment_name
 from tfk8s_doctor.report.fix import scripts as shared
-from tfk8s_doctor.report.page import printable
 
 _BASICS = """\
 say() { printf 'tfk8s-doctor: %s\\n' "$1" >&2; }
@@ -74,54 +74,62 @@ state_once() {
 }
 
 
-def render(fix: Fix) -> str:
-    parts = ["\n".join(["#!/bin/sh", *shared.introduction(fix), "set -eu", ""]), _BASICS]
-    if refusals := shared.refusals(fix):
+def render(fixes: Fixes) -> str:
+    parts = ["\n".join(["#!/bin/sh", *shared.introduction(fixes), "set -eu", ""]), _BASICS]
+    if refusals := shared.refusals(fixes):
         said = "".join(f"say {quote(reason)}\n" for reason in refusals)
         parts.append(f"{said}stop 'Nothing was applied.'\n")
-    if not fix.sequence.loops:
-        parts += [_setting(fix), *_functions(fix), *_applies(fix)]
+    if fixes.all_loops:
+        return "\n".join(parts)
+    parts += [_checks(fixes), *_functions(fixes)]
+    for fix, steps in shared.visits(fixes):
+        visit = [_setting(fixes, fix), *(_apply(fix, *one) for one in steps)]
+        # Old shells go on after a subshell that fails, whatever -e says.
+        parts += visit if fixes.only else ["(\n" + "\n".join(visit) + ")\n[ $? = 0 ] || exit 1\n"]
     return "\n".join(parts)
 
 
-def _setting(fix: Fix) -> str:
+def _checks(fixes: Fixes) -> str:
+    """All that can stop it comes before the first apply."""
+    lines = [f"root={quote(fixes.directory)}", "root=${TFK8S_ROOT:-$root}"]
+    for fix in fixes.fixes.values():
+        for name in map(environment_name, fix.invocation.withheld):
+            lines.append(f"[ -n \"${{{name}+set}}\" ] || stop 'Set {name} first: it is sensitive.'")
+        if fix.blocks:
+            file = shared.below(fixes, fix, fix.file)
+            lines.append(f'[ -f "$root"/{quote(file)} ] ||\n  stop {quote(shared.unwritten(file))}')
+    lines += [f"say {quote(caution)}" for caution in shared.cautions(fixes)]
+    return "\n".join([*dict.fromkeys(lines), ""])
+
+
+def _setting(fixes: Fixes, fix: Fix) -> str:
     invocation = fix.invocation
+    folder = "" if fixes.only else f"/{quote(shared.below(fixes, fix))}"
     lines = [
         f'terraform="${{{shared.program_variable(fix)}:-{invocation.engine}}}"',
         "case $terraform in /* | ?:*) ;; */*) terraform=$PWD/$terraform ;; esac",
-        f"root={quote(fix.directory)}",
-        "CDPATH='' cd -- \"${TFK8S_ROOT:-$root}\"",
+        f"CDPATH='' cd -- \"$root\"{folder}",
     ]
     if invocation.workspace:
         lines.append(f"export TF_WORKSPACE={quote(invocation.workspace)}")
-    for name in map(environment_name, invocation.withheld):
-        lines.append(f"[ -n \"${{{name}+set}}\" ] || stop 'Set {name} first: it is sensitive.'")
-    if fix.blocks:
-        lines.append(f"[ -f {quote(fix.file)} ] ||\n  stop {quote(shared.unwritten(fix))}")
-    lines += [f"say {quote(printable(f'warning: {caution}'))}" for caution in fix.cautions]
-    return "\n".join([*lines, ""])
+    call = _command(['"$terraform" "$verb"', *invocation.variable_words()], "  ")
+    return "\n".join([*lines, f"run() {{\n  verb=$1\n  shift\n  {call}\n}}", ""])
 
 
-def _functions(fix: Fix) -> list[str]:
-    call = _command(['"$terraform" "$verb"', *fix.invocation.variable_words()], "  ")
-    functions = [f"run() {{\n  verb=$1\n  shift\n  {call}\n}}\n"]
-    verbs = dict.fromkeys(command.verb.split()[0] for command in fix.commands)
-    waits = any(step.waits_for for step in fix.steps)
-    if waits or "import" in verbs:
-        functions.append(_WITHOUT_APPLY_OPTIONS)
+def _functions(fixes: Fixes) -> list[str]:
+    steps = [one.step for one in fixes.applies]
+    verbs = dict.fromkeys(command.verb.split()[0] for step in steps for command in step.commands)
+    waits = any(step.waits_for for step in steps)
+    functions = [_WITHOUT_APPLY_OPTIONS] if waits or "import" in verbs else []
     return [*functions, *([_WAIT] if waits else []), *(_STATE_FUNCTIONS[verb] for verb in verbs)]
 
 
-def _applies(fix: Fix) -> list[str]:
-    parts = []
-    for number, step in enumerate(fix.steps, 1):
-        selection = list(map(quote, fix.invocation.selection(fix.sequence, step.stage)))
-        lines = [f"say {quote(shared.heading(fix, step, number))}"]
-        lines += map(_state_command, step.commands)
-        if step.waits_for:
-            lines.append(_command([f"wait_for {quote(shared.awaited(step))}", *selection]))
-        parts.append("\n".join([*lines, _command(["run apply", *selection]), ""]))
-    return parts
+def _apply(fix: Fix, heading: str, step: Apply) -> str:
+    selection = list(map(quote, fix.invocation.selection(fix.sequence, step.stage)))
+    lines = [f"say {quote(heading)}", *map(_state_command, step.commands)]
+    if step.waits_for:
+        lines.append(_command([f"wait_for {quote(shared.awaited(step))}", *selection]))
+    return "\n".join([*lines, _command(["run apply", *selection]), ""])
 
 
 def _state_command(command: StateCommand) -> str:

@@ -26,6 +26,11 @@ def groups_of(diagram: Diagram) -> list[Group]:
         reasons: tuple[str, ...] = ()
         if diagram.sequence.loops:
             title = "No order of applies exists"
+        elif diagram.roots:
+            title, reasons = (
+                f"Apply {at + 1}, in {printable(diagram.roots[at])}",
+                stages[at].reasons,
+            )
         elif at < len(stages):
             title, reasons = f"Apply {at + 1}", stages[at].reasons
         else:

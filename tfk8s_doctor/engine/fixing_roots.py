@@ -1,0 +1,127 @@
+"""All that `fix` has to say about a folder of roots."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from tfk8s_doctor.engine.fixing import Apply, Fix, fix_of, with_blocks_written
+from tfk8s_doctor.engine.redaction import Redactor
+from tfk8s_doctor.engine.root_check import RootCheck
+from tfk8s_doctor.engine.run import Run
+from tfk8s_doctor.engine.together import checks_of
+from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.words import listed
+from tfk8s_doctor.plan.resources import ResourceInstance
+from tfk8s_doctor.remedy.stages.loops import Loop
+from tfk8s_doctor.remedy.stages.planner import Sequence
+from tfk8s_doctor.remedy.stages.turns import Turn, turns_of
+from tfk8s_doctor.system.boundary import absolute
+
+
+class RootApply(NamedTuple):
+    root: str
+    step: Apply
+
+
+@dataclass(frozen=True)
+class Fixes:
+    """For one root, or for those below a folder."""
+
+    directory: str  # absolute
+    fixes: Mapping[str, Fix]  # by root, in the order of their first apply
+    applies: tuple[RootApply, ...]
+    loops: tuple[Loop, ...] = ()  # between roots
+    cautions: tuple[str, ...] = ()
+
+    @property
+    def only(self) -> Fix | None:
+        return next(iter(self.fixes.values())) if len(self.fixes) == 1 else None
+
+    @property
+    def all_loops(self) -> list[Loop]:
+        return [*self.loops, *(loop for fix in self.fixes.values() for loop in fix.sequence.loops)]
+
+    @property
+    def is_complete(self) -> bool:
+        return not self.loops and all(fix.is_complete for fix in self.fixes.values())
+
+    @property
+    def idle(self) -> list[str]:
+        """The roots that have nothing to apply."""
+        busy = {one.root for one in self.applies}
+        return [] if self.all_loops else [name for name in self.fixes if name not in busy]
+
+    def with_blocks_written(self) -> Fixes:
+        return replace(self, fixes={n: with_blocks_written(fix) for n, fix in self.fixes.items()})
+
+
+def fix_path(run: Run, path: str) -> Fixes:
+    checks = {check.name: check for check in checks_of(run, run.roots_at(path))}
+    leaving: dict[str, list[Address]] = {name: [] for name in checks}
+    for takeover in (one for check in checks.values() for one in check.staging.takeovers):
+        if takeover.leaves:
+            leaving[takeover.leaves[0]].append(takeover.leaves[1])
+    fixes = {name: fix_of(run, check, leaving[name]) for name, check in checks.items()}
+    if len(fixes) == 1:
+        [(name, fix)] = fixes.items()
+        return Fixes(fix.directory, fixes, tuple(RootApply(name, step) for step in fix.steps))
+    turns, loops = turns_of({name: check.staging for name, check in checks.items()})
+    secrets = (secret for check in checks.values() for secret in check.staging.secrets)
+    redactor = Redactor(secrets, run.loader.reader)
+    extra = tuple(turn.apply for turn in turns if not isinstance(turn.apply, int))
+    shown = redactor.sequence(Sequence(extra, tuple(loops)))
+    stages, busy = iter(shown.stages), _busy(checks, fixes, turns)
+
+    def step_of(turn: Turn) -> Apply:
+        if not isinstance(turn.apply, int):
+            return Apply(next(stages), (), ())
+        step, needs = fixes[turn.root].steps[turn.apply], checks[turn.root].inventory.needs
+        late = (redactor.prose(n.subject) for n in needs if n.is_pending and n.arrives_late)
+        return replace(step, waits_for=tuple(dict.fromkeys([*step.waits_for, *late])))
+
+    applies = [RootApply(turn.root, step_of(turn)) for turn in turns]
+    order = dict.fromkeys([*(turn.root for turn in turns), *fixes])
+    return Fixes(
+        str(absolute(path)),
+        {name: fixes[name] for name in order},
+        tuple(one for one in applies if one.root in busy),
+        shown.loops,
+        tuple(_unlinked(checks, busy)),
+    )
+
+
+def _busy(checks: Mapping[str, RootCheck], fixes: Mapping[str, Fix], turns: list[Turn]) -> set[str]:
+    """All but those of which we see that an apply would change nothing."""
+    reads = {name: check.inventory.neighbours.reads for name, check in checks.items()}
+    read = {need.root for needs in reads.values() for need in needs}
+    busy: set[str] = set()
+    for name in dict.fromkeys(turn.root for turn in turns):
+        fix = fixes[name]
+        has_remedy = fix.blocks or fix.commands or not fix.sequence.is_plain
+        # We cannot see whether an output has changed.
+        if has_remedy or name in read or reads[name] or _may_change(checks[name]):
+            busy.add(name)
+    return busy
+
+
+def _may_change(check: RootCheck) -> bool:
+    plan = check.plan
+    if not plan.world.state or plan.removals or plan.prior.moves or not plan.root.fully_read:
+        return True
+    return any(plan.absent_modules()) or any(
+        not isinstance(one, ResourceInstance) or one.action != "no-op" or one.conditions
+        for one in plan.instances(lambda _: True)
+    )
+
+
+def _unlinked(checks: Mapping[str, RootCheck], busy: set[str]) -> Iterator[str]:
+    linked = {name for name, check in checks.items() if check.inventory.neighbours.members}
+    for name, check in checks.items():
+        linked.update(end for need in check.inventory.needs for end in (name, need.root))
+    if len(busy) > 1 and (alone := [name for name in checks if name in busy - linked]):
+        yield (
+            f"Nothing shows how {listed(alone)} {'relate' if alone[1:] else 'relates'} to the other"
+            " roots, so names decide the order. Name a narrower folder to leave a root out."
+        )
