@@ -23,6 +23,18 @@ def may_be_quantity(text: str) -> bool:
     return bool(text.strip()) and _LOOSE_SYNTAX.fullmatch(text.strip()) is not None
 
 
+def amount_of(text: str) -> Fraction | None:
+    """None if it is no quantity."""
+    found = _SYNTAX.fullmatch(text.strip(" "))
+    if found is None or not (found[2] or found[3]):
+        return None
+    sign, whole, decimals, binary, decimal, exponent = found.groups()
+    number = Fraction(f"{sign}{whole or 0}.{decimals or 0}")
+    if binary:
+        return number * (1 << 10 * _BINARY.index(binary))
+    return number * Fraction(10) ** (int(exponent) if exponent else 3 * _DECIMAL.index(decimal) - 9)
+
+
 @lru_cache(maxsize=4096)
 def canonical(text: str, *, milli: bool = False) -> str | None:
     """None if it is no quantity. With `milli`, it is rounded up as in a list of resources."""
