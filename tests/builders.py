@@ -13,6 +13,7 @@ from tfk8s_doctor.inventory.styles import resource_type_of
 from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject, ServedKind
 from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.kube.stakes import Stakes
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.rules.registry import run_rules
@@ -140,6 +141,7 @@ class Cluster:
     widgets: dict = field(default_factory=dict)  # version: schema
     conflicting: tuple = ()
     forbidden: bool = False
+    stakes: Stakes = field(default_factory=Stakes)
     name = identity = "test"
 
     def prefetch(self, questions):

@@ -10,11 +10,17 @@ from contextlib import suppress
 
 import pytest
 
+from tests.repositories import Repository
 from tests.support import PROVIDER, found, report, run, write
 from tfk8s_doctor.rules import pages
 from tfk8s_doctor.rules.registry import RULES
 
-NEED_A_CLUSTER = {"namespace-missing", "import-target-missing", "field-manager-conflict"}
+NEED_A_CLUSTER = {
+    "namespace-missing",
+    "release-stuck-pending",
+    "import-target-missing",
+    "field-manager-conflict",
+}
 NEED_ANOTHER_ROOT = {"crd-from-another-root", "output-missing", "roots-need-each-other"}
 OLD_STATE = {
     "version": 4,
@@ -50,7 +56,21 @@ def test_page_has_the_rules_summary_and_three_sections(rule):
     assert headings == ["Example", "Why it fails", "How to fix it"]
 
 
-@pytest.mark.parametrize("rule", pages.rule_ids())
+def diff_of(rule):
+    return re.search(r"^```diff\n(.*?)^```$", pages.page(rule), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("rule", list(filter(diff_of, pages.rule_ids())))
+def test_example_of_a_change_shows_its_rule_and_no_other(rule, tmp_path):
+    lines = diff_of(rule)[1].splitlines(keepends=True)
+    before, after = ("".join(one[1:] or one for one in lines if one[0] != sign) for sign in "+-")
+    repository = Repository(tmp_path)
+    repository.commit({"main.tf": PROVIDER + before})
+    repository.write({"main.tf": PROVIDER + after})
+    assert {name for _, name, _ in found(report(tmp_path, "--since", "HEAD"))} == {rule}
+
+
+@pytest.mark.parametrize("rule", [rule for rule in pages.rule_ids() if not diff_of(rule)])
 def test_example_shows_its_rule_and_no_other(rule, tmp_path):
     expected = set() if rule in NEED_A_CLUSTER | NEED_ANOTHER_ROOT else {rule}
     assert rules_found(tmp_path, rule, hcl_under(rule, "Example")[0]) == expected

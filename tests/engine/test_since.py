@@ -111,7 +111,7 @@ def test_a_new_version_of_a_crd(repository):
     repository.write({"crd.yaml": CRD_YAML + second.replace("storage: true", "storage: false")})
     assert since(repository) == []
     repository.write({"widget.tf": WIDGET.replace("/v1", "/v2")})
-    assert since(repository) == [SAME_PLAN]
+    assert since(repository) == [SAME_PLAN, ("warning", "destroys-data", SAME_PLAN[2])]
 
 
 @pytest.mark.parametrize("installer", ["manifest", "chart"])

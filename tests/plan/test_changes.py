@@ -16,6 +16,7 @@ resource "kubernetes_config_map_v1" "a" {{
     namespace   = "default"
     annotations = {{ a = "{a}", b = "{b}" }}
   }}
+  data = {{ k = "v" }}
   lifecycle {{ ignore_changes = {ignored} }}
 }}
 """

@@ -48,7 +48,8 @@ def test_import_blocks_count_for_each_of_their_keys(tmp_path):
 
 def test_a_new_name_may_be_that_of_an_object_that_exists(tmp_path):
     world = {"state": [namespace_entry(name="old")], "cluster": with_shop()}
-    (finding,) = findings_of(tmp_path, namespace(), **world)
+    finding, loss = findings_of(tmp_path, namespace(), **world)
     assert (finding.severity, finding.rule, finding.adoption) == ("error", "object-exists", None)
+    assert loss.rule == "destroys-data"
     world["state"] = [namespace_entry(tainted=True)]
-    assert verdicts(tmp_path, namespace(), **world) == []
+    assert [rule for _, rule, _ in verdicts(tmp_path, namespace(), **world)] == ["destroys-data"]

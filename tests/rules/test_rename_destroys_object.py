@@ -71,5 +71,6 @@ def test_dropping_the_first_of_a_counted_list_destroys_the_second(tmp_path):
     state = [namespace_entry(name="mail", key=0), namespace_entry(key=1)]
     text = namespace(name='["shop"][count.index]', meta="count = 1")
     assert verdicts(tmp_path, text, state=state) == [
-        ("error", "rename-destroys-object", f"{SHOP}[0]")
+        ("error", "rename-destroys-object", f"{SHOP}[0]"),
+        ("warning", "destroys-data", f"{SHOP}[0]"),
     ]

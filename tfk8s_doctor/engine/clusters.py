@@ -37,6 +37,7 @@ class _Recording:
         self.questions.schemas |= questions.schemas
         self.questions.objects |= questions.objects
         self.questions.applies += questions.applies
+        self.questions.stakes.add(questions.stakes)
         try:
             self.view.prefetch(questions)
         except ClusterUnreachable as error:

@@ -2,11 +2,9 @@
 
 from tfk8s_doctor.lang.values import Null, String
 from tfk8s_doctor.model.versions import parse_version
-from tfk8s_doctor.plan.absent import AbsentModule
+from tfk8s_doctor.plan.absent import VERSION_ARGUMENTS, AbsentModule
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
-
-_VERSION_ARGUMENTS = ("cluster_version", "kubernetes_version", "min_master_version", "k8s_version")
 
 
 def clusters_older_than(plan: Plan, release: str) -> list[Instance]:
@@ -21,7 +19,7 @@ def clusters_older_than(plan: Plan, release: str) -> list[Instance]:
 
 def _may_be_older(cluster: Instance, release: str) -> bool:
     # On a module call, `version` is the module's own.
-    names = _VERSION_ARGUMENTS + (() if isinstance(cluster, AbsentModule) else ("version",))
+    names = VERSION_ARGUMENTS + (() if isinstance(cluster, AbsentModule) else ("version",))
     for value in map(cluster.argument, names):
         if isinstance(value, String):
             pinned, limit = parse_version(value.text), parse_version(release)

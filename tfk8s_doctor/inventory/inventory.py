@@ -7,11 +7,13 @@ from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
 
+from tfk8s_doctor.inventory import updates
 from tfk8s_doctor.inventory.blocks import Repeated, repeated_blocks
 from tfk8s_doctor.inventory.chart_history import ChartHistory
 from tfk8s_doctor.inventory.hints import Hints
 from tfk8s_doctor.inventory.installers import Installers
 from tfk8s_doctor.inventory.kinds import Kinds
+from tfk8s_doctor.inventory.losses import Loss, Losses
 from tfk8s_doctor.inventory.namespaces import Namespaces, namespace_ref
 from tfk8s_doctor.inventory.needs import needs_of
 from tfk8s_doctor.inventory.neighbours import Foreign, Neighbours
@@ -21,10 +23,12 @@ from tfk8s_doctor.inventory.providers import Connect, Provider, Providers
 from tfk8s_doctor.inventory.releases import Releases
 from tfk8s_doctor.inventory.secrets import RootSecrets
 from tfk8s_doctor.inventory.styles.style import ImportedObject
-from tfk8s_doctor.kube.cluster import Applying, Questions
+from tfk8s_doctor.inventory.users import Users
+from tfk8s_doctor.kube.cluster import Applying, ExistingObject, Questions
 from tfk8s_doctor.kube.contents.fault import Fault
 from tfk8s_doctor.kube.contents.fields import field_faults
 from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.stakes import RefusedChange
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, String, holds_sensitive, to_python
 from tfk8s_doctor.model.address import Address
@@ -129,6 +133,22 @@ class Inventory:
     def secrets(self) -> RootSecrets:
         return RootSecrets(self.plan, self.declared)
 
+    @cached_property
+    def losses(self) -> Losses:
+        return Losses(self)
+
+    @cached_property
+    def users(self) -> Users:
+        return Users(self)
+
+    def users_of(self, loss: Loss) -> list[KubeObject]:
+        """For one of this root's own losses."""
+        return [obj for obj in self.users.of(loss) if self.losses.shares_cluster(loss.cause, obj)]
+
+    @cached_property
+    def refused_updates(self) -> list[tuple[KubeObject, list[RefusedChange]]]:
+        return list(updates.refused_updates(self))
+
     def load(self) -> None:
         """Reads the charts and asks the clusters, so that no rule has to."""
         if self._is_loaded:
@@ -143,6 +163,10 @@ class Inventory:
             provider.view.prefetch(_about_kinds(objects))
         for provider, objects in by_provider.items():
             provider.view.prefetch(self._about_objects(objects))
+        for about in (updates.questions_about_changes, updates.questions_about_losses):
+            for provider, questions in about(self).items():
+                provider.view.prefetch(questions)
+        _ = self.losses.all, self.refused_updates
         _ = self.namespaces, self.repeated, self.faults, self.installers.configured
         _ = [source.pending for source in self.lookups]
         _ = [(one.can_connect, one.awaited_kubeconfig) for one in self.providers.in_use]
@@ -167,6 +191,30 @@ class Inventory:
 
     def identity(self, obj: KubeObject) -> Hashable:
         return obj.config.identity(self.kinds.namespaced(obj))
+
+    def brought_by(self, address: Address) -> list[KubeObject]:
+        """All the objects of one instance."""
+        return self._by_address.get(address, [])
+
+    @cached_property
+    def _by_address(self) -> dict[Address, list[KubeObject]]:
+        by_address: dict[Address, list[KubeObject]] = defaultdict(list)
+        for obj in self.objects:
+            by_address[obj.address].append(obj)
+        return dict(by_address)
+
+    def cluster_has(self, obj: KubeObject) -> bool:
+        ref = self.ref(obj)
+        return ref is not None and isinstance(obj.provider.view.object(ref), ExistingObject)
+
+    def is_replaced(self, obj: KubeObject) -> bool | None:
+        """The provider also replaces a manifest that has no schema, whatever changes in it."""
+        action, changed = obj.resource.action, obj.resource.change.paths
+        if obj.style.plans_with_cluster and any(path[0] == "manifest" for path in changed):
+            status = self.kinds.status(obj)
+            if status and status.structured is False:
+                return True
+        return None if action == "maybe-replace" else action == "replace"
 
     def makes_another(self, obj: KubeObject) -> bool:
         """Whether an instance in the state now stands for an object of another name."""

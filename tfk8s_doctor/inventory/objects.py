@@ -16,6 +16,7 @@ from tfk8s_doctor.lang.values import Null, Opaque, String, Unknown, Value
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.changes import Change, recorded_arguments
+from tfk8s_doctor.plan.lifecycle import ignored_paths
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.resources import ResourceInstance
 
@@ -55,6 +56,14 @@ class KubeObject:
             return self.rendered_before
         recorded = self.resource.change.before
         return self.style.read(recorded) if recorded else None
+
+    @cached_property
+    def planned(self) -> ObjectConfig:
+        """The object as it will be applied, once `ignore_changes` is honoured."""
+        resource = self.resource
+        is_held_back = resource.recorded and ignored_paths(resource.block)
+        after = resource.change.after if is_held_back and self.origin.source == "block" else None
+        return self.style.read(after) if after else self.config
 
     @property
     def is_rendered(self) -> bool:

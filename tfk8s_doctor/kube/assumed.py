@@ -30,6 +30,7 @@ from tfk8s_doctor.kube.cluster import (
 )
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.kube.stakes import Stakes
 from tfk8s_doctor.model.errors import InputError
 
 # Kubernetes supports three releases, and the clouds keep one more.
@@ -56,6 +57,10 @@ class AssumedCluster:
         if self._stated:
             return f"Kubernetes 1.{self._stated}"
         return f"Kubernetes 1.{self._oldest} or later"
+
+    @property
+    def stakes(self) -> Stakes:
+        return Stakes()
 
     def prefetch(self, questions: Questions) -> None:
         """There is nobody to ask."""

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.kube.stakes import StakeQuestions, Stakes
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class Questions:
     schemas: set[GroupVersionKind] = field(default_factory=set)
     objects: set[ObjectRef] = field(default_factory=set)
     applies: list[Applying] = field(default_factory=list)
+    stakes: StakeQuestions = field(default_factory=StakeQuestions)
 
 
 class ClusterView(Protocol):
@@ -75,6 +77,9 @@ class ClusterView(Protocol):
 
     @property
     def name(self) -> str: ...
+
+    @property
+    def stakes(self) -> Stakes: ...
 
     def prefetch(self, questions: Questions) -> None: ...
 

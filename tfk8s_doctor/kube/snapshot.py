@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -23,14 +22,14 @@ from tfk8s_doctor.kube.cluster import (
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.releases import ExistingRelease
 from tfk8s_doctor.kube.schema import ALTERNATIVES, CONSTRAINTS, KindSchema, constraints
+from tfk8s_doctor.kube.stakes import Stakes, checksum
+from tfk8s_doctor.kube.stakes_record import record_of, stakes_of
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.atomic import write_file
 
 FORMAT = "tfk8s-doctor-snapshot"
 FORMAT_VERSION = 2  # the schemas of format 1 hold types alone
 MAX_FILE_BYTES = 256 << 20
-# Enough to notice that a manifest has changed, and too few to recover a value from.
-_CHECKSUM_DIGITS = 4
 
 Record: TypeAlias = dict[str, Any]
 Conflicts: TypeAlias = tuple[FieldConflict, ...] | CannotTell
@@ -48,6 +47,7 @@ class SnapshotCluster:
     schemas: Mapping[GroupVersionKind, KindSchema | CannotTell] = field(repr=False)
     objects: Mapping[ObjectRef, ExistingObject | Absent | CannotTell] = field(repr=False)
     applies: Mapping[tuple[ObjectRef, str, str], Conflicts] = field(repr=False)
+    stakes: Stakes = field(repr=False)
 
     def prefetch(self, questions: Questions) -> None:
         """All that it will ever know is loaded."""
@@ -109,13 +109,12 @@ def _scoped(ref: ObjectRef, kind: ServedKind | Absent | CannotTell) -> ObjectRef
 
 
 def _checksum(applying: Applying) -> str:
-    """Unknown and opaque values all count as one, and a Secret's data counts by its keys."""
+    """A Secret's data counts by its keys."""
     manifest = dict(applying.manifest)
     if (applying.ref.gvk.group, applying.ref.gvk.kind) == ("", "Secret"):
         for key in manifest.keys() & {"data", "stringData"}:
             manifest[key] = sorted(manifest[key]) if isinstance(manifest[key], dict) else None
-    text = json.dumps(manifest, sort_keys=True, default=lambda gap: "(missing)")
-    return hashlib.sha256(text.encode()).hexdigest()[:_CHECKSUM_DIGITS]
+    return checksum(manifest)
 
 
 def _record(view: ClusterView, questions: Questions) -> Record:
@@ -140,6 +139,7 @@ def _record(view: ClusterView, questions: Questions) -> Record:
         "schemas": [_gvk_record(g) | _answer(view.schema(g)) for g in sorted(questions.schemas)],
         "objects": _in_order([subject(ref) | _answer(view.object(ref)) for ref in refs]),
         "applies": _in_order(applies),
+        "stakes": record_of(view.stakes, questions.stakes),
     }
 
 
@@ -184,6 +184,7 @@ def _cluster(record: Record, version: int) -> SnapshotCluster:
             (_ref(r), r["manager"], r["checksum"]): _read_answer(r, _conflicts)
             for r in record["applies"]
         },
+        stakes_of(record.get("stakes", {})),
     )
 
 

@@ -16,6 +16,7 @@ from tfk8s_doctor.kube.cluster import (
 )
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.kube.stakes import Stakes
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class UnaskedCluster:
     @property
     def name(self) -> str:
         return self.assumed.name
+
+    @property
+    def stakes(self) -> Stakes:
+        return Stakes()
 
     def prefetch(self, questions: Questions) -> None:
         """There is nobody to ask."""

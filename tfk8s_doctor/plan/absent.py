@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tfk8s_doctor.lang.types import DYNAMIC
-from tfk8s_doctor.lang.values import Null, Opaque, Origin, Unknown, Value, marked
+from tfk8s_doctor.lang.values import Null, Opaque, Origin, String, Unknown, Value, marked
 from tfk8s_doctor.plan.instance import Instance
 
 if TYPE_CHECKING:
     from tfk8s_doctor.kube.catalog import ModuleEntry
+
+VERSION_ARGUMENTS = ("cluster_version", "kubernetes_version", "min_master_version", "k8s_version")
 
 
 class AbsentModule(Instance):
@@ -32,7 +34,19 @@ class AbsentModule(Instance):
 
     @property
     def pending(self) -> bool | None:
-        return self.switched_on if self.is_new else False
+        return self.switched_on if self.is_new or self._upgrades_cluster else False
+
+    @property
+    def _upgrades_cluster(self) -> bool:
+        """Of a module that we cannot read, only an earlier revision shows the inputs."""
+        recorded = self.plan.prior.entries.get(self.address)
+        if not (recorded and self.entry and self.entry.creates_cluster):
+            return False
+        pairs = ((recorded.attribute(name), self.argument(name)) for name in VERSION_ARGUMENTS)
+        differ = (
+            old != new for old, new in pairs if isinstance(old, String) and isinstance(new, String)
+        )
+        return any(differ) and not self.plan.world.has_applied(self.address)
 
     def attribute(self, name: str) -> Value:
         subject = f"{self.address}.{name}"

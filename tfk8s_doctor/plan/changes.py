@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from tfk8s_doctor.config.state import Recorded
-from tfk8s_doctor.hcl.walk import as_traversal
 from tfk8s_doctor.kube import provider_schemas
-from tfk8s_doctor.lang.values import NULL, Null, Unknown, Value, ValuePath, gaps
+from tfk8s_doctor.lang.values import NULL, Null, Opaque, Unknown, Value, ValuePath, gaps
 from tfk8s_doctor.plan.differences import differences, is_empty
 from tfk8s_doctor.plan.instance import Arguments, Instance, step_into
-from tfk8s_doctor.plan.lifecycle import ignored_paths, listed_in_lifecycle, with_ignored
+from tfk8s_doctor.plan.lifecycle import ignored_paths, with_ignored
 from tfk8s_doctor.plan.resource_types import TRIGGERS, ResourceType
+from tfk8s_doctor.plan.triggers import is_triggered
 
 Action: TypeAlias = Literal[
     "no-op", "import", "create", "update", "replace", "maybe-replace", "delete", "forget"
@@ -47,19 +47,16 @@ def change_of(resource: Instance, resource_type: ResourceType, recorded: Recorde
     before = recorded_arguments(recorded)
     after = _ignoring(written, before, ignored_paths(resource.block))
     paths = tuple(_changed_paths(resource, resource_type, recorded, after))
+    paths += tuple(resource_type.hidden_changes(resource, before, after))
     verdicts = {path: resource_type.replaces(path, before, after) for path in paths}
     forcing = tuple(path for path in paths if verdicts[path])
-    if (
-        forcing
-        or recorded.tainted
-        or resource.address in plan.world.replaced
-        or _is_triggered(resource)
-    ):
+    triggered = is_triggered(resource)
+    if forcing or triggered or recorded.tainted or resource.address in plan.world.replaced:
         # The new object is made from the block as it is written.
         return Change("replace", before, written, paths, forcing)
     if not paths:
         return Change("no-op", before, after)
-    action: Action = "maybe-replace" if None in verdicts.values() else "update"
+    action: Action = "maybe-replace" if None in (triggered, *verdicts.values()) else "update"
     return Change(action, before, after, paths, certain=_is_certain(resource, paths))
 
 
@@ -78,14 +75,32 @@ def _changed_paths(
     resource: Instance, resource_type: ResourceType, recorded: Recorded, after: Arguments
 ) -> Iterator[ValuePath]:
     exact = provider_schemas.knows(resource.type) or resource.plan.world.previous is not None
-    for name in dict.fromkeys([*resource.argument_names, *TRIGGERS]):
+    from_files = resource.plan.world.previous is not None
+    known = provider_schemas.names(resource.type)
+    for name in dict.fromkeys([*resource.argument_names, *TRIGGERS, *known]):
         if (old := recorded.attribute(name)) is None:
             continue
+        facts = provider_schemas.attribute(resource.type, name)
         if not isinstance(new := after(name), Null):
-            whole = name in resource_type.verbatim_arguments
-            yield from differences(new, old, (name,), exact=exact, whole=whole)
-        elif name in TRIGGERS and not is_empty(old):
+            if isinstance(old, Null) and facts and facts.default is not None:
+                old = facts.default
+            is_own_map = facts and facts.when_unset == "null" and facts.type.kind == "map"
+            whole = bool(is_own_map) or name in resource_type.verbatim_arguments
+            if not (is_own_map and is_empty(new) and is_empty(old)):
+                yield from differences(new, old, (name,), exact=exact, whole=whole)
+        elif not is_empty(old) and (name in TRIGGERS or _is_reset(old, facts, from_files)):
             yield (name,)
+
+
+def _is_reset(old: Value, facts: provider_schemas.AttributeFacts | None, from_files: bool) -> bool:
+    """Whether an argument that is no longer written loses its value."""
+    if facts is None or isinstance(old, Opaque):
+        return False
+    if facts.default is None:
+        return facts.when_unset == "null"
+    # A state also holds what the server has added, and the defaults of older providers.
+    telling = from_files or (facts.forces_replacement and not facts.block)
+    return bool(telling) and old != facts.default
 
 
 def _is_certain(resource: Instance, paths: tuple[ValuePath, ...]) -> bool:
@@ -93,6 +108,7 @@ def _is_certain(resource: Instance, paths: tuple[ValuePath, ...]) -> bool:
     return resource.plan.world.previous is not None or any(
         (plain and name != "spec")
         or name in ("tags", "labels")
+        or (resource.type, name) == ("aws_eks_cluster", "version")
         or any(isinstance(gap, Unknown) for gap in gaps(resource.argument(name)))
         for name in {str(path[0]) for path in paths}
     )
@@ -106,17 +122,3 @@ def _after_apply(resource: Instance) -> Action:
             if any(isinstance(gap, Unknown) for gap in gaps(after(name))):
                 return "update" if name == "input" else "replace"
     return "no-op"
-
-
-def _is_triggered(resource: Instance) -> bool:
-    graph = resource.plan.graph
-    for item in listed_in_lifecycle(resource.block, "replace_triggered_by"):
-        # A trigger on one attribute or instance fires only if that one changes.
-        firing = (
-            ("replace", "update", "maybe-replace") if len(as_traversal(item) or ()) == 2 else ()
-        )
-        for name in graph.referred_to(resource.scope.node, item):
-            others = resource.plan.instances_of(name, near=resource.scope)
-            if any(getattr(other, "action", None) in firing for other in others):
-                return True
-    return False

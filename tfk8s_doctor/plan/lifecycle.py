@@ -10,6 +10,7 @@ from tfk8s_doctor.hcl.syntax import Block, Expression, TupleOf
 from tfk8s_doctor.hcl.walk import as_traversal
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Map, Null, Seq, Value, ValuePath
+from tfk8s_doctor.model.span import Span
 
 
 def listed_in_lifecycle(block: Block, name: str) -> tuple[Expression, ...]:
@@ -22,6 +23,12 @@ def listed_in_lifecycle(block: Block, name: str) -> tuple[Expression, ...]:
 def skips_destroy(block: Block) -> bool:
     """With `destroy = false`, an instance that goes or is replaced is only forgotten."""
     return any(is_literally(setting, False) for setting in listed_in_lifecycle(block, "destroy"))
+
+
+def switched_on(block: Block, name: str) -> Span | None:
+    """Where the block sets `prevent_destroy` or `create_before_destroy`, if it does."""
+    settings = listed_in_lifecycle(block, name)
+    return next((setting.span for setting in settings if is_literally(setting, True)), None)
 
 
 def ignored_paths(block: Block) -> list[ValuePath]:

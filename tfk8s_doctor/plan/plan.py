@@ -17,6 +17,7 @@ from tfk8s_doctor.plan.errors import EvaluationErrors
 from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.plan.imports import Imports
 from tfk8s_doctor.plan.instance import Instance
+from tfk8s_doctor.plan.lifecycle import switched_on
 from tfk8s_doctor.plan.moves import PriorState
 from tfk8s_doctor.plan.resource_types import ResourceType
 from tfk8s_doctor.plan.scope import ModuleInstance
@@ -125,6 +126,20 @@ class Plan:
             for address, entry in self.prior.entries.items()
             if self.declares(address) is False
         }
+
+    def creates_first(self, node: str) -> Span | None:
+        """The `create_before_destroy` that holds for a block: its own, or that of a dependent."""
+        return self._creating_first.get(node)
+
+    @cached_property
+    def _creating_first(self) -> dict[str, Span]:
+        blocks = {
+            name: node.owner.module.resources[node.name]
+            for name, node in self.graph.nodes.items()
+            if node.kind == "resource"
+        }
+        own = {n: s for n, b in blocks.items() if (s := switched_on(b, "create_before_destroy"))}
+        return {other: span for n, span in own.items() for other in self.graph.upstream(n)} | own
 
     def declares(self, address: Address) -> bool | None:
         """Whether the configuration has this instance. None where we cannot list them."""

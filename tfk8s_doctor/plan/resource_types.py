@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from tfk8s_doctor.kube import provider_schemas
 from tfk8s_doctor.lang.values import Value, ValuePath
@@ -41,6 +41,12 @@ class ResourceType:
         if facts and facts.forces_replacement is not None:
             return facts.forces_replacement
         return False if argument in _UPDATED_IN_PLACE else None
+
+    def hidden_changes(
+        self, resource: Instance, before: Arguments, after: Arguments
+    ) -> Iterable[ValuePath]:
+        """Those that the provider finds outside the arguments."""
+        return ()
 
     def derived(
         self, resource: Instance, name: str, computed: Callable[[ValuePath], Value]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.inventory.providers import CREDENTIALS, KUBECONFIG_SETTINGS, AwaitedFile, Provider
 from tfk8s_doctor.lang.values import FALSE, String, Unknown
 from tfk8s_doctor.model.findings import Finding, Label
@@ -23,6 +24,10 @@ _ADVICE = (
     " the layers). kubectl_manifest can be planned beside a new cluster; from alekc/kubectl 2.3"
     " that needs lazy_load = true."
 )
+_REFRESH_ADVICE = (
+    "Apply that change alone first. To fix it permanently, log in with an exec block, and take the"
+    " host from the cluster's own resource, not from a data source that waits for it."
+)
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
@@ -32,10 +37,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             says = NO_CLIENT if obj.style.plans_with_cluster else _fails_to_configure(provider)
             if says:
                 yield _for_unknown(provider, resource, says)
-            elif resource.recorded and "host" in provider.unknown_settings:
-                # What is in the state is read again, from a cluster that is about to be replaced.
-                doubts = [] if obj.style.always_refreshes else ["its provider may skip the refresh"]
-                yield _for_unknown(provider, resource, LOCALHOST_REFUSED).doubted(*doubts)
+            elif resource.recorded and (says := _fails_to_refresh(provider)):
+                yield _for_refresh(obj, says)
         elif obj.style.plans_with_cluster and provider.awaited_kubeconfig:
             yield _for_kubeconfig(provider, resource, provider.awaited_kubeconfig)
     for source in inventory.lookups:
@@ -57,6 +60,37 @@ def _fails_to_configure(provider: Provider) -> str | None:
         eager = "lazy_load" not in settings or switch(settings["lazy_load"]) is False
         return "invalid provider configuration" if eager else None
     return None
+
+
+def _fails_to_refresh(provider: Provider) -> str | None:
+    """What is in the state is read again, with each unknown setting left out."""
+    unknown = provider.unknown_settings.keys()
+    if "host" in unknown:
+        return LOCALHOST_REFUSED
+    if "cluster_ca_certificate" in unknown:
+        return "x509: certificate signed by unknown authority"
+    credentials = provider.connection.keys() & CREDENTIALS
+    is_anonymous = credentials and credentials <= unknown
+    return 'is forbidden: User "system:anonymous" cannot get resource' if is_anonymous else None
+
+
+def _for_refresh(obj: KubeObject, says: str) -> Finding:
+    provider = obj.provider
+    finding = _for_unknown(provider, obj.resource, says)
+    finding = replace(finding, terraform_says=says, advice=_REFRESH_ADVICE)
+    if provider.unknown_settings.keys() == {"exec"}:
+        return finding.doubted("the login may work without that value")
+    if not obj.style.is_release:
+        return finding
+    if not provider.at_least((3, 0, 0)):
+        return replace(finding, terraform_says="Kubernetes cluster unreachable").doubted(
+            "this was observed with Helm provider 3 only"
+        )
+    message = f"{finding.message} It takes the release to be gone, and installs it again."
+    finding = replace(finding, phase="apply", message=message, cause=f"{finding.cause} release")
+    if obj.takes_over:
+        return replace(finding, terraform_says="").doubted("upgrade_install lets that pass")
+    return replace(finding, terraform_says=obj.style.already_exists)
 
 
 def _for_unknown(provider: Provider, user: Instance, says: str) -> Finding:

@@ -28,6 +28,14 @@ _MODULES = (
     "object_declared_twice",
     "create_if_absent",
     "rename_destroys_object",
+    "state_version_not_served",
+    "destroy_prevented",
+    "destroys_in_use",
+    "destroys_data",
+    "stored_version_dropped",
+    "replacement_collides",
+    "release_stuck_pending",
+    "immutable_field",
     "import_target_missing",
     "field_manager_conflict",
     "manifest_malformed",
@@ -48,7 +56,9 @@ _RANK = {rule_id: position for position, rule_id in enumerate(RULES)}
 def run_rules(inventory: Inventory) -> list[Finding]:
     """As if the state held only what we have seen of it."""
     inventory.load()
-    return ordered(dict.fromkeys(f for rule in RULES.values() for f in rule.check(inventory)))
+    run = "destroy" if inventory.plan.world.destroying else "apply"
+    rules = (rule for rule in RULES.values() if run in rule.runs)
+    return ordered(dict.fromkeys(f for rule in rules for f in rule.check(inventory)))
 
 
 def ordered(findings: Iterable[Finding]) -> list[Finding]:

@@ -31,4 +31,5 @@ class Rule:
     needs: Literal["cluster", "schema", "state"] | None = None
     # It infers from what the files lack, which proves nothing unless we have read them all.
     needs_all_files: bool = False
+    runs: tuple[Literal["apply", "destroy"], ...] = ("apply",)  # those that it foresees
     outcomes: Mapping[FaultKind, Outcome] = field(default_factory=dict)  # the faults it reports

@@ -6,15 +6,18 @@ from collections.abc import Iterator
 from typing import Literal
 
 from tfk8s_doctor.hcl.syntax import Body, Expression
+from tfk8s_doctor.inventory.chart_location import locate_chart
 from tfk8s_doctor.inventory.object_config import ObjectConfig, ObjectOrigin, or_default
 from tfk8s_doctor.inventory.releases import ReleaseContents, Releases
+from tfk8s_doctor.inventory.renderings import Renderings
 from tfk8s_doctor.inventory.styles.style import Style
 from tfk8s_doctor.kube.cluster import ExistingObject
 from tfk8s_doctor.kube.objects import HELM_RELEASE, NAMESPACE
 from tfk8s_doctor.kube.releases import ExistingRelease
 from tfk8s_doctor.kube.rendered import Rendering
-from tfk8s_doctor.lang.values import NULL, String
+from tfk8s_doctor.lang.values import NULL, Null, String, ValuePath
 from tfk8s_doctor.plan.instance import Arguments, Instance, switch
+from tfk8s_doctor.plan.lifecycle import ignored_paths
 
 _APPLY_HOOKS = frozenset({"pre-install", "post-install", "pre-upgrade", "post-upgrade"})
 
@@ -33,6 +36,26 @@ class HelmStyle(Style):
 
     def variable_for(self, argument: str) -> str | None:
         return "HELM_NAMESPACE" if argument == "namespace" else None
+
+    def hidden_changes(
+        self, resource: Instance, before: Arguments, after: Arguments
+    ) -> Iterator[ValuePath]:
+        """The provider takes a local chart's version from the chart, where none is given."""
+        is_pinned = {(), ("version",)} & set(ignored_paths(resource.block))
+        location = locate_chart(after, resource.plan.root.files)
+        if (
+            is_pinned
+            or not isinstance(after("version"), Null)
+            or not (location and location.is_there)
+        ):
+            return
+        now = Renderings(resource.plan).metadata(after).get("version")
+        earlier, recorded = resource.plan.world.previous, before("version")
+        was = recorded.text if isinstance(recorded, String) else None
+        if now and earlier:
+            was = Renderings(earlier).metadata(before).get("version")
+        if now and was and str(now).removeprefix("v") != str(was).removeprefix("v"):
+            yield ("version",)
 
     def chart(self, argument: Arguments, releases: Releases) -> ReleaseContents:
         return releases.contents(argument)

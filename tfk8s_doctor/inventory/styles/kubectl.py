@@ -43,6 +43,18 @@ class KubectlStyle(Style):
     def expression_of(self, body: Body, field: Literal["name", "namespace"]) -> Expression | None:
         return body.expression(f"override_{field}")
 
+    def replaces(self, path: ValuePath, before: Arguments, after: Arguments) -> bool | None:
+        if path[0] not in ("yaml_body", "override_namespace"):
+            return super().replaces(path, before, after)
+        if path[0] == "yaml_body" and (forced := switch(after("force_new"))) is not False:
+            return forced
+        old, new = self.read(before), self.read(after)
+        if new.gvk is None:  # the provider cannot tell either, and plans an update
+            return False
+        if old.gvk and old.gvk._replace(version=new.gvk.version) == new.gvk != old.gvk:
+            return switch(after("upgrade_api_version")) is False
+        return self.is_renamed(before, after)
+
     def derived(
         self, resource: Instance, name: str, computed: Callable[[ValuePath], Value]
     ) -> Value | None:

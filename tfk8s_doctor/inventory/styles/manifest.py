@@ -8,7 +8,7 @@ from typing import Literal
 from tfk8s_doctor.hcl.syntax import Body, Expression
 from tfk8s_doctor.hcl.walk import entry_of
 from tfk8s_doctor.inventory.object_config import ObjectConfig
-from tfk8s_doctor.inventory.styles.style import ImportedObject, Style, is_renamed
+from tfk8s_doctor.inventory.styles.style import ImportedObject, Style
 from tfk8s_doctor.kube.objects import ObjectRef
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Null, Opaque, Origin, Seq, String, Value, ValuePath
@@ -16,13 +16,17 @@ from tfk8s_doctor.plan.attributes import subject_of
 from tfk8s_doctor.plan.instance import Arguments, Instance, switch
 
 _MANIFEST_KEYS = {"apiVersion", "kind", "namespace", "name"}
+_NAMING_PATHS = (
+    *((), ("apiVersion",), ("kind",), ("metadata",)),
+    *(("metadata", "name"), ("metadata", "namespace")),
+)
 
 
 class ManifestStyle(Style):
     defining_argument = "manifest"
     needed_arguments = verbatim_arguments = ("manifest",)
     already_exists = "Cannot create resource that already exists"
-    has_body = plans_with_cluster = always_refreshes = True
+    has_body = plans_with_cluster = True
 
     def read(self, argument: Arguments) -> ObjectConfig:
         return ObjectConfig.of(argument("manifest"))
@@ -33,10 +37,7 @@ class ManifestStyle(Style):
     def replaces(self, path: ValuePath, before: Arguments, after: Arguments) -> bool | None:
         if path[0] != "manifest":
             return super().replaces(path, before, after)
-        names_it = path[1:] in ((), ("metadata",), ("metadata", "name"), ("metadata", "namespace"))
-        return names_it and is_renamed(
-            before("manifest", "metadata"), after("manifest", "metadata")
-        )
+        return path[1:] in _NAMING_PATHS and self.is_renamed(before, after)
 
     def derived(
         self, resource: Instance, name: str, computed: Callable[[ValuePath], Value]

@@ -14,7 +14,7 @@ from tfk8s_doctor.kube.cluster import ExistingObject
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.lang.values import Map, String, Value, gaps
 from tfk8s_doctor.plan.differences import differs
-from tfk8s_doctor.plan.instance import Arguments, Instance, step_into
+from tfk8s_doctor.plan.instance import Arguments, Instance
 from tfk8s_doctor.plan.resource_types import ResourceType
 
 
@@ -55,7 +55,6 @@ class Style(ResourceType, ABC):
     is_release = False  # it stands for a release, which is no Kubernetes kind
     plans_with_cluster = False  # it asks the cluster for its kind's schema while it plans
     reads_at_apply = False  # its provider looks at the object only during the apply
-    always_refreshes = False  # a plan surely fails if it cannot read the object again
     namespaced: bool | None = None  # where the type decides that
     successor: str | None = None  # the type to use once this one's API version is removed
 
@@ -75,6 +74,14 @@ class Style(ResourceType, ABC):
     ) -> Iterator[tuple[ObjectConfig, ObjectOrigin]]:
         """Those that it creates beside its own."""
         return iter(())
+
+    def is_renamed(self, before: Arguments, after: Arguments) -> bool:
+        """Whether it now stands for another object, or for another version of it."""
+        old, new = self.read(before), self.read(after)
+        if old.gvk and new.gvk and old.gvk != new.gvk and self.has_body:
+            return True
+        pairs = ((old.name, new.name), (old.namespace, new.namespace))
+        return any(differs(now, was, exact=True, whole=False) for was, now in pairs)
 
     def takes_over(self, argument: Arguments) -> bool:
         """Whether it may adopt an object that exists, where the others fail."""
@@ -114,11 +121,3 @@ class Style(ResourceType, ABC):
         if len(parts) != (2 if self.namespaced else 1) or not all(parts):
             return None
         return ImportedObject(None, None, parts[0] if self.namespaced else None, parts[-1])
-
-
-def is_renamed(before: Value, after: Value) -> bool:
-    """Given the metadata."""
-    return any(
-        differs(step_into(after, key), step_into(before, key), exact=True, whole=False)
-        for key in ("name", "namespace")
-    )

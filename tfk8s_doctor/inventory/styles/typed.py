@@ -6,11 +6,14 @@ from typing import Literal
 
 from tfk8s_doctor.hcl.syntax import Body, Expression
 from tfk8s_doctor.inventory.object_config import ObjectConfig, or_default
-from tfk8s_doctor.inventory.styles.style import Style, is_renamed
+from tfk8s_doctor.inventory.styles.style import Style
+from tfk8s_doctor.kube import replacements
+from tfk8s_doctor.kube.immutable import size_of
 from tfk8s_doctor.kube.objects import NAMESPACE, ObjectRef
 from tfk8s_doctor.kube.typed import TYPED_KINDS, typed_kind
+from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Null, Seq, Value, ValuePath
-from tfk8s_doctor.plan.instance import Arguments
+from tfk8s_doctor.plan.instance import Arguments, switch
 
 _WITHOUT_IMPORTER = ("kubernetes_endpoint_slice_v1",)
 
@@ -19,7 +22,6 @@ class TypedStyle(Style):
     defining_argument = "metadata"
     needed_arguments = ("metadata",)
     already_exists = "already exists"
-    always_refreshes = True
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -40,10 +42,18 @@ class TypedStyle(Style):
         return next((block.body.expression(field) for block in body.blocks_of("metadata")), None)
 
     def replaces(self, path: ValuePath, before: Arguments, after: Arguments) -> bool | None:
-        if path[0] != "metadata":
-            return super().replaces(path, before, after)
-        names_it = path[2:] in ((), ("name",), ("namespace",))
-        return names_it and is_renamed(before("metadata"), after("metadata"))
+        if path[0] == "metadata":
+            names_it = path[2:] in ((), ("name",), ("namespace",), ("generate_name",))
+            return names_it and ("generate_name" in path or self.is_renamed(before, after))
+        name, kind = str(path[0]), self._kind.gvk.kind
+        old, new = (dig(argument(name), *path[1:]) for argument in (before, after))
+        # For these the provider looks at the values.
+        if kind in ("ConfigMap", "Secret") and name in ("data", "binary_data", "immutable"):
+            return switch(before("immutable"))
+        if kind == "PersistentVolumeClaim" and path[-2:] == ("requests", "storage"):
+            was, now = size_of(old), size_of(new)
+            return None if was is None or now is None else now < was
+        return replacements.replaces(self.name, path, old, new)
 
     def applied_id(self, argument: Arguments) -> Value | None:
         name = argument("metadata", "name")

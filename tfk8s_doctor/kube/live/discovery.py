@@ -27,6 +27,7 @@ class Resource(NamedTuple):
     gvk: GroupVersionKind
     plural: str
     namespaced: bool
+    listable: bool = True
 
     @property
     def name(self) -> str:
@@ -57,7 +58,12 @@ def discover(api: Api, api_version: str) -> dict[str, Resource] | CannotTell:
     if "resources" not in answer:
         return CannotTell(f"could not get {path}: the answer lists no resources")
     resources = [
-        Resource(GroupVersionKind.of(api_version, kind), plural, item.get("namespaced") is True)
+        Resource(
+            GroupVersionKind.of(api_version, kind),
+            plural,
+            item.get("namespaced") is True,
+            "list" in str(item.get("verbs")),
+        )
         for item in mappings_at(answer, "resources")
         if (kind := text_at(item, "kind")) and (plural := text_at(item, "name"))
     ]

@@ -59,7 +59,7 @@ def list_metadata(
     """What a LIST settles about these names, in no more pages than their GETs would cost."""
     found: dict[str, Metadata] = {}
     budget = len(names) // limits.names_per_page
-    for page in islice(_pages(api, resource, namespace, {}, limits), budget):
+    for page in islice(pages(api, resource, namespace, {}, limits), budget):
         if isinstance(page, RequestFailed):
             break
         for item in mappings_at(page, "items"):
@@ -82,7 +82,7 @@ def find_release(
     query = {"labelSelector": f"owner=helm,name={ref.name}"}
     permission = store.permission("list", ref.namespace)
     records: list[Document] = []
-    for page in islice(_pages(api, store, ref.namespace, query, limits), limits.release_pages):
+    for page in islice(pages(api, store, ref.namespace, query, limits), limits.release_pages):
         if isinstance(page, RequestFailed):
             return page.cannot_tell(permission)
         records += map(_metadata, mappings_at(page, "items"))
@@ -101,7 +101,7 @@ def _release(records: list[Document]) -> ExistingRelease:
     return ExistingRelease(release_owner(latest), status == "uninstalling", status)
 
 
-def _pages(
+def pages(
     api: Api, resource: Resource, namespace: str | None, query: Mapping[str, str], limits: Limits
 ) -> Iterator[Document | RequestFailed]:
     accept = _accept(resource, "PartialObjectMetadataList")

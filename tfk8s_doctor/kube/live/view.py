@@ -27,6 +27,7 @@ from tfk8s_doctor.kube.live.errors import ClusterUnreachable, RequestFailed
 from tfk8s_doctor.kube.live.kubeconfig import find_endpoint
 from tfk8s_doctor.kube.live.owners import owner_of
 from tfk8s_doctor.kube.live.plugins import log_in, require_trust
+from tfk8s_doctor.kube.live.stakes import LiveStakes
 from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.settings import Connection
@@ -68,6 +69,8 @@ class LiveCluster:
         self._metadata: dict[ObjectRef, lookups.Metadata] = {}
         self._contents: dict[ObjectRef, Document | CannotTell] = {}
         self._releases: dict[ObjectRef, ExistingObject | Absent | CannotTell] = {}
+        self._stakes = LiveStakes(self._limits, self._each, self._resource)
+        self.stakes = self._stakes.answers
 
     def prefetch(self, questions: Questions) -> None:
         api = self._connect()
@@ -78,6 +81,7 @@ class LiveCluster:
         self._fetch_metadata(api, refs)
         self._fetch_releases(api, refs)
         self._fetch_contents(api, questions.applies)
+        self._stakes.fetch(api, questions.stakes)
 
     def kind(self, gvk: GroupVersionKind) -> ServedKind | Absent | CannotTell:
         if gvk == HELM_RELEASE:

@@ -9,6 +9,7 @@ from functools import cached_property
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.providers import Provider
 from tfk8s_doctor.kube.cluster import Applying, CannotTell, ClusterView, Questions
+from tfk8s_doctor.kube.stakes import Stakes
 from tfk8s_doctor.model.address import Address, Key
 from tfk8s_doctor.model.findings import Finding, Prerequisite
 from tfk8s_doctor.model.span import Span
@@ -54,6 +55,10 @@ class _KindsOnly:
     @property
     def name(self) -> str:
         return self._real.name
+
+    @property
+    def stakes(self) -> Stakes:
+        return Stakes()
 
     def prefetch(self, questions: Questions) -> None:
         self._real.prefetch(Questions(kinds=questions.kinds, schemas=questions.schemas))

@@ -5,6 +5,7 @@ from typing import Literal
 
 from tfk8s_doctor.hcl.walk import entry_of
 from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.span import Span
 
@@ -26,6 +27,18 @@ def field_span(obj: KubeObject, path: Sequence[object], value: Value) -> Span:
         if expression := entry_of(expression, key):
             span = expression.span
     return span
+
+
+def changed_span(obj: KubeObject) -> Span:
+    """The first argument that replaces the instance, or else that changes at all."""
+    resource = obj.resource
+    change = resource.change
+    for name, *path in (*change.replace_paths, *change.paths):
+        if name in resource.argument_names:
+            value = dig(resource.argument(str(name)), *path)
+            is_inside = value.span and resource.block.span.contains(value.span)
+            return value.span if is_inside and value.span else resource.span_of(str(name))
+    return resource.block.header
 
 
 def _written(obj: KubeObject, key: Literal["name", "namespace"]) -> Span | None:

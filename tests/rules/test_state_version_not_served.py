@@ -1,0 +1,17 @@
+from tests.builders import Cluster, widget, widget_schema
+from tests.changes import findings_since, verdicts_since
+from tests.support import PROVIDER
+
+RULE = "state-version-not-served"
+CLUSTER = Cluster(widgets={"v1": widget_schema("size")})
+
+
+def test_deleting_the_block_does_not_help(tmp_path):
+    text = f"{PROVIDER}«{widget(version='v1beta1')}|»"
+    (finding,) = findings_since(tmp_path, text, cluster=CLUSTER)
+    assert (finding.severity, finding.rule, finding.phase) == ("error", RULE, "plan")
+    assert finding.replacement == "terraform state rm kubernetes_manifest.widget"
+
+
+def test_offline_a_custom_version_may_well_be_served(tmp_path):
+    assert verdicts_since(tmp_path, f"{PROVIDER}«{widget(version='v1beta1')}|»") == []

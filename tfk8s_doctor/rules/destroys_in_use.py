@@ -1,0 +1,58 @@
+"""A namespace, a CRD or a served version goes, while something declared still needs it."""
+
+from collections.abc import Iterator
+
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.losses import Loss
+from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.model.words import listed
+from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.shared import losses as words
+
+ID = "destroys-in-use"
+
+
+def check(inventory: Inventory) -> Iterator[Finding]:
+    needed = {loss: users for loss in inventory.losses.all if (users := inventory.users_of(loss))}
+    for group in words.grouped(needed):
+        users = list({user.address: user for loss in group for user in needed[loss]}.values())
+        finding = finding_for(inventory, group, [str(user.address) for user in users], users)
+        is_sure = any(not user.resource.conditions for user in users)
+        yield finding.doubted(*([] if is_sure else users[0].resource.conditions))
+
+
+def finding_for(
+    inventory: Inventory, group: list[Loss], names: list[str], users: list[KubeObject]
+) -> Finding:
+    """`inventory` is that of the root which takes it away, and `names` are those of the users."""
+    first, who = group[0], listed(names)
+    if first.version:
+        effect = f"That version is still used by {who}."
+    elif first.kind:
+        effect = f"Every such object goes with it, and one is still declared by {who}."
+    else:
+        effect = f"All in it goes too, and it is still needed by {who}."
+    breaks_plan = not first.returns and any(user.style.plans_with_cluster for user in users)
+    later = " The next plan then fails." if first.kind and breaks_plan else ""
+    return Finding(
+        rule=ID,
+        severity="error",
+        phase="apply",
+        address=first.cause.address,
+        message=f"{words.what_goes(group)}. {effect}{later}{words.what_lives_there(group)}",
+        primary=words.cause_label(inventory, first.cause),
+        related=words.users_labels(users, "still needs it"),
+        terraform_says=words.terraform_says(first.cause),
+        advice=f"{words.how_to_keep(first)} If it is meant to go, remove or move these first.",
+        replacement=words.removed_block(inventory, first.cause),
+        cause=f"{first.cause.address.node} {bool(first.kind)} {bool(first.version)}",
+    ).doubted(*first.doubts)
+
+
+RULE = Rule(
+    id=ID,
+    summary="A change deletes a namespace, a CRD or a version that is still in use",
+    check=check,
+    needs="state",
+)

@@ -1,0 +1,114 @@
+"""An update changes a field that the server does not let change."""
+
+import re
+from collections.abc import Iterator
+
+from tfk8s_doctor.inventory.holdings import CLAIM, VOLUME
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.kube.contents import path_text
+from tfk8s_doctor.kube.objects import CRD, NAMESPACE
+from tfk8s_doctor.kube.stakes import RefusedChange
+from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.lang.values import NULL, String, walk
+from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.model.words import listed
+from tfk8s_doctor.plan.lifecycle import ignored_paths, switched_on
+from tfk8s_doctor.plan.triggers import has_unseen_trigger
+from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.shared.spans import changed_span, field_span
+
+ID = "immutable-field"
+# In the kind or a field of a custom resource, these suggest that its operator deletes data with it.
+_STATEFUL = re.compile(
+    r"storage|volume|persist|database|bucket|disk|backup|deletion", re.IGNORECASE
+)
+
+
+def check(inventory: Inventory) -> Iterator[Finding]:
+    for obj, changes in inventory.refused_updates:
+        if seen := [change for change in changes if change.seen]:
+            yield _finding(inventory, obj, [c for c in seen if not c.doubt] or seen)
+
+
+def _finding(inventory: Inventory, obj: KubeObject, changes: list[RefusedChange]) -> Finding:
+    first = changes[0]
+    places = list(dict.fromkeys(_place(obj, change) for change in changes))
+    field = Label(field_span(obj, first.path, dig(obj.config.body, *first.path)), "cannot change")
+    template = obj.origin.template
+    obstacle = _against_replacing(inventory, obj)
+    advice = f"Replace it, as `tfk8s-doctor fix` does: -replace={obj.address}"
+    if obj.is_rendered:
+        advice += ", which uninstalls the release first"
+    is_typed = obj.origin.source == "block" and not obj.style.has_body
+    never_settles = " The provider plans an update, which fails or never settles." * is_typed
+    return Finding(
+        rule=ID,
+        severity="error",
+        phase="apply",
+        address=obj.address,
+        message=f"The server does not let {listed(places)} of {obj.title} change.{never_settles}",
+        primary=Label(changed_span(obj), "upgrades it") if obj.is_rendered or is_typed else field,
+        related=(Label(template, obj.title),) if template else (),
+        terraform_says="" if is_typed else first.says,
+        advice=f"Undo that, or give the object a new name. {obstacle}"
+        if obstacle
+        else f"{advice}.",
+        replace=not obstacle and obj.resource.exact,
+        cause=f"{obj.resource.node} {obj.gvk} {first.part}",
+    ).doubted(*obj.resource.conditions, *filter(None, [first.doubt]), *_doubts(inventory, obj))
+
+
+def _place(obj: KubeObject, change: RefusedChange) -> str:
+    return change.part if obj.gvk and obj.gvk.kind == "Secret" else path_text(change.path)
+
+
+def _doubts(inventory: Inventory, obj: KubeObject) -> Iterator[str]:
+    resource = obj.resource
+    if resource.action == "maybe-replace" or has_unseen_trigger(resource):
+        yield "the same change may replace it"
+    if obj.is_rendered and ignored_paths(resource.block):
+        yield "ignore_changes may hold that back"
+    expires = obj.before and dig(obj.before.body, "spec", "ttlSecondsAfterFinished") != NULL
+    if expires and not inventory.cluster_has(obj) and obj.gvk and obj.gvk.kind == "Job":
+        yield "ttlSecondsAfterFinished may have deleted the Job by then"
+
+
+def _against_replacing(inventory: Inventory, obj: KubeObject) -> str | None:
+    resource = obj.resource
+    if resource.recorded is None:
+        return "It is not in the state yet, so -replace cannot name it."
+    if switched_on(resource.block, "prevent_destroy"):
+        return "prevent_destroy rules out -replace."
+    if inventory.plan.creates_first(resource.node):
+        return "With create_before_destroy, -replace would find the name taken."
+    if obj.style.deletes(resource.argument) is not True:
+        return "It is never deleted, so -replace would meet the same object."
+    brought = inventory.brought_by(resource.address)
+    if at_stake := next((one for one in brought if _holds_data(inventory, one)), None):
+        return f"-replace would delete {at_stake.title}, and what it holds."
+    if obj.is_rendered and inventory.releases.renderings.of_release(resource).unseen:
+        return "-replace would delete objects of the release that we cannot see."
+    return None
+
+
+def _holds_data(inventory: Inventory, obj: KubeObject) -> bool:
+    if obj.origin.kept or obj.origin.source == "create_namespace" or obj.gvk is None:
+        return False
+    if obj.gvk in (CLAIM, VOLUME, NAMESPACE, CRD):
+        return True
+    bodies = [config.body for config in (obj.config, obj.before) if config]
+    status = inventory.kinds.status(obj)
+    if status and status.custom:
+        names = (str(step) for body in bodies for path, _ in walk(body) for step in path[-1:])
+        return any(map(_STATEFUL.search, (obj.gvk.kind, *names)))
+    policy = ("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+    return any(dig(body, *policy) not in (NULL, String("Retain")) for body in bodies)
+
+
+RULE = Rule(
+    id=ID,
+    summary="An update changes a field that the server does not let change",
+    check=check,
+    needs="state",
+)

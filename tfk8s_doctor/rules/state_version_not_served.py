@@ -1,0 +1,62 @@
+"""The state holds a manifest in a version, or of a kind, that the cluster no longer serves."""
+
+from collections.abc import Iterator
+
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.objects import KubeObject, PriorObject
+from tfk8s_doctor.kube.cluster import Absent
+from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.shared.losses import where_it_was
+from tfk8s_doctor.rules.shared.state_commands import reimport
+
+ID = "state-version-not-served"
+
+
+def check(inventory: Inventory) -> Iterator[Finding]:
+    declared = {obj.address: obj for obj in inventory.manifests}
+    for old in inventory.prior_objects:
+        gvk, new = old.config.gvk, declared.get(old.address)
+        provider = new.provider if new else inventory.losses.provider_of(old)
+        if not (old.style.plans_with_cluster and gvk and provider and (new or old.removal)):
+            continue
+        answer = provider.view.kind(gvk)
+        # Where the files still have that version, kind-not-served says what to change first.
+        if isinstance(answer, Absent) and not (new and new.gvk in (gvk, None)):
+            finding = finding_for(inventory, old, new, "which the cluster no longer serves")
+            assumed = ["the cluster may run an older release"] if answer.if_recent else []
+            yield finding.doubted(*assumed)
+
+
+def finding_for(
+    inventory: Inventory, old: PriorObject, new: KubeObject | None, why: str
+) -> Finding:
+    """`why` completes "The state holds it as Pool (example.com/v1beta1), ..."."""
+    if new:
+        where = Label(new.span_of(dig(new.config.body, "apiVersion")), "is not what the state has")
+    else:
+        where = Label(where_it_was(inventory.plan, old.address), f"{old.address} is gone")
+    return Finding(
+        rule=ID,
+        severity="error",
+        phase="plan",
+        address=old.address,
+        message=(
+            f"The state holds {old.address} as {old.config.gvk}, {why}. The provider reads it in"
+            " that version first, whatever the files say."
+        ),
+        primary=where,
+        terraform_says="UpgradeResourceState: failed to determine resource GVK",
+        advice="Take it out of the state" + (", and import it in the new version." if new else "."),
+        replacement=reimport(inventory, old.address, new),
+        cause=f"{old.address.node} {old.config.gvk}",
+    )
+
+
+RULE = Rule(
+    id=ID,
+    summary="The state holds a manifest in a version that is no longer served",
+    check=check,
+    needs="state",
+)
