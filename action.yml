@@ -80,6 +80,7 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         PROGRAM: ${{ steps.install.outputs.program }}
+        PYTHON_LIBRARIES: ${{ steps.install.outputs.library-path }}
         SINCE: ${{ steps.base.outputs.commit }}
         PATHS: ${{ inputs.paths }}
         VAR_FILES: ${{ inputs.var-files }}

@@ -41,6 +41,9 @@ fi
 arguments+=(--)
 add_lines "" "$PATHS"
 
+if [[ -n ${PYTHON_LIBRARIES:-} ]]; then
+  export LD_LIBRARY_PATH=$PYTHON_LIBRARIES
+fi
 status=0
 "$PROGRAM" "${arguments[@]}" || status=$?
 echo "exit-code=$status" >>"$GITHUB_OUTPUT"

@@ -1,0 +1,37 @@
+"""The action's scripts, with a stand-in for Python. tests/e2e runs them with the real one."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import yaml
+
+PROJECT = Path(__file__).parents[1]
+# As setup-python's build does in a container, it starts only with its library on the path.
+PYTHON = """#!/bin/sh
+case ":$LD_LIBRARY_PATH:" in *":$HOME/python/lib:"*) ;; *) exit 127 ;; esac
+if [ "$3" = venv ]; then
+  mkdir -p "$4/bin"
+  for name in python tfk8s-doctor; do cp "$0" "$4/bin/$name"; done
+fi
+"""
+
+
+def test_a_container_job_finds_pythons_library(tmp_path):
+    python, output = tmp_path / "python/bin/python", tmp_path / "output"
+    python.parent.mkdir(parents=True)
+    python.write_text(PYTHON)
+    python.chmod(0o755)
+    job = {"PATH": os.environ["PATH"], "HOME": tmp_path, "RUNNER_TEMP": tmp_path}
+    job |= {"GITHUB_OUTPUT": output, "GITHUB_ACTION_PATH": PROJECT}
+    subprocess.run(
+        ["bash", PROJECT / "action/install.sh"], env=job | {"PYTHON": python}, check=True
+    )
+    action = yaml.safe_load((PROJECT / "action.yml").read_text())
+    values = {f"inputs.{name}": spec["default"] for name, spec in action["inputs"].items()}
+    pairs = (line.split("=", 1) for line in output.read_text().splitlines())
+    values |= {f"steps.install.outputs.{name}": value for name, value in pairs}
+    given = action["runs"]["steps"][-1]["env"]
+    job |= {name: values.get(text.strip("${} "), "") for name, text in given.items()}
+    subprocess.run(["bash", PROJECT / "action/check.sh"], env=job, check=True)
+    assert output.read_text().endswith("exit-code=0\n")
