@@ -96,6 +96,7 @@ CASES = {
     "sensitive()": {"main.tf": failing('data = { a = sensitive("@") }')},
     "telling name": {"main.tf": failing('data = { db_password = "@" }')},
     "in a URL": {"main.tf": failing('data = { a = "postgres://me:@@@db/x" }')},
+    "in a URL, with a dollar": {"main.tf": failing('data = { a = "postgres://me:@$1\0db/x" }')},
     "Secret": {"main.tf": failing('stringData = { a = "@" }', "Secret")},
     "Secret, encoded": {"main.tf": failing('data = { a = base64encode("@") }', "Secret")},
     "Secret, beside an unknown": {
@@ -227,3 +228,41 @@ def test_a_secret_that_is_a_common_word_garbles_nothing(word, tmp_path):
 
     assert "*" not in output(word)
     assert output(word) == output(SECRET)
+
+
+TEMPLATED = 'yaml_body = templatefile("s.tpl", { p = upper(local.held.word) })'
+RELEASE = 'resource "helm_release" "a" {{\nname = "a"\nchart = "a/b"\n{}\n}}'.format
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        'module "m" {\nsource = "./m"\nword = "a-${local.held.word}"\n}',
+        f'resource "kubectl_manifest" "s" {{\n{TEMPLATED}\n}}',
+        'resource "aws_db_instance" "a" { password = trimspace(var.word) }',
+        RELEASE('set = [{ name = "db.password", value = var.word }]'),
+        RELEASE('values = [templatefile("v.tpl", { p = var.word })]'),
+    ],
+)
+def test_a_variable_that_ends_in_a_secret_is_one(use, tmp_path):
+    declared = 'variable "word" {}\nvariable "plain" {}\n'
+    declared += "locals { held = { word = var.word, plain = var.plain } }\n"
+    files = {"main.tf": declared + waiting('"a"') + use, "m/main.tf": ASKED}
+    files |= {"s.tpl": SECRET_YAML + "data:\n  a: ${base64encode(p)}", "v.tpl": "token: ${p}\n"}
+    options = ("--var", f"word={SECRET}", "--var", "plain=eu-west-1")
+    shown = run(root_of(tmp_path, files), "check", *options).stdout
+    assert "TF_VAR_word" in shown and "-var=plain=eu-west-1" in shown
+    assert_kept_out(tmp_path, *options, outputs=[("check",), ("fix", "--format", "script")])
+
+
+@pytest.mark.parametrize("value", [SECRET, "orchid"])
+@pytest.mark.parametrize("name", ["github", "markdown", "sarif", "gitlab", "junit", "json"])
+def test_what_ci_publishes_names_each_variable(name, value, tmp_path):
+    twice = TWICE.replace("var.word", '"app-${var.word}"').replace('"it" {', '"first" {')
+    root_of(tmp_path, {"main.tf": 'variable "word" {}\n' + waiting('"a"') + twice})
+    summary = {"GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
+    (tmp_path / "summary").touch()
+    shown = run(tmp_path, "check", "--var", f"word={value}", "--format", name, env=summary).stdout
+    assert "app-" in shown and "var.word" in shown.replace("\\", "")
+    assert value not in shown + (tmp_path / "summary").read_text()
+    assert value in run(tmp_path, "check", "--var", f"word={value}").stdout

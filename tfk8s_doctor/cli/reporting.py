@@ -19,6 +19,7 @@ from tfk8s_doctor.engine.result import Result
 from tfk8s_doctor.model.findings import Severity
 from tfk8s_doctor.report.check import formats, markdown, text
 from tfk8s_doctor.report.check.github import stopped
+from tfk8s_doctor.report.check.published import published
 from tfk8s_doctor.report.page import printable
 from tfk8s_doctor.system.atomic import write_file
 
@@ -42,7 +43,7 @@ class Reporting:
                 write_file(path, self._render(name, result).encode(errors="backslashreplace"))
         finally:
             if self.format_name == "github":
-                _add_job_summary(result)
+                _add_job_summary(published(result))
             if self.format_name == "text":
                 text.render(result, terminal_width(), verbose=self.verbose).show(sys.stdout)
             else:

@@ -26,7 +26,7 @@ _NAMED_VALUE = re.compile(
     rf"""(?P<value>{_STRING}|\w\S*)"""
 )
 _MARKED = re.compile(rf"(?<!\w)sensitive\(\s*({_STRING})")
-_URL_PASSWORD = re.compile(r"://[^/\s:@]+:([^/\s@$]+)@")
+_URL_PASSWORD = re.compile(r"://[^/\s:@]+:(?!\$\{[^}]*\}@)([^/\s@]+)@")
 _NO_SECRET = re.compile(r"""["']?(?:\$\{.*|true|false|null|)["']?[\s,]*""")
 _KIND_SECRET = re.compile(r"""\bkind\\?["']?:\s*\\?["']?Secret\b""")
 _DATA = re.compile(r"""(?:^\s*|[{,]\s*)\\?["']?(?:data|stringData)\\?["']?:""")

@@ -11,6 +11,7 @@ from tfk8s_doctor.engine.redaction import Redactor
 from tfk8s_doctor.engine.result import RootNeed, RootResult
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.remedy.stages.blockers import without_futile_targets
 from tfk8s_doctor.rules.roots_need_each_other import on_a_loop
 from tfk8s_doctor.system.reader import Reader
 
@@ -80,7 +81,7 @@ def outcome_of(check: RootCheck) -> RootOutcome:
     )
     return RootOutcome(
         result=result,
-        findings=tuple(findings),
+        findings=tuple(without_futile_targets(check.plan.graph, findings)),
         remaining=staging.remaining,
         secrets=frozenset(inventory.secrets.texts).union(_secrets_of_neighbours(check, findings)),
         installs=frozenset((k.group, k.kind) for k in kinds if check.plan.root.is_root),

@@ -80,6 +80,7 @@ class Redactor:
             sequence,
             stages=tuple(map(self._stage, sequence.stages)),
             replaces=self.targets(sequence.replaces),
+            doubts=tuple(map(self.prose, sequence.doubts)),
             loops=(*loops, *self._unspeakable(sequence)),
         )
 

@@ -73,6 +73,7 @@ class Result:
     live: bool = False  # with --live or --snapshot
     notices: tuple[str, ...] = ()  # for standard error
     order: tuple[str, ...] = ()  # of the roots, each after those that it needs
+    given: tuple[str, ...] = field(default=(), repr=False)  # each --var, as NAME=VALUE
 
     @property
     def findings(self) -> list[Diagnostic]:

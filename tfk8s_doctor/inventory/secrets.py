@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
 from tfk8s_doctor.config.inputs import constant
-from tfk8s_doctor.config.module import is_literally, nested_type
+from tfk8s_doctor.config.module import nested_type
 from tfk8s_doctor.hcl import syntax
 from tfk8s_doctor.hcl.syntax import Block, Expression
 from tfk8s_doctor.hcl.walk import children, entry_of
 from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.secret_sources import SecretSources, is_marked, secret_expressions
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import String, Value
+from tfk8s_doctor.lang.values import NULL, Map, Opaque, Seq, String, Value, walk
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.secrecy import is_document
+from tfk8s_doctor.model.secrecy import is_document, looks_secret
 from tfk8s_doctor.plan.plan import Plan
 
 _DATA_FIELDS = ("data", "stringData")
 _DATA_ARGUMENTS = ("data", "binary_data", "data_wo", "binary_data_wo")
 _SECRET_SETTINGS = ("set_sensitive", "set_wo")
+_YAML_PAIR = re.compile(r"""^[ \t-]*"?([\w.-]+)"?: +([^\0\n]{6,})$""", re.MULTILINE)
 _WRAPPERS = frozenset(
     "base64encode coalesce format join jsonencode merge nonsensitive sensitive tomap tostring"
     " trimspace try urlencode yamlencode".split()
@@ -44,9 +47,9 @@ class RootSecrets:
 
     def _search(self) -> None:
         """A secret that no rule needs may still share a line with something that is quoted."""
-        plan = self._plan
+        plan, sources = self._plan, SecretSources()
         for module in {id(node.module): node.module for node in plan.root.tree.walk()}.values():
-            for name, block in filter(lambda item: _is_marked(item[1]), module.variables.items()):
+            for name, block in filter(lambda item: is_marked(item[1]), module.variables.items()):
                 if module is plan.root.tree.module and name in plan.root.inputs:
                     self._met.remember(plan.root.inputs[name], secret=True)
                 if (default := block.body.expression("default")) is not None:
@@ -56,8 +59,40 @@ class RootSecrets:
             evaluate = partial(instance.scope.evaluate, bindings=instance.bindings)
             for expression in _secret_expressions(instance.block):
                 self._gather(expression, evaluate)
+                sources.follow(instance.scope.node, expression, instance.block)
         for obj in self._declared:
             self._met.remember(obj.config.body)
+        if plan.root.inputs:
+            self._search_inputs(sources)
+
+    def _search_inputs(self, sources: SecretSources) -> None:
+        """The values of the root's variables that end in a secret, although nothing marks them."""
+        root = self._plan.root
+        for module in root.tree.walk():
+            for expression, block in secret_expressions(module):
+                sources.follow(module, expression, block)
+        for obj in self._declared:
+            resource = obj.resource
+            written = resource.block.body.expression(obj.style.defining_argument)
+            is_secret = obj.style.has_body and obj.gvk and obj.gvk.kind == "Secret"
+            if is_secret and written and not isinstance(written, syntax.ObjectOf):
+                sources.follow(resource.scope.node, written, resource.block)
+            if obj.style.is_release:
+                self._search_values(resource.argument("values"))
+        for name, path in sources.variables:
+            value = root.inputs.get(name, NULL)
+            self._met.remember(
+                dig(value, *path) if isinstance(value, (Map, Seq)) else value, secret=True
+            )
+
+    def _search_values(self, documents: Value) -> None:
+        """A release's values are YAML text, in which only a key gives a secret away."""
+        for _, text in walk(documents):
+            parts = text.parts if isinstance(text, Opaque) else (getattr(text, "text", ""),)
+            known = "".join(part if isinstance(part, str) else "\0" for part in parts)
+            for key, value in _YAML_PAIR.findall(known):
+                if looks_secret(key):
+                    self._met.remember_fragment(value)
 
     def _gather(self, node: Expression, evaluate: Callable[[Expression], Value]) -> None:
         """Piece by piece as well as whole: one unknown piece hides the others from the result."""
@@ -91,11 +126,6 @@ class RootSecrets:
             yield from (one.text for one in names if isinstance(one, String) and not one.sensitive)
             keys = (step.key for step in obj.resource.address.steps)
             yield from (key for key in keys if isinstance(key, str) and not is_document(key))
-
-
-def _is_marked(variable: Block) -> bool:
-    marks = (variable.body.expression(mark) for mark in ("sensitive", "ephemeral"))
-    return any(is_literally(mark, True) for mark in marks)
 
 
 def _may_hold_secrets(resource_type: str) -> bool:

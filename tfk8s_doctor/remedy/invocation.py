@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -46,10 +46,13 @@ class Invocation:
     def hiding(self, secrets: Iterable[str]) -> Invocation:
         """Also withholds each variable that holds one of these, such as a Secret's data."""
         telling = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+        return self.without_values(lambda value: any(secret in value for secret in telling))
+
+    def without_values(self, chosen: Callable[[str], bool] = lambda _: True) -> Invocation:
         hidden = {
             argument: argument.split("=")[1]
             for argument in self.arguments
-            if argument.startswith("-var=") and any(s in argument.split("=", 2)[2] for s in telling)
+            if argument.startswith("-var=") and chosen(argument.split("=", 2)[2])
         }
         shown = tuple(argument for argument in self.arguments if argument not in hidden)
         return replace(self, arguments=shown, withheld=(*self.withheld, *hidden.values()))

@@ -33,6 +33,8 @@ def add_way_out(page: Page, root: RootResult) -> None:
         page.prose("Where no block will do, it prints commands: run those first too.", indent=2)
     if not sequence.is_plain:
         add_sequence(page, sequence, root.invocation)
+    for doubt in sequence.doubts:
+        page.prose(f"That may not be enough. {doubt}", indent=2)
     for other in root.environments:
         if other.name != root.environment and (other.sequence.stages or other.sequence.loops):
             page.prose(f"For {other.name}: `{_fix_command(root, other.name)}`", indent=2)
@@ -63,7 +65,7 @@ def purpose_of(stage: Stage | None, alone: bool = False) -> str:
 
 def withheld_note(invocation: Invocation) -> str:
     names = listed([environment_name(n) for n in invocation.withheld], len(invocation.withheld))
-    return f"Set {names} first: sensitive values are not printed."
+    return f"Set {names} first: values that may be secret are not printed."
 
 
 def add_sequence(

@@ -50,6 +50,9 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             advice=advice,
             replacement=better,
             cause=str(gvk),
+            # Helm never upgrades a crds folder, so a cluster in use may serve an older version.
+            first_apply_only=status.served is None
+            and all(item.installation.place == "crds" for item in status.other_versions),
         )
         yield finding.doubted(*obj.resource.conditions, *doubts)
 

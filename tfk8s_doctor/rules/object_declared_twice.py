@@ -13,6 +13,7 @@ from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.spans import name_span
 
 ID = "object-declared-twice"
+ORDER_DECIDES = "it depends on which is applied first"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
@@ -51,7 +52,7 @@ def _among(graph: Graph, group: list[KubeObject]) -> Iterator[Finding]:
         if second.takes_over:
             doubts.append("the later one takes the object over, and the two undo each other")
         elif first.takes_over and not _comes_before(graph, first, second):
-            doubts.append("it depends on which is applied first")
+            doubts.append(ORDER_DECIDES)
         finding = _finding(second, first, f"{first.address} creates it too")
         yield finding.doubted(*second.resource.conditions, *first.resource.conditions, *doubts)
 
@@ -74,7 +75,7 @@ def _after_helm(inventory: Inventory) -> Iterator[Finding]:
             release = max(rivals, key=lambda other: _comes_before(graph, other, obj))
             doubts = [] if release.origin.certain else ["we cannot see create_namespace"]
             if not _comes_before(graph, release, obj):
-                doubts.append("it depends on which is applied first")
+                doubts.append(ORDER_DECIDES)
             finding = _finding(obj, release, f"{release.address} creates it too")
             yield finding.doubted(*obj.resource.conditions, *release.resource.conditions, *doubts)
 

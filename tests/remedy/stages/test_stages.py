@@ -15,7 +15,7 @@ from tests.remedy.pieces import (
     state,
     targets,
 )
-from tests.support import run
+from tests.support import report, run
 
 WIDGET = crd("Widget") + custom("Widget")
 WIDGET_CRD = "kubernetes_manifest.widget_crd"
@@ -236,3 +236,15 @@ def test_a_race_that_no_order_solves_leaves_the_remedy_in_doubt(tmp_path):
     call = 'variable "teams" {}\nmodule "team" {\nsource = "./team"\nfor_each = var.teams\n}\n'
     document = fix(tmp_path, call, files={"team/main.tf": namespace("shop") + IN_SHOP})
     assert document["status"] == 1 and "No order of applies" in document["cautions"][0]
+
+
+def test_no_finding_offers_a_target_that_takes_in_its_own_object(tmp_path):
+    fix(tmp_path, crd("Widget", "depends_on = [kubernetes_manifest.widget]") + custom("Widget"))
+    [finding] = report(tmp_path)["findings"]
+    assert (finding["rule"], finding["apply_first"]) == ("crd-created-in-same-plan", [])
+
+
+def test_advice_to_delete_a_block_gets_no_import(tmp_path):
+    document = fix(tmp_path, namespace("system", '"kube-system"'))
+    assert (document["status"], document["blocks"]) == (1, [])
+    assert document["edits"][0]["advice"].startswith("Delete the block")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
 from typing import Generic, TypeVar
 
 from tfk8s_doctor.model.address import Address
@@ -57,3 +59,14 @@ class Blockers(Obstacles[Finding]):
         for finding in self.findings:
             for first in finding.apply_first:
                 self.wanted.setdefault(first, finding)
+
+
+def without_futile_targets(graph: Graph, findings: Iterable[Finding]) -> list[Finding]:
+    """A `-target` that takes in the object which it is meant to unblock is no advice."""
+    targeting = cache(lambda target: Targeting(graph, [target]))
+    return [
+        replace(finding, apply_first=())
+        if any(targeting(first).touches(finding.address) for first in finding.apply_first)
+        else finding
+        for finding in findings
+    ]

@@ -11,8 +11,7 @@ from tfk8s_doctor.kube.cluster import ExistingObject
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.model.words import listed
-
-ORDER_DECIDES = "it depends on which is applied first"
+from tfk8s_doctor.rules.object_declared_twice import ORDER_DECIDES
 
 
 def from_nowhere(inventory: Inventory) -> Iterator[str]:

@@ -4,6 +4,7 @@ from importlib import import_module
 
 from tfk8s_doctor.engine.result import Result
 from tfk8s_doctor.model.findings import Severity
+from tfk8s_doctor.report.check.published import published
 
 FORMATS = ("text", "json", "github", "sarif", "gitlab", "junit", "markdown")
 _JSON_FORMATS = ("json", "sarif", "gitlab")
@@ -13,6 +14,7 @@ def render(name: str, result: Result, *, verbose: bool = False, fail_on: Severit
     module = import_module(f"tfk8s_doctor.report.check.{name}")
     if name == "text":
         return str(module.render(result, verbose=verbose).plain())
+    result = published(result, exact_addresses=name == "json")
     if name == "github":
         return str(module.render(result, verbose=verbose))
     if name == "junit":

@@ -71,6 +71,7 @@ def sequence_data(sequence: Sequence) -> dict[str, Any]:
             for stage in sequence.stages
         ],
         "replace": list(sequence.replaces),
+        "doubts": list(sequence.doubts),
         "loops": [
             {
                 "message": loop.message,

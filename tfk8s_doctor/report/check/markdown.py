@@ -93,6 +93,7 @@ def _way_out(root: RootResult, places: Places) -> Iterator[str]:
     if rules := list(dict.fromkeys(finding.rule for finding in root.remaining)):
         yield f"First fix what no order of applies solves: {listed(list(map(code, rules)))}."
     yield fenced(_script(root, places), "sh")
+    yield from (f"**That may not be enough.** {prose(doubt)}" for doubt in sequence.doubts)
     if sequence.verb == "apply" and 0 < len(sequence.stages) <= MOST_STAGES:
         yield fenced(stage_graph(root), "mermaid")
 

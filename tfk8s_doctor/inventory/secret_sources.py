@@ -1,0 +1,120 @@
+"""Where the values come from that end in a secret. This follows the text, and evaluates nothing.
+
+A mark goes forward with a value. This goes back from where a value is first known to be secret,
+through functions, templates, locals and modules, to the variables and literals that gave it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tfk8s_doctor.config.module import is_literally, literal_text
+from tfk8s_doctor.config.tree import ModuleNode
+from tfk8s_doctor.hcl import syntax
+from tfk8s_doctor.hcl.syntax import Block, Body, Expression
+from tfk8s_doctor.hcl.walk import as_traversal, children, entry_of
+from tfk8s_doctor.lang.values import ValuePath
+from tfk8s_doctor.model.secrecy import looks_secret
+
+_LONGEST_PATH = 8  # a loop of modules would lengthen it without end
+_READS_A_PATH = ("file", "filebase64", "templatefile", "fileset")
+
+
+class SecretSources:
+    def __init__(self) -> None:
+        self.variables: set[tuple[str, ValuePath]] = set()  # the root's, with the part that counts
+        self._seen: set[tuple[ModuleNode, int, ValuePath]] = set()
+
+    def follow(self, module: ModuleNode, start: Expression, block: Block | None = None) -> None:
+        """`block` holds the expression, and says what `each` stands for."""
+        pending: list[tuple[ModuleNode, Expression | None, ValuePath, Block | None]]
+        pending = [(module, start, (), block)]
+        while pending:
+            module, node, path, block = pending.pop()
+            if node is None or (module, id(node), path) in self._seen:
+                continue
+            self._seen.add((module, id(node), path))
+            if steps := as_traversal(node):
+                pending += self._named(module, (*steps, *path)[:_LONGEST_PATH], block)
+            elif path and (entry := entry_of(node, str(path[0]))):
+                pending.append((module, entry, path[1:], block))
+            else:
+                pending += ((module, part, (), block) for part in _carried(node))
+
+    def _named(
+        self, module: ModuleNode, steps: ValuePath, block: Block | None
+    ) -> Iterator[tuple[ModuleNode, Expression | None, ValuePath, Block | None]]:
+        kind, name, rest, declared = (
+            steps[0],
+            str(steps[1:2] and steps[1]),
+            steps[2:],
+            module.module,
+        )
+        if kind == "local" and name in declared.locals:
+            yield module, declared.locals[name].expression, rest, None
+        elif kind == "var" and module.parent and module.call:
+            yield module.parent, module.call.body.expression(name), rest, module.call
+        elif kind == "var":
+            self.variables.add((name, rest))
+        elif (kind, name) == ("each", "value") and block:
+            yield module, block.body.expression("for_each"), (), None
+        elif kind == "module" and (child := module.children.get(name)):
+            for output in (step for step in rest[:2] if step in child.module.outputs):
+                value = child.module.outputs[str(output)].body.expression("value")
+                yield child, value, rest[rest.index(output) + 1 :], None
+
+
+def secret_expressions(module: ModuleNode) -> Iterator[tuple[Expression, Block | None]]:
+    """Those that a mark or a name shows to be secret, each with its block."""
+    declared = module.module
+    for local in declared.locals.values():
+        yield from ((found, None) for found in _in_expression(local.expression, local.name))
+    for block in (
+        *declared.resources.values(),
+        *declared.calls.values(),
+        *declared.providers.values(),
+    ):
+        yield from ((found, block) for found in _in_body(block.body))
+    for child in module.children.values():
+        for name in (name for name, one in child.module.variables.items() if is_marked(one)):
+            if child.call and (given := child.call.body.expression(name)):
+                yield given, child.call
+
+
+def is_marked(variable: Block) -> bool:
+    marks = (variable.body.expression(mark) for mark in ("sensitive", "ephemeral"))
+    return any(is_literally(mark, True) for mark in marks)
+
+
+def _in_body(body: Body) -> Iterator[Expression]:
+    for name, attribute in body.attributes.items():
+        yield from _in_expression(attribute.expression, _name_of(name, body.expression("name")))
+    for block in body.blocks:
+        yield from _in_body(block.body)
+
+
+def _in_expression(node: Expression, name: str = "") -> Iterator[Expression]:
+    if looks_secret(name) or (isinstance(node, syntax.Call) and node.name == "sensitive"):
+        yield node
+    elif isinstance(node, syntax.ObjectOf):
+        for key, item in node.items:
+            yield from _in_expression(item, _name_of(literal_text(key), entry_of(node, "name")))
+    elif isinstance(node, (syntax.TupleOf, syntax.Call)):
+        for child in children(node):
+            yield from _in_expression(child)
+
+
+def _name_of(key: str | None, sibling: Expression | None) -> str:
+    """In `{ name = "db.password", value = ... }`, the name speaks for the value."""
+    return (literal_text(sibling) if key == "value" else key) or ""
+
+
+def _carried(node: Expression) -> tuple[Expression, ...]:
+    """The parts whose content goes into the result, and does not merely choose it."""
+    if isinstance(node, syntax.Conditional):
+        return node.if_true, node.if_false
+    if isinstance(node, syntax.Index):
+        return (node.target,)
+    if isinstance(node, syntax.Call) and node.name in _READS_A_PATH:
+        return tuple(node.arguments[1:])
+    return () if isinstance(node, (syntax.Binary, syntax.Unary)) else tuple(children(node))
