@@ -1,10 +1,21 @@
 """Which roots share a cluster, seen through a namespace that two of them create."""
 
+import json
+
 import pytest
 
-from tests.builders import crd, namespace, widget
-from tests.roots import checked, checked_change, output, output_of, provider, remote_state, verdicts
-from tests.support import report, write
+from tests.builders import crd, manifest, namespace, widget
+from tests.roots import (
+    changed,
+    checked,
+    checked_change,
+    output,
+    output_of,
+    provider,
+    remote_state,
+    verdicts,
+)
+from tests.support import report, run, write
 
 SETTINGS = ".tfk8s-doctor.toml"
 CLUSTER = 'resource "aws_eks_cluster" "this" {\nname = "prod"\n}\n'
@@ -175,3 +186,31 @@ def test_an_object_that_moves(tmp_path, leaves, arrives, rules):
     document = checked_change(tmp_path, {"platform": namespace(), "apps": ""}, after)
     assert [rule for _, rule, _, _ in verdicts(document)] == rules
     assert document["order"] == ["platform", "apps"]
+
+
+@pytest.mark.parametrize(
+    ("goes", "stays"), [(crd(), widget()), (namespace(), manifest("a", namespace='"shop"'))]
+)
+def test_what_one_root_removes_while_another_needs_it(tmp_path, goes, stays):
+    document = checked_change(tmp_path, {"platform": goes, "apps": stays}, {"platform": ""})
+    assert [one[:3] for one in verdicts(document)] == [("error", "destroys-in-use", "platform")]
+    assert "in the root apps" in document["findings"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("applied", "rival", "rule"),
+    [
+        (widget(), "", "destroys-in-use"),
+        ("", "", "destroys-data"),
+        (widget(), crd(), "destroys-data"),
+    ],
+)
+def test_a_current_context_counts_only_for_a_crd_that_was_surely_used(
+    tmp_path, applied, rival, rule
+):
+    current = provider("")
+    before = {"platform": current + crd(), "apps": current + applied, "other": current + rival}
+    repository = changed(tmp_path, before, {"platform": current, "apps": current + widget()})
+    assert [one[1] for one in verdicts(report(tmp_path, "--since", "HEAD"))] == [rule]
+    shown = run(repository.path, "hook", "platform/main.tf", "--format", "json").stdout
+    assert rival or [one[1] for one in verdicts(json.loads(shown))] == [rule]

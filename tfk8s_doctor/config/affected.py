@@ -11,6 +11,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 from tfk8s_doctor.config.discovery import is_entered
@@ -22,6 +23,7 @@ from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.reader import Reader
 
 _VARIABLE_FILES = (".tfvars", ".tfvars.json")
+_MANIFEST_FILES = (".yaml", ".yml", ".tpl", ".tftpl", ".tmpl")
 _COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//).*", re.MULTILINE)
 _LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"(\.\.?(?:[/\\][^"\n]*)?)"')
 _COMPUTED_SOURCE = re.compile(r'\bsource\s*=\s*(?:"\.[^"\n]*\$\{|(?:"\$\{)?(?:var|local)\.)')
@@ -78,6 +80,13 @@ class Usage:
         files = [file for module in self.modules(directory, given) for file in self._files(module)]
         included = (path for path in given if path.suffix == ".hcl")
         return "\n".join(map(self._text, [*files, directory / UNIT_FILE, *included]))
+
+    def mentions(self, directory: Path, given: Sequence[Path], words: Collection[str]) -> bool:
+        """In its configuration, or in the YAML and the templates beside that."""
+        below = (path for module in self.modules(directory, given) for path in _below(module))
+        texts = (self._text(path) for path in below if path.suffix in _MANIFEST_FILES)
+        own = self.text_of(directory, given)
+        return any(word in text for text in chain([own], texts) for word in words)
 
     def uses(self, directory: Path, given: Sequence[Path]) -> bool | None:
         """None where it may read a changed file, which only an evaluation can tell.

@@ -117,7 +117,7 @@ def _may_change(check: RootCheck) -> bool:
 
 
 def _unlinked(checks: Mapping[str, RootCheck], busy: set[str]) -> Iterator[str]:
-    linked = {name for name, check in checks.items() if check.inventory.neighbours.members}
+    linked = {name for name, check in checks.items() if check.inventory.neighbours.has_any}
     for name, check in checks.items():
         linked.update(end for need in check.inventory.needs for end in (name, need.root))
     if len(busy) > 1 and (alone := [name for name in checks if name in busy - linked]):

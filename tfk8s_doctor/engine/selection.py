@@ -94,6 +94,8 @@ class _Search:
             near |= readers | {directory for directory in texts if _OUTPUT.search(texts[directory])}
         if self._run.options.asks_clusters or any(names_cluster(self._run, f) for f in chosen):
             near |= {directory for directory in texts if self._may_share(directory, texts)}
+        if groups := {group for folder in chosen for group in _changed_groups(folder, self._run)}:
+            near |= {d for d in texts if self._usage.mentions(d, self._given[d], groups)}
         return [folder for folder in self._roots(near - own) if folder.is_root]
 
     def _may_share(self, directory: Path, texts: dict[Path, str]) -> bool:
@@ -156,3 +158,12 @@ def _reads(folder: Folder, change: ChangedFiles, run: Run) -> bool:
         if change.was_read(check.plan.root.files):
             return True
     return False
+
+
+def _changed_groups(folder: Folder, run: Run) -> set[str]:
+    """The API groups of the CRDs that its change deletes or upgrades."""
+    with suppress(*EXPECTED):
+        losses = run.examine(folder).inventory.losses
+        kinds = [*(loss.kind for loss in losses.all), *(one.after for one in losses.crd_updates)]
+        return {kind.group for kind in kinds if kind}
+    return set()

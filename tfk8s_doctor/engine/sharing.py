@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.engine.clusters import chosen_for
+from tfk8s_doctor.engine.failures import EXPECTED
 from tfk8s_doctor.engine.run import Run
-from tfk8s_doctor.inventory.cluster_names import LOCATING_SETTINGS, ClusterName, cluster_name
+from tfk8s_doctor.inventory.cluster_names import (
+    LOCATING_SETTINGS,
+    ClusterName,
+    cluster_name,
+    current_context,
+)
 from tfk8s_doctor.inventory.neighbours import Membership
 from tfk8s_doctor.inventory.providers import Provider, Providers
 from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.lang.outputs import exported
 from tfk8s_doctor.lang.values import Map, Opaque, Origin, Value, gaps, origins_of
-from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.plan.data_sources import REMOTE_STATE
 from tfk8s_doctor.plan.instance import Instance
 
@@ -48,7 +53,7 @@ def memberships(
     names: dict[_Seat, list[ClusterName]] = defaultdict(list)
     stated: dict[_Seat, tuple[tuple[str, Hashable], ...]] = {}
     for folder in roots:
-        with suppress(InputError, RecursionError):  # it fails again when it is checked
+        with suppress(*EXPECTED):  # it fails again when it is checked
             for provider in namer.providers_of(folder):
                 seat = _Seat(folder, provider.label)
                 said = {
@@ -59,21 +64,28 @@ def memberships(
                 names[seat] += map(ClusterName, stated[seat])
                 for owner, name in namer.names(seat, provider):
                     names[owner].append(name)
-    sure = _joined({seat: [n.key for n in own if not n.doubt] for seat, own in names.items()})
-    surely = {seat: number for number, seats in enumerate(sure) for seat in seats}
+
+    def numbered(counts: Callable[[ClusterName], bool]) -> dict[_Seat, int]:
+        clusters = _joined({s: [n.key for n in own if counts(n)] for s, own in names.items()})
+        return {seat: number for number, seats in enumerate(clusters) for seat in seats}
+
+    likely = numbered(lambda name: not name.is_weak)
+    surely = numbered(lambda name: not (name.is_weak or name.doubt))
     shared: dict[Folder, dict[str, Membership]] = defaultdict(dict)
     for number, seats in enumerate(_joined({s: [n.key for n in own] for s, own in names.items()})):
         if len({seat.folder.directory for seat in seats}) > 1:
             doubt = next((n.doubt for seat in seats for n in names[seat] if n.doubt), None)
             for seat in seats:
-                membership = Membership(number, surely[seat], doubt, stated.get(seat, ()))
+                membership = Membership(
+                    number, likely[seat], surely[seat], doubt, stated.get(seat, ())
+                )
                 shared[seat.folder][seat.label] = membership
     return dict(shared)
 
 
 def names_cluster(run: Run, folder: Folder) -> bool:
     """Whether its own settings could show that it shares a cluster."""
-    with suppress(InputError, RecursionError):
+    with suppress(*EXPECTED):
         namer = _Namer(run)
         named = (namer.named(folder, provider) for provider in namer.providers_of(folder))
         return bool(run.settings_of(folder).cluster) or any(named)
@@ -103,6 +115,8 @@ class _Namer:
         folder = seat.folder
         named = self.named(folder, provider)
         below = folder.directory.relative_to(folder.found_under).parts
+        if self._run.options.since:  # what was applied can then show more
+            named = named or current_context(provider)
         if named and not any(map(_EXAMPLES.fullmatch, below)):
             yield seat, named
         setting, value = _locating(provider)

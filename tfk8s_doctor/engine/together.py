@@ -55,9 +55,11 @@ class Together:
     def _servers(self, folder: Folder) -> Mapping[str, Hashable]:
         check = self._examined[folder] = self._examine(folder)
         with suppress(*EXPECTED):  # it fails again when it is checked
-            providers = check.inventory.providers if isinstance(check, RootCheck) else None
-            views = {one.label: one.view for one in providers.in_use} if providers else {}
-            return {label: getattr(view, "identity", None) for label, view in views.items()}
+            if isinstance(check, RootCheck):
+                inventory = check.inventory
+                of_state = map(inventory.losses.provider_of, inventory.prior_objects)
+                providers = filter(None, [*inventory.providers.in_use, *of_state])
+                return {one.label: getattr(one.view, "identity", None) for one in providers}
         return {}
 
     def _join(self, folder: Folder, check: RootCheck, shared: Group) -> None:

@@ -22,6 +22,7 @@ _LOCAL_CONTEXT = re.compile(
 class ClusterName(NamedTuple):
     key: Hashable  # equal for two providers that reach one cluster
     doubt: str | None = None
+    is_weak: bool = False  # it proves nothing by itself
 
 
 def cluster_name(provider: Provider, context: str | None) -> ClusterName | None:
@@ -44,6 +45,13 @@ def cluster_name(provider: Provider, context: str | None) -> ClusterName | None:
                 return _of_context(setting, name.text, files)
             break
     return None
+
+
+def current_context(provider: Provider) -> ClusterName | None:
+    """For a provider that names a kubeconfig, and nothing more."""
+    files = _kubeconfigs(provider)
+    named = provider.connection.keys() & {*LOCATING_SETTINGS} - {*KUBECONFIG_SETTINGS}
+    return ClusterName(("current", files), is_weak=True) if files and not named else None
 
 
 def _of_context(setting: str, name: str, files: Hashable) -> ClusterName:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from tfk8s_doctor.inventory.installers import Installer
+from tfk8s_doctor.inventory.losses import Loss
 from tfk8s_doctor.inventory.object_config import ObjectConfig
 from tfk8s_doctor.inventory.objects import KubeObject, PriorObject
 from tfk8s_doctor.inventory.providers import Provider
+from tfk8s_doctor.inventory.users import is_lost
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.lang.outputs import exported
 from tfk8s_doctor.lang.values import Origin, Value
@@ -28,8 +30,9 @@ _OWN = Origin("other", "a value of the root", "cannot be seen")
 class Membership(NamedTuple):
     """One provider's cluster, by numbers that hold throughout a run."""
 
-    cluster: int
-    surely: int  # where only `cluster` is equal, one of the two has a doubt
+    cluster: int  # equal also where two providers just take the current context of one file
+    likely: int
+    surely: int  # where only `likely` is equal, `doubt` says why
     doubt: str | None = None
     stated: tuple[tuple[str, Hashable], ...] = ()  # what the settings or the server call it
 
@@ -72,6 +75,11 @@ class Member:
             return [one for name, one in self.memberships.items() if "." not in name]
         return list(filter(None, [self.membership(item.provider)]))
 
+    @cached_property
+    def applied_kinds(self) -> set[tuple[str, str]]:
+        kinds = (old.config.gvk for old in self.inventory.prior_objects)
+        return {(gvk.group, gvk.kind) for gvk in kinds if gvk}
+
     def comparable(self, value: Value) -> Value:
         return exported(value, self.tag, _OWN)
 
@@ -113,6 +121,19 @@ class Group:
             lambda member: member.inventory.installers.configured,
             lambda _, installer: installer.installation.custom_kind.group,
         )
+
+    @cached_property
+    def sources(self) -> Mapping[Hashable, list[tuple[Member, Installer]]]:
+        """The installers that have been applied."""
+        return self._index(
+            lambda member: member.inventory.installers.applied,
+            lambda _, installer: installer.installation.custom_kind.group,
+        )
+
+    def is_only_source(self, source: Member, user: Member, gvk: GroupVersionKind) -> bool:
+        """Whether the user has applied an object whose CRD nothing but `source` has installed."""
+        roots = {m.root for m, one in self.sources.get(gvk.group, ()) if one.covers(gvk)}
+        return roots == {source.root} and (gvk.group, gvk.kind) in user.applied_kinds
 
     def _index(
         self, items: Callable[[Member], Iterable[T]], key: Callable[[Member, T], Hashable]
@@ -168,6 +189,12 @@ class Neighbours:
         me = self.me
         return [one for one in self.group.members if me and self.group.meet(me, one)]
 
+    @property
+    def has_any(self) -> bool:
+        """Without those that only take the same current context."""
+        mine = {one.likely for one in self.me.memberships.values()} if self.me else set()
+        return any(one.likely in mine for m in self.members for one in m.memberships.values())
+
     def named_like(
         self, item: KubeObject | PriorObject, config: ObjectConfig | None = None
     ) -> list[Foreign[KubeObject]]:
@@ -196,28 +223,63 @@ class Neighbours:
     def installing(self, obj: KubeObject, gvk: GroupVersionKind) -> list[Foreign[Installer]]:
         """Those that install the kind, in whatever version."""
         of_group = self.group.installers.get(gvk.group, ()) if self.me else ()
-        return list(self._near(obj, [pair for pair in of_group if pair[1].covers(gvk)]))
+        me, is_only_source = self.me, self.group.is_only_source
+        return [
+            Foreign(member, installer, doubts)
+            for member, installer in of_group
+            if me and installer.covers(gvk)
+            for is_linked in [is_only_source(member, me, gvk)]
+            if (doubts := self.doubts_about(obj, member, installer, is_linked)) is not None
+        ]
+
+    def using(self, loss: Loss) -> Iterator[Foreign[KubeObject]]:
+        """Their objects that need what this root's plan takes away."""
+        if (me := self.me) is None or not (loss.kind or loss.is_namespace):
+            return
+        for member in self.members:
+            for obj in member.inventory.users.of(_exported(me, loss)):
+                is_linked = bool(
+                    loss.kind and obj.gvk and self.group.is_only_source(me, member, obj.gvk)
+                )
+                doubts = self.doubts_about(loss.cause.old, member, obj, is_linked)
+                if doubts is not None:
+                    yield Foreign(member, obj, doubts)
+
+    def losing(self, old: PriorObject, gvk: GroupVersionKind) -> Iterator[Foreign[Loss]]:
+        """Their plans' losses of that kind, or of that version of it."""
+        for member in dict.fromkeys(m for m, _ in self.group.sources.get(gvk.group, ())):
+            for loss in member.inventory.losses.all if self.me else ():
+                if self.me and is_lost(loss, gvk) and not loss.returns:
+                    is_linked = self.group.is_only_source(member, self.me, gvk)
+                    doubts = self.doubts_about(old, member, loss.cause.old, is_linked)
+                    if doubts is not None:
+                        yield Foreign(member, loss, doubts)
 
     def doubts_about(
         self,
         mine: KubeObject | PriorObject | Installer,
         member: Member,
         theirs: KubeObject | PriorObject | Installer,
+        is_linked: bool = False,
     ) -> tuple[str, ...] | None:
-        """Why the two may be in different clusters after all. None if they are."""
+        """Why the two may be in different clusters after all. None if they are.
+
+        `is_linked`: one has been applied with the other's CRD, so the roots are no alternatives.
+        """
         if self.me is None or not self.group.meet(self.me, member):
             return None
         pairs = [
             (own, other)
             for own in self.me.memberships_of(mine)
             for other in member.memberships_of(theirs)
-            if own.may_equal(other)
+            if own.may_equal(other) and (is_linked or own.likely == other.likely)
         ]
         if not pairs:
             return None
         own, other = min(pairs, key=lambda pair: pair[0].surely != pair[1].surely)
         shared = f"{member.root} may manage another cluster, as {own.doubt or other.doubt}"
-        return tuple(filter(None, [shared if own.surely != other.surely else None, member.doubt]))
+        is_sure = is_linked or own.surely == other.surely
+        return tuple(filter(None, [None if is_sure else shared, member.doubt]))
 
     def _near(
         self, mine: KubeObject | PriorObject, candidates: Iterable[tuple[Member, Item]]
@@ -225,3 +287,9 @@ class Neighbours:
         for member, theirs in candidates:
             if (doubts := self.doubts_about(mine, member, theirs)) is not None:
                 yield Foreign(member, theirs, doubts)
+
+
+def _exported(owner: Member, loss: Loss) -> Loss:
+    """Another root has an opaque name only through an output."""
+    config = loss.config and loss.config._replace(name=owner.comparable(loss.config.name))
+    return replace(loss, config=config)

@@ -17,7 +17,11 @@ ID = "destroys-data"
 
 def check(inventory: Inventory) -> Iterator[Finding]:
     losses = inventory.losses
-    unused = (loss for loss in losses.all if not (loss.version or inventory.users_of(loss)))
+    unused = (
+        loss
+        for loss in losses.all
+        if not (loss.version or inventory.users_of(loss) or any(inventory.neighbours.using(loss)))
+    )
     for group in words.grouped(unused):
         yield _for_loss(inventory, group)
     for cause in losses.causes:

@@ -14,18 +14,28 @@ ID = "destroys-in-use"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    needed = {loss: users for loss in inventory.losses.all if (users := inventory.users_of(loss))}
+    losses, neighbours = inventory.losses.all, inventory.neighbours
+    needed = {loss: users for loss in losses if (users := inventory.users_of(loss))}
     for group in words.grouped(needed):
         users = list({user.address: user for loss in group for user in needed[loss]}.values())
-        finding = finding_for(inventory, group, [str(user.address) for user in users], users)
-        is_sure = any(not user.resource.conditions for user in users)
-        yield finding.doubted(*([] if is_sure else users[0].resource.conditions))
+        finding = _finding(inventory, group, [str(user.address) for user in users], users)
+        yield finding.doubted(*min((user.resource.conditions for user in users), key=len))
+    elsewhere = {loss: list(neighbours.using(loss)) for loss in losses if loss not in needed}
+    for group in words.grouped(loss for loss in elsewhere if elsewhere[loss]):
+        named = {
+            f"{other.item.address} in the root {other.root}": other
+            for loss in group
+            for other in elsewhere[loss]
+        }
+        finding = _finding(inventory, group, list(named), [one.item for one in named.values()])
+        doubts = ((*one.doubts, *one.item.resource.conditions) for one in named.values())
+        yield finding.doubted(*min(doubts, key=len))
 
 
-def finding_for(
+def _finding(
     inventory: Inventory, group: list[Loss], names: list[str], users: list[KubeObject]
 ) -> Finding:
-    """`inventory` is that of the root which takes it away, and `names` are those of the users."""
+    """`names` are those of the users."""
     first, who = group[0], listed(names)
     if first.version:
         effect = f"That version is still used by {who}."

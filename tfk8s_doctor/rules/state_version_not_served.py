@@ -1,6 +1,8 @@
 """The state holds a manifest in a version, or of a kind, that the cluster no longer serves."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject, PriorObject
@@ -27,6 +29,16 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             finding = finding_for(inventory, old, new, "which the cluster no longer serves")
             assumed = ["the cluster may run an older release"] if answer.if_recent else []
             yield finding.doubted(*assumed)
+        elif not (new and new.gvk in (gvk, None)):
+            for other in islice(inventory.neighbours.losing(old, gvk), 1):
+                cause = f"{other.item.cause.address} in the root {other.root}"
+                finding = finding_for(inventory, old, new, f"which {cause} takes away")
+                first = "Apply this root before that one, while the version is served. If too late:"
+                advice = f"{first} {finding.advice[0].lower()}{finding.advice[1:]}"
+                order = [] if new else ["this root may be applied first"]
+                yield replace(finding, advice=advice).doubted(
+                    *other.doubts, *other.item.doubts, *order
+                )
 
 
 def finding_for(
