@@ -10,6 +10,7 @@ from contextlib import suppress
 
 import pytest
 
+from tests.charts import HELM
 from tests.repositories import Repository
 from tests.support import PROVIDER, found, report, run, write
 from tfk8s_doctor.rules import pages
@@ -17,11 +18,13 @@ from tfk8s_doctor.rules.registry import RULES
 
 NEED_A_CLUSTER = {
     "namespace-missing",
+    "object-missing",
     "release-stuck-pending",
     "import-target-missing",
     "field-manager-conflict",
 }
 NEED_ANOTHER_ROOT = {"crd-from-another-root", "output-missing", "roots-need-each-other"}
+NEED_HELM = {"helm-render-fails", "helm-kube-version", "helm-crd-in-templates"}
 OLD_STATE = {
     "version": 4,
     "resources": [
@@ -43,6 +46,8 @@ def hcl_under(rule, heading):
 
 def rules_found(folder, rule, text):
     files = {"main.tf": text if 'provider "kubernetes"' in text else PROVIDER + text}
+    files |= {"helm.tf": HELM, "gateway/values.yaml": ""}
+    files |= {f"charts/{name}/Chart.yaml": f"name: {name}" for name in ("web", "queues")}
     if rule == "rename-destroys-object":
         files["terraform.tfstate"] = json.dumps(OLD_STATE)
     return {name for _, name, _ in found(report(write(folder, files), "--no-cache"))}
@@ -72,7 +77,7 @@ def test_example_of_a_change_shows_its_rule_and_no_other(rule, tmp_path):
 
 @pytest.mark.parametrize("rule", [rule for rule in pages.rule_ids() if not diff_of(rule)])
 def test_example_shows_its_rule_and_no_other(rule, tmp_path):
-    expected = set() if rule in NEED_A_CLUSTER | NEED_ANOTHER_ROOT else {rule}
+    expected = set() if rule in NEED_A_CLUSTER | NEED_ANOTHER_ROOT | NEED_HELM else {rule}
     assert rules_found(tmp_path, rule, hcl_under(rule, "Example")[0]) == expected
 
 

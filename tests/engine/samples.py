@@ -14,6 +14,7 @@ resource "helm_release" "operator" {
   chart      = "cert-manager"
   values     = ["crds: {enabled: true}"]
 }
+provider "helm" { kubernetes = { config_path = "~/.kube/config" } }
 """
 ISSUER = """\
 resource "kubernetes_manifest" "issuer" {

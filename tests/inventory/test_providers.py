@@ -44,7 +44,7 @@ def test_which_block_serves_a_module(tmp_path, call, inner, chosen, label):
 BY_CLUSTER = """
 alias    = "by_cluster"
 for_each = { east = "a.test", west = "b.test", spare = "a.test" }
-host     = each.value
+host     = "https://${each.value}"
 """
 
 

@@ -93,11 +93,11 @@ def test_instances_that_never_exist_together_do_not_meet(tmp_path):
 def test_a_crd_for_another_cluster_is_no_installer(tmp_path):
     providers = """
         provider "kubernetes" {
-          config_path = "a"
+          config_path = "~/a"
         }
         provider "kubernetes" {
           alias       = "other"
-          config_path = "@"
+          config_path = "~/@"
         }
     """
     text = providers + crd("provider = kubernetes.other") + widget()

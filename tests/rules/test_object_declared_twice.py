@@ -68,4 +68,5 @@ def test_create_namespace_beside_a_namespace_resource_is_a_race(tmp_path):
 
 def test_resources_that_only_patch_create_nothing(tmp_path):
     patch = 'resource "kubernetes_config_map_v1_data" "p" {\nmetadata {\nname = "a"\n}\n}\n'
-    assert verdicts(tmp_path, manifest("one") + patch) == []
+    found = verdicts(tmp_path, manifest("one") + patch)
+    assert [rule for _, rule, _ in found] == ["object-not-awaited"]

@@ -1,7 +1,8 @@
 import pytest
 
-from tests.builders import manifest, namespace
+from tests.builders import inventory_of, manifest, namespace, release
 from tests.support import PROVIDER, found, report, write
+from tfk8s_doctor.rules.registry import run_rules
 
 WARNING = ("warning", "provider-unconfigured", "kubernetes_namespace_v1.shop")
 
@@ -44,3 +45,21 @@ def test_once_for_each_provider_and_not_in_a_library(tmp_path, more, count):
     assert (
         found(document) == [("warning", "provider-unconfigured", "kubernetes_manifest.a")] * count
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (release(), "is given no cluster"),
+        ('provider "helm" {\n kubernetes = { config_context = "a" }\n}' + release(), "a context"),
+        (
+            'provider "kubernetes" {\n host = "https://a"\n config_context = "a"\n}' + namespace(),
+            "a context",
+        ),
+    ],
+)
+def test_helm_needs_settings_of_its_own_and_a_context_needs_a_file(text, words, tmp_path):
+    (finding,) = run_rules(inventory_of(tmp_path, text))
+    assert (finding.severity, finding.rule) == ("warning", "provider-unconfigured")
+    assert words in finding.message
+    assert run_rules(inventory_of(tmp_path, text, environment={"KUBE_CONFIG_PATH": "a"})) == []

@@ -59,7 +59,9 @@ def test_replacing_the_cluster_stops_the_refresh_of_typed_resources(tmp_path):
     text = CLUSTER + provider("host = aws_eks_cluster.c.endpoint") + namespace()
 
     def with_cluster(tainted):
-        cluster = state_entry("aws_eks_cluster.c", {"name": "c", "endpoint": "x"}, tainted=tainted)
+        cluster = state_entry(
+            "aws_eks_cluster.c", {"name": "c", "endpoint": "https://x"}, tainted=tainted
+        )
         return verdicts(tmp_path, text, state=[cluster, namespace_entry()])
 
     assert with_cluster(tainted=False) == []

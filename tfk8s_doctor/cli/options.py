@@ -71,6 +71,9 @@ _OPTIONS = [
     click.option(
         "--engine", type=click.Choice(["terraform", "tofu"]), help="Detected if it is not given."
     ),
+    click.option(
+        "--fetch-charts", is_flag=True, help="Pull remote charts with helm, to check their objects."
+    ),
     click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
 ]
 

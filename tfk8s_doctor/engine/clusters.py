@@ -116,6 +116,8 @@ class Clusters:
             or chosen_for(self.settings.contexts, provider),
         )
         settings = provider.settings
+        if override == Override() and any(fault.is_fatal for fault in provider.faults):
+            return self._unasked(provider, "a setting keeps the provider from connecting")
         if not provider.can_connect:
             # With a state that we have not seen, the cluster is most likely there all the same.
             if provider.unconfigured or not plan.world.state_unseen:

@@ -25,6 +25,7 @@ class Options:
     kubernetes_version: str | None = None
     engine: Engine | None = None
     no_cache: bool = False
+    fetch_charts: bool = False
 
     @property
     def names_variables(self) -> bool:

@@ -63,7 +63,7 @@ def outcome_of(check: RootCheck) -> RootOutcome:
     findings = check.policy.as_reported(check.findings)
     failing = {str(finding.address) for finding in findings if finding.severity == "error"}
     left = [item for item in check.unchecked if item.unanswered or item.address not in failing]
-    addresses = {item.address for item in left}
+    addresses = {item.address for item in left if not item.is_chart}
     kinds = [item.installation.custom_kind for item in inventory.installers.configured]
     result = RootResult(
         check.name,

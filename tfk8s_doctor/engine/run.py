@@ -18,6 +18,7 @@ from tfk8s_doctor.config.root import Root, load_root
 from tfk8s_doctor.config.settings import Settings
 from tfk8s_doctor.config.state import local_state_path
 from tfk8s_doctor.engine.base_revisions import BaseRevisions
+from tfk8s_doctor.engine.chart_folder import chart_folder
 from tfk8s_doctor.engine.clusters import Clusters
 from tfk8s_doctor.engine.environments import Environments
 from tfk8s_doctor.engine.known_roots import KnownRoots
@@ -75,6 +76,7 @@ class Run:
         self._snapshot: dict[str, ClusterView] | None = None
         self._root_count = 1
         self._top: Path | None = None
+        self._fetched_charts = chart_folder(options, self.environment, self._cleanup)
         if options.snapshot:
             self._snapshot = dict(read_snapshot(Path(options.snapshot)))
 
@@ -210,7 +212,12 @@ class Run:
 
     def _empty_world(self, folder: Folder, earlier: bool = False) -> World:
         catalog = self.settings.of(folder.directory)[1]
-        return World(catalog, self.environment, outputs=self.known.remote_states(folder, earlier))
+        return World(
+            catalog,
+            self.environment,
+            fetched_charts=self._fetched_charts,
+            outputs=self.known.remote_states(folder, earlier),
+        )
 
     def examine(self, folder: Folder) -> RootCheck:
         """Raises InputError where the root cannot be checked."""

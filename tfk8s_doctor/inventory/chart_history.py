@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 from tfk8s_doctor.inventory.object_config import ObjectConfig, ObjectOrigin
 from tfk8s_doctor.inventory.releases import Releases
 from tfk8s_doctor.inventory.styles.helm import rendered_objects
+from tfk8s_doctor.kube.rendered import Rendering
 from tfk8s_doctor.lang.values import Null, String
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.plan.changes import recorded_arguments
@@ -31,16 +32,23 @@ class ChartHistory:
     def objects(self) -> Mapping[Address, list[EarlierObject]]:
         """Those that it surely had, by the release's address once `moved` has been followed."""
         return {
-            address: list(self._of(recorded_arguments(entry)))
-            for address, entry in self._plan.prior.entries.items()
-            if address.resource_type == "helm_release"
+            address: list(map(EarlierObject._make, rendered_objects(*rendered)))
+            for address, rendered in self._renderings.items()
         }
 
-    def _of(self, recorded: Arguments) -> Iterator[EarlierObject]:
-        releases = self._previous or self._releases
-        if self._previous or self._is_chart_as_applied(recorded):
-            rendering = releases.renderings.of(recorded)
-            yield from map(EarlierObject._make, rendered_objects(recorded, rendering))
+    def is_whole(self, release: Address) -> bool:
+        """Whether it had no objects but those."""
+        return release in self._renderings and self._renderings[release][1].unseen is None
+
+    @cached_property
+    def _renderings(self) -> dict[Address, tuple[Arguments, Rendering]]:
+        renderings, found = (self._previous or self._releases).renderings, {}
+        for address, entry in self._plan.prior.entries.items():
+            if address.resource_type == "helm_release":
+                recorded = recorded_arguments(entry)
+                if self._previous or self._is_chart_as_applied(recorded):
+                    found[address] = recorded, renderings.of(recorded)
+        return found
 
     def _is_chart_as_applied(self, recorded: Arguments) -> bool:
         """A state names the chart and its version. The files hold only today's."""

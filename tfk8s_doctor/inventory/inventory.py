@@ -23,6 +23,7 @@ from tfk8s_doctor.inventory.providers import Connect, Provider, Providers
 from tfk8s_doctor.inventory.releases import Releases
 from tfk8s_doctor.inventory.secrets import RootSecrets
 from tfk8s_doctor.inventory.styles.style import ImportedObject
+from tfk8s_doctor.inventory.targets import Target, ask_about, targets_of
 from tfk8s_doctor.inventory.users import Users
 from tfk8s_doctor.kube.cluster import Applying, ExistingObject, Questions
 from tfk8s_doctor.kube.contents.fault import Fault
@@ -111,6 +112,11 @@ class Inventory:
         return list(self.plan.instances(lambda name: name.startswith("kubernetes_"), "data"))
 
     @cached_property
+    def targets(self) -> list[Target]:
+        """The objects that those read, and that patching resources change."""
+        return list(targets_of(self.plan, self.providers, self.lookups))
+
+    @cached_property
     def installers(self) -> Installers:
         previous = self.previous.installers if self.previous else None
         return Installers(self.plan, self.declared, self.releases, previous)
@@ -170,6 +176,12 @@ class Inventory:
         _ = self.namespaces, self.repeated, self.faults, self.installers.configured
         _ = [source.pending for source in self.lookups]
         _ = [(one.can_connect, one.awaited_kubeconfig) for one in self.providers.in_use]
+        ask_about(self.targets)
+        _ = [one.faults for one in (*self.providers.in_use, *(t.provider for t in self.targets))]
+        for inventory in filter(None, (self, self.previous)):
+            for obj in inventory.declared:
+                if obj.style.is_release:
+                    inventory.releases.load(obj.resource, obj.provider.view)
         self.undeclared = dict(self.plan.errors.undeclared_names)
 
     def _about_objects(self, objects: list[KubeObject]) -> Questions:

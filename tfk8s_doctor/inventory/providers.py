@@ -9,19 +9,21 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from tfk8s_doctor.hcl.syntax import Body, Expression
+from tfk8s_doctor.hcl.walk import entry_of
+from tfk8s_doctor.inventory.provider_faults import SettingFault, setting_faults
 from tfk8s_doctor.inventory.styles import style_of
 from tfk8s_doctor.kube.cluster import ClusterView
 from tfk8s_doctor.lang.values import Map, Null, Seq, String, Unknown, Value, gaps
 from tfk8s_doctor.model.span import Span
-from tfk8s_doctor.model.versions import Version, allows_from
+from tfk8s_doctor.model.versions import Version, allows_from, lowest_allowed
 from tfk8s_doctor.plan.bodies import body_value
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.provider_configs import (
     ProviderConfig,
-    constraint_on,
     provider_config_of,
     resolve,
+    selection_of,
 )
 from tfk8s_doctor.plan.provider_instances import each_of, key_suffix, provider_key
 from tfk8s_doctor.plan.scope import ModuleInstance
@@ -74,14 +76,16 @@ class Provider:
         self.is_alpha = config.type == ALPHA
 
     @cached_property
-    def _constraint(self) -> str:
-        root = self.scope.plan.root
-        lock = root.locks.get(self.config.source)
-        return (lock and lock.version) or constraint_on(root.tree, self.config.source)
+    def constraint(self) -> str:
+        return selection_of(self.scope.plan.root, self.config.source)
 
     def at_least(self, version: Version) -> bool:
         """Without a lock file, `init` takes the newest version that the constraints allow."""
-        return allows_from(self._constraint, version)
+        return allows_from(self.constraint, version)
+
+    def surely_at_least(self, version: Version) -> bool:
+        """An earlier `init` may have taken any version that the constraints allow."""
+        return lowest_allowed(self.constraint) >= version
 
     @property
     def series(self) -> str | None:
@@ -131,10 +135,17 @@ class Provider:
         return any(self.scope.plan.world.environment.get(name) for name in _CLUSTER_VARIABLES)
 
     @property
-    def unconfigured(self) -> bool:
-        """Only Kubernetes's own provider has no default of its own."""
+    def names_no_cluster(self) -> bool:
         located = self.connection.keys() & {"host", *KUBECONFIG_SETTINGS}
-        return self.family == "kubernetes" and not located and not self.supplied_by_environment
+        return not located and not self.supplied_by_environment
+
+    @property
+    def unconfigured(self) -> bool:
+        return self.family == "kubernetes" and self.names_no_cluster
+
+    @cached_property
+    def faults(self) -> list[SettingFault]:
+        return list(setting_faults(self))
 
     @cached_property
     def awaited_kubeconfig(self) -> AwaitedFile | None:
@@ -183,6 +194,17 @@ class Provider:
                 if wanted in body.attributes:
                     return body.attributes[wanted].expression
         return None
+
+    def written(self, *path: str) -> Expression | None:
+        """The expression of exactly that setting, in a block or in an object."""
+        found: Body | Expression | None = self.config.block.body if self.config.block else None
+        for name in ("kubernetes", *path) if self.family == "helm" else path:
+            if isinstance(found, Body):
+                blocks = found.blocks_of(name)
+                found = blocks[0].body if blocks else found.expression(name)
+            else:
+                found = entry_of(found, name)
+        return None if isinstance(found, Body) else found
 
     def span_of(self, name: str) -> Span | None:
         expression = self.expression_of(name)

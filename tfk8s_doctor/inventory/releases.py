@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
+from tfk8s_doctor.inventory.kube_versions import UnmetVersion, unmet_version
+from tfk8s_doctor.inventory.release_files import ReleaseFiles, read_release_files
 from tfk8s_doctor.inventory.release_values import set_values
 from tfk8s_doctor.inventory.renderings import Renderings
+from tfk8s_doctor.kube.cluster import ClusterView
 from tfk8s_doctor.kube.crds import Installation
 from tfk8s_doctor.lang.values import Null, String, Value
-from tfk8s_doctor.plan.instance import Arguments, switch
+from tfk8s_doctor.plan.instance import Arguments, Instance, switch
 from tfk8s_doctor.plan.plan import Plan
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.kube.charts import LocalChart
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,18 @@ class Releases:
         self._plan = plan
         self.renderings = Renderings(plan)
         self._read: dict[Arguments, ReleaseContents] = {}
+        self._files: dict[Instance, ReleaseFiles] = {}
+        self.unmet_versions: dict[Instance, UnmetVersion] = {}  # `load` fills it
+
+    def load(self, release: Instance, view: ClusterView) -> None:
+        self.files_of(release)
+        if release.pending and (unmet := unmet_version(release, view, self.renderings)):
+            self.unmet_versions[release] = unmet
+
+    def files_of(self, release: Instance) -> ReleaseFiles:
+        if release not in self._files:
+            self._files[release] = read_release_files(release)
+        return self._files[release]
 
     def contents(self, argument: Arguments) -> ReleaseContents:
         """`argument` reads a helm_release's block, or its entry in a state."""
@@ -45,22 +64,16 @@ class Releases:
             return ReleaseContents()
         self._plan.secrets.remember(argument("set_sensitive"), secret=True)
         values = release_values(argument("values"), list(set_values(argument)))
-        catalog, files = self._plan.world.catalog, self._plan.root.files
-        folder = _text(repository) or "."
-        path = None if "://" in folder + chart.text else files.locate(f"{folder}/{chart.text}")
-        if chart.text.startswith("/"):
-            path = files.locate(chart.text)
-        local = path and read_chart(
-            path,
-            files,
-            values,
-            skip_crds=skip_crds,
-            release=_text(argument("name")),
-            namespace=_text(argument("namespace")),
-        )
-        if not local:
-            if chart.text.startswith((".", "/")):
-                return ReleaseContents()
+        catalog, at_hand = self._plan.world.catalog, self.renderings.chart(argument)
+        local = None
+        if not isinstance(at_hand, str):
+            name, namespace = _text(argument("name")), _text(argument("namespace"))
+            local = read_chart(
+                *at_hand, values, skip_crds=skip_crds, release=name, namespace=namespace
+            )
+        is_fetched = not isinstance(at_hand, str) and at_hand.files is not self._plan.root.files
+        listed = None
+        if is_fetched or not (local or chart.text.startswith((".", "/"))):
             hidden = not isinstance(version, (String, Null))
             listed = catalog.chart(
                 chart.text,
@@ -70,7 +83,10 @@ class Releases:
                 skip_crds,
                 version_opaque=hidden,
             )
+        if not local:
             return ReleaseContents(listed or [], all_crds_seen=listed is not None)
+        if is_fetched:
+            local = _with_catalog(local, listed)
         installations, complete = list(local.installations), local.complete
         for name, source, wanted, own_values in local.missing_dependencies:
             listed = catalog.chart(name, source, wanted, own_values, skip_crds)
@@ -78,6 +94,19 @@ class Releases:
             complete = complete and listed is not None
         whole = local.complete and not local.missing_dependencies
         return ReleaseContents(installations, list(local.namespaces), complete, whole)
+
+
+def _with_catalog(fetched: LocalChart, listed: list[Installation] | None) -> LocalChart:
+    """The catalog also knows the CRDs that a chart's controller registers."""
+    own = {(one.custom_kind.group, one.custom_kind.kind) for one in fetched.installations}
+    more = [
+        one
+        for one in listed or ()
+        if (one.custom_kind.group, one.custom_kind.kind) not in own
+        and (one.delayed or not fetched.complete)
+    ]
+    placeless = [replace(one, span=None) for one in fetched.installations]  # it is in the cache
+    return replace(fetched, installations=[*placeless, *more])
 
 
 def _text(value: Value) -> str | None:

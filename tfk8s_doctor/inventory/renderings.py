@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tfk8s_doctor.inventory.chart_location import locate_chart
+from tfk8s_doctor.inventory.chart_location import ChartLocation, locate_chart
 from tfk8s_doctor.inventory.object_config import or_default
 from tfk8s_doctor.inventory.release_values import set_values
 from tfk8s_doctor.kube.rendered import Rendering
 from tfk8s_doctor.lang.files import Files
-from tfk8s_doctor.lang.values import Opaque, String, Value, opaque_from
+from tfk8s_doctor.lang.values import Opaque, String, Value, holds_sensitive, opaque_from
 from tfk8s_doctor.plan.differences import is_empty
 from tfk8s_doctor.plan.instance import Arguments, Instance, switch
 from tfk8s_doctor.plan.plan import Plan
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from tfk8s_doctor.kube.charts.rendering import Helm
 
 NO_HELM = "helm is not on the path"
+NOT_FETCHED = "it is remote, and --fetch-charts is not given"
+FETCH_FAILED = "it was not fetched"
 
 
 class ChartAtHand(NamedTuple):
@@ -54,8 +56,31 @@ class Renderings:
         if location.path and location.is_there:
             return ChartAtHand(location.path, files)
         if location.must_be_local:
-            return "its chart is not in the checked tree"
-        return "its chart is remote, and --fetch-charts is not given"
+            return "it is not in the checked tree"
+        if (cache := self._plan.world.fetched_charts) is None:
+            return NOT_FETCHED
+        return self._fetched(location, argument, cache) if self.helm else NO_HELM
+
+    def _fetched(
+        self, location: ChartLocation, argument: Arguments, cache: Path
+    ) -> ChartAtHand | str:
+        from tfk8s_doctor.kube.charts.fetch import RemoteChart, fetch
+        from tfk8s_doctor.kube.charts.helm import HelmUnusableError
+
+        def pull() -> ChartAtHand | str:
+            assert self.helm
+            try:
+                path = fetch(self.helm.program, remote, cache, self.helm.environment)
+            except HelmUnusableError as error:
+                return f"{FETCH_FAILED}: {error}"
+            return ChartAtHand(path, Files(cache, [cache], reader))
+
+        reader, version = self._plan.root.files.reader, argument("version")
+        if holds_sensitive(argument("chart"), argument("repository"), version):
+            return "its address is sensitive"
+        pinned = version.text.strip() if isinstance(version, String) else None
+        remote = RemoteChart(location.name, location.repository, pinned)
+        return remote.obstacle or reader.decoded(("fetched chart", remote), pull)
 
     def metadata(self, argument: Arguments) -> Mapping[str, Any]:
         """Its Chart.yaml. Empty where we do not have that."""

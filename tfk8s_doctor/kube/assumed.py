@@ -34,7 +34,7 @@ from tfk8s_doctor.kube.stakes import Stakes
 from tfk8s_doctor.model.errors import InputError
 
 # Kubernetes supports three releases, and the clouds keep one more.
-_SUPPORTED_RELEASES = 4
+SUPPORTED_RELEASES = 4
 # As `kubectl version` and the clouds print it: 1.33, v1.33.4, 1.33.4-gke.100, 1.33+
 _VERSION = re.compile(r"v?1\.(\d{1,3})(?:\.\d{1,4})?(?:[-+][\w.+-]*)?", re.ASCII)
 _KIND_LIKENESS = 0.85
@@ -49,7 +49,8 @@ class AssumedCluster:
         # The one release whose kinds and fields count, if we have its data.
         self._exact = self._stated if (self._stated or 0) <= NEWEST_RELEASE else None
         self._newest = self._exact or NEWEST_RELEASE
-        self._oldest = self._newest if self._stated else NEWEST_RELEASE - _SUPPORTED_RELEASES + 1
+        self._oldest = self._newest if self._stated else NEWEST_RELEASE - SUPPORTED_RELEASES + 1
+        self.version = f"1.{self._stated}" if self._stated else None
         self._answers: dict[GroupVersionKind, ServedKind | Absent | CannotTell] = {}
 
     @property

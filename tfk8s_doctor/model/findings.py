@@ -88,4 +88,5 @@ class Unchecked:
     # The custom kind that nothing in this root installs, as group and kind.
     wanted_kind: tuple[str, str] | None = None
     lacks_schema: bool = False  # all was checked but its fields
+    is_chart: bool = False  # the release itself was checked, and not all that its chart renders
     root: str = ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tfk8s_doctor.config.module import dotted_name, instance_key, is_proxy, literal_text
+from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block, Expression, ObjectOf
 
@@ -73,6 +74,12 @@ def _passed_references(module: ModuleNode) -> dict[str, Expression]:
     passed = module.call.body.expression("providers") if module.call else None
     items = passed.items if isinstance(passed, ObjectOf) else ()
     return {name: outer for inner, outer in items if (name := dotted_name(inner))}
+
+
+def selection_of(root: Root, source: str) -> str:
+    """The constraint that selects a provider's version: the lock file's, or else the modules'."""
+    lock = root.locks.get(source)
+    return (lock and lock.version) or constraint_on(root.tree, source)
 
 
 def constraint_on(tree: ModuleNode, source: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfk8s_doctor.config.state import State
@@ -34,6 +35,7 @@ class World:
     outputs: Callable[[Instance], Value | None] | None = None
     replaced: frozenset[Address] = frozenset()  # those that `-replace` options name
     destroying: bool = False  # the run is `terraform destroy`
+    fetched_charts: Path | None = None  # where `--fetch-charts` keeps them
 
     @property
     def catalog(self) -> Catalog:

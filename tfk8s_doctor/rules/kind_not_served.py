@@ -1,6 +1,7 @@
 """The cluster does not serve an object's kind, and nothing here changes that."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tfk8s_doctor.inventory.cluster_versions import clusters_older_than
 from tfk8s_doctor.inventory.inventory import Inventory
@@ -14,12 +15,13 @@ from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.rules.rule import GVK_ERROR, Rule
+from tfk8s_doctor.rules.shared.charts import NO_MAPPING, from_chart, is_sent, may_bring_its_kind
 
 ID = "kind-not-served"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    for obj in inventory.declared:
+    for obj in (*inventory.declared, *filter(is_sent, inventory.rendered)):
         status, gvk = inventory.kinds.status(obj), obj.gvk
         if (
             status is None
@@ -54,6 +56,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             first_apply_only=status.served is None
             and all(item.installation.place == "crds" for item in status.other_versions),
         )
+        if obj.is_rendered:
+            finding = from_chart(replace(finding, terraform_says=NO_MAPPING), obj)
         yield finding.doubted(*obj.resource.conditions, *doubts)
 
 
@@ -73,6 +77,8 @@ def _doubts(inventory: Inventory, obj: KubeObject, status: KindStatus) -> list[s
         )
         return [] if sure or status.served is False else ["the CRD may come from elsewhere"]
     world = inventory.plan.world
+    if obj.is_rendered and may_bring_its_kind(inventory, obj):
+        return None
     for hint in inventory.hints.of_crds(obj):
         if hint.instance.pending or world.has_applied(hint.instance.address):
             return None

@@ -9,6 +9,7 @@ from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Rule
+from tfk8s_doctor.rules.shared.charts import from_chart, in_other_namespaces
 from tfk8s_doctor.rules.shared.dry_run import dry_run_of
 from tfk8s_doctor.rules.shared.spans import namespace_span
 
@@ -16,7 +17,7 @@ ID = "namespace-missing"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    for obj in inventory.declared:
+    for obj in (*inventory.declared, *in_other_namespaces(inventory)):
         placement = inventory.namespaces.of(obj) if obj.resource.pending else None
         if placement is None or placement.creators or not isinstance(placement.answer, Absent):
             continue
@@ -38,6 +39,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             replacement=_creation(obj, placement.name),
             cause=name,
         )
+        finding = from_chart(finding, obj) if obj.is_rendered else finding
         doubts = [] if at_plan else _unseen_creators(inventory, obj)
         if inventory.kinds.namespaced(obj) is None:
             doubts.append("we cannot see whether this kind lives in a namespace")
@@ -45,7 +47,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
 
 
 def _creation(obj: KubeObject, name: object) -> str | None:
-    if obj.style.is_release:
+    if obj.style.is_release and not obj.is_rendered:
         return "create_namespace = true"
     if not isinstance(name, String):
         return None
@@ -61,6 +63,8 @@ def _unseen_creators(inventory: Inventory, obj: KubeObject) -> list[str]:
         if provider is cluster and not isinstance(name, String)
     ]
     others = (*unnamed, *inventory.hints.of_namespaces(obj))
+    if obj.is_rendered and inventory.releases.renderings.of_release(obj.resource).unseen:
+        others += (obj.resource,)
     world = inventory.plan.world
     return [
         f"{other.address} may create it"

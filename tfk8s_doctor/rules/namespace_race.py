@@ -8,6 +8,7 @@ from tfk8s_doctor.inventory.objects import KubeObject, shown
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import sentence
 from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.shared.charts import from_chart, in_other_namespaces
 from tfk8s_doctor.rules.shared.spans import namespace_span
 
 ID = "namespace-race"
@@ -15,7 +16,7 @@ ID = "namespace-race"
 
 def check(inventory: Inventory) -> Iterator[Finding]:
     graph = inventory.plan.graph
-    for obj in inventory.declared:
+    for obj in (*inventory.declared, *in_other_namespaces(inventory)):
         placement = inventory.namespaces.of(obj) if obj.resource.is_new else None
         if placement is None or not placement.is_new:
             continue
@@ -44,6 +45,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             cause=maker.resource.node,
             first_apply_only=True,
         )
+        finding = from_chart(finding, obj) if obj.is_rendered else finding
         if not graph.needs(maker.resource.node, node):
             yield finding
             continue

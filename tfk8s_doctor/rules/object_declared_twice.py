@@ -10,6 +10,7 @@ from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.shared import chart_clashes
 from tfk8s_doctor.rules.shared.spans import name_span
 
 ID = "object-declared-twice"
@@ -26,6 +27,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         if len(group) > 1:
             yield from _among(plan.graph, group)
     yield from _after_helm(inventory)
+    yield from chart_clashes.declared_twice(ID, inventory)
     yield from _across_roots(inventory)
 
 

@@ -9,12 +9,14 @@ from tfk8s_doctor.kube.cluster import CannotTell, ExistingObject, TakenAsPresent
 from tfk8s_doctor.model.findings import Adoption, Finding, Label
 from tfk8s_doctor.model.words import sentence
 from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.shared import chart_clashes
 from tfk8s_doctor.rules.shared.spans import name_span
 
 ID = "object-exists"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
+    yield from chart_clashes.existing(ID, inventory)
     for obj in inventory.declared:
         resource = obj.resource
         ref = inventory.ref(obj) if resource.is_new or inventory.makes_another(obj) else None

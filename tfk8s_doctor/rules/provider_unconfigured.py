@@ -1,13 +1,18 @@
-"""Nothing in the files tells the Kubernetes provider which cluster to use."""
+"""Nothing in the files tells a provider which cluster to use."""
 
 from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.providers import KUBECONFIG_SETTINGS, Provider
+from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.provider_unknown_at_plan import LOCALHOST_REFUSED, NO_CLIENT
 from tfk8s_doctor.rules.rule import Rule
 
 ID = "provider-unconfigured"
+_UNREACHABLE = "Kubernetes cluster unreachable: no configuration has been provided"
+_NO_CONTEXT = "cannot load Kubernetes client config: context does not exist"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
@@ -17,7 +22,12 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     users = {obj.provider: obj for obj in [*inventory.declared[::-1], *inventory.manifests[::-1]]}
     for provider, obj in users.items():
         config = provider.config
-        if not provider.unconfigured or provider.is_alpha:
+        if provider.is_alpha or provider.family == "kubectl" or not _needs_settings(provider):
+            continue
+        if _has_context_alone(provider):
+            yield _for_context(obj)
+            continue
+        if not provider.names_no_cluster:
             continue
         local_name = config.name.partition(".")[0]
         blocks = config.owner.module.providers
@@ -31,6 +41,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             related.insert(0, Label(config.block.header, "names no cluster"))
         advice = "Set config_path or host in the provider block, or set KUBE_CONFIG_PATH."
         at_plan = obj.style.plans_with_cluster
+        says = NO_CLIENT if at_plan else LOCALHOST_REFUSED
         yield Finding(
             rule=ID,
             severity="warning",
@@ -43,7 +54,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             ),
             primary=Label(obj.resource.block.header, f"uses the provider {provider.label}"),
             related=tuple(related[:3]),
-            terraform_says=NO_CLIENT if at_plan else LOCALHOST_REFUSED,
+            terraform_says=_UNREACHABLE if obj.style.is_release else says,
             advice=(
                 f"Choose a configured one with `provider = {next(iter(aliased))}`."
                 if aliased
@@ -53,9 +64,45 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         )
 
 
+def _needs_settings(provider: Provider) -> bool:
+    """Before 2.0, Helm's provider read ~/.kube/config by default."""
+    return provider.family != "helm" or provider.at_least((2, 0, 0))
+
+
+def _has_context_alone(provider: Provider) -> bool:
+    """Beside a host, Helm's provider ignores the context, and Kubernetes's fails on it."""
+    settings = provider.connection
+    if settings.keys() & KUBECONFIG_SETTINGS or provider.supplied_by_environment:
+        return False
+    context = settings.get("config_context")
+    is_named = isinstance(context, String) and bool(context.text)
+    fails = provider.names_no_cluster or provider.family == "kubernetes"
+    return is_named and fails and provider.at_least((2, 0, 0))
+
+
+def _for_context(obj: KubeObject) -> Finding:
+    provider, at_plan = obj.provider, not obj.style.is_release
+    written = provider.written("config_context")
+    return Finding(
+        rule=ID,
+        severity="warning",
+        phase="plan" if at_plan else "apply",
+        address=obj.address,
+        message=f"The provider {provider.label} is given a context, and no kubeconfig to find it"
+        " in. It reads neither KUBECONFIG nor ~/.kube/config by default, so it fails unless"
+        " KUBE_CONFIG_PATH is set.",
+        primary=Label(obj.resource.block.header, f"uses the provider {provider.label}"),
+        related=(Label(written.span, "is looked for in no file"),) if written else (),
+        terraform_says=_NO_CONTEXT if at_plan else _UNREACHABLE,
+        advice="Add this beside config_context:",
+        replacement='config_path = "~/.kube/config"',
+        cause=provider.label,
+    )
+
+
 RULE = Rule(
     id=ID,
-    summary="Nothing tells the Kubernetes provider which cluster to use",
+    summary="Nothing tells the Kubernetes or Helm provider which cluster to use",
     check=check,
     needs_all_files=True,
 )

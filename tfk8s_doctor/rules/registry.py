@@ -11,6 +11,9 @@ from tfk8s_doctor.rules.rule import Rule
 
 # Reports follow this order within a severity, so causes come before their effects.
 _MODULES = (
+    "provider_source_missing",
+    "provider_syntax_mismatch",
+    "provider_setting_invalid",
     "provider_unknown_at_plan",
     "provider_unconfigured",
     "crd_created_in_same_plan",
@@ -43,6 +46,17 @@ _MODULES = (
     "schema_mismatch",
     "value_rewritten",
     "output_missing",
+    "helm_chart_missing",
+    "helm_release_name_invalid",
+    "helm_values_invalid",
+    "helm_set_syntax",
+    "helm_render_fails",
+    "helm_kube_version",
+    "helm_crd_in_templates",
+    "object_not_awaited",
+    "object_missing",
+    "default_secret_name_empty",
+    "load_balancer_not_awaited",
     "invalid_configuration",
     "undeclared_reference",
     "unused_ignore",

@@ -29,7 +29,7 @@ class Cache:
     def load(self, kind: str, content: bytes) -> Any | None:
         """What `store` was given for this kind of work on this content, if it is still there."""
         with suppress(OSError, ValueError, RuntimeError):
-            if not _is_private(path := _path(kind, content)):
+            if not is_private(path := _path(kind, content)):
                 return None
             checksum, _, data = path.read_bytes().partition(b"\n")
             if checksum == _checksum(path, data):
@@ -54,10 +54,10 @@ class Cache:
 
 def _path(kind: str, content: bytes) -> Path:
     key = hashlib.sha256(f"{__version__}\0{kind}\0".encode() + content).hexdigest()
-    return _folder() / f"{key}.entry"
+    return cache_folder() / f"{key}.entry"
 
 
-def _folder() -> Path:
+def cache_folder() -> Path:
     if chosen := os.environ.get("TFK8S_DOCTOR_CACHE_DIR"):
         return Path(chosen)
     base = Path(os.environ.get("XDG_CACHE_HOME", ""))
@@ -68,7 +68,7 @@ def _checksum(path: Path, data: bytes) -> bytes:
     return hashlib.sha256(path.name.encode() + data).hexdigest().encode()
 
 
-def _is_private(path: Path) -> bool:
+def is_private(path: Path) -> bool:
     """In a shared folder, an entry that someone else could have written is not trusted."""
     status = path.lstat()
     if not stat.S_ISREG(status.st_mode):

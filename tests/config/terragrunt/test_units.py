@@ -335,7 +335,10 @@ SWITCHED = 'variable "on" {}\n' + "".join(
         ("live/root.hcl", generate(PROVIDER) + "inputs = { on = true }"),
         ("common/flags.yaml", "enabled: true"),
         ("modules/app/main.tf", SWITCHED.replace("var.on", "true")),
-        ("live/prod/more.tf", (OPERATOR + ISSUER).replace('" "', '" "more_')),
+        (
+            "live/prod/more.tf",
+            (OPERATOR.partition("provider")[0] + ISSUER).replace('" "', '" "more_'),
+        ),
     ],
 )
 def test_since_and_the_hook_see_each_way_to_change_a_unit(tmp_path, name, text):

@@ -14,6 +14,7 @@ _STOPPED = re.compile(r"execution error at \((?P<file>[^\n]+?):(?P<line>\d+)(?::
 _BROKEN = re.compile(r"(?:parse error at \(|template: )?(?P<file>[^\s:]+/[^\n:]+):(?P<line>\d+)\b")
 _NOT_YAML = re.compile(r"YAML parse error on (?P<file>[^\n:]+):")
 _SCHEMA_HEADING = "values don't meet the specifications of the schema"
+_OPENING = re.compile(r"^(?:.*?(?:\d\)|chart\(s\)|>|while decoding JSON: json|to JSON: yaml)): ")
 # Helm's words since 3.18.5, and before.
 _COMPLAINT = re.compile(r"( *)- (?:at '([^\n]*?)'|([^\s:]+)): (.*)")
 _KEYS = re.compile(r"(?:missing|additional) propert(?:y|ies) ('.*')|^(\S+) is required")
@@ -26,6 +27,11 @@ class Refusal(NamedTuple):
     file: str = ""  # the template, as Helm names it
     line: int = 1
     span: Span | None = None  # that place in the checked tree
+
+    @property
+    def reason(self) -> str:
+        """The words without their opening, which says where."""
+        return _OPENING.sub("", self.words, count=1)
 
 
 def read_refusal(error: str) -> Refusal:

@@ -108,7 +108,7 @@ def render(program: Helm, files: Files, request: Request) -> Rendering:
         except helm.HelmUnusableError as error:
             return Rendering(unseen=str(error))
         except (UnreadableError, RecursionError):
-            return Rendering(unseen="a part of its chart cannot be read")
+            return Rendering(unseen="a part of it cannot be read")
 
     secrets = tuple(path for path, value in walk(request.values) if value.sensitive)
     return files.reader.decoded(("rendering", files, request, secrets), work)

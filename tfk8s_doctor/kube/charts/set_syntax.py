@@ -33,6 +33,10 @@ class _MalformedError(Exception):
     pass
 
 
+class _EndedError(Exception):
+    """The text ends where a key could start, which Helm lets pass: `a=Hello, world.`"""
+
+
 def parse_assignments(
     pieces: Sequence[str | Opaque], *, typed: bool
 ) -> list[tuple[ValuePath, Value]] | None:
@@ -47,6 +51,8 @@ def parse_assignments(
             if not whole:
                 return [*assignments, (path, HIDDEN)]
             assignments.append((path, _value(rest, typed)))
+    except _EndedError:
+        return assignments or None
     except _MalformedError:
         return None
     return assignments
@@ -86,6 +92,8 @@ def _name(rest: _Input) -> tuple[ValuePath, bool]:
             trailing, stop = _until(rest, "=[.")
             if trailing != String(""):
                 raise _MalformedError
+        if not stop and (in_brackets or not step.text):
+            raise _EndedError
         path.append(int(step.text) if in_brackets else step.text)
         if stop in ("", ",") or len(path) > DEEPEST_NAME:
             raise _MalformedError

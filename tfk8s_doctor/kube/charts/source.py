@@ -84,6 +84,16 @@ class ChartSource:
                 groups.setdefault(entry, {})[inner] = file
         return [self._subchart(files) for files in groups.values()]
 
+    @property
+    def missing_subcharts(self) -> tuple[str, ...]:
+        """The dependencies that Helm surely does not find, whether or not they are enabled."""
+        listed = self.metadata.get("dependencies")
+        if not isinstance(listed, list) or None in self.subcharts:
+            return ()
+        held = {subchart.name for subchart in self.subcharts if subchart}
+        names = (one.get("name") for one in listed if isinstance(one, dict))
+        return tuple(dict.fromkeys(n for n in names if isinstance(n, str) and n not in held))
+
     def under(self, folder: str) -> dict[str, ChartFile]:
         return {path: file for path, file in self.files.items() if path.startswith(f"{folder}/")}
 

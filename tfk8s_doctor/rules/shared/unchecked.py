@@ -7,6 +7,7 @@ from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.kube.cluster import CannotTell
 from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.rules.shared.unseen import because, skipped_for, switched_off
+from tfk8s_doctor.rules.shared.unseen_charts import unchecked_charts
 
 
 def unchecked(inventory: Inventory) -> Iterator[Unchecked]:
@@ -16,6 +17,10 @@ def unchecked(inventory: Inventory) -> Iterator[Unchecked]:
     for found in inventory.declared:
         if item := _of_object(inventory, found):
             yield item
+    yield from unchecked_charts(inventory)
+    for target in inventory.targets:
+        if isinstance(answer := target.answer, CannotTell) and answer.asked:
+            yield Unchecked(str(target.instance.address), answer.reason, unanswered=True)
     yield from switched_off(inventory)
 
 

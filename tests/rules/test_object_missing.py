@@ -1,0 +1,26 @@
+import pytest
+
+from tests.builders import Cluster, release, verdicts
+from tests.targets import lookup, patch
+
+RULE, DATA = "object-missing", "data.kubernetes_config_map_v1.a"
+OUTPUT = f'output "o" {{\n value = {DATA}.data["k"]\n}}\n'
+WAIT = "depends_on = [helm_release.app]"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (lookup() + OUTPUT, [("error", RULE, DATA)]),
+        (lookup(), []),
+        (lookup() + OUTPUT + release(), [("error", RULE, DATA)]),
+        (lookup(WAIT) + OUTPUT + release(), []),
+        (patch(), [("error", RULE, "kubernetes_labels.a")]),
+        (patch() + release(), [("warning", RULE, "kubernetes_labels.a")]),
+        (patch(WAIT) + release(), []),
+    ],
+)
+def test_an_absent_object(text, expected, tmp_path):
+    assert verdicts(tmp_path, text, cluster=Cluster()) == expected
+    assert verdicts(tmp_path, text, cluster=Cluster({"ConfigMap/a"})) == []
+    assert verdicts(tmp_path, text) == []

@@ -1,0 +1,84 @@
+"""The objects that data sources read, and that patching resources change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfk8s_doctor.inventory.object_config import ObjectConfig
+from tfk8s_doctor.inventory.objects import shown
+from tfk8s_doctor.inventory.providers import Provider, Providers
+from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject, Questions, ServedKind
+from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.typed import typed_kind
+from tfk8s_doctor.lang.values import String
+from tfk8s_doctor.plan.instance import Instance
+from tfk8s_doctor.plan.plan import Plan
+
+# The kind that each patches. None where its block names that.
+_PATCHES = {
+    "kubernetes_annotations": None,
+    "kubernetes_labels": None,
+    "kubernetes_env": None,
+    "kubernetes_config_map_v1_data": GroupVersionKind("", "v1", "ConfigMap"),
+    "kubernetes_secret_v1_data": GroupVersionKind("", "v1", "Secret"),
+    "kubernetes_node_taint": GroupVersionKind("", "v1", "Node"),
+}
+
+
+class Target(NamedTuple):
+    instance: Instance
+    provider: Provider
+    config: ObjectConfig
+
+    @property
+    def is_patched(self) -> bool:
+        return self.instance.block.type == "resource"
+
+    @property
+    def title(self) -> str:
+        return f"the {self.config.gvk and self.config.gvk.kind} {shown(self.config.name)}"
+
+    @property
+    def namespaced(self) -> bool | None:
+        kind = self.config.gvk and self.provider.view.kind(self.config.gvk)
+        return kind.namespaced if isinstance(kind, ServedKind) else None
+
+    @property
+    def ref(self) -> ObjectRef | None:
+        """None too for a patch that has been applied."""
+        is_needed = self.instance.is_new or not self.is_patched
+        return self.config.ref(self.namespaced) if is_needed else None
+
+    @property
+    def answer(self) -> ExistingObject | Absent | CannotTell | None:
+        return self.ref and self.provider.view.object(self.ref)
+
+
+def targets_of(plan: Plan, providers: Providers, lookups: list[Instance]) -> Iterator[Target]:
+    for instance in (*lookups, *plan.instances(_PATCHES.__contains__)):
+        provider, gvk = providers.of(instance), _kind_of(instance)
+        if provider and gvk:
+            name, namespace = (instance.argument("metadata", key) for key in ("name", "namespace"))
+            yield Target(instance, provider, ObjectConfig(gvk, name, namespace))
+
+
+def _kind_of(instance: Instance) -> GroupVersionKind | None:
+    if typed := typed_kind(instance.type):
+        return typed.gvk
+    if instance.type not in (*_PATCHES, "kubernetes_resource"):
+        return None
+    version, kind = instance.argument("api_version"), instance.argument("kind")
+    if isinstance(version, String) and isinstance(kind, String):
+        return GroupVersionKind.of(version.text, kind.text)
+    return _PATCHES.get(instance.type)
+
+
+def ask_about(targets: list[Target]) -> None:
+    by_provider: dict[Provider, list[Target]] = {}
+    for target in targets:
+        by_provider.setdefault(target.provider, []).append(target)
+    for provider, own in by_provider.items():
+        # A reference depends on the scope of its kind, so kinds go first.
+        provider.view.prefetch(Questions(kinds={t.config.gvk for t in own if t.config.gvk}))
+        provider.view.prefetch(Questions(objects={t.ref for t in own if t.ref}))

@@ -1,0 +1,129 @@
+"""The provider does not find the chart that a release means."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.release_files import ReleaseFiles
+from tfk8s_doctor.lang.values import String
+from tfk8s_doctor.model.address import quote
+from tfk8s_doctor.model.edits import Edit
+from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.model.words import listed
+from tfk8s_doctor.plan.instance import switch
+from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.shared.charts import is_editable, is_provider_3, releases
+
+ID = "helm-chart-missing"
+_RENAME = (
+    "Rename the folder. Helm looks for a chart's name in the root before it asks a repository."
+)
+
+
+class _Fault(NamedTuple):
+    message: str
+    terraform_says: str
+    advice: str
+    argument: str = "chart"
+    always_at_plan: bool = False  # provider 2 finds the others only when it applies
+    may_be_supplied: bool = False  # by a step that runs before Terraform
+    edits: tuple[Edit, ...] = ()
+
+
+def check(inventory: Inventory) -> Iterator[Finding]:
+    for obj in releases(inventory):
+        resource, files = obj.resource, inventory.releases.files_of(obj.resource)
+        if fault := _fault(obj, files):
+            at_plan = fault.always_at_plan or is_provider_3(obj.provider)
+            at_plan = at_plan and not files.is_library
+            finding = Finding(
+                rule=ID,
+                severity="error" if fault.terraform_says else "warning",
+                phase="plan" if at_plan else "apply",
+                address=obj.address,
+                message=fault.message,
+                primary=Label(resource.span_of(fault.argument), "names the chart"),
+                terraform_says=fault.terraform_says,
+                advice=fault.advice,
+                edits=fault.edits,
+                cause=f"{resource.node} {fault.message}",
+            )
+            doubts = _doubts(inventory, obj, files) if fault.may_be_supplied else []
+            if at_plan or resource.pending:
+                yield finding.doubted(*resource.conditions, *doubts)
+
+
+def _fault(obj: KubeObject, files: ReleaseFiles) -> _Fault | None:
+    if (location := files.location) is None or obj.resource.argument("chart").sensitive:
+        return None
+    name, hides = quote(location.name), location.repository and not location.must_be_local
+    if files.chart == "absent":
+        return _Fault(
+            f"There is no chart at {name}.",
+            f"Error locating chart: Unable to locate chart {location.name}",
+            "Correct the path. It is relative to the root module, unless it starts with"
+            " path.module.",
+            may_be_supplied=True,
+        )
+    if files.chart == "no-chart":
+        says = "Error loading chart: Chart.yaml file is missing"
+        if hides:
+            return _Fault(f"The folder {name} hides the repository's chart.", says, _RENAME)
+        advice = "Name the folder that holds Chart.yaml."
+        return _Fault(f"The folder {name} has no Chart.yaml.", says, advice, may_be_supplied=True)
+    if files.is_library:
+        says, advice = "library charts are not installable", "Install a chart that depends on it."
+        return _Fault(f"{name} is a library chart.", says, advice)
+    if files.missing_subcharts and switch(obj.resource.argument("dependency_update")) is False:
+        return _Fault(
+            f"The chart needs {listed(files.missing_subcharts)}, which its charts folder lacks.",
+            "Found in Chart.yaml, but missing in charts/ directory",
+            "Run `helm dependency build` on the chart, or set dependency_update = true.",
+            always_at_plan=True,
+            may_be_supplied=True,
+        )
+    if fault := _other_version(obj, files, _RENAME if hides else ""):
+        return fault
+    if files.chart == "there" and hides and "/" not in location.name:
+        message = f"Helm installs the chart in the folder {name}, and not the repository's."
+        return _Fault(message, "", f"If that is meant, delete `repository`. If not: {_RENAME}")
+    return None
+
+
+def _other_version(obj: KubeObject, files: ReleaseFiles, advice: str) -> _Fault | None:
+    wanted = obj.resource.argument("version")
+    if not isinstance(wanted, String) or not wanted.text or files.version is None:
+        return None
+    is_same = wanted.text.removeprefix("v") == files.version.removeprefix("v")
+    if is_same or not is_provider_3(obj.provider, surely=True):
+        return None
+    span = obj.resource.span_of("version")
+    is_alone = not advice and is_editable(span) and obj.resource.scope.caller is None
+    return _Fault(
+        f"The local chart's version is {quote(files.version)}, and not {quote(wanted.text)}.",
+        "Planned version is different from configured version",
+        advice or "Delete `version`: a local chart has only the one in its Chart.yaml.",
+        "version",
+        edits=(Edit(span, ()),) if is_alone and obj.resource.address.steps[-1].key is None else (),
+    )
+
+
+def _doubts(inventory: Inventory, obj: KubeObject, files: ReleaseFiles) -> list[str]:
+    root, previous = inventory.plan.root, inventory.previous
+    if files.may_be_submodule:
+        return ["it may be in a git submodule that is not checked out"]
+    if not root.is_root and not files.missing_subcharts:
+        return ["the path may be relative to the root that calls this module"]
+    is_in_use = inventory.plan.world.state_unseen or not root.is_root
+    if previous and (earlier := previous.plan.counterpart(obj.resource)):
+        old = previous.releases.files_of(earlier)
+        is_in_use = (old.chart, old.missing_subcharts) == (files.chart, files.missing_subcharts)
+    return ["the files may be supplied only where Terraform runs"] if is_in_use else []
+
+
+RULE = Rule(
+    id=ID,
+    summary="A release's chart or subchart is not there, or a folder hides it",
+    check=check,
+)

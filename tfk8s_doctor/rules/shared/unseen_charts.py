@@ -1,0 +1,31 @@
+"""The charts whose objects were not all checked, and why."""
+
+from collections.abc import Iterator
+
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.renderings import FETCH_FAILED
+from tfk8s_doctor.kube.cluster import CannotTell
+from tfk8s_doctor.model.findings import Unchecked
+from tfk8s_doctor.rules.shared.charts import is_sent, releases
+
+
+def unchecked_charts(inventory: Inventory) -> Iterator[Unchecked]:
+    for obj in releases(inventory):
+        if why := inventory.releases.renderings.of_release(obj.resource).unseen:
+            reason, failed = f"the objects of its chart, as {why}", why.startswith(FETCH_FAILED)
+            yield Unchecked(str(obj.address), reason, unanswered=failed, is_chart=True)
+    sent = filter(is_sent, inventory.rendered)
+    yield from dict.fromkeys(filter(None, (_of_object(inventory, obj) for obj in sent)))
+
+
+def _of_object(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
+    status, ref = inventory.kinds.status(obj), inventory.ref(obj)
+    for answer in (status and status.answer, ref and obj.provider.view.object(ref)):
+        if isinstance(answer, CannotTell) and answer.asked:
+            reason = f"an object of its chart: {answer.reason}"
+            return Unchecked(str(obj.address), reason, unanswered=True, is_chart=True)
+    if status and status.custom and status.served is None and not status.installers:
+        reason = f"nothing in this root is known to install the CRD of {obj.gvk}, which it renders"
+        return Unchecked(str(obj.address), reason, is_chart=True)
+    return None
