@@ -17,6 +17,7 @@ from tfk8s_doctor.remedy.abilities import Abilities, abilities_of, program_versi
 from tfk8s_doctor.remedy.adoption import blocks_file
 from tfk8s_doctor.remedy.adoption.blocks import Block, StateCommand, steps_for
 from tfk8s_doctor.remedy.invocation import Invocation
+from tfk8s_doctor.remedy.stages.blockers import without_futile_targets
 from tfk8s_doctor.remedy.stages.planner import Sequence, Stage, Staging
 
 FIRST_APPLY_ONLY = (
@@ -82,6 +83,7 @@ def fix_of(run: Run, check: RootCheck, leaving: Collection[Address]) -> Fix:
         *_gaps(check.unchecked),
         *run.left_out(check),
     )
+    edits = without_futile_targets(check.plan.graph, _edits(staging))
     redactor = Redactor(staging.secrets, root.reader)
     return Fix(
         directory=str(root.directory),
@@ -90,7 +92,7 @@ def fix_of(run: Run, check: RootCheck, leaving: Collection[Address]) -> Fix:
         blocks=blocks,
         file=blocks_file.free_name(root.directory),
         commands=tuple(step for step in steps if isinstance(step, StateCommand)),
-        edits=redactor.diagnostics(check.policy.as_reported(_edits(staging)), check.name),
+        edits=redactor.diagnostics(check.policy.as_reported(edits), check.name),
         cautions=tuple(map(redactor.prose, cautions)),
         state=check.state,
         looked=options.live or options.snapshot is not None,

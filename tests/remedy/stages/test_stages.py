@@ -200,6 +200,11 @@ resource "aws_route" "out" { route_table_id = aws_route_table.out.id }
 resource "aws_iam_role" "app" {}
 resource "aws_iam_role_policy_attachment" "app" { role = aws_iam_role.app.name }
 resource "aws_cloudwatch_metric_alarm" "cpu" { cluster = aws_eks_cluster.main.id }
+resource "aws_security_group" "db" { vpc_id = aws_vpc.main.id }
+resource "aws_security_group_rule" "db" {
+  security_group_id        = aws_security_group.db.id
+  source_security_group_id = aws_eks_cluster.main.security_group_id
+}
 resource "auth0_client" "login" {}
 """
 
@@ -248,3 +253,11 @@ def test_advice_to_delete_a_block_gets_no_import(tmp_path):
     document = fix(tmp_path, namespace("system", '"kube-system"'))
     assert (document["status"], document["blocks"]) == (1, [])
     assert document["edits"][0]["advice"].startswith("Delete the block")
+
+
+def test_a_module_is_not_named_whole_for_one_rule_in_it(tmp_path):
+    call = 'module "lb" {\nsource = "./lb"\ngroup = aws_eks_cluster.main.security_group_id\n}\n'
+    rule = 'resource "aws_security_group_rule" "in" { security_group_id = var.group }\n'
+    inner = f'variable "group" {{}}\n{rule}resource "aws_lb" "a" {{}}\nresource "aws_lb" "b" {{}}'
+    first = targets(fix(tmp_path, WIDGET + call, provider=EKS, files={"lb/main.tf": inner}))[0]
+    assert first[-1] == "module.lb.aws_security_group_rule.in"

@@ -20,7 +20,7 @@ from tfk8s_doctor.plan.provider_configs import passed_providers, provider_config
 from tfk8s_doctor.remedy.split.refusal import CannotSplit
 from tfk8s_doctor.remedy.split.uses import Uses
 from tfk8s_doctor.remedy.split.waits import FirstApply, Wait
-from tfk8s_doctor.remedy.stages.targets import without_kubernetes
+from tfk8s_doctor.remedy.stages.beside_cluster import without_kubernetes
 
 Link = tuple[str, str]  # the first is in no earlier layer than the second
 

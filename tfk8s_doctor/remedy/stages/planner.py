@@ -16,12 +16,13 @@ from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.plan.targeting import Targeting
 from tfk8s_doctor.remedy.adoption.takeovers import Takeover, takeovers
+from tfk8s_doctor.remedy.stages.beside_cluster import beside_cluster, creates_cluster
 from tfk8s_doctor.remedy.stages.blockers import Blockers, Obstacles
 from tfk8s_doctor.remedy.stages.doubts import from_nowhere, left_open
 from tfk8s_doctor.remedy.stages.exclusions import exclusions
 from tfk8s_doctor.remedy.stages.loops import Loop, circles, explain, loop_through_move
 from tfk8s_doctor.remedy.stages.reasons import reasons_for
-from tfk8s_doctor.remedy.stages.targets import beside_cluster, creates_cluster, shortened
+from tfk8s_doctor.remedy.stages.targets import mostly_others, shortened
 from tfk8s_doctor.remedy.stages.unreported import doubtful, unknown_counts
 
 Check: TypeAlias = Callable[[Inventory], list[Finding]]
@@ -218,13 +219,19 @@ class _Planner:
         least = Targeting(graph, [*ready, *ends])
         unsure = [address for address in doubtful(inventory) if not least.touches(address)]
         doubts = Obstacles(graph, ((address, True) for address in unsure))
-        choose = partial(shortened, can_go=lambda a: blockers.allow(a) and doubts.allow(a))
+        too_wide: set[str] = set()
+
+        def can_go(address: Address) -> bool:
+            return (
+                address.node not in too_wide and blockers.allow(address) and doubts.allow(address)
+            )
+
+        choose = partial(shortened, can_go=can_go)
         targeting = Targeting(graph, choose(plan, ready, ends))
         has_cluster = has_cluster or creates_cluster(inventory, targeting)
-        beside = filter(
-            blockers.allow, beside_cluster(plan, targeting.nodes) if has_cluster else ()
-        )
+        beside = filter(blockers.allow, beside_cluster(inventory) if has_cluster else ())
         if extra := [address for address in beside if not _takes_in(targeting, address)]:
+            too_wide |= mostly_others(graph, [*ready, *ends], extra)
             targeting = Targeting(graph, choose(plan, [*ready, *extra], ends))
         if not all(_takes_in(targeting, address) for address in ready):
             targeting = least  # blocks that need each other, which Terraform will refuse

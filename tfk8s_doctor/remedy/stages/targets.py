@@ -2,62 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 
-from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.kubernetes_nodes import uses_kubernetes
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.targeting import Targeting
 
 
-def creates_cluster(inventory: Inventory, targeting: Targeting) -> bool:
-    """Whether it applies something that a provider's connection is waiting for."""
-    plan = inventory.plan
-    waiting = (p for p in inventory.providers.in_use if p.unknown_settings or p.awaited_kubeconfig)
-    for provider in waiting:
-        awaited = provider.awaited_kubeconfig
-        sources = [writer.node for writer in awaited.writers] if awaited else []
-        if provider.config.node in plan.graph.nodes:
-            sources += plan.graph.nearest_resources(provider.config.node)
-        if targeting.nodes.intersection(sources):
-            return True
-    return False
-
-
-def without_kubernetes(plan: Plan) -> list[str]:
-    """The resources, and the unread modules, that need no Kubernetes provider."""
-    graph = plan.graph
-    users = [name for name, node in graph.nodes.items() if uses_kubernetes(plan, name, node)]
-    later = graph.dependents(users)
-    return [name for name, node in graph.nodes.items() if node.applies and name not in later]
-
-
-def beside_cluster(plan: Plan, stage: Iterable[str]) -> list[Address]:
-    """What the cluster in a stage needs to run pods, although its provider does not wait for it."""
-    from tfk8s_doctor.kube.catalog.foundations import role_of
-
-    graph, pending = plan.graph, list(stage)
-    attached: dict[str, list[str]] = {}  # wiring, by what it refers to
-    for name in without_kubernetes(plan):
-        node = graph.nodes[name]
-        if node.kind == "module":
-            role = role_of(node.owner.source or "", "modules")
-        else:
-            role = role_of(node.name.partition(".")[0], "resources")
-        role = "part" if role_of(node.name.rpartition(".")[2], "modules") == "part" else role
-        if role == "part":
-            pending.append(name)
-        for other in graph.nearest_resources(name) if role == "wiring" else ():
-            attached.setdefault(other, []).append(name)
-    needed: set[str] = set()
-    while pending:
-        if (name := pending.pop()) not in needed:
-            needed.add(name)
-            pending += [*graph.edges(name), *attached.get(name, ())]
-    added = (name for name in sorted(needed.difference(stage)) if graph.nodes[name].applies)
-    return [i.target for name in added for i in plan.instances_of(name) if i.is_new or i.pending]
+def mostly_others(graph: Graph, wanted: list[Address], extra: list[Address]) -> set[str]:
+    """The modules to name piece by piece, since only a little of each goes with the cluster."""
+    taken = Targeting(graph, [*wanted, *extra]).nodes
+    counts: Counter[str] = Counter()
+    for name, node in graph.nodes.items():
+        for module in node.owner.ancestors() if node.applies else ():
+            counts[module.name] += 1 if name in taken else -1
+    holding = {wider.node for address in wanted for wider in _widenings(address)}
+    return {name for name, balance in counts.items() if balance < 0} - holding
 
 
 def shortened(

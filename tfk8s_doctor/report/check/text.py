@@ -39,7 +39,7 @@ def render(result: Result, width: int = 80, *, verbose: bool = False) -> Page:
         if not (verbose or several):
             _add_brief_entries(page, root.findings)
         _add_unchecked(page, listed_here, verbose)
-        if in_full or not (several and root.findings):
+        if verbose or not several or any(one.severity == "error" for one in root.findings):
             add_way_out(page, root)
     if several and not verbose:
         _add_brief_entries(page, result.findings)
