@@ -143,3 +143,51 @@ def test_an_applied_root_is_handed_over_unchanged(cluster, engine, backend):
         assert workspace.terraform("state", "pull", cwd="root").stdout == state
         again = workspace.run("sh", "layers/hand-over.sh", check=False)
         assert again.returncode == 1 and "already has resources" in again.stderr
+
+
+BY_ENVIRONMENT = {
+    "shared/crd.yaml": CRD_YAML,
+    "root/terraform.tfvars": 'crd = "../shared/crd.yaml"\n',
+    "root/envs/dev.tfvars": 'team = "dev"\n',
+    "root/envs/prod.tfvars": 'team = "prod"\n',
+    "root/widget.tftpl": WIDGET,
+    "root/main.tf": """
+terraform {
+  backend "kubernetes" { config_path = "~/.kube/config" }
+}
+provider "kubernetes" { config_path = "~/.kube/config" }
+variable "crd" {}
+variable "team" {}
+
+resource "kubernetes_manifest" "crd" { manifest = yamldecode(file(var.crd)) }
+resource "kubernetes_namespace_v1" "team" {
+  metadata { name = var.team }
+}
+resource "kubernetes_config_map_v1" "team" {
+  metadata {
+    name      = "team"
+    namespace = var.team
+  }
+}
+resource "kubernetes_manifest" "widget" {
+  manifest = yamldecode(templatefile("widget.tftpl", {
+    name  = var.team
+    owner = kubernetes_config_map_v1.team.metadata[0].namespace
+  }))
+}
+""",
+}
+
+
+def test_layers_made_for_one_environment_serve_another_with_a_partial_backend(workspace):
+    workspace.write(BY_ENVIRONMENT)
+    first, second = split(workspace, "--var-file", "envs/dev.tfvars")
+    earlier = '-var=backend_of_01_crds={ secret_suffix = "prod-crds" }'
+    for layer, suffix, more in ((first, "prod-crds", []), (second, "prod-rest", [earlier])):
+        folder = f"layers/{layer}"
+        workspace.terraform("init", f"-backend-config=secret_suffix={suffix}", cwd=folder)
+        workspace.terraform(
+            "apply", "-auto-approve", "-var-file=envs/prod.tfvars", *more, cwd=folder
+        )
+    widget = json.loads(workspace.kubectl("get", "widget/prod", "-o", "json").stdout)
+    assert widget["spec"]["owner"] == "prod"

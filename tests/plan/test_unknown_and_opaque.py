@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.builders import RANDOM, decoded, manifest, state_entry, verdicts
+from tests.builders import RANDOM, decoded, manifest, namespace, state_entry, verdicts
 
 ROLE = 'resource "aws_iam_role" "r" {\nname = "app"\npath = "/x/"\n}\n'
 POOL = 'resource "acme_pool" "p" {\nsize = 2\ndisk {\nkind = "ssd"\n}\n}\n'
@@ -113,3 +113,8 @@ def test_a_difference_that_may_be_a_spelling_defers_only_perhaps(
         "data.acme_zone.z.id"
     )
     assert severities(tmp_path, text, state=[entry]) == expected
+
+
+def test_a_test_for_null_does_not_see_a_secret_inside(tmp_path):
+    each = 'for_each = { a = sensitive("b") } == null ? {} : { one = 1 }'
+    assert verdicts(tmp_path, namespace(meta=each)) == []

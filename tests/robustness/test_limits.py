@@ -130,6 +130,10 @@ CHECKED = {
         "main.tf": using('templatefile("t", {})'),
         "t": '${templatefile("t", {})}',
     },
+    "deep template": {
+        "main.tf": using('templatefile("t", {})'),
+        "t": "${" + nested("1", "[@]", 300) + "}",
+    },
     "backtracking pattern": {"main.tf": using(f'regexall("(a|aa)+$", "{"a" * 80}b")')},
     "huge number": repeated("10", "@ * @"),
     "equal chains of opaque values": {
@@ -166,12 +170,20 @@ def test_checked_all_the_same(name, tmp_path):
     assert (document["failures"], document["findings"]) == ([], [])
 
 
-@pytest.mark.parametrize("name", ["big.tf", "big.yaml", "terraform.tfvars", "terraform.tfstate"])
+@pytest.mark.parametrize("name", ["big.tf", "terraform.tfvars", "terraform.tfstate"])
 def test_large_file(name, tmp_path):
     write(tmp_path, {"main.tf": using('file("big.yaml")')})
     with (tmp_path / name).open("wb") as file:
         file.truncate(4 * 1024**3)  # sparse
     assert "is larger than" in json.dumps(checked(tmp_path))
+
+
+def test_a_large_file_that_an_expression_reads_is_opaque(tmp_path):
+    write(tmp_path, {"main.tf": using('file("big.yaml")')})
+    with (tmp_path / "big.yaml").open("wb") as file:
+        file.truncate(4 * 1024**3)
+    document = checked(tmp_path)
+    assert (document["failures"], document["findings"]) == ([], [])
 
 
 def test_chart_archive_that_unpacks_to_gigabytes(tmp_path):

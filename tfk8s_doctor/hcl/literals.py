@@ -4,7 +4,7 @@ import re
 import unicodedata
 from fractions import Fraction
 
-from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.errors import InputError, TooLargeError
 from tfk8s_doctor.model.span import Span
 
 LONGEST_NUMBER = 1000  # characters
@@ -24,11 +24,11 @@ _MEANINGS = {
 
 def number_value(text: str, span: Span) -> int | Fraction:
     if len(text) > LONGEST_NUMBER:
-        raise InputError(f"this number is longer than {LONGEST_NUMBER} characters", span)
+        raise TooLargeError(f"this number is longer than {LONGEST_NUMBER} characters", span)
     if text.isdigit():
         return int(text)
     if abs(int(text.lower().partition("e")[2] or 0)) > LARGEST_EXPONENT:
-        raise InputError(f"the exponent of this number is beyond {LARGEST_EXPONENT}", span)
+        raise TooLargeError(f"the exponent of this number is beyond {LARGEST_EXPONENT}", span)
     value = Fraction(text)
     return value.numerator if value.denominator == 1 else value
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any, TypeAlias
 
-from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.errors import InputError, TooLargeError
 from tfk8s_doctor.model.span import Span
 
 # Kind, value, span. Tokens and nodes alike end with their span.
@@ -78,8 +78,8 @@ def unexpected(token: Token, acceptable: Collection[str] = ()) -> InputError:
 
 
 def too_long(span: Span) -> InputError:
-    return InputError(f"this file holds more than {MOST_TOKENS:,} tokens", span)
+    return TooLargeError(f"this file holds more than {MOST_TOKENS:,} tokens", span)
 
 
 def too_deep(span: Span) -> InputError:
-    return InputError(f"this is nested more than {DEEPEST_NESTING} levels deep", span)
+    return TooLargeError(f"this is nested more than {DEEPEST_NESTING} levels deep", span)

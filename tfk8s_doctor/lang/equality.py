@@ -27,6 +27,8 @@ def equal(left: Value, right: Value) -> Value:
         return unknown_from(left, right, type=BOOL, not_null=True)
     if verdict == "opaque":
         return opaque_from("==", left, right, type=BOOL, not_null=True)
+    if isinstance(left, Null) or isinstance(right, Null):  # as from OpenTofu 1.12
+        return Bool(verdict, sensitive=left.sensitive or right.sensitive)
     return Bool(verdict, sensitive=holds_sensitive(left, right))
 
 

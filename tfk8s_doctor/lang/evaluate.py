@@ -36,7 +36,7 @@ from tfk8s_doctor.lang.values import (
     opaque_from,
     unknown_from,
 )
-from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.errors import InputError, TooLargeError
 from tfk8s_doctor.model.span import Span
 
 DEEPEST_TEMPLATE_CALL = 16
@@ -277,6 +277,8 @@ class Evaluator:
         path = template.lines.path if template.lines and template.lines.lines is None else ""
         try:
             parsed = _parsed_template(template.text, path)
+        except TooLargeError as error:
+            raise EvalError(error.message, kind="limit") from None
         except InputError as error:
             source = error.span if path else None
             raise EvalError(f"the template does not parse: {error}", source=source) from None

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tfk8s_doctor.lang.errors import EvalError
-from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.errors import InputError, TooLargeError
 from tfk8s_doctor.system.boundary import Boundary
 from tfk8s_doctor.system.reader import Reader
 
@@ -64,6 +64,8 @@ class Files:
             raise EvalError(f'there is no file at "{self._shown(found)}"', kind="missing-file")
         try:
             return self.reader.read_bytes(found)
+        except TooLargeError as error:
+            raise EvalError(error.message, kind="limit") from None
         except InputError as error:
             reason = error.message.removeprefix(f"cannot read {found}: ")
             raise EvalError(f'cannot read "{self._shown(found)}": {reason}') from None

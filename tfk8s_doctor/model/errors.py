@@ -13,3 +13,7 @@ class InputError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+class TooLargeError(InputError):
+    """Past a limit of ours. Terraform reads it, so it must never become a finding."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.errors import InputError, TooLargeError
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.boundary import Boundary
 
@@ -38,7 +38,8 @@ class Reader:
             if not stat.S_ISREG(status.st_mode):  # opening a pipe could wait for ever
                 raise InputError(f"cannot read {name}: it is not a regular file", Span(name))
             if status.st_size > LARGEST_FILE:
-                raise InputError(f"this file is larger than {LARGEST_FILE >> 20} MiB", Span(name))
+                message = f"this file is larger than {LARGEST_FILE >> 20} MiB"
+                raise TooLargeError(message, Span(name))
             return path.read_bytes()
         except (OSError, ValueError) as error:  # ValueError: a NUL in the path
             reason = getattr(error, "strerror", None) or "its name is not valid"
