@@ -67,3 +67,8 @@ def test_an_old_provider_has_the_alpha_api(pin, expected, tmp_path):
 def test_the_edit_mends_it(settings, tmp_path):
     findings = findings_of(tmp_path, kubernetes(settings) + manifest("a"))
     assert verdicts(tmp_path, edited(findings)) == []
+
+
+def test_a_root_in_production_gets_its_kubeconfig_from_somewhere(tmp_path):
+    text = kubernetes('config_path = "./kubeconfig"') + namespace()
+    assert severities(tmp_path, text, state_unseen=True) == []

@@ -67,7 +67,10 @@ class RootCheck:
 
     def from_files_alone(self) -> Inventory:
         """The root with an empty state and a cluster of which nothing is known."""
-        world = World(self.plan.world.own_catalog, outputs=self.plan.world.outputs)
+        now = self.plan.world
+        # Helm is found through the environment, which must not lead to a cluster.
+        bare = {name: text for name, text in now.environment.items() if not name.startswith("KUBE")}
+        world = World(now.own_catalog, bare, outputs=now.outputs, fetched_charts=now.fetched_charts)
         return self.inventory.in_world(world, self.clusters.offline)
 
     def rehearse_first_apply(self) -> None:

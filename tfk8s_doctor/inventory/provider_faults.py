@@ -23,7 +23,7 @@ _PLAIN_HTTP = re.compile(r"(?:localhost|127\.0\.0\.1):(?!\d*443\b)\d+")  # kubec
 # What the clouds document these attributes to hold.
 _BASE64_ATTRIBUTE = re.compile(
     r"(?:data\.)?(?:aws_eks_cluster\..+\.certificate_authority\.0\.data"
-    r"|google_container_cluster\..+\.master_auth\.0\.\w+"
+    r"|google_container_cluster\..+\.master_auth\.0\.cluster_ca_certificate"
     r"|azurerm_kubernetes_cluster\..+\.kube_(?:admin_)?config\.0\.\w+)"
 )
 _BARE_ADDRESS = re.compile(r"(?:data\.)?google_container_cluster\.[^.]+(?:\.\d+)?\.endpoint")

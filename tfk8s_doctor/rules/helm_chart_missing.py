@@ -58,6 +58,8 @@ def _fault(obj: KubeObject, files: ReleaseFiles) -> _Fault | None:
     if (location := files.location) is None or obj.resource.argument("chart").sensitive:
         return None
     name, hides = quote(location.name), location.repository and not location.must_be_local
+    if hides and not obj.resource.plan.root.is_root:
+        return None  # Helm looks in the folder of the root that calls this module
     if files.chart == "absent":
         return _Fault(
             f"There is no chart at {name}.",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.targets import Target
 from tfk8s_doctor.kube.cluster import Absent
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
@@ -22,6 +23,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     for target, absence, creators in absences(inventory):
         instance = target.instance
         if creators or not isinstance(target.answer, Absent) or awaits_changes(target):
+            continue
+        if _is_of_another_root(inventory, target):
             continue
         if plan.world.applied or plan.world.all_applied:
             continue  # the cluster's answer is from before the applies that we pretend
@@ -45,6 +48,13 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             first_apply_only=target.is_patched,
         )
         yield finding.doubted(*instance.conditions, *doubts)
+
+
+def _is_of_another_root(inventory: Inventory, target: Target) -> bool:
+    """That root is taken to be applied first."""
+    me, group = inventory.neighbours.me, inventory.neighbours.group
+    alike = group.objects.get(me.name_of(target.config), ()) if me else ()
+    return any(member is not me for member, _ in alike)
 
 
 RULE = Rule(

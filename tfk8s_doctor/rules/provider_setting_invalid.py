@@ -61,11 +61,18 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         for fault in provider.faults:
             if fault.kind == "no-scheme" and user.type != "kubernetes_manifest":
                 continue
-            if fault.kind == "no-kubeconfig" and inventory.plan.root.may_be_library:
+            if fault.kind == "no-kubeconfig" and _is_supplied(inventory, provider, fault):
                 continue
             if fault.doubt is None or (provider, fault) not in warned:
                 warned.add((provider, fault))
                 yield _finding(provider, user, fault)
+
+
+def _is_supplied(inventory: Inventory, provider: Provider, fault: SettingFault) -> bool:
+    """A root that is in use gets its kubeconfig from somewhere, and keeps it out of git."""
+    earlier = inventory.previous.providers.in_use if inventory.previous else []
+    was_absent = any(one.label == provider.label and fault in one.faults for one in earlier)
+    return was_absent or inventory.plan.world.state_unseen or inventory.plan.root.may_be_library
 
 
 def _finding(provider: Provider, user: Instance, fault: SettingFault) -> Finding:

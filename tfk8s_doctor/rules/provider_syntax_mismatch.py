@@ -63,7 +63,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             primary=Label(mismatch.span, "is not in the version that is selected"),
             terraform_says=mismatch.terraform_says,
             advice=advice,
-            edits=mismatch.edits if is_editable(mismatch.span) else (),
+            edits=mismatch.edits if is_editable(mismatch.span) and not doubts else (),
             cause=cause,
         )
         yield finding.doubted(*doubts)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.inventory.providers import KUBECONFIG_SETTINGS, Provider
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.rules.provider_unknown_at_plan import LOCALHOST_REFUSED, NO_CLIENT
 from tfk8s_doctor.rules.rule import Rule
 
@@ -19,13 +19,16 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     if inventory.plan.root.may_be_library:  # which gets its providers from a caller
         return
     # Each provider's first manifest, since that fails soonest, or else its first object.
-    users = {obj.provider: obj for obj in [*inventory.declared[::-1], *inventory.manifests[::-1]]}
-    for provider, obj in users.items():
+    users = {target.provider: target.instance for target in inventory.targets[::-1]}
+    users |= {
+        o.provider: o.resource for o in [*inventory.declared[::-1], *inventory.manifests[::-1]]
+    }
+    for provider, user in users.items():
         config = provider.config
         if provider.is_alpha or provider.family == "kubectl" or not _needs_settings(provider):
             continue
         if _has_context_alone(provider):
-            yield _for_context(obj)
+            yield _for_context(provider, user)
             continue
         if not provider.names_no_cluster:
             continue
@@ -40,21 +43,22 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         if config.block:
             related.insert(0, Label(config.block.header, "names no cluster"))
         advice = "Set config_path or host in the provider block, or set KUBE_CONFIG_PATH."
-        at_plan = obj.style.plans_with_cluster
-        says = NO_CLIENT if at_plan else LOCALHOST_REFUSED
+        is_manifest = user.type == "kubernetes_manifest"
+        at_plan = is_manifest or (user.block.type == "data" and user.pending is False)
+        says = NO_CLIENT if is_manifest else LOCALHOST_REFUSED
         yield Finding(
             rule=ID,
             severity="warning",
             phase="plan" if at_plan else "apply",
-            address=obj.address,
+            address=user.address,
             message=(
                 f"The provider {provider.label} is given no cluster. It reads neither"
                 " KUBECONFIG nor ~/.kube/config by default, so it fails unless KUBE_* variables"
                 " name one."
             ),
-            primary=Label(obj.resource.block.header, f"uses the provider {provider.label}"),
+            primary=Label(user.block.header, f"uses the provider {provider.label}"),
             related=tuple(related[:3]),
-            terraform_says=_UNREACHABLE if obj.style.is_release else says,
+            terraform_says=_UNREACHABLE if provider.family == "helm" else says,
             advice=(
                 f"Choose a configured one with `provider = {next(iter(aliased))}`."
                 if aliased
@@ -80,18 +84,18 @@ def _has_context_alone(provider: Provider) -> bool:
     return is_named and fails and provider.at_least((2, 0, 0))
 
 
-def _for_context(obj: KubeObject) -> Finding:
-    provider, at_plan = obj.provider, not obj.style.is_release
+def _for_context(provider: Provider, user: Instance) -> Finding:
+    at_plan = provider.family != "helm"
     written = provider.written("config_context")
     return Finding(
         rule=ID,
         severity="warning",
         phase="plan" if at_plan else "apply",
-        address=obj.address,
+        address=user.address,
         message=f"The provider {provider.label} is given a context, and no kubeconfig to find it"
         " in. It reads neither KUBECONFIG nor ~/.kube/config by default, so it fails unless"
         " KUBE_CONFIG_PATH is set.",
-        primary=Label(obj.resource.block.header, f"uses the provider {provider.label}"),
+        primary=Label(user.block.header, f"uses the provider {provider.label}"),
         related=(Label(written.span, "is looked for in no file"),) if written else (),
         terraform_says=_NO_CONTEXT if at_plan else _UNREACHABLE,
         advice="Add this beside config_context:",

@@ -78,7 +78,8 @@ class FirstApply:
         def kinds_only(provider: Provider) -> ClusterView:
             return _KindsOnly(inventory.connect(provider), empty)
 
-        world = World(inventory.plan.world.own_catalog, inventory.plan.world.environment)
+        now = inventory.plan.world
+        world = World(now.own_catalog, now.environment, fetched_charts=now.fetched_charts)
         self._start = inventory.in_world(world, lambda _: empty)
         self._clusters = [self._start.connect, *([kinds_only] if asked else [])]
         self._check = check

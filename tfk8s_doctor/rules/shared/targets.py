@@ -56,6 +56,8 @@ def _is(inventory: Inventory, target: Target, obj: KubeObject) -> bool:
     if identity is None or identity != obj.config.identity(namespaced):
         return False
     same = inventory.providers.cluster_of(target.provider) is inventory.cluster_of(obj)
+    if target.provider not in inventory.providers.in_use:  # it creates nothing, so has no group
+        same = target.provider.shares_cluster(obj.provider, only_ones=False)
     return same and not obj.resource.excludes(target.instance)
 
 

@@ -25,6 +25,9 @@ def _of_object(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
         if isinstance(answer, CannotTell) and answer.asked:
             reason = f"an object of its chart: {answer.reason}"
             return Unchecked(str(obj.address), reason, unanswered=True, is_chart=True)
+    if ref is None and getattr(obj.provider.view, "identity", None):
+        reason = "an object of its chart, whose name is sensitive or cannot be seen"
+        return Unchecked(str(obj.address), reason, is_chart=True)
     if status and status.custom and status.served is None and not status.installers:
         reason = f"nothing in this root is known to install the CRD of {obj.gvk}, which it renders"
         return Unchecked(str(obj.address), reason, is_chart=True)

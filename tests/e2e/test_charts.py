@@ -1,0 +1,158 @@
+"""`check` with the real Helm: rendering, and fetching from a repository on loopback."""
+
+import base64
+import json
+import subprocess
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from tests.builders import manifest, widget, widget_crd
+from tests.charts import HELM, body, chart, local_release
+from tests.e2e.harness.programs import program
+from tests.support import PROVIDER, found, report, run, write
+from tfk8s_doctor.kube.charts import helm
+
+APP = "helm_release.app"
+LOGIN = f"Basic {base64.b64encode(b'reader:open-sesame').decode()}"
+CONFIG_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n"
+
+
+@pytest.fixture
+def env(tmp_path):
+    home = {f"HELM_{part}_HOME": str(tmp_path / part) for part in ("CONFIG", "CACHE", "DATA")}
+    cache = {"TFK8S_DOCTOR_CACHE_DIR": str(tmp_path / "ours")}
+    return {helm.PROGRAM_VARIABLE: str(program("helm")), **home, **cache}
+
+
+@pytest.fixture
+def server(tmp_path, env):
+    """Serves the chart "app", which has the Widget CRD. Under /private it wants a login."""
+    served = tmp_path / "served"
+
+    class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            listener.asked.append(self.path)
+            if self.path.startswith("/private") and self.headers["Authorization"] != LOGIN:
+                return self.send_error(401)
+            self.path = self.path.removeprefix("/private")
+            return super().do_GET()
+
+        def log_message(self, *_):
+            pass
+
+    write(served, chart(body()) | chart(widget_crd(), folder="crds"))
+    for words in (["package", "app"], ["repo", "index", "."]):
+        subprocess.run([program("helm"), *words], cwd=served, env=env, check=True)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=served)) as listener:
+        listener.asked, listener.url = [], f"http://127.0.0.1:{listener.server_port}"
+        threading.Thread(target=listener.serve_forever).start()
+        yield listener
+        listener.shutdown()
+
+
+def root(folder, text, files=None):
+    main = PROVIDER + HELM + 'variable "x" {}\n' + text
+    return write(folder / "root", {"main.tf": main, **(files or {})})
+
+
+def remote(url, version="1.0.0"):
+    return local_release(rest=f'repository = "{url}"\nversion = "{version}"', path="app")
+
+
+def templated(folder, env, template, rest="", others="", files=None):
+    files = chart() | {"app/templates/a.yaml": template} | (files or {})
+    return report(root(folder, local_release(rest=rest) + others, files), env=env)
+
+
+def test_a_fetched_chart_gives_its_objects_and_its_schemas(tmp_path, env, server):
+    text = remote(server.url) + manifest("own") + widget(name='"w"', rest="spec = { sise = 1 }")
+    folder = root(tmp_path, text)
+    assert found(report(folder, env=env)) == []
+    assert server.asked == []
+    rules = {rule for _, rule, _ in found(report(folder, "--fetch-charts", env=env))}
+    assert rules == {"object-declared-twice", "crd-created-in-same-plan", "schema-mismatch"}
+    server.asked.clear()
+    assert {rule for _, rule, _ in found(report(folder, "--fetch-charts", env=env))} == rules
+    assert server.asked == []
+
+
+def test_only_a_pinned_version_is_fetched(tmp_path, env, server):
+    document = report(root(tmp_path, remote(server.url, "~1.0")), "--fetch-charts", env=env)
+    assert "not pinned" in document["unchecked"][0]["reason"]
+    assert server.asked == []
+
+
+def test_a_private_repository_needs_helms_own_login(tmp_path, env, server):
+    url = f"{server.url}/private"
+    check = partial(
+        run, root(tmp_path, remote(url)), "check", "--fetch-charts", "--strict", env=env
+    )
+    refused = check()
+    assert (refused.exit_code, "401" in refused.output) == (2, True)
+    login = ["--username=reader", "--password=open-sesame"]
+    subprocess.run([program("helm"), "repo", "add", "own", url, *login], env=env, check=True)
+    assert check().exit_code == 0
+
+
+def test_the_settings_cannot_turn_fetching_on(tmp_path, env, server):
+    folder = root(tmp_path, remote(server.url), {".tfk8s-doctor.toml": "fetch-charts = true"})
+    assert run(folder, "check", env=env).exit_code == 2
+    assert server.asked == []
+
+
+def test_a_schema_makes_helm_fetch_nothing(tmp_path, env, server):
+    schema = {"app/values.schema.json": json.dumps({"$ref": f"{server.url}/schema.json"})}
+    document = templated(tmp_path, env, CONFIG_MAP, files=schema)
+    assert (found(document), document["unchecked"], server.asked) == ([], [], [])
+
+
+def test_a_number_from_set_is_an_integer_as_in_the_provider(tmp_path, env):
+    template = '{{ if eq (index .Values.a 0 "b.c") 3 }}{{ fail "three" }}{{ end }}'
+    document = templated(tmp_path, env, template, 'set = [{ name = "a[0].b\\\\.c", value = 3 }]')
+    assert document["findings"][0]["message"] == "A template of the chart stops: three."
+
+
+def test_an_object_is_checked_beside_a_value_that_we_cannot_see(tmp_path, env):
+    template = CONFIG_MAP + "  annotations:\n    {{- toYaml .Values.notes | nindent 4 }}\n"
+    rest = "values = [yamlencode({ notes = { role = var.x } })]"
+    document = templated(tmp_path, env, template, rest, manifest("own"))
+    assert found(document) == [("error", "object-declared-twice", APP)]
+
+
+@pytest.mark.parametrize(
+    "guard", [".Values.on", 'not (lookup "v1" "ConfigMap" "default" "a")', ".Release.IsInstall"]
+)
+def test_an_object_that_may_not_be_rendered_is_unchecked(guard, tmp_path, env):
+    template = f"{{{{ if {guard} }}}}\n{CONFIG_MAP}{{{{ end }}}}"
+    document = templated(
+        tmp_path, env, template, "values = [yamlencode({ on = var.x })]", manifest("own")
+    )
+    assert found(document) == []
+    assert [item["address"] for item in document["unchecked"]] == [APP]
+
+
+def test_a_secret_does_not_come_back_in_an_error(tmp_path, env):
+    template = "{{ fail (b64enc .Values.key) }}"
+    rest = 'set_sensitive = [{ name = "key", value = "hunter2hunter2" }]'
+    document = templated(tmp_path, env, template, rest)
+    assert found(document) == [("error", "helm-render-fails", APP)]
+    assert base64.b64encode(b"hunter2hunter2").decode() not in json.dumps(document)
+
+
+def test_a_chart_that_takes_too_long_is_unchecked(tmp_path, env, monkeypatch):
+    monkeypatch.setattr(helm, "LONGEST_RENDER", 1)
+    template = "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}"
+    assert "more than 1 s" in templated(tmp_path, env, template)["unchecked"][0]["reason"]
+
+
+def test_equal_charts_and_values_are_rendered_once(tmp_path, env, monkeypatch):
+    calls, real = [], helm.template
+    monkeypatch.setattr(helm, "template", lambda *given: calls.append(1) or real(*given))
+    text = local_release() + widget(meta=f"depends_on = [{APP}]")
+    for name in "ab":
+        root(tmp_path / "both" / name, text, chart(widget_crd()))
+    rules = [rule for _, rule, _ in found(report(tmp_path / "both", env=env))]
+    assert (rules.count("crd-created-in-same-plan"), len(calls)) == (2, 1)
