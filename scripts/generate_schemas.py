@@ -13,6 +13,7 @@ from typing import Any
 
 from scripts.schemas.servers import BUILDS, minor
 from scripts.schemas.survey import survey
+from scripts.schemas.validation import limits
 from scripts.schemas.zeros import probe
 from tests.e2e.harness import install
 from tfk8s_doctor.kube.builtin.definitions import NEWEST_RELEASE, OLDEST_RELEASE, file_of
@@ -48,12 +49,14 @@ def main() -> None:
     definitions = _definitions(surveys, (row["schema"] for row in kinds.values() if row["schema"]))
     stored = {key: kinds[key]["schema"] for key, row in newest["kinds"].items() if row["stored"]}
     zeros = probe(BUILDS[-1], newest, stored)
+    validation = limits()
 
     for old in DATA.rglob("*.json"):
         old.unlink()
     _write(DATA / "kinds.json", kinds)
     _write(DATA / "objects.json", _objects(surveys))
     _write(DATA / "zeros.json", zeros)
+    _write(DATA / "validation.json", validation)
     for file in {file_of(name) for name in definitions}:
         _write(DATA / file, {k: node for k, node in definitions.items() if file_of(k) == file})
 

@@ -31,7 +31,7 @@ def survey(build: str) -> dict[str, Any]:
             kinds = _kinds(cluster)
             found = {
                 "kinds": kinds,
-                "definitions": _definitions(cluster),
+                "definitions": openapi(cluster, "v2")["definitions"],  # what the provider reads
                 "objects": {key: _names(cluster, kinds[key]["list"]) for key in _WELL_KNOWN},
             }
         with api_server(build, {"runtime-config": "api/all=true"}) as cluster:
@@ -40,10 +40,10 @@ def survey(build: str) -> dict[str, Any]:
     return json.loads(kept.read_text())
 
 
-def _definitions(cluster: Cluster) -> Any:
-    """Version 2 is what the provider reads. Older servers label it as plain text."""
-    document = cluster.request("GET", "/openapi/v2")[1]
-    return (json.loads(document) if isinstance(document, str) else document)["definitions"]
+def openapi(cluster: Cluster, path: str) -> Any:
+    """Some of these documents are labelled as plain text."""
+    document = cluster.request("GET", f"/openapi/{path}")[1]
+    return json.loads(document) if isinstance(document, str) else document
 
 
 def _kinds(cluster: Cluster) -> dict[str, dict[str, Any]]:

@@ -29,7 +29,7 @@ def probe(build: str, found: Mapping[str, Any], roots: Mapping[str, str]) -> dic
     with api_server(build, {"disable-admission-plugins": "ServiceAccount"}) as cluster:
         for number, (key, steps, zero) in enumerate(probes):
             api_version, kind = key.split()
-            body = {**_holding(definitions, steps, zero), "apiVersion": api_version, "kind": kind}
+            body = {**holding(definitions, steps, zero), "apiVersion": api_version, "kind": kind}
             prefix, _, plural = found["kinds"][key]["list"].rpartition("/")
             scope = "/namespaces/default" if found["kinds"][key]["namespaced"] else ""
             cluster.request("POST", f"{prefix}{scope}/{plural}?dryRun=All&probe={number}", body)
@@ -64,22 +64,22 @@ def _scalar_fields(
             steps = (*above, (name, field))
             inner = node.get("items") or node.get("additionalProperties") or node
             if "$ref" in inner:
-                pending.append((key, steps, _target(inner)))
+                pending.append((key, steps, target(inner)))
             if (zero := _zero(definitions, node)) is not None:
                 yield key, steps, zero
 
 
-def _target(node: Mapping[str, Any]) -> str:
+def target(node: Mapping[str, Any]) -> str:
     return node["$ref"].rpartition("/")[2]
 
 
 def _zero(definitions: Mapping[str, Any], node: Mapping[str, Any]) -> object:
     if "$ref" in node:
-        return 0 if definitions[_target(node)].get("format") == "int-or-string" else None
+        return 0 if definitions[target(node)].get("format") == "int-or-string" else None
     return None if node.get("format") in _PARSED else _ZEROS.get(node.get("type"))
 
 
-def _holding(definitions: Mapping[str, Any], steps: Steps, value: Any) -> Any:
+def holding(definitions: Mapping[str, Any], steps: Steps, value: Any) -> Any:
     """An object with the value at the end of the steps. Defaults may copy a required field."""
     for name, field in reversed(steps):
         fields = definitions[name]["properties"]

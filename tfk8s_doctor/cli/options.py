@@ -56,6 +56,9 @@ _OPTIONS = [
         "--live", is_flag=True, help="Ask each provider's cluster, and pull remote state."
     ),
     click.option(
+        "--dry-run", is_flag=True, help="With --live, also send dry runs and access reviews."
+    ),
+    click.option(
         "--kubeconfig", multiple=True, metavar="[ALIAS=]FILE", help="The kubeconfig for --live."
     ),
     click.option(
@@ -102,6 +105,8 @@ def world_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def _refuse_contradictions(options: Options) -> None:
     if options.live and options.snapshot:
         raise click.UsageError("Give --live or --snapshot, not both.")
+    if options.dry_run and not options.live:
+        raise click.UsageError("--dry-run needs --live.")
     if options.first_apply and (options.state or options.since):
         raise click.UsageError(
             "--first-apply assumes an empty state, so it takes no --state or --since."

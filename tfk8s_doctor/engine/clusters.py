@@ -37,6 +37,7 @@ class _Recording:
         self.questions.schemas |= questions.schemas
         self.questions.objects |= questions.objects
         self.questions.applies += questions.applies
+        self.questions.admission.lists_crds |= questions.admission.lists_crds
         self.questions.stakes.add(questions.stakes)
         try:
             self.view.prefetch(questions)
@@ -148,6 +149,7 @@ class Clusters:
                     allow_exec=self.options.allow_exec,
                     untrusted=plan.root.boundary.folders,
                     progress=self.progress,
+                    dry_run=self.options.dry_run,
                 )
         except NotContacted as error:
             return self._unasked(provider, error.reason)

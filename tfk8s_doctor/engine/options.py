@@ -18,6 +18,7 @@ class Options:
     first_apply: bool = False
     since: str | None = None
     live: bool = False
+    dry_run: bool = False
     kubeconfig: tuple[str, ...] = ()
     context: tuple[str, ...] = ()
     allow_exec: bool = False

@@ -10,6 +10,7 @@ from functools import cached_property
 from tfk8s_doctor.inventory import updates
 from tfk8s_doctor.inventory.blocks import Repeated, repeated_blocks
 from tfk8s_doctor.inventory.chart_history import ChartHistory
+from tfk8s_doctor.inventory.dry_runs import DryRuns
 from tfk8s_doctor.inventory.hints import Hints
 from tfk8s_doctor.inventory.installers import Installers
 from tfk8s_doctor.inventory.kinds import Kinds
@@ -25,6 +26,7 @@ from tfk8s_doctor.inventory.secrets import RootSecrets
 from tfk8s_doctor.inventory.styles.style import ImportedObject
 from tfk8s_doctor.inventory.targets import Target, ask_about, targets_of
 from tfk8s_doctor.inventory.users import Users
+from tfk8s_doctor.inventory.validation import Validation
 from tfk8s_doctor.kube.cluster import Applying, ExistingObject, Questions
 from tfk8s_doctor.kube.contents.fault import Fault
 from tfk8s_doctor.kube.contents.fields import field_faults
@@ -155,6 +157,14 @@ class Inventory:
     def refused_updates(self) -> list[tuple[KubeObject, list[RefusedChange]]]:
         return list(updates.refused_updates(self))
 
+    @cached_property
+    def validation(self) -> Validation:
+        return Validation(self)
+
+    @cached_property
+    def dry_runs(self) -> DryRuns:
+        return DryRuns(self)
+
     def load(self) -> None:
         """Reads the charts and asks the clusters, so that no rule has to."""
         if self._is_loaded:
@@ -172,7 +182,9 @@ class Inventory:
         for about in (updates.questions_about_changes, updates.questions_about_losses):
             for provider, questions in about(self).items():
                 provider.view.prefetch(questions)
-        _ = self.losses.all, self.refused_updates
+        for provider, asked in self.dry_runs.questions().items():
+            provider.view.prefetch(Questions(admission=asked))
+        _ = self.losses.all, self.refused_updates, self.validation.verdicts
         _ = self.namespaces, self.repeated, self.faults, self.installers.configured
         _ = [source.pending for source in self.lookups]
         _ = [(one.can_connect, one.awaited_kubeconfig) for one in self.providers.in_use]
@@ -254,6 +266,8 @@ class Inventory:
     def applying(self, obj: KubeObject) -> Applying | None:
         """The server-side apply of a manifest to an object that is there already."""
         exists = obj.resource.action in ("import", "update", "no-op")
+        if obj.takes_over:
+            exists = obj.resource.action in ("create", "import", "update")
         if not exists or self.plan.world.has_applied(obj.address):
             return None
         manager, ref = obj.style.field_manager(obj.resource.argument), self.ref(obj)
@@ -310,5 +324,5 @@ class Inventory:
 def _about_kinds(objects: list[KubeObject]) -> Questions:
     return Questions(
         kinds={obj.gvk for obj in objects if obj.gvk and obj.gvk != HELM_RELEASE},
-        schemas={obj.gvk for obj in objects if obj.gvk and obj.style.plans_with_cluster},
+        schemas={obj.gvk for obj in objects if obj.gvk and obj.needs_schema},
     )

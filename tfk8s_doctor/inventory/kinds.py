@@ -67,7 +67,7 @@ class Kinds:
     def _status(self, obj: KubeObject, gvk: GroupVersionKind) -> KindStatus:
         provider = obj.provider
         answer = provider.view.kind(gvk)
-        stored = provider.view.schema(gvk) if obj.style.plans_with_cluster else None
+        stored = provider.view.schema(gvk) if obj.needs_schema else None
         schema = stored if isinstance(stored, KindSchema) else None
         if "." not in gvk.group or is_builtin_group(gvk.group):
             return _from_cluster(answer, schema)

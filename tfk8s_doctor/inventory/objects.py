@@ -10,9 +10,11 @@ from tfk8s_doctor.inventory.object_config import ObjectConfig, ObjectOrigin
 from tfk8s_doctor.inventory.providers import Provider, Providers
 from tfk8s_doctor.inventory.styles import style_of
 from tfk8s_doctor.inventory.styles.style import Style
+from tfk8s_doctor.kube.builtin import is_builtin_group
 from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind
+from tfk8s_doctor.kube.validation.delivery import Delivery
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import Null, Opaque, String, Unknown, Value
+from tfk8s_doctor.lang.values import NULL, Null, Opaque, String, Unknown, Value
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.changes import Change, recorded_arguments
@@ -64,6 +66,31 @@ class KubeObject:
         is_held_back = resource.recorded and ignored_paths(resource.block)
         after = resource.change.after if is_held_back and self.origin.source == "block" else None
         return self.style.read(after) if after else self.config
+
+    @cached_property
+    def body(self) -> Value:
+        """All of the object as it will be applied, that of a typed resource included."""
+        if self.style.has_body or self.origin.source != "block":
+            return self.planned.body
+        return self.style.body(self.resource.change.after or self.resource.argument)
+
+    @cached_property
+    def body_before(self) -> Value:
+        if self.style.has_body or self.origin.source != "block":
+            return self.before.body if self.before else NULL
+        recorded = self.resource.change.before
+        return self.style.body(recorded) if recorded else NULL
+
+    @cached_property
+    def delivery(self) -> Delivery:
+        return self.style.delivery(self.resource.argument)
+
+    @property
+    def needs_schema(self) -> bool:
+        """From its cluster. What the server validates in a built-in kind is shipped."""
+        if self.gvk is None or self.gvk == HELM_RELEASE:
+            return False
+        return self.style.plans_with_cluster or not is_builtin_group(self.gvk.group)
 
     @property
     def is_rendered(self) -> bool:

@@ -46,6 +46,7 @@ class AssumedCluster:
 
     def __init__(self, version: str | None = None) -> None:
         self._stated = None if version is None else _release_of(version)
+        self.version = f"1.{self._stated}" if self._stated else None
         # The one release whose kinds and fields count, if we have its data.
         self._exact = self._stated if (self._stated or 0) <= NEWEST_RELEASE else None
         self._newest = self._exact or NEWEST_RELEASE

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from tfk8s_doctor.kube.admission import AdmissionQuestions
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.stakes import StakeQuestions, Stakes
@@ -69,6 +70,7 @@ class Questions:
     schemas: set[GroupVersionKind] = field(default_factory=set)
     objects: set[ObjectRef] = field(default_factory=set)
     applies: list[Applying] = field(default_factory=list)
+    admission: AdmissionQuestions = field(default_factory=AdmissionQuestions)
     stakes: StakeQuestions = field(default_factory=StakeQuestions)
 
 

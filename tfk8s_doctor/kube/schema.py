@@ -18,6 +18,9 @@ ANY_KEY = "x-any-key"  # `additionalProperties: true`, which the provider ignore
 RULES = "x-kubernetes-validations"
 LIST_TYPE, LIST_KEYS = "x-kubernetes-list-type", "x-kubernetes-list-map-keys"
 ALTERNATIVES = ("allOf", "anyOf", "oneOf")
+# Only in the shipped schemas: the syntax of a name, and of a map's keys; that "" or 0 is refused,
+# which elsewhere means "unset"; and the release from which the field is known to be validated.
+SYNTAX, KEY_SYNTAX, NO_ZERO, SINCE = "x-syntax", "x-key-syntax", "x-no-zero", "x-since"
 _MAX_DEPTH = 100  # the provider gives up at 50
 _META = "io.k8s.apimachinery.pkg.apis.meta."
 _KEPT = (

@@ -94,6 +94,7 @@ class Connection:
     helm_driver: str = "secret"  # where Helm keeps its releases; empty if we cannot see it
     # Where a kubeconfig's plugin runs. Roots still share one login to a cluster.
     folder: Path = field(default=Path(), repr=False, compare=False)
+    overridden: bool = False  # by --kubeconfig or a context, so the user may not be Terraform's
     sensitive: bool = False  # its host, context or path is marked sensitive, so is never shown
 
 
@@ -133,7 +134,7 @@ def resolve_connection(
     if unknown := [name for name, value in block.missing.items() if _is_unknown(value)]:
         return Unresolved(f"its {_listed(unknown)} known only after apply", unknown=True)
     if override is not None and (override.kubeconfig or override.context):
-        connection = _overridden(block, connection, override)
+        connection = replace(_overridden(block, connection, override), overridden=True)
     elif block.missing:
         return Unresolved(
             f"its {_listed(list(block.missing))} not in the files;"

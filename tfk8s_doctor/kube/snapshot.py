@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+from tfk8s_doctor.kube.admission import Admission, admission_of
 from tfk8s_doctor.kube.cluster import (
     Absent,
     Applying,
@@ -48,6 +49,7 @@ class SnapshotCluster:
     objects: Mapping[ObjectRef, ExistingObject | Absent | CannotTell] = field(repr=False)
     applies: Mapping[tuple[ObjectRef, str, str], Conflicts] = field(repr=False)
     stakes: Stakes = field(repr=False)
+    admission: Admission = field(repr=False)
 
     def prefetch(self, questions: Questions) -> None:
         """All that it will ever know is loaded."""
@@ -122,6 +124,7 @@ def _record(view: ClusterView, questions: Questions) -> Record:
         ref = _scoped(ref, view.kind(ref.gvk))
         return {**_gvk_record(ref.gvk), "namespace": ref.namespace, "name": ref.name}
 
+    admission = admission_of(view)
     refs = {*questions.objects, *(applying.ref for applying in questions.applies)}
     kinds = {*questions.kinds, *questions.schemas, *(ref.gvk for ref in refs)}
     applies = [
@@ -139,6 +142,8 @@ def _record(view: ClusterView, questions: Questions) -> Record:
         "schemas": [_gvk_record(g) | _answer(view.schema(g)) for g in sorted(questions.schemas)],
         "objects": _in_order([subject(ref) | _answer(view.object(ref)) for ref in refs]),
         "applies": _in_order(applies),
+        "lists_crds": admission.lists_crds if questions.admission.lists_crds else None,
+        "other_login": admission.other_login,
         "stakes": record_of(view.stakes, questions.stakes),
     }
 
@@ -185,6 +190,10 @@ def _cluster(record: Record, version: int) -> SnapshotCluster:
             for r in record["applies"]
         },
         stakes_of(record.get("stakes", {})),
+        Admission(
+            None if record.get("lists_crds") is None else _typed(record["lists_crds"], bool),
+            _typed(record.get("other_login", False), bool),
+        ),
     )
 
 

@@ -1,6 +1,8 @@
 """A manifest sets a field that another manager owns to another value."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.kube.cluster import CannotTell
@@ -11,10 +13,11 @@ from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.rules.rule import Rule
 
 ID = "field-manager-conflict"
+_CLIENT_SIDE = re.compile("kubectl-client-side-apply|terraform-provider-kubectl|before-first-apply")
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    for obj in inventory.manifests:
+    for obj in inventory.declared:
         applying, resource = inventory.applying(obj), obj.resource
         conflicts = obj.provider.view.conflicts(applying) if applying else ()
         if isinstance(conflicts, CannotTell):
@@ -25,6 +28,9 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             conflicts = tuple(item for item in conflicts if item.path[0] != "metadata")
             if "computed_fields" in resource.argument_names:
                 doubts.append("computed_fields may hide the difference")
+        if applying and applying.manager == "kubectl":
+            # The server hands that manager what a client-side apply has set.
+            conflicts = tuple(item for item in conflicts if not _CLIENT_SIDE.match(item.manager))
         if not conflicts:
             continue
         fields = listed(list(dict.fromkeys(path_text(item.path) for item in conflicts)))
@@ -42,6 +48,9 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             replacement="field_manager {\n  force_conflicts = true\n}",
             cause=f"{resource.node} {managers}",
         )
+        if not obj.style.plans_with_cluster:
+            says, forced = "Apply failed with 1 conflict", "force_conflicts = true"
+            finding = replace(finding, terraform_says=says, replacement=forced)
         yield finding.doubted(*resource.conditions, *doubts)
 
 

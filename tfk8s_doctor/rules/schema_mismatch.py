@@ -6,6 +6,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Outcome, Rule
 from tfk8s_doctor.rules.shared.contents import content_finding, problems_in
+from tfk8s_doctor.rules.shared.refusals import refusal_findings
 
 _INCOMPATIBLE = "Manifest configuration incompatible with resource schema"
 _NO_TYPE = "Provider encountered an error when trying to determine the Terraform type information"
@@ -13,7 +14,9 @@ _NO_TUPLE = "Failed to transform {Type} value into Tuple of different length"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    return (content_finding(obj, problem) for obj, problem in problems_in(inventory, RULE))
+    yield from (content_finding(obj, problem) for obj, problem in problems_in(inventory, RULE))
+    refused = refusal_findings(inventory, RULE.id, "wrong-type", "stray-field", "dropped-field")
+    yield from (finding for _, finding in refused)
 
 
 RULE = Rule(

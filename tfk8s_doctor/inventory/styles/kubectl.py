@@ -9,6 +9,7 @@ from tfk8s_doctor.hcl.syntax import Body, Expression
 from tfk8s_doctor.inventory.object_config import ObjectConfig
 from tfk8s_doctor.inventory.styles.style import ImportedObject, Style
 from tfk8s_doctor.kube.objects import ObjectRef
+from tfk8s_doctor.kube.validation.delivery import Delivery
 from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_documents
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.traversal import dig
@@ -65,6 +66,22 @@ class KubectlStyle(Style):
             return computed((name,))
         value = config.namespace if name == "namespace" else dig(config.body, *_FIELDS[name])
         return String(value.text) if isinstance(value, String) else None
+
+    def delivery(self, argument: Arguments) -> Delivery:
+        """Where we cannot see which kind of apply it is, only what both refuse counts."""
+        server_side, name = switch(argument("server_side_apply")), argument("field_manager")
+        return Delivery(
+            drops_nulls=server_side is False,
+            server_side=server_side is True,
+            last_applied=server_side is False,
+            merges=True,
+            manager=name.text if isinstance(name, String) else "kubectl",
+        )
+
+    def field_manager(self, argument: Arguments) -> str | None:
+        delivery, forces = self.delivery(argument), switch(argument("force_conflicts"))
+        is_named = isinstance(argument("field_manager"), (String, Null))
+        return delivery.manager if delivery.server_side and is_named and forces is False else None
 
     def takes_over(self, argument: Arguments) -> bool:
         return True

@@ -10,6 +10,7 @@ from tfk8s_doctor.hcl.walk import entry_of
 from tfk8s_doctor.inventory.object_config import ObjectConfig
 from tfk8s_doctor.inventory.styles.style import ImportedObject, Style
 from tfk8s_doctor.kube.objects import ObjectRef
+from tfk8s_doctor.kube.validation.delivery import Delivery
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Null, Opaque, Origin, Seq, String, Value, ValuePath
 from tfk8s_doctor.plan.attributes import subject_of
@@ -47,10 +48,15 @@ class ManifestStyle(Style):
         return _object(resource, resource.argument("manifest"), ("object",), computed)
 
     def field_manager(self, argument: Arguments) -> str | None:
-        if switch(argument("field_manager", "force_conflicts")) is not False:
-            return None
+        forces = switch(argument("field_manager", "force_conflicts")) is not False
+        return None if forces else self.delivery(argument).manager
+
+    def delivery(self, argument: Arguments) -> Delivery:
         name = argument("field_manager", "name")
-        return name.text if isinstance(name, String) else "Terraform"
+        manager = name.text if isinstance(name, String) else "Terraform"
+        return Delivery(
+            converts=True, drops_nulls=True, server_side=True, merges=True, manager=manager
+        )
 
     def refuses_move_from(self, other: Style | None) -> bool:
         return True

@@ -12,7 +12,9 @@ from tfk8s_doctor.inventory.object_config import ObjectConfig, ObjectOrigin
 from tfk8s_doctor.inventory.releases import ReleaseContents, Releases
 from tfk8s_doctor.kube.cluster import ExistingObject
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
-from tfk8s_doctor.lang.values import Map, String, Value, gaps
+from tfk8s_doctor.kube.validation.delivery import Delivery
+from tfk8s_doctor.kube.validation.field import Refusal
+from tfk8s_doctor.lang.values import NULL, Map, String, Value, gaps
 from tfk8s_doctor.plan.differences import differs
 from tfk8s_doctor.plan.instance import Arguments, Instance
 from tfk8s_doctor.plan.resource_types import ResourceType
@@ -65,6 +67,17 @@ class Style(ResourceType, ABC):
     @abstractmethod
     def expression_of(self, body: Body, field: Literal["name", "namespace"]) -> Expression | None:
         """Where the block spells that out, if it does."""
+
+    def body(self, argument: Arguments) -> Value:
+        """The whole object, where `read` leaves that out since it costs much."""
+        return NULL
+
+    def delivery(self, argument: Arguments) -> Delivery:
+        return Delivery()
+
+    def checks_at_plan(self, refusal: Refusal, value: Value) -> bool:
+        """Whether the provider refuses that itself, before the server can."""
+        return False
 
     def chart(self, argument: Arguments, releases: Releases) -> ReleaseContents | None:
         return None

@@ -11,6 +11,9 @@ from tfk8s_doctor.kube import replacements
 from tfk8s_doctor.kube.immutable import size_of
 from tfk8s_doctor.kube.objects import NAMESPACE, ObjectRef
 from tfk8s_doctor.kube.typed import TYPED_KINDS, typed_kind
+from tfk8s_doctor.kube.typed_bodies import provider_refuses, typed_body
+from tfk8s_doctor.kube.validation.delivery import Delivery
+from tfk8s_doctor.kube.validation.field import Refusal
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Null, Seq, Value, ValuePath
 from tfk8s_doctor.plan.instance import Arguments, switch
@@ -37,6 +40,16 @@ class TypedStyle(Style):
             kind = typed_kind(self.name, given) or kind
         namespace = or_default(argument("metadata", "namespace")) if kind.namespaced else NULL
         return ObjectConfig(kind.gvk, argument("metadata", "name"), namespace)
+
+    def body(self, argument: Arguments) -> Value:
+        is_mapped = self.read(argument).gvk == self._kind.gvk
+        return typed_body(self.name, argument) if is_mapped else NULL
+
+    def delivery(self, argument: Arguments) -> Delivery:
+        return Delivery(converts=True, drops_nulls=True)
+
+    def checks_at_plan(self, refusal: Refusal, value: Value) -> bool:
+        return provider_refuses(self.name, refusal, value)
 
     def expression_of(self, body: Body, field: Literal["name", "namespace"]) -> Expression | None:
         return next((block.body.expression(field) for block in body.blocks_of("metadata")), None)

@@ -47,7 +47,7 @@ def lost_zeros(definition: str) -> Mapping[str, ZeroFate]:
 
 
 def _definition(name: str, release: int | None) -> Node:
-    node: Node = read_data(file_of(name))[name]
+    node = _merged(read_data(file_of(name))[name], read_data("validation.json").get(name, {}))
     if release is None or "properties" not in node:
         return node
     fields = {
@@ -56,6 +56,11 @@ def _definition(name: str, release: int | None) -> Node:
         if field.get("first", release) <= release <= field.get("last", release)
     }
     return {**node, "properties": fields}
+
+
+def _merged(node: Node, added: Node) -> Node:
+    inner = {k: _merged(node[k], v) for k, v in added.items() if k in node and isinstance(v, dict)}
+    return {**node, **added, **inner}
 
 
 def _references(node: Node) -> Iterator[str]:

@@ -42,6 +42,19 @@ class Api(Protocol):
     ) -> Document | RequestFailed:
         """Requests of one `topic` are given up together if they keep failing."""
 
+    def dry_run(
+        self,
+        method: str,
+        path: str,
+        body: str,
+        *,
+        content_type: str,
+        accept: str = JSON,
+        query: Mapping[str, str] | None = None,
+        topic: str | None = None,
+    ) -> Document | RequestFailed:
+        """The only way to send a body, and it always asks the server to store nothing."""
+
 
 def mapping_at(data: object, *keys: str) -> Document:
     """Answers are read through these, so that no shape of answer can raise."""

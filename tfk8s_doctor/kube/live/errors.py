@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tfk8s_doctor.kube.cluster import CannotTell
 
@@ -29,6 +29,7 @@ class RequestFailed:
 
     status: int | None  # None if there was no HTTP answer at all
     cause: str
+    message: str = field(default="", repr=False, compare=False)  # the server's, after a dry run
 
     def cannot_tell(self, permission: str) -> CannotTell:
         """`permission` is what the request needs: 'get secrets in the namespace "shop"'."""

@@ -17,7 +17,7 @@ from tfk8s_doctor.kube.releases import ExistingRelease
 Metadata: TypeAlias = Document | Absent | CannotTell
 
 SECRET = GroupVersionKind("", "v1", "Secret")
-_RELEASE_STORES = {
+RELEASE_STORES = {
     "secret": Resource(SECRET, "secrets", True),
     "configmap": Resource(GroupVersionKind("", "v1", "ConfigMap"), "configmaps", True),
 }
@@ -75,7 +75,7 @@ def find_release(
 ) -> ExistingRelease | Absent | CannotTell:
     if driver == "memory":
         return Absent()
-    if (store := _RELEASE_STORES.get(driver)) is None:
+    if (store := RELEASE_STORES.get(driver)) is None:
         return CannotTell("its helm_driver may keep releases outside the cluster", asked=False)
     if not all(char.isalnum() or char in ".-_" for char in ref.name):
         return CannotTell("its name is not valid", asked=False)

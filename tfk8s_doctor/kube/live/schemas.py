@@ -10,7 +10,7 @@ from tfk8s_doctor.kube.live.errors import RequestFailed
 from tfk8s_doctor.kube.objects import CRD, GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
 
-_CRDS = Resource(CRD, "customresourcedefinitions", False)
+CRDS = Resource(CRD, "customresourcedefinitions", False)
 _PUBLISHED_FOR_EVERY_KIND = {"apiVersion", "kind", "metadata"}
 
 
@@ -18,9 +18,9 @@ def schema_from_crd(api: Api, resource: Resource) -> KindSchema | CannotTell | N
     """None for a kind that has no CRD."""
     if "." not in resource.gvk.group:
         return None
-    answer = api.get(_CRDS.path(None, resource.name), topic=_CRDS.name)
+    answer = api.get(CRDS.path(None, resource.name), topic=CRDS.name)
     if isinstance(answer, RequestFailed):
-        return None if answer.status == 404 else answer.cannot_tell(_CRDS.permission("get", None))
+        return None if answer.status == 404 else answer.cannot_tell(CRDS.permission("get", None))
     custom = read_crd(answer)
     schema = (custom.versions or {}).get(resource.gvk.version) if custom else None
     return schema or CannotTell(f"the CRD {resource.name} has no schema for this version")

@@ -1,4 +1,4 @@
-"""GET requests through the official client's connection pool, with timeouts and retries.
+"""GETs and dry runs through the official client's connection pool, with timeouts and retries.
 
 The client's generated calls are not used: they cannot ask for metadata alone, and their
 signatures change between releases. This module is slow to import.
@@ -22,7 +22,7 @@ from functools import partial
 from http import HTTPStatus
 from http.client import HTTPException
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlencode, urlsplit
 from urllib.request import getproxies_environment
 
@@ -31,13 +31,19 @@ from kubernetes.client import ApiClient, Configuration
 from urllib3 import exceptions
 
 from tfk8s_doctor import __version__
-from tfk8s_doctor.kube.live.api import JSON, Document, Limits
+from tfk8s_doctor.kube.live.api import JSON, Document, Limits, text_at
 from tfk8s_doctor.kube.live.errors import ClusterUnreachable, RequestFailed
 from tfk8s_doctor.kube.live.kubeconfig import Endpoint
 
 _RETRIED = (429, 500, 502, 503, 504)
 _CHUNK_BYTES = 1 << 16
 _ANY_TOPIC = "*"
+
+
+class _Request(NamedTuple):
+    method: str
+    headers: list[tuple[str, str]]
+    body: bytes | None = None
 
 
 class Transport:
@@ -67,12 +73,31 @@ class Transport:
         query: Mapping[str, str] | None = None,
         topic: str | None = None,
     ) -> Document | RequestFailed:
-        topic = topic or path
+        return self._request(_Request("GET", [("Accept", accept)]), path, query, topic or path)
+
+    def dry_run(
+        self,
+        method: str,
+        path: str,
+        body: str,
+        *,
+        content_type: str,
+        accept: str = JSON,
+        query: Mapping[str, str] | None = None,
+        topic: str | None = None,
+    ) -> Document | RequestFailed:
+        headers = [("Accept", accept), ("Content-Type", content_type)]
+        request = _Request(method, headers, body.encode())
+        return self._request(request, path, {**(query or {}), "dryRun": "All"}, topic or path)
+
+    def _request(
+        self, request: _Request, path: str, query: Mapping[str, str] | None, topic: str
+    ) -> Document | RequestFailed:
         if failure := self._given_up.get(topic) or self._given_up.get(_ANY_TOPIC):
             return failure
         url = self._url + path + (f"?{urlencode(query)}" if query else "")
         for attempt in range(1, self._limits.attempts + 1):
-            answer, wait = self._attempt(url, accept)
+            answer, wait = self._attempt(url, request)
             if wait is None or attempt == self._limits.attempts:
                 break
             backoff = self._limits.first_wait * 2 ** (attempt - 1)
@@ -83,15 +108,16 @@ class Transport:
     def close(self) -> None:
         self._pool.clear()
 
-    def _attempt(self, url: str, accept: str) -> tuple[Document | RequestFailed, float | None]:
+    def _attempt(self, url: str, sent: _Request) -> tuple[Document | RequestFailed, float | None]:
         """The answer, and the seconds to wait if it is worth trying again."""
         limits = self._limits
         try:
             request = partial(
                 self._pool.urlopen,
-                "GET",
+                sent.method,
                 url,
-                headers=urllib3.HTTPHeaderDict([*self._headers, ("Accept", accept)]),
+                body=sent.body,
+                headers=urllib3.HTTPHeaderDict([*self._headers, *sent.headers]),
                 timeout=urllib3.Timeout(connect=limits.silence, read=limits.silence),
                 retries=False,
                 redirect=False,
@@ -107,14 +133,17 @@ class Transport:
             return RequestFailed(None, _cause(error, limits)), 0 if dropped else None
         if isinstance(body, RequestFailed):
             return body, None
-        if response.status != 200:
+        document: Any = None
+        with suppress(ValueError, RecursionError):
+            document = json.loads(body)
+        if response.status != 200 and not (sent.body and response.status == 201):
             after = response.headers.get("Retry-After", "")
             wait = float(after) if after.isascii() and after.isdigit() else 0
-            failure = RequestFailed(response.status, _status_text(response.status))
+            message = text_at(document, "message") if sent.body else ""
+            failure = RequestFailed(response.status, _status_text(response.status), message)
             return failure, wait if response.status in _RETRIED else None
-        with suppress(ValueError, RecursionError):
-            if isinstance(document := json.loads(body), dict):
-                return document, None
+        if isinstance(document, dict):
+            return document, None
         return RequestFailed(200, "the answer is not a Kubernetes document"), None
 
     def _read(self, response: Any, deadline: float) -> bytes | RequestFailed:

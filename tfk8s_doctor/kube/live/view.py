@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
+from tfk8s_doctor.kube.admission import Admission
 from tfk8s_doctor.kube.cluster import (
     Absent,
     Applying,
@@ -20,6 +21,7 @@ from tfk8s_doctor.kube.cluster import (
     ServedKind,
 )
 from tfk8s_doctor.kube.live import discovery, lookups, schemas
+from tfk8s_doctor.kube.live.admission import LiveAdmission
 from tfk8s_doctor.kube.live.api import Api, Document, Limits, text_at
 from tfk8s_doctor.kube.live.conflicts import predict
 from tfk8s_doctor.kube.live.discovery import Resource
@@ -50,6 +52,7 @@ class LiveCluster:
         untrusted: Sequence[Path] = (),
         progress: Callable[[int, int], None] | None = None,
         limits: Limits | None = None,
+        dry_run: bool = False,
     ) -> None:
         self._endpoint = find_endpoint(connection)
         if not allow_exec:
@@ -71,17 +74,26 @@ class LiveCluster:
         self._releases: dict[ObjectRef, ExistingObject | Absent | CannotTell] = {}
         self._stakes = LiveStakes(self._limits, self._each, self._resource)
         self.stakes = self._stakes.answers
+        store = lookups.RELEASE_STORES.get(connection.helm_driver)
+        self.admission = Admission(
+            other_login=connection.overridden,
+            sends=dry_run,
+            release_store=store.gvk if store else None,
+        )
+        self._admission = LiveAdmission(self.admission, self._each, self._resource)
 
     def prefetch(self, questions: Questions) -> None:
         api = self._connect()
         refs = {*questions.objects, *(applying.ref for applying in questions.applies)}
         kinds = {*questions.kinds, *questions.schemas, *(ref.gvk for ref in refs)}
+        kinds.update(access.gvk for access in questions.admission.access)
         self._fetch_kinds(api, kinds - {HELM_RELEASE})
         self._fetch_schemas(api, questions.schemas)
         self._fetch_metadata(api, refs)
         self._fetch_releases(api, refs)
         self._fetch_contents(api, questions.applies)
         self._stakes.fetch(api, questions.stakes)
+        self._admission.fetch(api, questions.admission)
 
     def kind(self, gvk: GroupVersionKind) -> ServedKind | Absent | CannotTell:
         if gvk == HELM_RELEASE:

@@ -15,13 +15,24 @@ def unchecked(inventory: Inventory) -> Iterator[Unchecked]:
     for module in dict.fromkeys(instance.node for instance in plan.absent_modules()):
         yield Unchecked(module, plan.graph.nodes[module].owner.unread or "")
     for found in inventory.declared:
-        if item := _of_object(inventory, found):
+        own = inventory.brought_by(found.address) if found.style.is_release else [found]
+        reasons = (_by_server(inventory, obj) for obj in own)
+        if item := _of_object(inventory, found) or next(filter(None, reasons), None):
             yield item
     yield from unchecked_charts(inventory)
     for target in inventory.targets:
         if isinstance(answer := target.answer, CannotTell) and answer.asked:
             yield Unchecked(str(target.instance.address), answer.reason, unanswered=True)
     yield from switched_off(inventory)
+
+
+def _by_server(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
+    """What of the server's validation and admission we could not foresee."""
+    subject = f"for {obj.title}, " if obj.is_rendered else ""
+    if answer := inventory.dry_runs.unanswered(obj):
+        return Unchecked(str(obj.address), subject + answer.reason, unanswered=answer.failed)
+    reason = inventory.validation.unchecked(obj)
+    return Unchecked(str(obj.address), subject + reason) if reason else None
 
 
 def _of_object(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
@@ -36,7 +47,7 @@ def _of_object(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
         ref and view.object(ref),
         placement and placement.answer,
         applying and view.conflicts(applying),
-        view.schema(obj.gvk) if obj.style.plans_with_cluster and status and status.served else None,
+        view.schema(obj.gvk) if obj.needs_schema and status and status.served else None,
     ]
     for answer in answers:
         if isinstance(answer, CannotTell) and answer.asked:

@@ -1,0 +1,188 @@
+"""What the server's validation will say of each object that is sent to it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.kube.builtin import is_builtin_group
+from tfk8s_doctor.kube.builtin.definitions import NEWEST_RELEASE, schema_of
+from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
+from tfk8s_doctor.kube.cluster import ExistingObject
+from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.kube.validation.field import Refusal, Verdict
+from tfk8s_doctor.kube.validation.validate import validate
+from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.lang.values import Map, Seq, String, Value, ValuePath
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.inventory.inventory import Inventory
+
+# What the rules about a manifest's fields report, and the server would refuse too.
+MISFITS = ("stray-field", "not-a-quantity", "not-base64", "refused-in-dry-run")
+_OLDEST_ASSUMED = NEWEST_RELEASE - 3
+
+
+@dataclass(frozen=True)
+class Refused:
+    obj: KubeObject
+    refusal: Refusal
+    written: list[Value]  # from the whole object down to the field, as far as it is written
+    doubts: tuple[str, ...]
+
+    @property
+    def is_certain(self) -> bool:
+        return not self.doubts and self.refusal.kind != "dropped-field"
+
+
+class Validation:
+    def __init__(self, inventory: Inventory) -> None:
+        self._inventory = inventory
+
+    @cached_property
+    def verdicts(self) -> dict[KubeObject, Verdict]:
+        verdicts = {}
+        for obj in self._inventory.objects:
+            if obj.gvk and isinstance(obj.body, Map):
+                verdicts[obj] = validate(obj.body, obj.gvk, self.schema(obj), obj.delivery)
+        return verdicts
+
+    def schema(self, obj: KubeObject) -> KindSchema | None:
+        """The one that the server has by the time of the apply."""
+        if obj.gvk and (known := builtin_kinds().get(obj.gvk)):
+            # What a server publishes of these kinds is not what it enforces.
+            return schema_of(known.schema, None) if known.schema else None
+        status = self._inventory.kinds.status(obj)
+        return (status.coming_schema or status.schema) if status and status.custom else None
+
+    def unchecked(self, obj: KubeObject) -> str | None:
+        verdict = self.verdicts.get(obj)
+        if verdict and self._inventory.dry_runs.outcome(obj) == "accepted":
+            return None
+        if verdict and (schema := self.schema(obj)) and schema.types_only:
+            return f"we have only the field types of {obj.gvk}, and not what its server validates"
+        return next(iter(verdict.unchecked), None) if verdict else None
+
+    @cached_property
+    def refused(self) -> list[Refused]:
+        return [one for obj, verdict in self.verdicts.items() for one in self._of(obj, verdict)]
+
+    def _of(self, obj: KubeObject, verdict: Verdict) -> Iterator[Refused]:
+        if not verdict.refusals or not obj.gvk:
+            return
+        status = self._inventory.kinds.status(obj)
+        if status and status.served is False and not status.installers:
+            return
+        earlier = self._earlier(obj)
+        for refusal in verdict.refusals.values():
+            if self._is_overruled(obj, refusal):
+                continue
+            doubts = [*self._of_release(obj, refusal), *self._of_completion(obj, refusal)]
+            if obj.resource.pending is False and not obj.resource.plan.world.has_applied(
+                obj.address
+            ):
+                if is_builtin_group(obj.gvk.group) and not obj.resource.conditions:
+                    continue  # it was applied like this
+                doubts.append("it fails only when the object is next applied")
+            elif earlier and _was_accepted(obj, refusal, verdict, earlier):
+                continue
+            if status and status.installers and not _is_settled(obj, self._inventory):
+                doubts.append("the server may have another schema of this kind by then")
+            yield Refused(obj, refusal, verdict.along(refusal.path), tuple(doubts))
+
+    def _is_overruled(self, obj: KubeObject, refusal: Refusal) -> bool:
+        """By a dry run, or by another rule that has the cause."""
+        runs = self._inventory.dry_runs
+        is_tried = refusal.kind not in ("dropped-field", "too-large-to-copy")
+        if is_tried and runs.outcome(obj) == "accepted" and runs.planned[obj].exact:
+            return True
+        is_nameless = refusal.path == ("metadata", "name") and refusal.says == "Required value"
+        if (is_nameless and obj.style.plans_with_cluster) or (obj, refusal.path) in self._faults:
+            return True
+        is_explained = (obj, None) in self._faults
+        return refusal.kind == "missing" and (is_explained or self._is_completed(obj))
+
+    @cached_property
+    def _faults(self) -> set[tuple[KubeObject, ValuePath | None]]:
+        """None stands for a misspelt field of a manifest, which explains whatever is missing."""
+        return {
+            (obj, None if fault.kind == "stray-field" else fault.path)
+            for obj, fault in self._inventory.faults
+            if fault.kind in MISFITS
+        }
+
+    def _earlier(self, obj: KubeObject) -> Verdict | None:
+        """Of the object as it was last applied, if this is an update of it."""
+        if obj.resource.action != "update" or not obj.gvk or not isinstance(obj.body_before, Map):
+            return None
+        return validate(obj.body_before, obj.gvk, self.schema(obj), obj.delivery)
+
+    def _is_completed(self, obj: KubeObject) -> bool:
+        """Whether it is merged into an object that others have made."""
+        if not obj.delivery.merges:
+            return False
+        if obj.resource.action == "import":
+            return True
+        ref = self._inventory.ref(obj) if obj.resource.is_new and obj.takes_over else None
+        return isinstance(ref and obj.provider.view.object(ref), ExistingObject)
+
+    def _of_completion(self, obj: KubeObject, refusal: Refusal) -> Iterator[str]:
+        if refusal.kind != "missing" or not obj.gvk:
+            return
+        if not is_builtin_group(obj.gvk.group) and obj.gvk.group in self._mutated_groups:
+            yield "a mutating webhook of this root may fill it in"
+        is_patch = obj.delivery.server_side or obj.config.namespace == String("kube-system")
+        was_asked = getattr(obj.provider.view, "identity", None) and self._inventory.ref(obj)
+        if obj.delivery.merges and obj.takes_over and is_patch and not was_asked:
+            yield "it may be meant to patch an object that exists"
+
+    def _of_release(self, obj: KubeObject, refusal: Refusal) -> Iterator[str]:
+        version = re.fullmatch(r"1\.(\d{1,4})", str(getattr(obj.provider.view, "version", "")))
+        release = int(version[1]) if version else _OLDEST_ASSUMED
+        if refusal.since and release < refusal.since:
+            yield f"a server before Kubernetes 1.{refusal.since} may accept it"
+
+    @cached_property
+    def _mutated_groups(self) -> set[str]:
+        return {
+            group.text
+            for obj in self.verdicts
+            if obj.gvk and obj.gvk.kind == "MutatingWebhookConfiguration"
+            for webhook in _items(obj.body, "webhooks")
+            for rule in _items(webhook, "rules")
+            for group in _items(rule, "apiGroups")
+            if isinstance(group, String)
+        }
+
+
+def _was_accepted(obj: KubeObject, refusal: Refusal, now: Verdict, earlier: Verdict) -> bool:
+    """The server lets a custom resource keep a part that has not changed."""
+    if earlier.refusals.get(refusal.path) != refusal:
+        return False
+    if obj.gvk and is_builtin_group(obj.gvk.group):
+        return True
+    path = refusal.path[:-1] if refusal.kind == "missing" else refusal.path
+    return now.along(path)[-1] == earlier.along(path)[-1]
+
+
+def _is_settled(obj: KubeObject, inventory: Inventory) -> bool:
+    """Whether the schema that we have is surely the one that the object will meet."""
+    status = inventory.kinds.status(obj)
+    if status is None or not all(one.installation.certain for one in status.installers):
+        return False
+    if status.coming_schema is None or status.schema is None or status.schema.types_only:
+        return True
+    needs = inventory.plan.graph.needs
+    return any(
+        one.instance is obj.resource or needs(obj.resource.node, one.instance.node)
+        for one in status.installers
+    )
+
+
+def _items(value: Value, name: str) -> tuple[Value, ...]:
+    listed = dig(value, name)
+    return listed.items if isinstance(listed, Seq) else ()

@@ -1,0 +1,62 @@
+"""What a cluster lets the user do: the questions of --dry-run, and their answers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
+
+
+class Access(NamedTuple):
+    verb: str
+    gvk: GroupVersionKind
+    namespace: str | None
+    name: str | None  # None for any object, and where we cannot see it
+
+
+class Trial(NamedTuple):
+    """A write that Terraform will make, to be sent as a dry run."""
+
+    ref: ObjectRef
+    method: Literal["create", "apply", "merge"]
+    body: str  # JSON, with no secret in it
+    manager: str = ""
+
+
+class Denied(NamedTuple):
+    permission: str  # 'create configmaps in the namespace "shop"'
+
+
+class Rejected(NamedTuple):
+    by: Literal["validation", "admission", "authorization", "broken webhook"]
+    message: str  # the server's own
+
+
+class Unanswered(NamedTuple):
+    reason: str
+    failed: bool = True  # False where nothing went wrong, and the question cannot be put yet
+
+
+@dataclass
+class AdmissionQuestions:
+    lists_crds: bool = False
+    access: set[Access] = field(default_factory=set)
+    trials: set[Trial] = field(default_factory=set)
+
+
+@dataclass
+class Admission:
+    """In the tables, None is a yes."""
+
+    lists_crds: bool | None = None  # whether the user may; None where we cannot tell
+    other_login: bool = False  # the user chose the kubeconfig or the context, not the provider
+    sends: bool = False  # whether it makes dry runs and access reviews
+    release_store: GroupVersionKind | None = None  # the kind in which Helm keeps its records
+    access: dict[Access, Denied | Unanswered | None] = field(default_factory=dict)
+    trials: dict[Trial, Rejected | Unanswered | None] = field(default_factory=dict)
+
+
+def admission_of(view: object) -> Admission:
+    """Only a live cluster and a snapshot have any answers."""
+    return getattr(view, "admission", None) or Admission()

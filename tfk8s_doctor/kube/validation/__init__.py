@@ -1,0 +1,1 @@
+"""What the API server's validation refuses. Nothing here does I/O."""

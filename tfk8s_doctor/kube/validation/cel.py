@@ -1,0 +1,175 @@
+"""A CRD's x-kubernetes-validations. This module is slow to import."""
+
+from __future__ import annotations
+
+import base64
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
+from typing import Any
+
+from celpy import celtypes
+from celpy.celparser import CELParser
+from celpy.evaluation import Activation, Evaluator
+
+from tfk8s_doctor.kube.schema import RULES, Node
+from tfk8s_doctor.kube.validation.cel_library import FUNCTIONS, GiveUp
+from tfk8s_doctor.kube.validation.field import GAP, Field
+
+MOST_STEPS = 10_000  # turns of the loops in one rule
+LONGEST_RULE = 10_000
+_WORD = re.compile(r"\w+")
+_ESCAPES = {"underscores": "__", "dot": ".", "dash": "-", "slash": "/"}
+# With one child, these nodes of the syntax tree only slow the evaluation down.
+_LEVELS = "expr conditionalor conditionaland relation addition multiplication unary member".split()
+_FORMATS: dict[str, Callable[[str], Any]] = {
+    "byte": lambda text: celtypes.BytesType(base64.b64decode(text)),
+    "date": celtypes.TimestampType,
+    "date-time": celtypes.TimestampType,
+    "duration": celtypes.DurationType,
+}
+
+
+def check_rules(ruled: Iterable[tuple[Field, Node]]) -> None:
+    for field, node in ruled:
+        # Whether the server sees a status depends on the CRD's subresources.
+        data = field.data if field.path else field.data | {"status": GAP}
+        hiding = set(_names_of_gaps(data, node, None))
+        subject = json.dumps(_typed(data, node), sort_keys=True)
+        for rule in node[RULES]:
+            words = _words(rule["rule"])
+            is_transition = "oldSelf" in words and not rule.get("optionalOldSelf")
+            if is_transition or None in hiding or hiding & words:
+                continue
+            holds = _holds(rule["rule"], subject)
+            if holds is None:
+                field.verdict.unchecked.append(
+                    f"a CEL rule of its CRD cannot be evaluated at {field.name}"
+                )
+            elif not holds:
+                _refuse(field, rule)
+
+
+def _refuse(field: Field, rule: Node) -> None:
+    text, message = " ".join(rule["rule"].split()), " ".join(str(rule.get("message", "")).split())
+    problem = f"breaks a rule of its CRD: {(message or text).rstrip('.')}"
+    advice = f"Make this hold: {text}" if message and len(text) <= 200 else "Change it to fit."
+    says = "" if "messageExpression" in rule else message or f"failed rule: {text}"
+    field.refuse(problem, advice, says)
+
+
+def _names_of_gaps(data: object, node: Node, above: str | None) -> Iterator[str | None]:
+    """A rule can reach a gap only by naming the field that holds it. None: it need name none."""
+    if data is GAP:
+        yield above
+    elif isinstance(data, list):
+        for item in data:
+            yield from _names_of_gaps(item, node.get("items", {}), above)
+    elif isinstance(data, dict):
+        other = node.get("additionalProperties")
+        for key, item in data.items():
+            inner = other or node.get("properties", {}).get(key, {})
+            yield from _names_of_gaps(item, inner, above if other is not None else key)
+
+
+@lru_cache(maxsize=4096)
+def _words(rule: str) -> frozenset[str]:
+    return frozenset(map(_unescaped, _WORD.findall(rule)))
+
+
+def _unescaped(name: str) -> str:
+    """A rule spells x-y as x__dash__y, and a keyword such as namespace as __namespace__."""
+    return re.sub(r"__([a-z]+?)__", lambda found: _ESCAPES.get(found[1], found[1]), name)
+
+
+def _typed(data: Any, node: Node) -> list[Any]:
+    """With its type beside each value, as JSON, so that equal subjects are evaluated once."""
+    if isinstance(data, dict):
+        fields, other = node.get("properties", {}), node.get("additionalProperties", {})
+        given = ((key, item) for key, item in data.items() if item is not None or other)
+        return ["map", {key: _typed(item, fields.get(key, other)) for key, item in given}]
+    if isinstance(data, list):
+        return ["list", [_typed(item, node.get("items", {})) for item in data]]
+    if data is GAP:
+        return ["gap", None]
+    if isinstance(data, str) and node.get("format") in _FORMATS:
+        return [node["format"], data]
+    return ["float" if node.get("type") == "number" else type(data).__name__, data]
+
+
+def _value(kind: str, data: Any) -> Any:
+    match kind:
+        case "map":
+            return celtypes.MapType({celtypes.StringType(k): _value(*v) for k, v in data.items()})
+        case "list":
+            return celtypes.ListType(_value(*item) for item in data)
+        case "gap":
+            return _Unseen()
+    plain = {
+        "str": celtypes.StringType,
+        "int": celtypes.IntType,
+        "float": celtypes.DoubleType,
+        "bool": celtypes.BoolType,
+    }
+    try:
+        return None if data is None else (plain | _FORMATS)[kind](data)
+    except ValueError:
+        return _Unseen()
+
+
+class _Unseen:
+    """Ends a rule that compares a whole object with a gap in it."""
+
+    def __eq__(self, other: object) -> bool:
+        raise GiveUp
+
+    __ne__ = __eq__
+
+
+class _Limited(Evaluator):
+    steps: Iterator[int]
+
+    def sub_evaluator(self, ast: Any) -> Evaluator:
+        inner = _Limited(ast, self.activation)
+        inner.steps = self.steps
+        return inner
+
+    def evaluate(self, context: Any = None) -> Any:
+        if next(self.steps, None) is None:
+            raise GiveUp
+        return super().evaluate(context)
+
+
+@lru_cache(maxsize=1 << 14)
+def _holds(rule: str, subject: str) -> bool | None:
+    try:
+        evaluator = _Limited(_parsed(rule), _activation())
+        evaluator.steps = iter(range(MOST_STEPS))
+        result = evaluator.evaluate({"self": _value(*json.loads(subject))})
+    except (Exception, GiveUp):  # the library raises many kinds, and none is a verdict
+        return None
+    return bool(result) if isinstance(result, (bool, celtypes.BoolType)) else None
+
+
+@cache
+def _activation() -> Activation:
+    types = {"null_type": type(None), "int": celtypes.IntType, "string": celtypes.StringType}
+    return Activation(annotations=dict(types), functions=FUNCTIONS)
+
+
+@lru_cache(maxsize=4096)
+def _parsed(rule: str) -> Any:
+    if len(rule) > LONGEST_RULE:
+        raise GiveUp
+    return _simplified(CELParser().parse(rule))
+
+
+def _simplified(tree: Any) -> Any:
+    if not hasattr(tree, "children"):
+        return tree
+    tree.children = [_simplified(child) for child in tree.children]
+    if tree.data == "member_dot":
+        name = tree.children[1]
+        tree.children[1] = name.update(value=_unescaped(name.value))
+    return tree.children[0] if tree.data in _LEVELS and len(tree.children) == 1 else tree

@@ -1,0 +1,15 @@
+"""How a provider hands an object to the server."""
+
+from typing import NamedTuple
+
+
+class Delivery(NamedTuple):
+    """By default the object is sent as it is written, in a plain request to create it."""
+
+    # Strings, numbers and booleans become what the schema wants, and no stray field is sent.
+    converts: bool = False
+    drops_nulls: bool = False
+    server_side: bool = False  # a server-side apply, which is strict about fields and list keys
+    last_applied: bool = False  # a copy of the whole object goes into an annotation
+    merges: bool = False  # over an object that exists, whose other fields stay
+    manager: str = ""  # the field manager of a server-side apply

@@ -1,0 +1,101 @@
+"""Walks a decoded object beside its schema, as the server does."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from tfk8s_doctor.kube.builtin import is_builtin_group
+from tfk8s_doctor.kube.builtin.definitions import OBJECT_META, schema_of
+from tfk8s_doctor.kube.objects import GroupVersionKind
+from tfk8s_doctor.kube.schema import RULES, SINCE, KindSchema, Node
+from tfk8s_doctor.kube.validation import (
+    access,
+    crds,
+    keywords,
+    metadata,
+    networking,
+    pods,
+    resources,
+    sizes,
+    storage,
+    workloads,
+)
+from tfk8s_doctor.kube.validation.decoding import HEADER, Decoder
+from tfk8s_doctor.kube.validation.delivery import Delivery
+from tfk8s_doctor.kube.validation.field import Field, Verdict
+from tfk8s_doctor.lang.values import Map
+
+# By the end of a definition's name. Each runs wherever its definition is used.
+_CHECKS: Mapping[str, Callable[[Field], None]] = {
+    name: check
+    for module in (access, crds, metadata, networking, pods, resources, storage, workloads)
+    for name, check in module.CHECKS.items()
+}
+_NEVER_VALIDATED = ("status", "ephemeralContainers")
+
+
+def validate(
+    body: Map, gvk: GroupVersionKind, schema: KindSchema | None, delivery: Delivery
+) -> Verdict:
+    """Without a schema, only what holds for any kind."""
+    verdict = Verdict(body)
+    top = Field(Decoder(verdict, delivery).object(body, schema), (), verdict)
+    metadata.check_object(top, gvk, has_crd=schema is not None)
+    sizes.check(top, gvk, delivery)
+    meta = schema_of(OBJECT_META, None)
+    _visit_builtin(top["metadata"], meta.root, meta, delivery)
+    if schema and is_builtin_group(gvk.group):
+        _visit_builtin(top, schema.root, schema, delivery)
+        if gvk.kind == "StatefulSet":
+            workloads.excuse_stateful_set(top)
+    elif schema:
+        ruled: list[tuple[Field, Node]] = []
+        _visit_custom(top, schema.resolve(schema.root), ruled)
+        # The server does not run these rules on an object that its schema refuses.
+        if ruled and all(found.kind == "dropped-field" for found in verdict.refusals.values()):
+            from tfk8s_doctor.kube.validation.cel import check_rules
+
+            check_rules(ruled)
+    return verdict
+
+
+def _visit_builtin(
+    field: Field, node: Node, schema: KindSchema, delivery: Delivery, since: int | None = None
+) -> None:
+    if not field.present:
+        return
+    since = node.get(SINCE, since)
+    if definition := node.get("$ref"):
+        if check := _CHECKS.get(".".join(definition.split(".")[-3:])):
+            check(field)
+        # A port's limits stand beside the reference to its type.
+        node = schema.resolve(node) if isinstance(field.data, dict) else node
+    keywords.check_builtin(field, node, since)
+    if isinstance(field.data, list):
+        if delivery.server_side:
+            keywords.check_list_keys(field, node)
+        for item in field if "items" in node else ():
+            _visit_builtin(item, node["items"], schema, delivery, since)
+    elif "additionalProperties" in node:
+        for entry in field.entries.values():
+            _visit_builtin(entry, node["additionalProperties"], schema, delivery, since)
+    elif fields := node.get("properties"):
+        for name, entry in field.entries.items():
+            if name in fields and name not in (*_NEVER_VALIDATED, "metadata"):
+                _visit_builtin(entry, fields[name], schema, delivery)
+
+
+def _visit_custom(field: Field, node: Node, ruled: list[tuple[Field, Node]]) -> None:
+    if not field.present:
+        return
+    keywords.check_custom(field, node)
+    if RULES in node:
+        ruled.append((field, node))
+    if "items" in node:
+        keywords.check_list_keys(field, node)
+        for item in field:
+            _visit_custom(item, node["items"], ruled)
+    fields, other = node.get("properties", {}), node.get("additionalProperties")
+    for name, entry in field.entries.items():
+        if inner := fields.get(name, None if not field.path and name in HEADER else other):
+            _visit_custom(entry, inner, ruled)

@@ -1,0 +1,22 @@
+"""In a dry run, Pod Security, a policy, a webhook or a quota turns an object away."""
+
+from collections.abc import Iterator
+
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.shared.gatekeepers import rejection_findings
+
+ID = "admission-denied"
+
+
+def check(inventory: Inventory) -> Iterator[Finding]:
+    return rejection_findings(inventory, ID, "admission", "broken webhook")
+
+
+RULE = Rule(
+    id=ID,
+    summary="Pod Security, a policy, a webhook or a quota denies an object",
+    check=check,
+    needs="cluster",
+)
