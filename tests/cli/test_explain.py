@@ -17,6 +17,8 @@ from tfk8s_doctor.rules import pages
 from tfk8s_doctor.rules.registry import RULES
 
 NEED_A_CLUSTER = {
+    "admission-denied",
+    "permission-missing",
     "namespace-missing",
     "object-missing",
     "release-stuck-pending",

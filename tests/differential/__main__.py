@@ -1,4 +1,4 @@
-"""python -m tests.differential record|score [chosen] [seed-N]..."""
+"""python -m tests.differential record|score [chosen] [seed-N] [kubectl-N] [typed-N]..."""
 
 import argparse
 import re
@@ -23,15 +23,21 @@ def show_score(name):
     print(f"  provider failures foreseen: {score.foreseen} of {score.failures}")
     print(f"  server refusals foreseen: {score.refusals_foreseen} of {score.outcomes['refused']}")
     print(f"  false errors: {len(score.false_errors)}")
-    lists = {"false error": score.false_errors, "missed": score.missed, "unwarned": score.unwarned}
+    lists = {
+        "false error": score.false_errors,
+        "missed": score.missed,
+        "refusal missed": score.refusals_missed,
+        "wrong phase": score.wrong_phase,
+        "unwarned": score.unwarned,
+    }
     for label, changes in lists.items():
         for change in changes:
             print(f"  {label}: {change}")
 
 
 def set_name(text):
-    if not re.fullmatch(r"chosen|seed-\d+", text):
-        raise argparse.ArgumentTypeError(f"{text!r} is neither chosen nor seed-N")
+    if not re.fullmatch(r"chosen|(seed|kubectl|typed)-\d+", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not chosen, seed-N, kubectl-N or typed-N")
     return text
 
 

@@ -12,6 +12,9 @@ import yaml
 
 HERE = Path(__file__).parent
 PROVIDER = 'provider "kubernetes" {\n  config_path = "~/.kube/config"\n}\n'
+KUBECTL = PROVIDER.replace("kubernetes", "kubectl") + (
+    'terraform {\n  required_providers {\n    kubectl = { source = "alekc/kubectl" }\n  }\n}\n'
+)
 
 
 class Hcl(str):

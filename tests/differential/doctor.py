@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 
 from click.testing import CliRunner
 
-from tests.differential.cases import PROVIDER, documents, to_hcl
+from tests.differential.cases import KUBECTL, PROVIDER, documents, to_hcl
 from tfk8s_doctor.cli.main import cli
+from tfk8s_doctor.kube.builtin import DEFAULT_VERSION
 
 FAILURES = ("plan fails", "apply fails", "next plan fails")
 
@@ -21,7 +22,12 @@ class Score:
     false_errors: list = field(default_factory=list)  # an error, though Terraform succeeds
     missed: list = field(default_factory=list)  # the provider fails, and there is no error
     unwarned: list = field(default_factory=list)  # the plan never settles, and there is no word
-    refusals_foreseen: int = 0
+    refusals_missed: list = field(default_factory=list)  # the server refuses, with no error
+    wrong_phase: list = field(default_factory=list)
+
+    @property
+    def refusals_foreseen(self):
+        return self.outcomes["refused"] - len(self.refusals_missed)
 
     @property
     def failures(self):
@@ -38,8 +44,8 @@ def findings_by_case(cases, folder):
         f'resource "kubernetes_manifest" "crd_{number}" {{\n  manifest = {to_hcl(crd)}\n}}\n'
         for number, crd in enumerate(documents("crds.yaml"))
     )
-    (folder / "main.tf").write_text(PROVIDER + crds + "".join(case.text for case in cases))
-    arguments = ["check", ".", "--format", "json"]
+    (folder / "main.tf").write_text(PROVIDER + KUBECTL + crds + "".join(c.text for c in cases))
+    arguments = ["check", ".", "--format", "json", "--kubernetes-version", DEFAULT_VERSION]
     for number in range(len(documents("crds.yaml"))):
         arguments += ["--assume-applied", f"kubernetes_manifest.crd_{number}"]
     environment = {"TFK8S_DOCTOR_CACHE_DIR": str(folder / ".cache")}
@@ -48,17 +54,21 @@ def findings_by_case(cases, folder):
     assert result.exit_code in (0, 1), result.output
     found = {case.name: [] for case in cases}
     for finding in json.loads(result.stdout)["findings"]:
-        found[finding["address"].removeprefix("kubernetes_manifest.")].append(finding)
+        found[finding["address"].rpartition(".")[2]].append(finding)
     return found
 
 
 def score(recorded, folder):
     findings = findings_by_case([row.case for row in recorded], folder)
     total = Score(Counter(row.outcome for row in recorded))
-    for case, outcome, _ in recorded:
+    for case, outcome, said in recorded:
         severities = {finding["severity"] for finding in findings[case.name]}
+        phases = {one["phase"] for one in findings[case.name] if one["severity"] == "error"}
+        at_plan = outcome.endswith("plan fails") or said.startswith("Dry-run")
+        if phases and outcome in (*FAILURES, "refused") and ("plan" in phases) != at_plan:
+            total.wrong_phase.append(case.change)
         if outcome == "refused":
-            total.refusals_foreseen += "error" in severities
+            total.refusals_missed += [] if "error" in severities else [case.change]
         elif outcome in FAILURES:
             total.missed += [] if "error" in severities else [case.change]
         elif "error" in severities:

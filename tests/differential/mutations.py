@@ -22,24 +22,24 @@ def mutations(seed, count):
         kind = generator.choice(kinds)
         manifest = sample(kind, name)
         mutate, applies = generator.choice(_MUTATORS)
-        places = [path for path, value in _places(manifest) if applies(path, value)]
-        if places:
-            path = generator.choice(places)
+        paths = [path for path, value in places(manifest) if applies(path, value)]
+        if paths:
+            path = generator.choice(paths)
             detail, later = mutate(generator, holder(manifest, path), path[-1])
             change = f"{kind} {'.'.join(map(str, path))}: {detail}".replace(f'"{name}"', "NAME")
             made.setdefault(change, case_of(name, change, manifest, later=later))
     return list(made.values())
 
 
-def _places(value, path=()):
+def places(value, path=()):
     if path:
         yield path, value
     if isinstance(value, (dict, list)):
         for key in value if isinstance(value, dict) else range(len(value)):
-            yield from _places(value[key], (*path, key))
+            yield from places(value[key], (*path, key))
 
 
-def _drop(generator, parent, key):
+def drop(generator, parent, key):
     del parent[key]
     return "dropped", None
 
@@ -76,7 +76,7 @@ def _retype(generator, parent, key):
     return f"retyped {to_hcl(parent[key])[:40]}", None
 
 
-def _empty(generator, parent, key):
+def empty(generator, parent, key):
     parent[key] = type(parent[key])()
     return f"emptied {to_hcl(parent[key])}", None
 
@@ -114,13 +114,15 @@ def _is_quantity(path, value):
 
 
 _MUTATORS = (
-    (_drop, _anywhere),
+    (drop, _anywhere),
     (_misspell, _is_named),
     (_retype, _anywhere),
-    (_empty, _anywhere),
-    (_empty, lambda path, value: len(path) > 1 and path[0] != "metadata"),
+    (empty, _anywhere),
+    (empty, lambda path, value: len(path) > 1 and path[0] != "metadata"),
     (_nullify, _anywhere),
     (_respell, _is_quantity),
     (_respell, _is_quantity),
     (_hide, _anywhere),
 )
+# Those that need nothing of Terraform's own: no unknown, and none of its types.
+PLAIN_MUTATORS = tuple(pair for pair in _MUTATORS if pair[0] is not _hide)

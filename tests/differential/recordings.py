@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from tests.differential.cases import HERE, Case, chosen, samples
 from tests.differential.mutations import mutations
+from tests.differential.styles import kubectl_mutations, typed_mutations
 
 MUTATIONS_PER_SEED = 300
 _FOLDER = HERE / "recorded"
+_GENERATORS = {"seed": mutations, "kubectl": kubectl_mutations, "typed": typed_mutations}
 _SAID_LENGTH = 160
 
 
@@ -24,10 +26,11 @@ def names():
 
 
 def cases_of(name):
-    """`chosen`, or `seed-N`."""
+    """`chosen`, or a seed for one resource style: `seed-N`, `kubectl-N`, `typed-N`."""
     if name == "chosen":
         return samples() + chosen()
-    return mutations(int(name.removeprefix("seed-")), MUTATIONS_PER_SEED)
+    style, _, seed = name.partition("-")
+    return _GENERATORS[style](int(seed), MUTATIONS_PER_SEED)
 
 
 def save(name, recorded):

@@ -165,4 +165,4 @@ AssumedCluster().schema(GroupVersionKind("rbac.authorization.k8s.io", "v1", "Rol
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     read = {line.rpartition("/")[2] for line in done.stdout.split() if line.endswith(".json")}
-    assert read == {"kinds.json", "rbac.json", "apimachinery.json"}
+    assert read == {"kinds.json", "rbac.json", "apimachinery.json", "validation.json"}

@@ -126,7 +126,7 @@ def test_a_cluster_that_is_yet_to_be_made_is_not_overridden():
 def test_an_override_drops_the_blocks_host_and_credentials():
     block = {"host": "a.test", "token": OPAQUE, "exec": [EXEC], "proxy_url": "http://p.test"}
     assert resolve(block, override=Override("/mine", "prod")) == Connection(
-        (Path("/mine"),), context="prod"
+        (Path("/mine"),), context="prod", overridden=True
     )
 
 

@@ -23,7 +23,11 @@ SCHEMA, VALUES = custom_examples()
 def builtin(manifest, delivery=PLAIN, sensitive=False):
     gvk = GroupVersionKind.of(manifest["apiVersion"], manifest["kind"])
     body = replace(value_of(manifest), sensitive=sensitive)
-    return list(validate(body, gvk, schema_of(builtin_kinds()[gvk].schema, None), delivery).refusals.values())
+    return list(
+        validate(
+            body, gvk, schema_of(builtin_kinds()[gvk].schema, None), delivery
+        ).refusals.values()
+    )
 
 
 def custom(fields, schema=SCHEMA, delivery=PLAIN):
@@ -52,7 +56,8 @@ def test_custom_kinds():
 
 
 @pytest.mark.parametrize(
-    "kind", "Deployment StatefulSet CronJob Service Ingress RoleBinding CustomResourceDefinition".split()
+    "kind",
+    "Deployment StatefulSet CronJob Service Ingress RoleBinding CustomResourceDefinition".split(),
 )
 def test_a_value_that_we_cannot_see_satisfies_everything(kind):
     for path, _ in places(sample(kind, "x")):
@@ -72,7 +77,11 @@ def test_so_it_does_in_a_custom_kind():
 
 def test_no_message_shows_a_sensitive_value():
     for line, manifest, _ in builtin_examples():
-        hidden = {value for _, value in places(manifest) if value in ("my_settings", "blue team", "always")}
+        hidden = {
+            value
+            for _, value in places(manifest)
+            if value in ("my_settings", "blue team", "always")
+        }
         for refusal in builtin(manifest, sensitive=True):
             assert not any(text in refusal.message + refusal.advice for text in hidden), line
 
@@ -141,7 +150,9 @@ def test_a_rule_that_cannot_be_evaluated_is_unchecked(rule, capfd):
 
 def test_a_rule_has_a_limit_of_steps(monkeypatch):
     monkeypatch.setattr("tfk8s_doctor.kube.validation.cel.MOST_STEPS", 50)
-    schema = ruled("self.a.all(x, self.a.all(y, x < y))", a={"type": "array", "items": {"type": "integer"}})
+    schema = ruled(
+        "self.a.all(x, self.a.all(y, x < y))", a={"type": "array", "items": {"type": "integer"}}
+    )
     assert custom({"spec": {"a": [1, 2]}}, schema).refusals
     assert custom({"spec": {"a": list(range(9))}}, schema).unchecked
 

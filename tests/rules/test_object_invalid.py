@@ -1,0 +1,145 @@
+import json
+
+import pytest
+
+from tests.builders import (
+    Cluster,
+    findings_of,
+    inventory_of,
+    manifest,
+    manifest_entry,
+    widget,
+    widget_crd,
+)
+from tfk8s_doctor.kube.assumed import AssumedCluster
+from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.rules.shared.unchecked import unchecked
+
+SPEC = {
+    "type": "object",
+    "required": ["size"],
+    "properties": {"size": {"type": "integer", "maximum": 9}, "note": {"type": "string"}},
+}
+SCHEMA = {"type": "object", "properties": {"spec": SPEC}}
+WIDGET = {
+    "apiVersion": "shop.example.com/v1",
+    "kind": "Widget",
+    "metadata": {"name": "a", "namespace": "default"},
+}
+PARTIAL = {
+    "apiVersion": "apps/v1",
+    "kind": "Deployment",
+    "metadata": {"name": "dns"},
+    "spec": {"replicas": 3},
+}
+
+
+def kubectl(body, rest=""):
+    text = f"yaml_body = yamlencode({json.dumps(body)})"
+    return f'resource "kubectl_manifest" "it" {{\n{text}\n{rest}\n}}\n'
+
+
+def typed(kind, spec, name="web"):
+    return (
+        f'resource "kubernetes_{kind}_v1" "it" {{\nmetadata {{\nname = "{name}"\n}}\n{spec}\n}}\n'
+    )
+
+
+def verdicts(folder, text, **world):
+    found = findings_of(folder, text, **world)
+    return [(one.severity, one.phase) for one in found if one.rule == "object-invalid"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "name", "expected"),
+    [
+        ("port {\nport = 80\n}", "web", []),
+        ("", "web", [("error", "apply")]),
+        ('cluster_ip = "None"', "web", []),
+        ('dynamic "port" {\nfor_each = var.ports\ncontent {\nport = port.value\n}\n}', "web", []),
+        ('port {\nport = 80\ntarget_port = "8080"\nnode_port = 0\nname = ""\n}', "web", []),
+        ('port {\nport = 80\nprotocol = "tcp"\n}', "web", [("error", "plan")]),
+        ('port {\nname = "a"\n}', "web", [("error", "plan")]),
+        ("port {\nport = 80\n}", "my_web", [("error", "plan")]),
+        ("port {\nport = 80\n}", "my.web", [("error", "apply")]),
+    ],
+)
+def test_a_typed_resource_fails_when_the_provider_or_the_server_looks(
+    tmp_path, spec, name, expected
+):
+    text = 'variable "ports" {}\n' + typed("service", f"spec {{\n{spec}\n}}", name)
+    assert verdicts(tmp_path, text) == expected
+
+
+def test_the_providers_defaults_and_octal_modes_are_applied(tmp_path):
+    pod = (
+        'container {\nname = "a"\nimage = "a"\n}\n'
+        'volume {\nname = "v"\nsecret {\nsecret_name = "s"\ndefault_mode = "0644"\n}\n}'
+    )
+    job = typed("job", f"spec {{\ntemplate {{\nmetadata {{}}\nspec {{\n{pod}\n}}\n}}\n}}")
+    assert verdicts(tmp_path, job) == []
+
+
+def test_a_finding_points_at_the_typed_argument(tmp_path):
+    text = typed("service", 'spec {\nport {\nport = 80\nname = "HTTP"\n}\n}')
+    [finding] = findings_of(tmp_path, text)
+    assert text.splitlines()[finding.primary.span.line - 1] == 'name = "HTTP"'
+    assert finding.message == 'spec.ports[0].name is "HTTP", which is not a DNS label.'
+
+
+def test_kubectl_is_held_to_the_clusters_crd(tmp_path):
+    cluster, text = Cluster(widgets={"v1": SCHEMA}), kubectl(WIDGET | {"spec": {"size": 10}})
+    assert verdicts(tmp_path, text, cluster=cluster) == [("error", "apply")]
+
+
+def test_a_part_of_an_object_may_be_a_patch(tmp_path):
+    text = kubectl(PARTIAL, "server_side_apply = true")
+    assert {severity for severity, _ in verdicts(tmp_path, text)} == {"warning"}
+    assert verdicts(tmp_path, text, cluster=Cluster({"Deployment/dns"})) == []
+    assert {severity for severity, _ in verdicts(tmp_path, text, cluster=Cluster())} == {"error"}
+
+
+@pytest.mark.parametrize(("version", "severity"), [(None, "warning"), ("1.34", "error")])
+def test_what_only_new_servers_refuse_needs_the_version(tmp_path, version, severity):
+    spec = 'spec = { maxReplicas = 2, scaleTargetRef = { kind = "Deployment", name = "a" } }'
+    text = manifest("it", "HorizontalPodAutoscaler", "autoscaling/v2", rest=spec)
+    assert verdicts(tmp_path, text, cluster=AssumedCluster(version)) == [(severity, "apply")]
+
+
+@pytest.mark.parametrize(
+    ("before", "expected"),
+    [
+        ({"size": 10, "note": "new"}, [("warning", "apply")]),
+        ({"size": 10, "note": "old"}, []),
+        ({"size": 11, "note": "new"}, [("error", "apply")]),
+    ],
+)
+def test_an_update_may_keep_a_value_that_the_crd_now_refuses(tmp_path, before, expected):
+    state = [manifest_entry("kubernetes_manifest.widget", WIDGET | {"spec": before})]
+    cluster = Cluster({"Widget/a"}, {"v1": SCHEMA})
+    text = widget(rest='spec = { size = 10, note = "new" }')
+    assert verdicts(tmp_path, text, state=state, cluster=cluster) == expected
+
+
+def test_a_schemaless_kind_fails_in_the_plan(tmp_path):
+    cluster = Cluster(widgets={"v1": {"type": "object"}})
+    assert verdicts(tmp_path, widget(name='"A"'), cluster=cluster) == [("error", "plan")]
+
+
+def test_a_webhook_of_the_root_may_supply_a_field(tmp_path):
+    crd = widget_crd()
+    crd["spec"]["versions"][0]["schema"] = {"openAPIV3Schema": SCHEMA}
+    text = kubectl(crd).replace('"it"', '"crd"') + kubectl(WIDGET | {"spec": {}})
+    assert verdicts(tmp_path, text) == [("error", "apply")]
+    hook = 'webhook {\nrule {\napi_groups = ["shop.example.com"]\n}\n}'
+    found = findings_of(tmp_path, text + typed("mutating_webhook_configuration", hook))
+    assert [one.severity for one in found if "spec.size" in one.message] == ["warning"]
+
+
+def test_a_schema_of_an_old_snapshot_leaves_the_object_unchecked(tmp_path):
+    cluster = Cluster(widgets={"v1": SCHEMA})
+    cluster.schema = lambda gvk: KindSchema(SCHEMA, types_only=True)
+    inventory = inventory_of(tmp_path, widget(rest="spec = { size = 1 }"), cluster=cluster)
+    inventory.load()
+    [item] = unchecked(inventory)
+    assert "only the field types" in item.reason
