@@ -6,17 +6,18 @@ import json
 import re
 import sys
 
-from tests.differential.cases import HERE, PROVIDER
+from tests.differential.cases import HERE, KUBECTL, PROVIDER
 from tests.e2e.harness import open_workspace, start_cluster
 
 # Every answer of the server that is not a success reaches Terraform in one of these words.
 _REFUSAL = re.compile(
     r"API response status|Kubernetes API Error|PATCH for resource|.*uid mismatch"
+    r"|.*failed to run apply|(?!Dry-run).* is invalid: "
     r"|Dry-run failed.*(is invalid|failed to create typed patch|cannot unmarshal)",
     re.DOTALL,
 )
 _CRASH = re.compile(r"Plugin did not respond|Request cancelled|connection is shut down|EOF")
-_ADDRESS = re.compile(r"kubernetes_manifest\.(\w+)")
+_ADDRESS = re.compile(r"kube(?:rnetes|ctl)_\w+\.(\w+)")
 
 
 class _Crash(Exception):
@@ -43,7 +44,9 @@ def outcomes(cases):
 def _run(workspace, cases):
     """Each stage takes the cases that fail in it out of the configuration."""
     workspace.apply_objects((HERE / "crds.yaml").read_text())
-    workspace.write({"provider.tf": PROVIDER, **{f"{case.name}.tf": case.text for case in cases}})
+    workspace.write(
+        {"provider.tf": PROVIDER + KUBECTL, **{f"{case.name}.tf": case.text for case in cases}}
+    )
     workspace.terraform("init")
     found = {}
 

@@ -79,6 +79,8 @@ class Decoder:
                 inner = expected.field(name) if name in fields else expected.element
                 if not isinstance(item, Null):
                     data[name] = self._value(item, inner, place, builtin)
+                elif self._delivery.converts and inner.form == "object":
+                    data[name] = GAP  # the provider may send an empty object for it
                 elif self._keeps_null(inner, builtin):
                     data[name] = self._null(inner, place, builtin)
             elif node.get(OPEN) or node.get(ANY_KEY):
