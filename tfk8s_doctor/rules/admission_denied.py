@@ -6,6 +6,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.gatekeepers import rejection_findings
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "admission-denied"
 
@@ -19,4 +20,17 @@ RULE = Rule(
     summary="Pod Security, a policy, a webhook or a quota denies an object",
     check=check,
     needs="cluster",
+    symptoms=(
+        Symptom(
+            "apply",
+            "Pod Security, a policy, a webhook or a quota turns the object away",
+            "is forbidden: violates PodSecurity",
+            "ValidatingAdmissionPolicy ... denied request",
+            "admission webhook ... denied the request",
+            "is forbidden: exceeded quota",
+            "is forbidden: failed quota",
+            cure="Change the object as the error says. `check --live --dry-run` asks the server"
+            " before an apply does.",
+        ),
+    ),
 )

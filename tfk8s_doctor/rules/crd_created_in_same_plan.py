@@ -18,6 +18,7 @@ from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.rules.rule import GVK_ERROR, Rule
 from tfk8s_doctor.rules.schema_mismatch import RULE as MISMATCH
 from tfk8s_doctor.rules.shared.contents import problem_of
+from tfk8s_doctor.rules.symptom import NO_SUCH_KIND, NOT_IN_SCHEMA, Symptom
 
 ID = "crd-created-in-same-plan"
 _ADVICE = (
@@ -167,4 +168,13 @@ RULE = Rule(
     id=ID,
     summary="A manifest's CRD is installed or changed by the same apply",
     check=check,
+    symptoms=(
+        Symptom(
+            "plan",
+            "the same apply installs the CRD, or adds that version to it",
+            *NO_SUCH_KIND,
+            fact="kind-absent",
+        ),
+        Symptom("plan", "the same apply adds that field to the CRD", NOT_IN_SCHEMA),
+    ),
 )

@@ -6,6 +6,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.kube.cluster import Absent
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import GVK_ERROR, Rule
+from tfk8s_doctor.rules.symptom import NO_SUCH_KIND, Symptom
 
 ID = "crd-from-another-root"
 
@@ -41,4 +42,12 @@ RULE = Rule(
     summary="A custom resource's CRD comes with the next apply of another root",
     check=check,
     needs="cluster",
+    symptoms=(
+        Symptom(
+            "plan",
+            "another root installs the CRD, and has not been applied",
+            *NO_SUCH_KIND,
+            fact="kind-absent",
+        ),
+    ),
 )

@@ -11,6 +11,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import sentence
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "create-if-absent"
 
@@ -76,4 +77,11 @@ RULE = Rule(
     id=ID,
     summary="An object guarded by a look-up of itself is destroyed by the next plan",
     check=check,
+    symptoms=(
+        Symptom(
+            None,
+            "a look-up guards the object",
+            '"will be destroyed", right after the apply that created it',
+        ),
+    ),
 )

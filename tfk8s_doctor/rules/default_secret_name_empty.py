@@ -10,6 +10,7 @@ from tfk8s_doctor.model.versions import parse_version
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.uses import Use, Uses, reader_of
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "default-secret-name-empty"
 _ATTRIBUTE = "default_secret_name"
@@ -67,4 +68,15 @@ def _finding(inventory: Inventory, account: Instance, use: Use) -> Finding:
     return finding.doubted(*account.conditions, *doubts)
 
 
-RULE = Rule(id=ID, summary="default_secret_name is empty since Kubernetes 1.24", check=check)
+RULE = Rule(
+    id=ID,
+    summary="default_secret_name is empty since Kubernetes 1.24",
+    check=check,
+    symptoms=(
+        Symptom(
+            "apply",
+            "`default_secret_name` is empty",
+            "metadata.0.name a lowercase RFC 1123 subdomain",
+        ),
+    ),
+)

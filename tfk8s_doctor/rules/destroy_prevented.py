@@ -10,6 +10,7 @@ from tfk8s_doctor.plan.lifecycle import switched_on
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.losses import where_it_was
 from tfk8s_doctor.rules.shared.spans import changed_span
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "destroy-prevented"
 
@@ -56,4 +57,12 @@ RULE = Rule(
     check=check,
     needs="state",
     runs=("apply", "destroy"),
+    symptoms=(
+        Symptom(
+            "plan",
+            "a replacement meets `prevent_destroy`",
+            "Instance cannot be destroyed",
+            is_general=True,
+        ),
+    ),
 )

@@ -11,6 +11,7 @@ from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared import losses as words
 from tfk8s_doctor.rules.shared.state_commands import reimport
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "destroys-data"
 
@@ -91,4 +92,5 @@ RULE = Rule(
     summary="A change deletes a namespace, a CRD or a volume, with whatever it holds",
     check=check,
     needs="state",
+    symptoms=(Symptom(None, "its claim was replaced", "a volume comes back empty"),),
 )

@@ -9,6 +9,7 @@ from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared import losses as words
+from tfk8s_doctor.rules.symptom import OLD_TYPE_GONE, Symptom
 
 ID = "destroys-in-use"
 
@@ -65,4 +66,14 @@ RULE = Rule(
     summary="A change deletes a namespace, a CRD or a version that is still in use",
     check=check,
     needs="state",
+    symptoms=(
+        Symptom(
+            "plan", "the last apply deleted the CRD, or stopped serving the version", *OLD_TYPE_GONE
+        ),
+        Symptom(
+            None,
+            "their namespace or CRD was deleted",
+            "objects are gone that the plan did not name",
+        ),
+    ),
 )

@@ -13,6 +13,7 @@ from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Outcome, Rule
 from tfk8s_doctor.rules.shared.contents import finding_for, problems_in
 from tfk8s_doctor.rules.shared.dry_run import GIVE_IT_A_SCHEMA, dry_run_of
 from tfk8s_doctor.rules.shared.unknowns import caused_by, unknown_origins
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "field-unknown-at-plan"
 
@@ -75,4 +76,33 @@ RULE = Rule(
         "unknown-without-schema": Outcome("error", "plan", "Provider produced invalid plan"),
         "unknown-name-without-schema": Outcome("error", "plan", DRY_RUN_ERROR),
     },
+    symptoms=(
+        Symptom(
+            "plan",
+            "a list, a map or an object is unknown until apply",
+            "Failed to extract value of ... attribute",
+            cure="Apply first what the value comes from, with -target.",
+        ),
+        Symptom(
+            "plan",
+            "a value is unknown in a kind with no schema",
+            "Provider produced invalid plan ... kubernetes_manifest.",
+            fact="schemaless",
+        ),
+        Symptom(
+            "plan",
+            "the name or the namespace is unknown in a kind with no schema",
+            "Dry-run failed for non-structured resource ... name is required",
+            "Dry-run failed for non-structured resource ... could not find the requested resource",
+            fact="schemaless",
+        ),
+        Symptom(
+            "plan",
+            "a value is unknown under `kubernetes-alpha`, or must be converted",
+            "value is not known",
+            "Invalid Number value",
+            "Invalid Boolean value",
+            is_general=True,
+        ),
+    ),
 )

@@ -14,6 +14,7 @@ from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.instance import switch
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.charts import is_editable, is_provider_3, releases
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "helm-chart-missing"
 _RENAME = (
@@ -128,4 +129,19 @@ RULE = Rule(
     id=ID,
     summary="A release's chart or subchart is not there, or a folder hides it",
     check=check,
+    symptoms=(
+        Symptom(
+            "plan",
+            "the chart or a subchart is not there, or a folder hides it",
+            "Error locating chart",
+            "Chart.yaml file is missing",
+            "missing in charts/ directory",
+        ),
+        Symptom(
+            "plan",
+            "the chart cannot be installed, or has another version",
+            "library charts are not installable",
+            "Planned version is different from configured version",
+        ),
+    ),
 )

@@ -9,6 +9,7 @@ from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.charts import NO_MAPPING, chart_label, is_sent, template_labels
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "helm-crd-in-templates"
 
@@ -58,4 +59,16 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         yield finding.doubted(*obj.resource.conditions, *doubts)
 
 
-RULE = Rule(id=ID, summary="A chart's templates hold a CRD and an object of its kind", check=check)
+RULE = Rule(
+    id=ID,
+    summary="A chart's templates hold a CRD and an object of its kind",
+    check=check,
+    symptoms=(
+        Symptom(
+            "apply",
+            "the CRD is in the same chart's templates",
+            "ensure CRDs are installed first",
+            fact="kind-absent",
+        ),
+    ),
+)

@@ -6,6 +6,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.charts import releases_to_apply
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "helm-kube-version"
 
@@ -36,4 +37,12 @@ RULE = Rule(
     summary="A chart's kubeVersion leaves out the cluster's version",
     check=check,
     needs="cluster",
+    symptoms=(
+        Symptom(
+            "apply",
+            "the chart does not support the cluster's version",
+            "chart requires kubeVersion",
+            cure="Choose a version of the chart that supports this cluster.",
+        ),
+    ),
 )

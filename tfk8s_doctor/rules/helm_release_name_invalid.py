@@ -10,6 +10,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.charts import releases
 from tfk8s_doctor.rules.shared.spans import name_span
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "helm-release-name-invalid"
 LONGEST_NAME = 53
@@ -51,4 +52,16 @@ def _spelt(name: Value, stand_in: str) -> str:
     return "".join(part if isinstance(part, str) else stand_in for part in parts) or stand_in
 
 
-RULE = Rule(id=ID, summary="Helm refuses a release's name", check=check)
+RULE = Rule(
+    id=ID,
+    summary="Helm refuses a release's name",
+    check=check,
+    symptoms=(
+        Symptom(
+            "apply",
+            "the release's name has a capital or an underscore, or is too long",
+            "invalid release name",
+            cure="Use at most 53 lower-case letters, digits, dashes and dots.",
+        ),
+    ),
+)

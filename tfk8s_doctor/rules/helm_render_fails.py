@@ -7,6 +7,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.helm_set_syntax import explains_refusal
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.charts import releases_to_apply
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "helm-render-fails"
 _WORDS = {
@@ -51,4 +52,24 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         yield finding.doubted(*resource.conditions)
 
 
-RULE = Rule(id=ID, summary="A chart's template or schema refuses the release's values", check=check)
+RULE = Rule(
+    id=ID,
+    summary="A chart's template or schema refuses the release's values",
+    check=check,
+    symptoms=(
+        Symptom(
+            "apply",
+            "the chart refuses the values",
+            "execution error at (",
+            "values don't meet the specifications",
+            cure="Correct the values. `helm template` shows the same error, with no cluster.",
+        ),
+        Symptom(
+            "apply",
+            "the chart renders nothing valid from the values",
+            "YAML parse error on",
+            'template: ... executing "..." at <',
+            "parse error at (",
+        ),
+    ),
+)

@@ -21,6 +21,7 @@ from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.charts import is_editable, releases_to_apply
+from tfk8s_doctor.rules.symptom import Symptom
 
 if TYPE_CHECKING:
     from tfk8s_doctor.kube.charts import SetValue
@@ -152,4 +153,21 @@ def _finding(
     )
 
 
-RULE = Rule(id=ID, summary="A comma, a dot or a brace in `set` is taken for syntax", check=check)
+RULE = Rule(
+    id=ID,
+    summary="A comma, a dot or a brace in `set` is taken for syntax",
+    check=check,
+    symptoms=(
+        Symptom(
+            "apply",
+            "a comma or a brace in `set` is not escaped",
+            "Failed parsing key",
+            cure="Pass the value through `values = [yamlencode(...)]`, which has no such syntax.",
+        ),
+        Symptom(
+            "apply",
+            "a dot in a name in `set` is not escaped, or a value loses its type",
+            "cannot unmarshal ... into Go struct field ... of type string",
+        ),
+    ),
+)

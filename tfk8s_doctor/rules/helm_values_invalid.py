@@ -11,6 +11,7 @@ from tfk8s_doctor.model.edits import Edit, Kept
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.charts import is_editable, releases
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "helm-values-invalid"
 _WRONG_TYPE = 'Inappropriate value for attribute "values"'
@@ -79,4 +80,22 @@ def _finding(obj: KubeObject, written: Expression, message: str, advice: str) ->
     )
 
 
-RULE = Rule(id=ID, summary="A release's values are not YAML, or are a file's name", check=check)
+RULE = Rule(
+    id=ID,
+    summary="A release's values are not YAML, or are a file's name",
+    check=check,
+    symptoms=(
+        Symptom(
+            "apply",
+            "`values` holds broken YAML, or a file's name",
+            "Error unmarshaling values",
+            cure="Give each item the text of a YAML map, as file() and yamlencode() do.",
+        ),
+        Symptom(
+            "plan",
+            "`values` is no list of strings",
+            'Inappropriate value for attribute "values"',
+            is_general=True,
+        ),
+    ),
+)

@@ -17,6 +17,7 @@ from tfk8s_doctor.plan.lifecycle import ignored_paths, switched_on
 from tfk8s_doctor.plan.triggers import has_unseen_trigger
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.spans import changed_span, field_span
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "immutable-field"
 # In the kind or a field of a custom resource, these suggest that its operator deletes data with it.
@@ -111,4 +112,17 @@ RULE = Rule(
     summary="An update changes a field that the server does not let change",
     check=check,
     needs="state",
+    symptoms=(
+        Symptom(
+            "apply",
+            "the change is to a field that cannot be updated",
+            "is immutable",
+            "cannot change roleRef",
+            "updates to statefulset spec ... are forbidden",
+            "may not change once set",
+            "pod updates may not change fields",
+            cure="Take the change back, or make the object anew with -replace, if it holds no"
+            " data that you need.",
+        ),
+    ),
 )

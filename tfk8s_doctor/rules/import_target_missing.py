@@ -9,6 +9,7 @@ from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "import-target-missing"
 
@@ -50,4 +51,13 @@ RULE = Rule(
     summary="An import block names an object that is not in the cluster",
     check=check,
     needs="cluster",
+    symptoms=(
+        Symptom(
+            "plan",
+            "the object to import is not there",
+            "Cannot import non-existent remote object",
+            "Failed to get resource ... from API ... not found",
+            fact="object-absent",
+        ),
+    ),
 )

@@ -7,6 +7,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.graph import CALL
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.unknowns import caused_by, unknown_origins
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "instances-unknown-at-plan"
 
@@ -44,4 +45,13 @@ RULE = Rule(
     id=ID,
     summary="count or for_each depends on a value that is unknown until apply",
     check=check,
+    symptoms=(
+        Symptom(
+            "plan",
+            "the instances depend on a value that is unknown until apply",
+            "Invalid count argument ... until apply",
+            "Invalid for_each argument ... until apply",
+            cure="Apply first what the value comes from, with -target.",
+        ),
+    ),
 )

@@ -6,6 +6,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.failed_expressions import FailedExpression, failed_expressions
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "invalid-configuration"
 _WORDS = {
@@ -59,4 +60,14 @@ RULE = Rule(
     id=ID,
     summary="A missing file, broken YAML or another error in an expression",
     check=check,
+    symptoms=(
+        Symptom(
+            "plan",
+            "broken YAML, a missing file, or a loop of locals",
+            "Error in function call",
+            "Invalid function argument",
+            "Cycle:",
+            is_general=True,
+        ),
+    ),
 )

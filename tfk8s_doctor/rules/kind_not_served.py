@@ -16,6 +16,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.rules.rule import GVK_ERROR, Rule
 from tfk8s_doctor.rules.shared.charts import NO_MAPPING, from_chart, is_sent, may_bring_its_kind
+from tfk8s_doctor.rules.symptom import NO_SUCH_KIND, Symptom
 
 ID = "kind-not-served"
 
@@ -124,4 +125,17 @@ RULE = Rule(
     summary="The cluster lacks a kind: a missing CRD, a typo or a removed API version",
     check=check,
     needs="cluster",
+    symptoms=(
+        Symptom(
+            "plan",
+            "nothing installs the CRD, the kind is misspelt, or the API version was removed",
+            *NO_SUCH_KIND,
+            fact="kind-absent",
+        ),
+        Symptom(
+            "apply",
+            "a typed resource calls a removed API",
+            "the server could not find the requested resource",
+        ),
+    ),
 )

@@ -11,6 +11,7 @@ from tfk8s_doctor.plan.instance import switch
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.block_edits import with_argument
 from tfk8s_doctor.rules.shared.uses import Use, Uses, reader_of
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "load-balancer-not-awaited"
 _WAIT = "wait_for_load_balancer"
@@ -64,4 +65,16 @@ def _finding(obj: KubeObject, use: Use, has_none: bool) -> Finding:
     return finding.doubted(*resource.conditions, *doubts)
 
 
-RULE = Rule(id=ID, summary="A load balancer's address is read without waiting for it", check=check)
+RULE = Rule(
+    id=ID,
+    summary="A load balancer's address is read without waiting for it",
+    check=check,
+    symptoms=(
+        Symptom(
+            "apply",
+            "a load balancer's address is not waited for",
+            "Invalid index ... the collection has no elements",
+            is_general=True,
+        ),
+    ),
+)

@@ -8,6 +8,7 @@ from tfk8s_doctor.lang.values import Map, Unknown, Value
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import GVK_ERROR, Rule
 from tfk8s_doctor.rules.shared.unknowns import caused_by, unknown_origins
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "manifest-unknown-at-plan"
 
@@ -69,4 +70,14 @@ RULE = Rule(
     id=ID,
     summary="A manifest, or its apiVersion, kind or metadata, is unknown until apply",
     check=check,
+    symptoms=(
+        Symptom(
+            "plan",
+            "the manifest or its kind is unknown until apply",
+            "GroupVersionKind ... unmarshaling unknown values",
+            cure="Keep apiVersion, kind and metadata known. One unknown value inside yamldecode"
+            " hides them all.",
+        ),
+        Symptom("plan", "all of `metadata` is unknown until apply", "Namespace required"),
+    ),
 )

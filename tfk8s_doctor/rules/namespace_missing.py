@@ -12,6 +12,7 @@ from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Rule
 from tfk8s_doctor.rules.shared.charts import from_chart, in_other_namespaces
 from tfk8s_doctor.rules.shared.dry_run import dry_run_of
 from tfk8s_doctor.rules.shared.spans import namespace_span
+from tfk8s_doctor.rules.symptom import NO_SUCH_NAMESPACE, Symptom
 
 ID = "namespace-missing"
 
@@ -78,4 +79,9 @@ RULE = Rule(
     summary="An object goes into a namespace that nothing creates",
     check=check,
     needs="cluster",
+    symptoms=(
+        Symptom(
+            "apply", "nothing creates the namespace", NO_SUCH_NAMESPACE, fact="namespace-absent"
+        ),
+    ),
 )

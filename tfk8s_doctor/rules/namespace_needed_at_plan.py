@@ -9,6 +9,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Rule
 from tfk8s_doctor.rules.shared.dry_run import GIVE_IT_A_SCHEMA, dry_run_of
 from tfk8s_doctor.rules.shared.spans import namespace_span
+from tfk8s_doctor.rules.symptom import NO_SUCH_NAMESPACE, Symptom
 
 ID = "namespace-needed-at-plan"
 _WHY = {
@@ -58,4 +59,18 @@ RULE = Rule(
     summary="A manifest that is dry-run at plan time goes into a new namespace",
     check=check,
     needs="schema",
+    symptoms=(
+        Symptom(
+            "plan",
+            "the kind has no schema, and the namespace comes with the same apply",
+            'Dry-run failed for non-structured resource ... namespaces "..." not found',
+            fact="schemaless",
+        ),
+        Symptom(
+            "plan",
+            "the namespace comes with the same apply, under `kubernetes-alpha`",
+            NO_SUCH_NAMESPACE,
+            is_general=True,
+        ),
+    ),
 )

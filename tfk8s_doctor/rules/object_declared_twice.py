@@ -12,6 +12,7 @@ from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared import chart_clashes
 from tfk8s_doctor.rules.shared.spans import name_span
+from tfk8s_doctor.rules.symptom import ALREADY_EXISTS, NOT_THE_RELEASES, Symptom
 
 ID = "object-declared-twice"
 ORDER_DECIDES = "it depends on which is applied first"
@@ -178,4 +179,8 @@ RULE = Rule(
     id=ID,
     summary="Two resources create the same object",
     check=check,
+    symptoms=(
+        Symptom("apply", "two resources create the object", *ALREADY_EXISTS),
+        Symptom("apply", "Terraform or another release creates the object too", NOT_THE_RELEASES),
+    ),
 )

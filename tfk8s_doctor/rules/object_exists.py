@@ -11,6 +11,7 @@ from tfk8s_doctor.model.words import sentence
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared import chart_clashes
 from tfk8s_doctor.rules.shared.spans import name_span
+from tfk8s_doctor.rules.symptom import ALREADY_EXISTS, NOT_THE_RELEASES, Symptom
 
 ID = "object-exists"
 
@@ -86,4 +87,22 @@ RULE = Rule(
     summary="An object to be created is already in the cluster",
     check=check,
     needs="cluster",
+    symptoms=(
+        Symptom(
+            "apply",
+            "the object is in the cluster, and not in the state",
+            *ALREADY_EXISTS,
+            fact="object-exists",
+            cure="Import it, or choose another name. Given the run's --var and --var-file,"
+            " `diagnose` can name the object and write the import block.",
+        ),
+        Symptom(
+            "apply",
+            "the cluster has an object that the chart renders",
+            NOT_THE_RELEASES,
+            fact="object-exists",
+            cure="Switch it off in the chart's values, or set take_ownership = true if it is"
+            " yours to change and to destroy.",
+        ),
+    ),
 )

@@ -7,6 +7,7 @@ from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.gatekeepers import rejection_findings
 from tfk8s_doctor.rules.shared.refusals import refusal_findings
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "object-invalid"
 
@@ -17,5 +18,17 @@ def check(inventory: Inventory) -> Iterator[Finding]:
 
 
 RULE = Rule(
-    id=ID, summary="The API server's validation refuses an object", check=check, needs="schema"
+    id=ID,
+    summary="The API server's validation refuses an object",
+    check=check,
+    needs="schema",
+    symptoms=(
+        Symptom(
+            "apply",
+            "the server's validation refuses the object",
+            '"..." is invalid:',
+            cure="Correct the field that the error names.",
+            is_general=True,
+        ),
+    ),
 )

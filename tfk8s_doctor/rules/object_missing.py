@@ -9,6 +9,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.charts import releases
 from tfk8s_doctor.rules.shared.targets import absences, awaits_changes
+from tfk8s_doctor.rules.symptom import NOTHING_READ, Symptom
 
 ID = "object-missing"
 
@@ -62,4 +63,21 @@ RULE = Rule(
     summary="A data source or a patch needs an object that is not in the cluster",
     check=check,
     needs="cluster",
+    symptoms=(
+        Symptom(
+            "plan",
+            "a data source reads an object that is not in the cluster",
+            *NOTHING_READ,
+            fact="object-absent",
+            is_general=True,
+        ),
+        Symptom(
+            "apply",
+            "the object to patch or to read is not in the cluster",
+            'The ... "..." does not exist',
+            'persistentvolumes "..." not found',
+            fact="object-absent",
+            is_general=True,
+        ),
+    ),
 )

@@ -10,6 +10,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.block_edits import with_dependency
 from tfk8s_doctor.rules.shared.targets import Absence, absences
+from tfk8s_doctor.rules.symptom import NOTHING_READ, Symptom
 
 ID = "object-not-awaited"
 
@@ -75,4 +76,16 @@ RULE = Rule(
     id=ID,
     summary="A data source or a patch does not wait for the object that the same run creates",
     check=check,
+    symptoms=(
+        Symptom(
+            "plan", "a data source reads what the same run creates", *NOTHING_READ, is_general=True
+        ),
+        Symptom(
+            "apply",
+            "a patch or a data source does not wait for its object",
+            'The ... "..." does not exist',
+            'persistentvolumes "..." not found',
+            is_general=True,
+        ),
+    ),
 )

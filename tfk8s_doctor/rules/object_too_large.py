@@ -9,6 +9,7 @@ from tfk8s_doctor.model.edits import Edit, Kept
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.refusals import refusal_findings
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "object-too-large"
 _SERVER_SIDE = "server_side_apply = true"
@@ -31,4 +32,24 @@ def _applied_server_side(finding: Finding, obj: KubeObject) -> Finding:
     return replace(finding, edits=(Edit(body.span, text),))
 
 
-RULE = Rule(id=ID, summary="An object is over one of the server's size limits", check=check)
+RULE = Rule(
+    id=ID,
+    summary="An object is over one of the server's size limits",
+    check=check,
+    symptoms=(
+        Symptom(
+            "apply",
+            "the annotations are too long, as a client-side apply of a large CRD makes them",
+            "metadata.annotations: Too long",
+            cure="Set server_side_apply = true on a kubectl_manifest, or shorten the annotations.",
+        ),
+        Symptom(
+            "apply",
+            "the object or its data is too large",
+            "Too long: ... 1048576 bytes",
+            "Request entity too large",
+            "etcdserver: request is too large",
+            cure="Split it, or keep the data elsewhere.",
+        ),
+    ),
+)

@@ -10,6 +10,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import listed, sentence
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.failed_expressions import FailedExpression, failed_expressions
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "output-missing"
 _LIKENESS = 0.6
@@ -54,4 +55,16 @@ def _outside_objects(inventory: Inventory) -> Iterator[FailedExpression]:
             yield FailedExpression(Address().child("dependency"), error, error.span, ())
 
 
-RULE = Rule(id=ID, summary="A root reads an output that the other root lacks", check=check)
+RULE = Rule(
+    id=ID,
+    summary="A root reads an output that the other root lacks",
+    check=check,
+    symptoms=(
+        Symptom(
+            "plan",
+            "the other root lacks an output that its remote state's reader uses",
+            "Unsupported attribute",
+            is_general=True,
+        ),
+    ),
+)

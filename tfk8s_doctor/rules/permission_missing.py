@@ -9,6 +9,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.gatekeepers import Gatekeepers, login_doubts
 from tfk8s_doctor.rules.shared.refusals import doubts_of
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "permission-missing"
 _GRANT = "Have a Role or a ClusterRole grant that, or run Terraform as a user who has it."
@@ -93,4 +94,20 @@ RULE = Rule(
     summary="Terraform's user lacks a permission that the run needs",
     check=check,
     needs="cluster",
+    symptoms=(
+        Symptom(
+            "apply",
+            "RBAC does not allow Terraform's user the request",
+            'is forbidden: User "..." cannot',
+            "is attempting to grant RBAC permissions not currently held",
+            cure="Grant what the error names, in a Role or a ClusterRole.",
+            is_general=True,
+        ),
+        Symptom(
+            "plan",
+            "Terraform's user may not list CRDs",
+            "failed to look up GVK ... among available CRDs ... forbidden",
+            cure="Grant list on customresourcedefinitions.apiextensions.k8s.io in a ClusterRole.",
+        ),
+    ),
 )

@@ -14,6 +14,7 @@ from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.rules.provider_unknown_at_plan import NO_CLIENT
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.charts import is_editable
+from tfk8s_doctor.rules.symptom import NO_CONFIG, Symptom
 
 ID = "provider-setting-invalid"
 _NOT_PEM = "unable to load root certificates: unable to parse bytes as PEM block"
@@ -114,4 +115,36 @@ def _edits(fault: SettingFault, written: Expression) -> tuple[Edit, ...]:
     return (Edit(written.span, (before, Kept(written.span, "VALUE"), after)),)
 
 
-RULE = Rule(id=ID, summary="A setting keeps the provider from connecting", check=check)
+RULE = Rule(
+    id=ID,
+    summary="A setting keeps the provider from connecting",
+    check=check,
+    symptoms=(
+        Symptom("plan", "the host has no scheme, or the kubeconfig is absent", NO_CONFIG),
+        Symptom(
+            "apply",
+            "the kubeconfig is absent",
+            "dial tcp 127.0.0.1:80: ... refused",
+            "dial tcp [::1]:80: ... refused",
+            "no configuration has been provided",
+        ),
+        Symptom(
+            "apply",
+            "a certificate is in base64, or is the name of a file",
+            "unable to parse bytes as PEM block",
+            "is not a valid PEM encoded certificate",
+        ),
+        Symptom(
+            "apply",
+            "the exec block names an API version that the provider lacks",
+            "exec plugin: invalid apiVersion",
+            cure="Use client.authentication.k8s.io/v1beta1.",
+        ),
+        Symptom(
+            "apply",
+            "the host has no scheme, so the provider speaks plain HTTP",
+            "the server rejected our request for an unknown reason",
+            is_general=True,
+        ),
+    ),
+)

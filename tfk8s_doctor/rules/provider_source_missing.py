@@ -7,6 +7,7 @@ from tfk8s_doctor.model.address import parse_address, quote
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.provider_configs import source_of
 from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "provider-source-missing"
 _ASSUMED = "hashicorp/kubectl"
@@ -53,4 +54,12 @@ RULE = Rule(
     summary="A module does not name the source of the kubectl provider",
     check=check,
     needs_all_files=True,
+    symptoms=(
+        Symptom(
+            "plan",
+            "a module does not name the source",
+            "Failed to query available provider packages ... hashicorp/kubectl",
+            cure="Name the source of kubectl in required_providers, in each module that uses it.",
+        ),
+    ),
 )

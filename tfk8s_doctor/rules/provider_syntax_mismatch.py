@@ -19,6 +19,7 @@ from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.block_edits import as_list, as_object
 from tfk8s_doctor.rules.shared.charts import is_editable
 from tfk8s_doctor.rules.shared.uses import Uses
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "provider-syntax-mismatch"
 _HELM, _KUBERNETES = "hashicorp/helm", "hashicorp/kubernetes"
@@ -153,4 +154,21 @@ RULE = Rule(
     id=ID,
     summary="The selected major version of a provider does not have this syntax",
     check=check,
+    symptoms=(
+        Symptom(
+            "plan",
+            "the syntax is another major version's",
+            'Blocks of type "set" are not expected',
+            'Blocks of type "kubernetes" are not expected',
+            'argument named "load_config_file" is not expected',
+        ),
+        Symptom(
+            "plan",
+            "the syntax is another major version's",
+            "Unsupported block type",
+            "Unsupported argument",
+            "Invalid index",
+            is_general=True,
+        ),
+    ),
 )

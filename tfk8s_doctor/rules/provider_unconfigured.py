@@ -9,6 +9,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.rules.provider_unknown_at_plan import LOCALHOST_REFUSED, NO_CLIENT
 from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.symptom import NO_CONFIG, Symptom
 
 ID = "provider-unconfigured"
 _UNREACHABLE = "Kubernetes cluster unreachable: no configuration has been provided"
@@ -109,4 +110,15 @@ RULE = Rule(
     summary="Nothing tells the Kubernetes or Helm provider which cluster to use",
     check=check,
     needs_all_files=True,
+    symptoms=(
+        Symptom("plan", "the provider is given no cluster", NO_CONFIG),
+        Symptom("plan", "the kubeconfig lacks the context", 'context "..." does not exist'),
+        Symptom(
+            "apply",
+            "the provider is given no cluster",
+            "dial tcp 127.0.0.1:80: ... refused",
+            "dial tcp [::1]:80: ... refused",
+            "no configuration has been provided",
+        ),
+    ),
 )

@@ -12,6 +12,7 @@ from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.instance import Instance, switch
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.unknowns import caused_by, unknown_origins
+from tfk8s_doctor.rules.symptom import NO_CONFIG, Symptom
 
 ID = "provider-unknown-at-plan"
 NO_CLIENT = "Failed to construct REST client: cannot create REST client: no client config"
@@ -163,4 +164,32 @@ RULE = Rule(
     id=ID,
     summary="The provider's cluster or kubeconfig comes with the same apply",
     check=check,
+    symptoms=(
+        Symptom(
+            "plan",
+            "the cluster or the kubeconfig comes with the same apply",
+            NO_CONFIG,
+            "dial tcp 127.0.0.1:80: ... refused",
+            "dial tcp [::1]:80: ... refused",
+            "Kubernetes cluster unreachable ... no configuration has been provided",
+        ),
+        Symptom(
+            "plan",
+            "an unknown host stands beside a known TLS setting",
+            "cannot load Kubernetes client config",
+        ),
+        Symptom(
+            "plan",
+            "a change to the cluster makes the token or the authority unknown",
+            'User "system:anonymous" cannot',
+            "Invalid configuration for API client",
+        ),
+        Symptom(
+            "plan",
+            "a change to the cluster makes the token or the authority unknown",
+            "certificate signed by unknown authority",
+            "Kubernetes cluster unreachable",
+            is_general=True,
+        ),
+    ),
 )

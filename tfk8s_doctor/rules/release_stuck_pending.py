@@ -9,6 +9,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import sentence
 from tfk8s_doctor.plan.lifecycle import ignored_paths
 from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "release-stuck-pending"
 
@@ -48,4 +49,13 @@ RULE = Rule(
     summary="A release is stuck in a pending state",
     check=check,
     needs="cluster",
+    symptoms=(
+        Symptom(
+            "apply",
+            "an earlier run was cut short",
+            "another operation (install/upgrade/rollback) is in progress",
+            cure="Make sure that no run is at work on the release. Then `helm rollback` it, or"
+            " `helm uninstall` it if it was never deployed.",
+        ),
+    ),
 )

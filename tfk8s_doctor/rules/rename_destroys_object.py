@@ -11,6 +11,7 @@ from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Adoption, Finding, Label
 from tfk8s_doctor.model.words import sentence
 from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.symptom import ALREADY_EXISTS, Symptom
 
 ID = "rename-destroys-object"
 _COLLATERAL = {NAMESPACE: ", with all that is in it", CRD: ", with every object of its kind"}
@@ -112,4 +113,21 @@ RULE = Rule(
     summary="A new address or resource type destroys an object that is in the state",
     check=check,
     needs="state",
+    symptoms=(
+        Symptom(
+            "plan",
+            "a `moved` block goes from one resource type to another",
+            "Move Resource State Not Supported",
+            cure="Import the object at its new address, and forget the old one with a removed"
+            " block.",
+        ),
+        Symptom(
+            "apply", "the object has a new address, and the old one still holds it", *ALREADY_EXISTS
+        ),
+        Symptom(
+            None,
+            "the object has a new address",
+            '"will be destroyed", after a rename or a change to the `_v1` type',
+        ),
+    ),
 )

@@ -11,6 +11,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import listed, sentence
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.spans import changed_span
+from tfk8s_doctor.rules.symptom import ALREADY_EXISTS, NOT_THE_RELEASES, Symptom
 
 ID = "replacement-collides"
 _NOT_OURS = "exists and cannot be imported into the current release: invalid ownership metadata"
@@ -109,4 +110,8 @@ RULE = Rule(
     summary="A replacement runs into what it replaces",
     check=check,
     needs="state",
+    symptoms=(
+        Symptom("apply", "a replacement has `create_before_destroy`", *ALREADY_EXISTS),
+        Symptom("apply", "the old release left the object behind", NOT_THE_RELEASES),
+    ),
 )

@@ -6,6 +6,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.needs import Need
 from tfk8s_doctor.rules.rule import GVK_ERROR, Rule
+from tfk8s_doctor.rules.symptom import NO_SUCH_KIND, NO_SUCH_NAMESPACE, Symptom
 
 ID = "roots-need-each-other"
 _SAYS = {
@@ -44,4 +45,14 @@ RULE = Rule(
     summary="Roots need each other's CRDs, namespaces or outputs, so none can be applied first",
     check=check,
     needs="cluster",
+    symptoms=(
+        Symptom(
+            "plan",
+            "roots wait for each other, whichever goes first",
+            *NO_SUCH_KIND,
+            NO_SUCH_NAMESPACE,
+            "Unable to find remote state",
+            is_general=True,
+        ),
+    ),
 )

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.kube.contents.fault import FaultKind
 from tfk8s_doctor.model.findings import Finding, Phase, Severity
+from tfk8s_doctor.rules.symptom import Symptom
 
 GVK_ERROR = "API did not recognize GroupVersionKind from manifest (CRD may not be installed)"
 DRY_RUN_ERROR = "Dry-run failed for non-structured resource"
@@ -33,3 +34,4 @@ class Rule:
     needs_all_files: bool = False
     runs: tuple[Literal["apply", "destroy"], ...] = ("apply",)  # those that it foresees
     outcomes: Mapping[FaultKind, Outcome] = field(default_factory=dict)  # the faults it reports
+    symptoms: tuple[Symptom, ...] = ()  # for `diagnose`, `explain` and docs/errors.md

@@ -7,6 +7,7 @@ from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Outcome, Rule
 from tfk8s_doctor.rules.shared.contents import content_finding, problems_in
 from tfk8s_doctor.rules.shared.refusals import refusal_findings
+from tfk8s_doctor.rules.symptom import NOT_IN_SCHEMA, Symptom
 
 _INCOMPATIBLE = "Manifest configuration incompatible with resource schema"
 _NO_TYPE = "Provider encountered an error when trying to determine the Terraform type information"
@@ -35,4 +36,30 @@ RULE = Rule(
         "not-a-quantity": Outcome("error", "apply", "quantities must match the regular expression"),
         "not-base64": Outcome("error", "apply", "illegal base64 data"),
     },
+    symptoms=(
+        Symptom("plan", "the manifest has a field that the schema lacks", NOT_IN_SCHEMA),
+        Symptom(
+            "plan",
+            "a value has the wrong type",
+            "Value incompatible with expected type",
+            "Failed to transform ... into",
+            "error when trying to determine the Terraform type",
+        ),
+        Symptom(
+            "plan",
+            "the server refuses an object of a kind with no schema",
+            "Dry-run failed for non-structured resource",
+            is_general=True,
+        ),
+        Symptom(
+            "apply",
+            "a value is no quantity, or is not in base64",
+            "quantities must match the regular expression",
+            "illegal base64 data",
+            is_general=True,
+        ),
+        Symptom(
+            None, "a field in a list element is misspelt", "a container's setting has no effect"
+        ),
+    ),
 )

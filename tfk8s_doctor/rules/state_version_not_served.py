@@ -12,6 +12,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.losses import where_it_was
 from tfk8s_doctor.rules.shared.state_commands import reimport
+from tfk8s_doctor.rules.symptom import OLD_TYPE_GONE, Symptom
 
 ID = "state-version-not-served"
 
@@ -71,4 +72,12 @@ RULE = Rule(
     summary="The state holds a manifest in a version that is no longer served",
     check=check,
     needs="state",
+    symptoms=(
+        Symptom(
+            "plan",
+            "the state holds a version that is no longer served",
+            *OLD_TYPE_GONE,
+            fact="kind-absent",
+        ),
+    ),
 )

@@ -7,6 +7,7 @@ from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.losses import cause_label
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "stored-version-dropped"
 
@@ -40,4 +41,13 @@ RULE = Rule(
     summary="A CRD loses a version in which objects are stored",
     check=check,
     needs="state",
+    symptoms=(
+        Symptom(
+            "apply",
+            "a CRD loses a version that has been stored",
+            "status.storedVersions[...]: Invalid value",
+            cure="Keep that version in the CRD until its objects have been migrated, and it has"
+            " left status.storedVersions.",
+        ),
+    ),
 )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "undeclared-reference"
 
@@ -29,4 +30,7 @@ RULE = Rule(
     summary="A reference to a variable, local, module or resource that is not declared",
     check=check,
     needs_all_files=True,
+    symptoms=(
+        Symptom("plan", "nothing declares the name", "Reference to undeclared", is_general=True),
+    ),
 )

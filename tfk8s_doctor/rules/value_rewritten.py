@@ -6,6 +6,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.rules.rule import Outcome, Rule
 from tfk8s_doctor.rules.shared.contents import content_finding, problems_in
+from tfk8s_doctor.rules.symptom import Symptom
 
 _INCONSISTENT = "Provider produced inconsistent result after apply"
 
@@ -25,4 +26,20 @@ RULE = Rule(
         "set-without-schema": Outcome("error", "apply", "cannot convert value of unknown type"),
         "never-settles": Outcome("warning", "apply", "will be updated in-place"),
     },
+    symptoms=(
+        Symptom(
+            "apply",
+            "the server rewrote or dropped a value",
+            "inconsistent result after apply ... kubernetes_manifest. ... .object",
+            cure="Write the value as the server stores it, or add the field to computed_fields,"
+            " beside metadata.labels and metadata.annotations.",
+        ),
+        Symptom(
+            "apply",
+            "a kind with no schema is given a set",
+            "cannot convert value of unknown type",
+            is_general=True,
+        ),
+        Symptom(None, "the server drops a null", "the same change in every plan"),
+    ),
 )

@@ -1,0 +1,73 @@
+"""The words by which a rule's failure shows in Terraform's output."""
+
+from __future__ import annotations
+
+from typing import Literal, TypeAlias
+
+from tfk8s_doctor.model.findings import Phase
+
+# What the words prove about the cluster, and so about the object that they name.
+Fact: TypeAlias = Literal[
+    "kind-absent", "schemaless", "object-exists", "object-absent", "namespace-absent",
+    "field-conflict", "release-pending",
+]  # fmt: skip
+
+# Words that have several causes.
+NO_SUCH_KIND = (
+    "no matches for kind",
+    "cannot select exact GV from REST mapper",
+    "isn't valid for cluster, check the APIVersion and Kind",
+)
+NO_SUCH_NAMESPACE = 'namespaces "..." not found'
+NO_CONFIG = "cannot create REST client: no client config"
+ALREADY_EXISTS = (
+    '"..." already exists',
+    "Cannot create resource that already exists",
+    "cannot re-use a name that is still in use",
+    "cannot reuse a name that is still in use",
+)
+NOT_THE_RELEASES = "exists and cannot be imported into the current release"
+NOT_IN_SCHEMA = "Manifest configuration incompatible with resource schema"
+OLD_TYPE_GONE = (
+    "UpgradeResourceState ... failed to determine resource GVK",
+    "UpgradeResourceState ... failed to determine resource type ID",
+)
+NOTHING_READ = ("Attempt to index null value", "Provider produced null object")
+
+
+class Symptom:
+    """Any one of `words` shows it. They are as Terraform prints them, with "..." for what varies.
+
+    `cause` is a clause: "the same run installs the CRD". A `phase` of None is for what a user sees
+    where nothing fails. Give a `cure` only if the words alone make this the cause to report.
+    `is_general` is for words that much else prints too: they give way to any others.
+    """
+
+    def __init__(
+        self,
+        phase: Phase | None,
+        cause: str,
+        *words: str,
+        fact: Fact | None = None,
+        cure: str = "",
+        is_general: bool = False,
+    ) -> None:
+        self.phase = phase
+        self.cause = cause
+        self.words = words
+        self.fact = fact
+        self.cure = cure
+        self.is_general = is_general
+
+    def words_in(self, text: str) -> str | None:
+        """`text` is on one line, and in lower case, since providers change the case."""
+        return next((words for words in self.words if _is_in(words, text)), None)
+
+
+def _is_in(words: str, text: str) -> bool:
+    at = 0
+    for piece in map(str.strip, words.lower().split("...")):
+        if (at := text.find(piece, at)) < 0:
+            return False
+        at += len(piece)
+    return True
