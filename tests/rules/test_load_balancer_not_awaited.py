@@ -34,3 +34,20 @@ def test_addresses(text, expected, tmp_path):
 
 def test_the_edit_makes_it_wait(tmp_path):
     assert verdicts(tmp_path, edited(findings_of(tmp_path, text_of("ingress", RULE)))) == []
+
+
+@pytest.mark.parametrize(
+    ("rest", "also", "warns"),
+    [("", "", True), ("wait_for_load_balancer = true", "", False), ("", "time_sleep.a", False)],
+)
+def test_a_data_source_that_follows_at_once(rest, also, warns, tmp_path):
+    waits = f"depends_on = [kubernetes_ingress_v1.a, {also}]"
+    source = f'data "kubernetes_ingress_v1" "a" {{\n metadata {{\n name = "a"\n }}\n{waits}\n}}\n'
+    text = (
+        'resource "time_sleep" "a" {}\n'
+        + source
+        + text_of("ingress", RULE, rest, f"data.{ADDRESS}")
+    )
+    assert (
+        verdicts(tmp_path, text) == [("warning", "load-balancer-not-awaited", "output.o")] * warns
+    )

@@ -117,8 +117,11 @@ class Clusters:
             or chosen_for(self.settings.contexts, provider),
         )
         settings = provider.settings
-        if override == Override() and any(fault.is_fatal for fault in provider.faults):
-            return self._unasked(provider, "a setting keeps the provider from connecting")
+        for fault in provider.faults if override == Override() else ():
+            if fault.doubt is None:  # Terraform cannot connect either, and a finding says why
+                return self.assumed
+            if fault.kind == "no-kubeconfig" and not plan.world.state_unseen:
+                return self._unasked(provider, "its kubeconfig is not there")
         if not provider.can_connect:
             # With a state that we have not seen, the cluster is most likely there all the same.
             if provider.unconfigured or not plan.world.state_unseen:

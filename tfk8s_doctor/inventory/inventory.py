@@ -189,8 +189,9 @@ class Inventory:
         _ = [source.pending for source in self.lookups]
         _ = [(one.can_connect, one.awaited_kubeconfig) for one in self.providers.in_use]
         ask_about(self.targets)
-        _ = [one.faults for one in (*self.providers.in_use, *(t.provider for t in self.targets))]
+        _ = [target.provider.faults for target in self.targets]
         for inventory in filter(None, (self, self.previous)):
+            _ = [provider.faults for provider in inventory.providers.in_use]
             for obj in inventory.declared:
                 if obj.style.is_release:
                     inventory.releases.load(obj.resource, obj.provider.view)

@@ -41,11 +41,6 @@ class SettingFault(NamedTuple):
     setting: str
     doubt: str | None = None
 
-    @property
-    def is_fatal(self) -> bool:
-        """Whether a check that dials with these settings would fail as well."""
-        return self.doubt is None or self.kind == "no-kubeconfig"
-
 
 def setting_faults(provider: Provider) -> Iterator[SettingFault]:
     yield from _of_host(provider)

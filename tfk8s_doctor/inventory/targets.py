@@ -8,11 +8,18 @@ from typing import NamedTuple
 from tfk8s_doctor.inventory.object_config import ObjectConfig
 from tfk8s_doctor.inventory.objects import shown
 from tfk8s_doctor.inventory.providers import Provider, Providers
-from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject, Questions, ServedKind
+from tfk8s_doctor.kube.cluster import (
+    Absent,
+    Applying,
+    CannotTell,
+    ExistingObject,
+    Questions,
+    ServedKind,
+)
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.typed import typed_kind
-from tfk8s_doctor.lang.values import String
-from tfk8s_doctor.plan.instance import Instance
+from tfk8s_doctor.lang.values import Map, Null, String, to_python
+from tfk8s_doctor.plan.instance import Instance, switch
 from tfk8s_doctor.plan.plan import Plan
 
 # The kind that each patches. None where its block names that.
@@ -23,6 +30,12 @@ _PATCHES = {
     "kubernetes_config_map_v1_data": GroupVersionKind("", "v1", "ConfigMap"),
     "kubernetes_secret_v1_data": GroupVersionKind("", "v1", "Secret"),
     "kubernetes_node_taint": GroupVersionKind("", "v1", "Node"),
+}
+# The argument that holds the keys which each sets, and where they go in the object.
+_PATCHED_FIELDS = {
+    "kubernetes_annotations": ("metadata", "annotations"),
+    "kubernetes_labels": ("metadata", "labels"),
+    "kubernetes_config_map_v1_data": ("data",),
 }
 
 
@@ -54,6 +67,22 @@ class Target(NamedTuple):
     def answer(self) -> ExistingObject | Absent | CannotTell | None:
         return self.ref and self.provider.view.object(self.ref)
 
+    @property
+    def applying(self) -> Applying | None:
+        """The server-side apply of a new patch, unless it is forced."""
+        instance, path = self.instance, _PATCHED_FIELDS.get(self.instance.type)
+        if path is None or self.ref is None or switch(instance.argument("force")) is not False:
+            return None
+        manager, keys = instance.argument("field_manager"), instance.attribute(path[-1])
+        if not isinstance(manager, (String, Null)) or not isinstance(keys, Map):
+            return None
+        patch = to_python(keys)
+        for step in reversed(path):
+            patch = {step: patch}
+        return Applying(
+            self.ref, patch, manager.text if isinstance(manager, String) else "Terraform"
+        )
+
 
 def targets_of(plan: Plan, providers: Providers, lookups: list[Instance]) -> Iterator[Target]:
     for instance in (*lookups, *plan.instances(_PATCHES.__contains__)):
@@ -81,4 +110,5 @@ def ask_about(targets: list[Target]) -> None:
     for provider, own in by_provider.items():
         # A reference depends on the scope of its kind, so kinds go first.
         provider.view.prefetch(Questions(kinds={t.config.gvk for t in own if t.config.gvk}))
-        provider.view.prefetch(Questions(objects={t.ref for t in own if t.ref}))
+        refs, applies = {t.ref for t in own if t.ref}, [t.applying for t in own if t.applying]
+        provider.view.prefetch(Questions(objects=refs, applies=applies))

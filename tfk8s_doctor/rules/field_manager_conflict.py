@@ -11,12 +11,14 @@ from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.shared.patch_conflicts import patch_conflicts
 
 ID = "field-manager-conflict"
 _CLIENT_SIDE = re.compile("kubectl-client-side-apply|terraform-provider-kubectl|before-first-apply")
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
+    yield from patch_conflicts(ID, inventory)
     for obj in inventory.declared:
         applying, resource = inventory.applying(obj), obj.resource
         conflicts = obj.provider.view.conflicts(applying) if applying else ()

@@ -1,6 +1,7 @@
 """A load balancer's address is read from a resource that does not wait for one."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
@@ -10,6 +11,7 @@ from tfk8s_doctor.model.words import sentence
 from tfk8s_doctor.plan.instance import switch
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.block_edits import with_argument
+from tfk8s_doctor.rules.shared.targets import absences
 from tfk8s_doctor.rules.shared.uses import Use, Uses, reader_of
 from tfk8s_doctor.rules.symptom import Symptom
 
@@ -26,21 +28,55 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         resource = obj.resource
         if resource.type not in (*_SERVICES, *_INGRESSES) or not resource.is_new:
             continue
-        waits, kind = resource.argument(_WAIT), resource.argument("spec", "type")
-        is_service = resource.type in _SERVICES
-        has_none = (
-            is_service and isinstance(kind, (String, Null)) and kind != String("LoadBalancer")
-        )
-        # A Service waits unless it is told not to.
-        if not has_none and (
-            switch(waits) is not False or (is_service and isinstance(waits, Null))
-        ):
+        kind = resource.argument("spec", "type")
+        is_other = isinstance(kind, (String, Null)) and kind != String("LoadBalancer")
+        has_none = resource.type in _SERVICES and is_other
+        if not has_none and not _returns_at_once(obj):
             continue
         for use in uses.of_instance(resource):
             # Which instance a computed key picks, we cannot tell.
             is_this_one = use.key == resource.address.key or not has_none
-            if use.is_sure and is_this_one and use.path[:5] == _ADDRESSES and use.path[5:]:
+            if is_this_one and _indexes_address(use):
                 yield _finding(obj, use, has_none)
+    yield from _through_data_sources(inventory, uses)
+
+
+def _through_data_sources(inventory: Inventory, uses: Uses) -> Iterator[Finding]:
+    """One that is read as soon as its object has been created."""
+    graph = inventory.plan.graph
+    for target, _, creators in absences(inventory):
+        source = target.instance
+        if source.type not in (*_SERVICES, *_INGRESSES) or not source.pending or not creators:
+            continue
+        creator = creators[0]
+        # Anything else that it waits for may be there to pass the time.
+        if graph.nearest_resources(source.node) != [creator.resource.node]:
+            continue
+        for use in uses.of_instance(source) if _returns_at_once(creator) else ():
+            if _indexes_address(use):
+                finding = _finding(creator, use, False)
+                finding = replace(finding, address=reader_of(source, use))
+                if creator.resource.type not in (*_SERVICES, *_INGRESSES):
+                    advice = "Allow for an empty list with try(), or read it in a later root."
+                    finding = replace(finding, advice=advice, replacement=None, edits=())
+                yield finding.doubted(*source.conditions)
+
+
+def _returns_at_once(obj: KubeObject) -> bool:
+    resource, is_service = obj.resource, obj.gvk is not None and obj.gvk.kind == "Service"
+    if not resource.is_new:
+        return False
+    if obj.style.has_body:
+        return not {"wait", "wait_for"} & set(resource.argument_names)
+    # A Service is waited for unless the block says not to. Helm never waits for an Ingress.
+    waits = resource.argument("wait" if obj.is_rendered else _WAIT)
+    if obj.is_rendered and not is_service:
+        return True
+    return switch(waits) is False and not (is_service and isinstance(waits, Null))
+
+
+def _indexes_address(use: Use) -> bool:
+    return use.is_sure and use.path[:5] == _ADDRESSES and len(use.path) > 5
 
 
 def _finding(obj: KubeObject, use: Use, has_none: bool) -> Finding:
