@@ -53,7 +53,9 @@ class Renderings:
         location = locate_chart(argument, files)
         if location is None:
             return "we cannot see which chart it is"
-        if location.path and location.is_there:
+        # Only a folder of the root hides a repository's chart, and a module alone has no root.
+        is_hidden = location.repository and not location.must_be_local
+        if location.path and location.is_there and (self._plan.root.is_root or not is_hidden):
             return ChartAtHand(location.path, files)
         if location.must_be_local:
             return "it is not in the checked tree"

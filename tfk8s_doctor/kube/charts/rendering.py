@@ -103,7 +103,7 @@ def render(program: Helm, files: Files, request: Request) -> Rendering:
         try:
             source = chart_source(request.chart, files)
             if source is None:
-                raise UnreadableError
+                return Rendering(unseen="there is no chart at its path")
             return _Render(program, files, source, request).result()
         except helm.HelmUnusableError as error:
             return Rendering(unseen=str(error))
