@@ -79,3 +79,12 @@ def test_nothing_is_run_for_a_backend_that_is_not_ready(root, backend, cure):
     assert cure in reason
     assert calls == []
     assert run(root, "check", "--live", "--strict").exit_code == 2
+
+
+@pytest.mark.parametrize(("user", "is_pulled"), [("exec: {command: x}", False), ("token: x", True)])
+def test_a_backends_kubeconfig_among_the_checked_files_runs_nothing(root, user, is_pulled):
+    backend = {"backend": {"type": "kubernetes", "config": {"config_path": "access"}}}
+    kubeconfig = f"users: [{{name: a, user: {{{user}}}}}]"
+    write(root, {".terraform/terraform.tfstate": json.dumps(backend), "access": kubeconfig})
+    _, reason, calls = check(root, "--live")
+    assert (bool(calls), "--allow-exec" in reason) == (is_pulled, not is_pulled)

@@ -128,3 +128,13 @@ def test_advice_is_printed_once_for_each_rule(tmp_path):
     root = {"main.tf": PROVIDER, **PAIR}
     shown = run(write(tmp_path, under("a", root) | under("b", root)), "check").stdout
     assert (shown.count("error[crd-created-in-same-plan]"), shown.count("Advice:")) == (2, 1)
+
+
+def test_a_new_block_with_an_opaque_name_may_be_a_rename(tmp_path):
+    state = json.dumps({"version": 4, "resources": [namespace_entry()]})
+    main = PROVIDER + TEAM.replace('"shop"', '"store"')
+    document = report(write(tmp_path, {"main.tf": main, "terraform.tfstate": state}))
+    assert (
+        "kubernetes_namespace_v1.shop destroys"
+        in reasons(document)["kubernetes_namespace_v1.store"]
+    )

@@ -47,7 +47,7 @@ def shape(node):
         ),
         (
             {"module": {"m": {"source": "./${a}", "providers": {"p": "p.a", "p.b": "p"}}}},
-            'module "m" {\n source = "./$${a}"\n providers = { p = p.a, p.b = p }\n}',
+            'module "m" {\n source = "./${a}"\n providers = { p = p.a, p.b = p }\n}',
         ),
         (
             {"terraform": {"required_providers": {"p": {"configuration_aliases": ["p.a"]}}}},

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import subprocess
 from collections.abc import Mapping
+from typing import Any
 
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.config.state import State, parse_state
@@ -23,6 +25,8 @@ def pull_state(root: Root, environment: Mapping[str, str], *, allow_exec: bool) 
     try:
         backend = json.loads(root.reader.read_text(root.data_dir / "terraform.tfstate"))["backend"]
         runs_program = bool(backend["config"].get("exec"))
+        if backend.get("type") == "kubernetes" and not runs_program:
+            runs_program = _own_kubeconfig_runs_one(root, backend["config"], environment)
     except (InputError, ValueError, KeyError, TypeError, AttributeError):
         raise StateUnavailable(
             f"the backend is not initialised; run `{root.engine} init`"
@@ -44,6 +48,28 @@ def pull_state(root: Root, environment: Mapping[str, str], *, allow_exec: bool) 
         return parse_state(_run(root, plain, "state", "pull"), "the remote state")
     except InputError as error:
         raise StateUnavailable(error.message) from None
+
+
+def _own_kubeconfig_runs_one(
+    root: Root, settings: Mapping[str, Any], environment: Mapping[str, str]
+) -> bool:
+    """Whether the backend may read a kubeconfig among the checked files that has a plugin."""
+    names = [settings.get("config_path"), *(settings.get("config_paths") or ())]
+    for variable in ("KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS"):
+        names += environment.get(variable, "").split(os.pathsep)
+    paths = (root.directory / os.path.expanduser(name) for name in names if name)  # noqa: PTH111
+    own = (p for p in paths if root.boundary.holds(p) or root.boundary.holds(p.parent))
+    return any(_has_plugin(root.reader.read_text(path)) for path in own if path.is_file())
+
+
+def _has_plugin(kubeconfig: str) -> bool:
+    import yaml
+
+    try:
+        users = yaml.safe_load(kubeconfig).get("users") or ()
+        return any(entry["user"].get("exec") for entry in users)
+    except (yaml.YAMLError, AttributeError, KeyError, TypeError, RecursionError):
+        return True  # client-go may make more of it than we do
 
 
 def _run(root: Root, environment: Mapping[str, str], *words: str) -> bytes:

@@ -129,8 +129,6 @@ _SCHEMAS = {
     "module": _Schema(
         1,
         arguments={
-            "source": _constant,
-            "version": _constant,
             "providers": _provider_map,
             "depends_on": _code,
         },

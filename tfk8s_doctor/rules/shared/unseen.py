@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects import KubeObject, PriorObject
 from tfk8s_doctor.kube.cluster import ServedKind
 from tfk8s_doctor.lang.values import Map, Opaque, Origin, Value, gaps, origins_of
 from tfk8s_doctor.model.findings import Unchecked
@@ -34,7 +34,7 @@ def _comparison(inventory: Inventory, obj: KubeObject) -> str | None:
     """With what was applied."""
     resource, plan = obj.resource, inventory.plan
     if resource.node not in plan.prior.nodes:
-        return None
+        return _may_be_old(inventory, obj)
     if resource.conditions:
         earlier = plan.world.previous and plan.world.previous.counterpart(resource)
         if not earlier or _values(earlier.conditions) != _values(resource.conditions):
@@ -48,6 +48,21 @@ def _comparison(inventory: Inventory, obj: KubeObject) -> str | None:
         if now != then and (isinstance(now, Opaque) or isinstance(then, Opaque)):
             return f"we cannot tell whether it is renamed{because(now, then)}"
     return None
+
+
+def _may_be_old(inventory: Inventory, obj: KubeObject) -> str | None:
+    """A new block's object, while one of its kind goes."""
+    names = (obj.config.name, obj.config.namespace)
+    if not any(isinstance(name, Opaque) for name in names) or inventory.recorded_elsewhere(obj):
+        return None
+    if old := next((o for o in _going(inventory) if o.config.gvk == obj.gvk), None):
+        return f"we cannot tell whether it is what {old.address} destroys{because(*names)}"
+    return None
+
+
+def _going(inventory: Inventory) -> Iterator[PriorObject]:
+    priors = inventory.prior_objects if inventory.plan.removals else ()
+    return (old for old in priors if old.is_deleted is not False)
 
 
 def _values(conditions: tuple[Condition, ...]) -> list[Value]:
