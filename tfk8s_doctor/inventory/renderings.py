@@ -19,7 +19,7 @@ from tfk8s_doctor.plan.instance import Arguments, Instance, switch
 from tfk8s_doctor.plan.plan import Plan
 
 if TYPE_CHECKING:
-    from tfk8s_doctor.kube.charts.rendering import Helm
+    from tfk8s_doctor.kube.charts.helm_calls import Helm
 
 NO_HELM = "helm is not on the path"
 NOT_FETCHED = "it is remote, and --fetch-charts is not given"
@@ -43,7 +43,7 @@ class Renderings:
         environment = self._plan.world.environment
         if (program := find_helm(environment)) is None:
             return None
-        from tfk8s_doctor.kube.charts.rendering import Helm
+        from tfk8s_doctor.kube.charts.helm_calls import Helm
 
         return Helm(program, environment, self._plan.root.files.reader)
 

@@ -9,9 +9,12 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from multiprocessing.connection import Connection, wait
-from typing import Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.system.shared_results import SharedResults
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,6 +28,12 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0))
 
 
+def once(digest: bytes, work: Callable[[], Result]) -> Result:
+    """What `work` gives. Of the workers that ask with one SHA-256 digest, only one runs it."""
+    shared: SharedResults | None = getattr(multiprocessing.current_process(), "shared", None)
+    return shared.once(digest, work) if shared else work()
+
+
 class Workers(Generic[Item, Result]):
     """They start on entry, and end on exit or with this process."""
 
@@ -35,8 +44,14 @@ class Workers(Generic[Item, Result]):
         self._waiting = deque(range(len(items)))
         self._busy: dict[Connection, int] = {}
         self._cleanup = ExitStack()
+        self._shared: SharedResults | None = None
 
     def __enter__(self) -> Self:
+        if self._count:
+            from tfk8s_doctor.system.shared_results import SharedResults  # for Linux only
+
+            with suppress(OSError):
+                self._shared = self._cleanup.enter_context(closing(SharedResults()))
         for _ in range(self._count):
             self._start()
         return self
@@ -84,6 +99,7 @@ class Workers(Generic[Item, Result]):
         # The parent unwinds and reports; a worker just goes.
         for name in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(name, signal.SIG_DFL)
+        vars(multiprocessing.current_process())["shared"] = self._shared
         threading.Thread(target=_end_with_parent, daemon=True).start()
         while True:
             result = self._work(self._items[parent.recv()])

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -16,8 +15,9 @@ from tfk8s_doctor.kube.charts.chart import Sketch, chart_source, sketches
 from tfk8s_doctor.kube.charts.dependencies import Assembler, Member, enabled_members
 from tfk8s_doctor.kube.charts.documents import without_schemas
 from tfk8s_doctor.kube.charts.doubt import HOLE, is_plain
+from tfk8s_doctor.kube.charts.helm_calls import Helm
 from tfk8s_doctor.kube.charts.outline import Outline, outlines
-from tfk8s_doctor.kube.charts.private_copy import SCHEMA, archive, pack
+from tfk8s_doctor.kube.charts.private_copy import SCHEMA, pack
 from tfk8s_doctor.kube.charts.refusals import Refusal, brief, read_refusal, sure_complaints
 from tfk8s_doctor.kube.charts.source import ChartFile, ChartSource, UnreadableError
 from tfk8s_doctor.kube.charts.stand_ins import StandIns
@@ -25,7 +25,6 @@ from tfk8s_doctor.kube.charts.values import NO_VALUES, child
 from tfk8s_doctor.kube.objects import CRD
 from tfk8s_doctor.kube.rendered import RenderedObject, Rendering
 from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_documents
-from tfk8s_doctor.lang.codecs.yaml_writer import encode
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.traversal import dig
@@ -39,13 +38,11 @@ from tfk8s_doctor.lang.values import (
     String,
     Value,
     ValuePath,
-    from_python,
     marked,
     opaque_from,
     walk,
 )
 from tfk8s_doctor.model.span import Span
-from tfk8s_doctor.system.reader import Reader
 
 _SOURCE = re.compile(r"^---\n# Source: (.*)\n", re.MULTILINE)
 _SEPARATOR = re.compile(r"^---.*$", re.MULTILINE)
@@ -65,37 +62,6 @@ class Request(NamedTuple):
     set_paths: tuple[ValuePath, ...]
     name: String | Opaque
     namespace: String | Opaque
-
-
-class Helm(NamedTuple):
-    program: str
-    environment: Mapping[str, str]
-    reader: Reader  # it holds the answers for the whole run
-
-    def template(self, call: helm.Template) -> helm.Answer:
-        def ask() -> helm.Answer | helm.HelmUnusableError:
-            try:
-                return helm.template(self.program, call, self.environment)
-            except helm.HelmUnusableError as error:
-                return error
-
-        digest = hashlib.sha256(call.archive).digest()
-        answer = self.reader.decoded(("helm", digest, call.values, call.options), ask)
-        if isinstance(answer, helm.HelmUnusableError):
-            raise answer
-        return answer
-
-    def accepts(self, constraint: str, version: str) -> bool | None:
-        """Whether a chart with this `kubeVersion` installs on that version of Kubernetes."""
-        fields = {"apiVersion": "v2", "name": "a", "version": "1.0.0", "kubeVersion": constraint}
-        text = encode(from_python(fields))
-        assert isinstance(text, String)
-        chart = archive(iter([("Chart.yaml", text.text.encode(errors="replace"))]))
-        try:
-            error = self.template(helm.Template(chart, "", (f"--kube-version={version}", "a")))[1]
-        except helm.HelmUnusableError:
-            return None
-        return True if error is None else False if "requires kubeVersion" in error else None
 
 
 def render(program: Helm, files: Files, request: Request) -> Rendering:
