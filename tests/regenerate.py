@@ -1,6 +1,6 @@
 """The files that are made from the product. `python -m tests.regenerate` brings them up to date.
 
-In README.md and docs/cli.md, a `console` block that opens with `$ tfk8s-doctor ...` holds the
+In the pages with examples, a `console` block that opens with `$ tfk8s-doctor ...` holds the
 output of that command, and a block under `<!-- copy of PATH -->` holds that file.
 """
 
@@ -13,7 +13,7 @@ from tests.support import run
 
 PROJECT = Path(__file__).resolve().parents[1]
 FIXTURES = sorted(path.parent.name for path in PROJECT.glob("fixtures/*/main.tf"))
-WITH_EXAMPLES = ("README.md", "docs/cli.md")
+WITH_EXAMPLES = ("README.md", "docs/adopting.md", "docs/cli.md")
 STALE = "out of date: run `python -m tests.regenerate`, and read the diff"
 
 _SESSION = re.compile(r"^(```console\n\$ tfk8s-doctor (.*)\n)(?s:.*?)^```$", re.MULTILINE)

@@ -203,14 +203,17 @@ def extent_of(result: Result, listed_above: bool) -> list[str]:
 def _coverage(roots: list[RootResult], listed_above: bool) -> str:
     checked = sum(root.checked for root in roots)
     left = sum(root.objects for root in roots) - checked
-    others = sum(len(root.unchecked) for root in roots) - left
+    items = [item for root in roots for item in root.unchecked]
+    charts = len({(item.root, item.address) for item in items if item.is_chart})
+    others = max(sum(not item.is_chart for item in items) - left, 0)
     where = f" in {len(roots)} roots" if len(roots) > 1 else ""
     if names := list(dict.fromkeys(one.name for root in roots for one in root.environments)):
         where += f" ({'environments' if names[1:] else 'environment'} {listed(names, 4)})"
-    rest = (
-        f", with {counted(others, 'module')} or other part{'s' if others > 1 else ''}"
-        if others > 0
-        else ""
+    parts = [f"the objects of {counted(charts, 'chart')}"] if charts else []
+    parts += [f"{counted(others, 'module')} or other part{'s' * (others > 1)}"] if others else []
+    rest = f", with {' and '.join(parts)}" if parts else ""
+    hint = " (-v lists them)" if (left or parts) and not listed_above else ""
+    unchecked = (
+        f"{left} unchecked{rest}" if left or not parts else f"{' and '.join(parts)} unchecked"
     )
-    hint = " (-v lists them)" if (left or others > 0) and not listed_above else ""
-    return f"Checked {counted(checked, 'object')}{where}, and left {left} unchecked{rest}{hint}."
+    return f"Checked {counted(checked, 'object')}{where}, and left {unchecked}{hint}."
