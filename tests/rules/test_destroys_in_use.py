@@ -4,6 +4,7 @@ from tests.builders import (
     Cluster,
     crd,
     findings_of,
+    issuer,
     manifest,
     manifest_entry,
     namespace,
@@ -117,3 +118,18 @@ def test_a_crd_that_moves_to_the_crds_folder_goes_with_the_upgrade(version, is_l
     files = chart(version, templates=f"«{CRD_YAML}|»", crds=f"«|{CRD_YAML}»")
     found = verdicts_since(tmp_path, local_release() + widget(), files)
     assert found == [("error", RULE, OPERATOR)] * is_lost
+
+
+@pytest.mark.parametrize(
+    ("version", "more", "severities"),
+    [
+        ("1.14.0", "", ["error"]),
+        ("1.14.0", ", annotations: {helm.sh/resource-policy: keep}", ["warning"]),
+        ("1.16.0", "", []),  # it keeps them by default
+    ],
+)
+def test_a_chart_of_the_catalog_has_its_crds_switched_off(version, more, severities, tmp_path):
+    settings = f'version = "{version}"\nvalues = ["{{installCRDs: «true|false»{more}}}"]'
+    text = release(chart="cert-manager", rest=settings) + issuer()
+    found = [severity for severity, rule, _ in verdicts_since(tmp_path, text) if rule == RULE]
+    assert found == severities

@@ -11,7 +11,7 @@ from tfk8s_doctor.inventory.providers import Provider
 from tfk8s_doctor.kube.crds import CustomKind, read_crd
 from tfk8s_doctor.kube.objects import CRD, NAMESPACE, GroupVersionKind
 from tfk8s_doctor.kube.stakes import StoredCrd
-from tfk8s_doctor.lang.values import NULL, String, to_python
+from tfk8s_doctor.lang.values import NULL, Opaque, String, Value, to_python, walk
 from tfk8s_doctor.plan.changes import recorded_arguments
 
 if TYPE_CHECKING:
@@ -74,10 +74,18 @@ def _written_crds(inventory: Inventory, old: PriorObject) -> Iterator[HeldCrd]:
         return
     recorded = recorded_arguments(inventory.plan.prior.entries[old.address])
     releases = (inventory.previous or inventory).releases
+    # Many charts put annotations from their values on their CRDs, which the catalog cannot tell.
+    given = (value for name in ("values", "set") for _, value in walk(recorded(name)))
+    may_ask = any(map(_may_name_policy, given))
     for one in releases.contents(recorded).installations:
         if one.place == "templates":
             doubts = [] if one.certain else ["we cannot see whether it installed that CRD"]
-            doubts += [MAY_BE_KEPT] if one.kept is None else []
+            doubts += [MAY_BE_KEPT] if one.kept is None or (may_ask and not one.span) else []
             storage = one.custom_kind.storage
             stored = (storage,) if storage and one.certain else ()
             yield HeldCrd(one.custom_kind, stored, bool(one.kept), tuple(doubts))
+
+
+def _may_name_policy(value: Value) -> bool:
+    pieces = value.parts if isinstance(value, Opaque) else [getattr(value, "text", "")]
+    return any(isinstance(piece, str) and "resource-policy" in piece for piece in pieces)
