@@ -51,8 +51,8 @@ def _run(workspace, cases):
     found = {}
 
     def run(outcome, *arguments):
-        events = _events(workspace, *arguments)
-        failed = _errors(events, arguments[0])
+        events = events_of(workspace, *arguments)
+        failed = errors_in(events, arguments[0])
         for name, said in failed.items():
             found[name] = ("refused" if _REFUSAL.match(said) else outcome, said)
             (workspace.root / f"{name}.tf").unlink()
@@ -61,12 +61,12 @@ def _run(workspace, cases):
     while run("plan fails", "plan", "-out=plan")[1]:
         pass
     run("apply fails", "apply", "plan")
-    _forget(workspace, found)
+    forget(workspace, found)
     while True:
         events, failed = run("next plan fails", "plan")
         if not failed:
             break
-        _forget(workspace, failed)
+        forget(workspace, failed)
     for event in events:
         if event["type"] == "planned_change":
             change = event["change"]
@@ -74,12 +74,12 @@ def _run(workspace, cases):
     return {case.name: found.get(case.name, ("works", "")) for case in cases}
 
 
-def _events(workspace, verb, *arguments):
+def events_of(workspace, verb, *arguments):
     done = workspace.terraform(verb, "-json", *arguments, check=False)
     return [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
 
 
-def _errors(events, verb):
+def errors_in(events, verb):
     said = {}
     for event in events:
         if event["type"] != "diagnostic" or event["diagnostic"]["severity"] != "error":
@@ -105,7 +105,7 @@ def _errors(events, verb):
     return {name: " | ".join(texts) for name, texts in said.items()}
 
 
-def _forget(workspace, names):
+def forget(workspace, names):
     path = workspace.root / "terraform.tfstate"
     if path.exists():
         state = json.loads(path.read_text())
