@@ -52,7 +52,8 @@ def rules_found(folder, rule, text):
     files |= {f"charts/{name}/Chart.yaml": f"name: {name}" for name in ("web", "queues")}
     if rule == "rename-destroys-object":
         files["terraform.tfstate"] = json.dumps(OLD_STATE)
-    return {name for _, name, _ in found(report(write(folder, files), "--no-cache"))}
+    options = ["--destroy"] if RULES[rule].runs == ("destroy",) else []
+    return {name for _, name, _ in found(report(write(folder, files), "--no-cache", *options))}
 
 
 @pytest.mark.parametrize("rule", RULES)

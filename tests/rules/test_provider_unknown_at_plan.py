@@ -1,11 +1,15 @@
+import pytest
+
 from tests.builders import (
     findings_of,
     manifest,
     namespace,
     namespace_entry,
+    release,
     state_entry,
     verdicts,
 )
+from tests.changes import findings_since
 
 UNKNOWN = "provider-unknown-at-plan"
 
@@ -66,3 +70,40 @@ def test_replacing_the_cluster_stops_the_refresh_of_typed_resources(tmp_path):
 
     assert with_cluster(tainted=False) == []
     assert with_cluster(tainted=True) == [("error", UNKNOWN, "kubernetes_namespace_v1.shop")]
+
+
+BUMPED = 'resource "aws_eks_cluster" "main" {\n  name = "main"\n  version = "«1.33|1.34»"\n}\n'
+BUMPED_MODULE = """
+module "eks" {
+  source             = "terraform-aws-modules/eks/aws"
+  kubernetes_version = "«1.33|1.34»"
+}
+"""
+LOGIN = """
+data "aws_eks_cluster_auth" "main" {
+  SOURCE
+}
+provider "kubernetes" {
+  host  = "https://example.com"
+  token = data.aws_eks_cluster_auth.main.token
+}
+provider "helm" {
+  kubernetes = { host = "https://example.com", token = data.aws_eks_cluster_auth.main.token }
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("cluster", "source", "is_deferred"),
+    [
+        (BUMPED, "name = aws_eks_cluster.main.name", True),
+        (BUMPED, 'name = "main"', False),
+        (BUMPED_MODULE, "depends_on = [module.eks]", True),
+        (BUMPED_MODULE, "name = module.eks.cluster_name", False),
+    ],
+)
+def test_a_version_bump_defers_the_token(cluster, source, is_deferred, tmp_path):
+    text = cluster + LOGIN.replace("SOURCE", source) + namespace() + release()
+    found = {(f.severity, f.phase, f.address.resource_type) for f in findings_since(tmp_path, text)}
+    both = {("error", "plan", "kubernetes_namespace_v1"), ("error", "apply", "helm_release")}
+    assert found == (both if is_deferred else set())

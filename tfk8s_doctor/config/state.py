@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from tfk8s_doctor.config.initialised import initialised_backend
 from tfk8s_doctor.config.module import literal_text
@@ -108,23 +108,27 @@ def local_state_path(root: Root) -> Path | None:
 
 
 def read_state(path: Path, name: str) -> State:
+    return parse_state(read_limited(path, name, "state"), name)
+
+
+def read_limited(path: Path, name: str, what: str) -> bytes:
     try:
         with path.open("rb") as file:
-            _refuse_too_large(os.fstat(file.fileno()).st_size, name)
-            return _state_from(file, name)
+            _refuse_too_large(os.fstat(file.fileno()).st_size, name, what)
+            # In pieces, since one read would set aside the whole limit for the smallest file.
+            pieces = iter(partial(file.read, _PIECE), b"")
+            return b"".join(islice(pieces, LARGEST_STATE // _PIECE + 1))
     except OSError as error:
-        raise InputError(f"{name}: the state cannot be read ({error.strerror})") from None
+        raise InputError(f"{name}: the {what} cannot be read ({error.strerror})") from None
 
 
-def _state_from(stream: IO[bytes], name: str) -> State:
-    # In pieces, since one read would set aside the whole limit for the smallest state.
-    pieces = iter(partial(stream.read, _PIECE), b"")
-    return parse_state(b"".join(islice(pieces, LARGEST_STATE // _PIECE + 1)), name)
-
-
-def _refuse_too_large(size: int, name: str) -> None:
+def _refuse_too_large(size: int, name: str, what: str = "state") -> None:
     if size > LARGEST_STATE:
-        raise InputError(f"{name}: the state is larger than {LARGEST_STATE >> 20} MiB")
+        raise InputError(f"{name}: the {what} is larger than {LARGEST_STATE >> 20} MiB")
+
+
+def load_json(content: bytes) -> Any:
+    return json.loads(content, parse_constant=lambda _: None, parse_float=_finite)
 
 
 def parse_state(content: bytes, name: str) -> State:
@@ -138,7 +142,7 @@ def parse_state(content: bytes, name: str) -> State:
     if content.startswith((b"\0GITCRYPT", b"$ANSIBLE_VAULT", b"age-encryption.org/")):
         raise EncryptedStateError(f"{name}: the state is encrypted; decrypt it to `--state -`")
     try:
-        document = json.loads(content, parse_constant=lambda _: None, parse_float=_finite)
+        document = load_json(content)
     except (ValueError, RecursionError):
         if conflict_marker(content.decode(errors="replace")):
             raise InputError(f"{name}: {CONFLICT}") from None
@@ -154,7 +158,7 @@ def parse_state(content: bytes, name: str) -> State:
     try:
         if "format_version" in document:
             shown = document.get("prior_state", {}) if "planned_values" in document else document
-            entries = _shown_entries(shown.get("values", {}).get("root_module", {}))
+            entries = shown_entries(shown.get("values", {}).get("root_module", {}))
             return dict(entries) if shown is document else StateOfPlan(entries)
         if document.get("version") == 4:
             return dict(_raw_entries(document.get("resources", [])))
@@ -195,20 +199,22 @@ def _raw_path(steps: list[Any]) -> tuple[str | int, ...]:
     return tuple(key["value"] if isinstance(key, dict) else key for key in keys)
 
 
-def _shown_entries(module: dict[str, Any]) -> Iterator[tuple[Address, StateEntry]]:
+def shown_entries(
+    module: dict[str, Any], mode: str = "managed"
+) -> Iterator[tuple[Address, StateEntry]]:
     for resource in module.get("resources", []):
-        if resource["mode"] == "managed" and "deposed_key" not in resource:
-            paths = tuple(_marked_paths(resource.get("sensitive_values"), ()))
+        if resource["mode"] == mode and "deposed_key" not in resource:
+            paths = tuple(marked_paths(resource.get("sensitive_values"), ()))
             attributes = dict(resource.get("values") or {})
             entry = StateEntry(attributes, paths, bool(resource.get("tainted")), None)
             yield parse_address(resource["address"]), entry
     for child in module.get("child_modules", []):
-        yield from _shown_entries(child)
+        yield from shown_entries(child, mode)
 
 
-def _marked_paths(marks: object, path: tuple[str | int, ...]) -> Iterator[tuple[str | int, ...]]:
+def marked_paths(marks: object, path: tuple[str | int, ...]) -> Iterator[tuple[str | int, ...]]:
     if marks is True:
         yield path
     elif isinstance(marks, (dict, list)):
         for key, inner in marks.items() if isinstance(marks, dict) else enumerate(marks):
-            yield from _marked_paths(inner, (*path, key))
+            yield from marked_paths(inner, (*path, key))

@@ -128,7 +128,7 @@ def _of_object(obj: KubeObject, argument: Arguments, releases: Releases) -> Iter
 def _of_manifest(plan: Plan, gvk: GroupVersionKind, body: Value) -> list[Installation]:
     if (gvk.group, gvk.kind) == (CRD.group, CRD.kind):
         kind = read_crd(to_python(body))
-        return [Installation(kind, "as a manifest")] if kind else []
+        return [Installation(kind, "as a manifest", place="manifest")] if kind else []
     if "." not in gvk.group:
         return []
     catalog = plan.world.catalog
@@ -151,5 +151,7 @@ def _named_by_url(obj: KubeObject, body: Value) -> Iterator[Installer]:
         )
         if isinstance(ending, str) and (name := _CRD_FILE.search(ending)):
             kind = CustomKind(name["group"], None)
-            installation = Installation(kind, "from a URL", span=download.span_of("url"))
+            installation = Installation(
+                kind, "from a URL", span=download.span_of("url"), place="manifest"
+            )
             yield Installer(obj.resource, obj.provider, installation, name["plural"])

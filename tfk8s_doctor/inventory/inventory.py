@@ -22,6 +22,7 @@ from tfk8s_doctor.inventory.object_config import ObjectConfig, ObjectOrigin
 from tfk8s_doctor.inventory.objects import KubeObject, PriorObject, declared_objects, prior_objects
 from tfk8s_doctor.inventory.providers import Connect, Provider, Providers
 from tfk8s_doctor.inventory.releases import Releases
+from tfk8s_doctor.inventory.schema_changes import SchemaChanges
 from tfk8s_doctor.inventory.secrets import RootSecrets
 from tfk8s_doctor.inventory.styles.style import ImportedObject
 from tfk8s_doctor.inventory.targets import Target, ask_about, targets_of
@@ -146,6 +147,10 @@ class Inventory:
         return Losses(self)
 
     @cached_property
+    def schema_changes(self) -> SchemaChanges:
+        return SchemaChanges(self)
+
+    @cached_property
     def users(self) -> Users:
         return Users(self)
 
@@ -164,6 +169,11 @@ class Inventory:
     @cached_property
     def dry_runs(self) -> DryRuns:
         return DryRuns(self)
+
+    @cached_property
+    def unseen_updates(self) -> dict[Address, str]:
+        """For each instance, an immutable field that holds a value which we cannot compare."""
+        return {o.address: c.part for o, found in self.refused_updates for c in found if not c.seen}
 
     def load(self) -> None:
         """Reads the charts and asks the clusters, so that no rule has to."""
@@ -316,9 +326,9 @@ class Inventory:
             if obj.gvk and (status := self.kinds.status(obj)):
                 schema = status.coming_schema or status.schema
                 computed = obj.resource.argument("computed_fields")
-                faults += [
-                    (obj, f) for f in field_faults(obj.config.body, obj.gvk, schema, computed)
-                ]
+                of_crd = self.schema_changes.paths(obj)
+                found = field_faults(obj.config.body, obj.gvk, schema, computed)
+                faults += [(obj, fault) for fault in found if fault.path not in of_crd]
         return faults
 
 

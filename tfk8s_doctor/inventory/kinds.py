@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from tfk8s_doctor.inventory.installers import Installer, Installers
 from tfk8s_doctor.inventory.neighbours import Foreign, Neighbours
@@ -14,6 +15,13 @@ from tfk8s_doctor.kube.crds import CustomKind
 from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.plan.plan import Plan
+
+
+class Upgrade(NamedTuple):
+    """A change to the schema of a kind that is served."""
+
+    installer: Installer
+    before: KindSchema
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,8 @@ class KindStatus:
     # Where another root installs it, which is then taken to be applied first.
     elsewhere: Foreign[Installer] | None = None
     is_awaited: bool = False  # it is not served until then
+    upgrade: Upgrade | None = None  # in this root or `elsewhere`
+    stale: Installer | None = None  # has it in crds/, which its next apply leaves alone
 
 
 class Kinds:
@@ -87,13 +97,13 @@ class Kinds:
         world = self._plan.world
         own = self._for(provider, gvk, self._installers.configured)
         serving = [item for item in own if item.serves(gvk)]
-        before = [
-            item for item in self._for(provider, gvk, self._installers.applied) if item.serves(gvk)
-        ]
+        stale = [item for item in serving if _is_left_alone(item, gvk, answer)]
+        applied = self._for(provider, gvk, self._installers.applied)
+        before = [item for item in applied if item.serves(gvk) and item not in stale]
         pretended = [
             item for item in before if item in own and world.has_applied(item.instance.address)
         ]
-        coming = [item for item in serving if _is_to_come(item, answer, before)]
+        coming = [one for one in serving if one not in stale and _is_to_come(one, answer, before)]
         served: bool | None
         if pretended:
             served, schema, coming = True, _schema(pretended, gvk) or schema, []
@@ -106,6 +116,7 @@ class Kinds:
         known = [item.installation.custom_kind for item in (*before, *serving)]
         schema = (schema if served else None) or _schema(coming, gvk)
         changed = _schema(coming, gvk) if served else None
+        changed = changed if schema and changed != schema else None
         namespaced = answer.namespaced if isinstance(answer, ServedKind) else None
         return KindStatus(
             served,
@@ -114,9 +125,11 @@ class Kinds:
             () if serving else tuple(own),
             _agreed(known, "namespaced") if namespaced is None else namespaced,
             schema,
-            changed if schema and changed != schema else None,
+            changed,
             schema.structured if schema else _agreed(known, "structured"),
             custom=True,
+            upgrade=Upgrade(coming[0], schema) if changed and schema else None,
+            stale=next(iter(stale), None),
         )
 
     def _for(
@@ -163,6 +176,8 @@ def _from_neighbours(
         served=True if theirs.installers else theirs.served,
         namespaced=theirs.namespaced,
         schema=schema,
+        upgrade=theirs.upgrade if is_agreed else None,
+        stale=None if theirs.installers else theirs.stale,
         structured=schema.structured if schema else theirs.structured if is_agreed else None,
     )
 
@@ -182,6 +197,24 @@ def _from_cluster(
         schema=schema,
         structured=schema.structured if schema else None,
     )
+
+
+def _is_left_alone(
+    installer: Installer, gvk: GroupVersionKind, answer: ServedKind | Absent | CannotTell
+) -> bool:
+    """An upgrade skips crds/, and an install skips each CRD that exists."""
+    instance = installer.instance
+    if installer.installation.place != "crds" or instance.type != "helm_release":
+        return False
+    near = answer.near if isinstance(answer, Absent) else ()
+    if isinstance(answer, ServedKind) or any(
+        one._replace(version=gvk.version) == gvk for one in near
+    ):
+        return True
+    # A state alone does not tell what the folder held then.
+    is_telling = isinstance(answer, Absent) or instance.plan.world.previous is not None
+    is_installed = instance.address in instance.plan.prior.entries
+    return is_telling and is_installed and getattr(instance, "action", None) != "replace"
 
 
 def _is_to_come(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.inventory.providers import Provider
+from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
 from tfk8s_doctor.kube.cluster import Absent, Questions
 from tfk8s_doctor.kube.immutable import has_immutable_fields, refused_changes
 from tfk8s_doctor.kube.objects import CRD
@@ -28,9 +29,8 @@ def _written_over(inventory: Inventory) -> Iterator[KubeObject]:
     """Those whose body may meet an object that is there already."""
     for obj in inventory.objects:
         resource = obj.resource
-        if not isinstance(obj.config.body, Map) or obj.origin.hooks or obj.origin.in_crds_folder:
-            continue
-        if resource.plan.world.has_applied(obj.address):
+        is_kept_up = not (obj.origin.hooks or obj.origin.in_crds_folder)
+        if resource.pending is False or not is_kept_up or not isinstance(obj.body, Map):
             continue
         takes_over = resource.is_new and obj.style.has_body and obj.takes_over
         in_place = resource.action in ("update", "maybe-replace") and not inventory.is_replaced(obj)
@@ -39,15 +39,17 @@ def _written_over(inventory: Inventory) -> Iterator[KubeObject]:
 
 
 def _refused(inventory: Inventory, obj: KubeObject) -> list[RefusedChange]:
-    gvk, before, after = obj.gvk, obj.before, obj.planned.body
+    gvk, before, after = obj.gvk, obj.body_before, obj.body
     ref, view = inventory.ref(obj), obj.provider.view
     if gvk is None or (ref and isinstance(view.object(ref), Absent)):
         return []
-    if not has_immutable_fields(gvk):
-        status = inventory.kinds.status(obj) if before else None
-        schema = status and status.custom and (status.coming_schema or status.schema)
-        return refused_transitions(schema, before.body, after) if before and schema else []
-    in_files = refused_changes(gvk, before.body, after) if before else None
+    if gvk not in builtin_kinds():
+        schema = inventory.validation.schema(obj)
+        return refused_transitions(schema, before, after, obj.delivery) if schema else []
+    in_files = refused_changes(gvk, before, after) if isinstance(before, Map) else None
+    if in_files and obj.origin.source == "block" and not obj.style.has_body:
+        # The state of a typed resource also holds all that the server has filled in.
+        in_files = [change for change in in_files if change.transition == "change"]
     answers = view.stakes.refused
     in_cluster = answers.get(Update.of(ref, after)) if ref and answers else None
     if in_cluster is None or in_files is None:
@@ -68,7 +70,7 @@ def questions_about_changes(inventory: Inventory) -> dict[Provider, Questions]:
     for obj in _written_over(inventory):
         if obj.gvk and has_immutable_fields(obj.gvk) and (ref := inventory.ref(obj)):
             of(obj.provider).objects.add(ref)
-            of(obj.provider).stakes.updates[Update.of(ref, obj.planned.body)] = obj.planned.body
+            of(obj.provider).stakes.updates[Update.of(ref, obj.body)] = obj.body
     for obj in inventory.declared:
         if obj.style.is_release and obj.resource.recorded and (ref := inventory.ref(obj)):
             of(obj.provider).objects.add(ref)

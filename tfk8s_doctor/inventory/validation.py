@@ -90,6 +90,8 @@ class Validation:
                 doubts.append("it fails only when the object is next applied")
             elif earlier and _was_accepted(obj, refusal, verdict, earlier):
                 continue
+            elif earlier and obj.delivery.merges and _is_merged_away(obj, refusal):
+                doubts.append("an update merges the two into one")
             if status and status.installers and not _is_settled(obj, self._inventory):
                 doubts.append("the server may have another schema of this kind by then")
             yield Refused(obj, refusal, verdict.along(refusal.path), tuple(doubts))
@@ -99,6 +101,8 @@ class Validation:
         runs = self._inventory.dry_runs
         is_tried = refusal.kind not in ("dropped-field", "too-large-to-copy")
         if is_tried and runs.outcome(obj) == "accepted" and runs.planned[obj].exact:
+            return True
+        if refusal.path in self._inventory.schema_changes.paths(obj):
             return True
         is_nameless = refusal.path == ("metadata", "name") and refusal.says == "Required value"
         if (is_nameless and obj.style.plans_with_cluster) or (obj, refusal.path) in self._faults:
@@ -167,6 +171,11 @@ def _was_accepted(obj: KubeObject, refusal: Refusal, now: Verdict, earlier: Verd
         return True
     path = refusal.path[:-1] if refusal.kind == "missing" else refusal.path
     return now.along(path)[-1] == earlier.along(path)[-1]
+
+
+def _is_merged_away(obj: KubeObject, refusal: Refusal) -> bool:
+    """A patch from the client's side merges the items of a list that have one key."""
+    return not obj.delivery.server_side and refusal.says.lower().startswith("duplicate")
 
 
 def _is_settled(obj: KubeObject, inventory: Inventory) -> bool:

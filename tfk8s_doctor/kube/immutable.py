@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from tfk8s_doctor.kube.builtin.definitions import lost_zeros, schema_of
 from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
@@ -42,7 +42,13 @@ from tfk8s_doctor.lang.values import (
 
 CLAIM_SIZE = ("spec", "resources", "requests", "storage")
 # Their defaults follow from other fields, or from the cluster.
-_VARYING_DEFAULTS = ("serviceAccount", "serviceAccountName", "completions", "hostPort", "priority")
+_VARYING_DEFAULTS = (
+    "serviceAccount",
+    "serviceAccountName",
+    "imagePullPolicy",
+    "hostPort",
+    "priority",
+)
 _NESTED_TYPE_NAMES = ("apiVersion", "kind")  # the server drops those of a claim template
 _ZEROS = (String(""), Number(0), FALSE)
 
@@ -67,6 +73,21 @@ def refused_changes(
     found = comparison.of_object((), "", {"$ref": root}, before, after)
     judged = (_by_values(gvk.kind, change, before, after, stored) for change in found)
     return [change for change in judged if change]
+
+
+def is_rewritten(gvk: GroupVersionKind, before: Value, after: Value, part: str) -> bool:
+    """Whether the server surely stores something else at a dotted path."""
+    root = builtin_kinds()[gvk].schema
+    entries = {part: {"refused": get_args(Transition), "says": ""}}
+    comparison = root and _Comparison(schema_of(root, None), entries, stored=False)
+    found = comparison.of_object((), "", {"$ref": root}, before, after) if comparison else ()
+    return any(change.seen and not change.doubt for change in found)
+
+
+def defaults_of(definition: str) -> Mapping[str, Any]:
+    """None stands for a default that varies."""
+    defaults: Mapping[str, Any] = _table()["defaults"].get(definition, {})
+    return defaults
 
 
 @cache
@@ -152,16 +173,21 @@ def _entries(value: Value) -> Mapping[str, Value]:
 def _as_decoded(definition: str, name: str, holder: Value) -> Value:
     """The field as the server reads it: a lost zero is unset, and what is unset has its default."""
     value = _entries(holder).get(name, NULL)
-    if value in _ZEROS and name in lost_zeros(definition):
+    if value == Seq(()) or (value in _ZEROS and name in lost_zeros(definition)):
         value = NULL
+    if name == "spec" and isinstance(value, Null) and isinstance(holder, Map):
+        return Map({})
     if not isinstance(value, Null) or not isinstance(holder, Map):
         return value
     if name == "imagePullPolicy" and isinstance(image := dig(holder, "image"), String):
         repository, _, digest = image.text.rpartition("/")[2].partition("@")
         tag = repository.partition(":")[2]
         return String("Always" if tag == "latest" or not (tag or digest) else "IfNotPresent")
-    defaults = _table()["defaults"].get(definition, {})
-    if name in (*_VARYING_DEFAULTS, "imagePullPolicy") or defaults.get(name, "") is None:
+    if name == "completions":
+        return Number(1) if dig(holder, "parallelism") == NULL else NULL
+    defaults = defaults_of(definition)
+    is_unlisted = lost_zeros(definition).get(name) == "defaulted" and name not in defaults
+    if is_unlisted or name in _VARYING_DEFAULTS or defaults.get(name, "") is None:
         return _VARIES
     return from_python(defaults.get(name))
 
@@ -213,8 +239,9 @@ def _by_values(
     elif kind == "Job":
         if field == "completions" and dig(new, "completionMode") == String("Indexed"):
             return None if dig(new, field) == dig(new, "parallelism") else change
-        if field == "parallelism":  # without it, `completions` gets a default
-            return change if dig(new, "completions") == NULL else None
+        is_defaulted = field == "completions" and dig(old, field) == NULL == dig(new, field)
+        if field == "parallelism" or (is_defaulted and dig(new, "parallelism") != NULL):
+            return None  # the stored default of `completions` stays
         if field == "template" and dig(old, "suspend") not in (NULL, FALSE):
             return change._replace(doubt="a Job that has never been started takes some changes")
     elif kind == "Pod":
@@ -232,8 +259,12 @@ def _pod_refuses(field: str, change: RefusedChange, old: Value, new: Value) -> b
         return now.number > was.number
     if field in ("nodeSelector", "affinity", "schedulingGates"):
         return dig(old, "schedulingGates") == NULL
+    if change.path[-2:-1] != ("requests",) or change.transition == "change":
+        return True
     # A request that is not set is the limit.
-    return "requests" not in change.path or change.transition == "change"
+    holder = new if change.transition == "add" else old
+    resources, name = dig(holder, *change.path[1:-2]), change.path[-1]
+    return not _is_same(dig(resources, "requests", name), dig(resources, "limits", name), True)
 
 
 def _of_claim(change: RefusedChange, before: Map, after: Map, stored: bool) -> RefusedChange | None:

@@ -3,41 +3,58 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from tfk8s_doctor.kube.contents.problem import path_text
 from tfk8s_doctor.kube.schema import LIST_KEYS, LIST_TYPE, RULES, KindSchema, Node
 from tfk8s_doctor.kube.stakes import RefusedChange
-from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import NULL, Map, Null, Seq, Value, ValuePath, from_python, gaps
+from tfk8s_doctor.kube.validation.decoding import Decoder
+from tfk8s_doctor.kube.validation.delivery import Delivery
+from tfk8s_doctor.kube.validation.field import Verdict
+from tfk8s_doctor.lang.values import Map, Value, ValuePath
 
 
-def refused_transitions(schema: KindSchema, before: Value, after: Value) -> list[RefusedChange]:
-    return list(_visit((), schema.resolve(schema.root), before, after))
+def refused_transitions(
+    schema: KindSchema, before: Value, after: Value, delivery: Delivery
+) -> list[RefusedChange]:
+    if not isinstance(before, Map) or not isinstance(after, Map):
+        return []
+    old, new = (Decoder(Verdict(body), delivery).object(body, schema) for body in (before, after))
+    return list(_visit((), schema.resolve(schema.root), old, new))
 
 
-def _visit(path: ValuePath, node: Node, old: Value, new: Value) -> Iterator[RefusedChange]:
+def _visit(path: ValuePath, node: Node, old: Any, new: Any) -> Iterator[RefusedChange]:
     """The server runs such a rule only where both objects have a value."""
-    if old == new or isinstance(old, Null) or isinstance(new, Null) or path == ("status",):
+    if old == new or old is None or new is None:
         return
     for rule in node.get(RULES, ()):
-        if "".join(rule["rule"].split()) in ("self==oldSelf", "oldSelf==self") and not gaps(
-            old, new
-        ):
-            says = " ".join(str(rule.get("message") or f"failed rule: {rule['rule']}").split())
-            yield RefusedChange(path, "change", path_text(path), says)
-    if isinstance(old, Map) and isinstance(new, Map):
+        if "oldSelf" in rule["rule"] and not rule.get("optionalOldSelf"):
+            yield from _judged(path, node, rule, old, new)
+    if isinstance(old, dict) and isinstance(new, dict):
         fields, other = node.get("properties", {}), node.get("additionalProperties")
-        for name in {**old.entries, **new.entries}:
+        for name in new:
             if inner := fields.get(name, other):
-                was, now = (_defaulted(dig(one, name), inner) for one in (old, new))
-                yield from _visit((*path, name), inner, was, now)
-    elif isinstance(old, Seq) and isinstance(new, Seq) and node.get(LIST_TYPE) == "map":
-        keys = node.get(LIST_KEYS, ())
-        earlier = {tuple(dig(item, key) for key in keys): item for item in old.items}
-        for at, item in enumerate(new.items):
-            was = earlier.get(tuple(dig(item, key) for key in keys), NULL)
-            yield from _visit((*path, at), node.get("items", {}), was, item)
+                yield from _visit((*path, name), inner, old.get(name), new[name])
+    elif isinstance(old, list) and isinstance(new, list) and node.get(LIST_TYPE) == "map":
+        earlier = {_key(node, item): item for item in old}
+        for at, item in enumerate(new):
+            yield from _visit(
+                (*path, at), node.get("items", {}), earlier.get(_key(node, item)), item
+            )
 
 
-def _defaulted(value: Value, node: Node) -> Value:
-    return from_python(node.get("default")) if isinstance(value, Null) else value
+def _key(node: Node, item: Any) -> str:
+    return repr(
+        [item.get(key) for key in node.get(LIST_KEYS, ())] if isinstance(item, dict) else item
+    )
+
+
+def _judged(path: ValuePath, node: Node, rule: Node, old: Any, new: Any) -> Iterator[RefusedChange]:
+    from tfk8s_doctor.kube.validation.cel import allows_change
+
+    # Whether the server sees a status depends on the CRD's subresources.
+    is_about_status = not path and "status" in rule["rule"]
+    verdict = None if is_about_status else allows_change(rule["rule"], node, old, new)
+    if not verdict:
+        says = " ".join(str(rule.get("message") or f"failed rule: {rule['rule']}").split())
+        yield RefusedChange(path, "change", path_text(path), says, seen=verdict is False)

@@ -55,7 +55,7 @@ class Finding:
     arrives_late: str | None = None
     adoption: Adoption | None = None
     replace: bool = False  # `-replace` of its address solves it, and loses no data
-    destroy_first: tuple[Address, ...] = ()  # in a teardown, what must go before the rest
+    must_precede: Address | None = None  # in a teardown, what has to stay until it is gone
     # Findings of one rule with the same cause are one entry in the text report.
     cause: str = ""
     first_apply_only: bool = False

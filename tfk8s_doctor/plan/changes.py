@@ -18,6 +18,12 @@ from tfk8s_doctor.plan.triggers import is_triggered
 Action: TypeAlias = Literal[
     "no-op", "import", "create", "update", "replace", "maybe-replace", "delete", "forget"
 ]
+_SAVED_ACTIONS: dict[tuple[str, ...], Action] = {
+    ("no-op",): "no-op",
+    ("delete",): "no-op",  # of a teardown, since it is still declared
+    ("create",): "create",
+    ("update",): "update",
+}
 
 
 @dataclass(frozen=True)
@@ -35,9 +41,21 @@ def recorded_arguments(entry: Recorded) -> Arguments:
 
 
 def change_of(resource: Instance, resource_type: ResourceType, recorded: Recorded | None) -> Change:
+    world, address = resource.plan.world, resource.address
+    if world.has_applied(address):
+        return Change(_after_apply(resource), resource.argument, resource.argument)
+    foreseen = _foreseen(resource, resource_type, recorded)
+    if world.saved is None or address in world.adopted or address in world.replaced:
+        return foreseen
+    if (saved := world.saved.changes.get(address)) is None:  # it failed, or had -target
+        return foreseen if world.saved.failed else Change("no-op", foreseen.before, foreseen.after)
+    action = "import" if saved.imports else _SAVED_ACTIONS.get(saved.actions, "replace")
+    paths = foreseen.paths if action != "no-op" else ()
+    return Change(action, foreseen.before, foreseen.after, paths, saved.replace_paths)
+
+
+def _foreseen(resource: Instance, resource_type: ResourceType, recorded: Recorded | None) -> Change:
     plan, written = resource.plan, resource.argument
-    if plan.world.has_applied(resource.address):
-        return Change(_after_apply(resource), written, written)
     if recorded is None:
         if resource.address in plan.world.adopted or plan.imports.may_import(resource.address):
             return Change("import", after=written)

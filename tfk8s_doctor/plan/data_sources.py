@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tfk8s_doctor.hcl.syntax import Body
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.outputs import Outputs
+from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.types import DYNAMIC
 from tfk8s_doctor.lang.values import (
     Map,
@@ -46,9 +47,12 @@ class DataInstance(Instance):
 
     @cached_property
     def deferral(self) -> Deferral | None:
-        if self._deciding:  # only in a cycle
+        saved = self.plan.world.saved
+        if self._deciding or (
+            saved and self.address in saved.data and self.address not in saved.changes
+        ):
             return None
-        self._deciding = True
+        self._deciding = True  # it is asked again only in a cycle
         arguments = gaps(*map(self.argument, self.argument_names))
         origins = origins_of(gap for gap in arguments if isinstance(gap, Unknown))
         causes = [Deferral(f"it uses {o.subject}", o.waits_for, o.certain) for o in origins]
@@ -103,6 +107,10 @@ class DataInstance(Instance):
             reason = f"is read only during the apply, since {deferral.because}"
             origin = Origin("data", subject, reason, self.block.header, *deferral[1:])
             return Unknown((origin,), local_type or DYNAMIC, presumed=local_type is None)
+        read = self.plan.world.saved and self.plan.world.saved.data.get(self.address)
+        if read and (stored := read.attribute(str(path[0]))) is not None:
+            self.plan.secrets.remember(stored)
+            return dig(stored, *path[1:])
         if (self.type, path) == (REMOTE_STATE, ("outputs",)) and (outputs := self._outputs()):
             return outputs
         if local_type is not None:

@@ -121,11 +121,16 @@ class Plan:
         """For what is in the state, and surely gone from the files."""
         return {
             address: Change(
-                "forget" if self.prior.forgets(address) else "delete", recorded_arguments(entry)
+                "forget" if self._forgets(address) else "delete", recorded_arguments(entry)
             )
             for address, entry in self.prior.entries.items()
             if self.declares(address) is False
         }
+
+    def _forgets(self, address: Address) -> bool:
+        if saved := self.world.saved:
+            return address not in saved.changes or "delete" not in saved.changes[address].actions
+        return self.prior.forgets(address)
 
     def creates_first(self, node: str) -> Span | None:
         """The `create_before_destroy` that holds for a block: its own, or that of a dependent."""

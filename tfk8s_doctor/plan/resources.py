@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from tfk8s_doctor.config.saved_plan import SavedChange
 from tfk8s_doctor.config.state import Recorded
 from tfk8s_doctor.kube import provider_schemas
 from tfk8s_doctor.lang.traversal import dig
@@ -24,8 +25,9 @@ from tfk8s_doctor.lang.values import (
 )
 from tfk8s_doctor.plan.attributes import attribute_value, names_of, subject_of
 from tfk8s_doctor.plan.changes import Action, Change, change_of
-from tfk8s_doctor.plan.instance import Instance
+from tfk8s_doctor.plan.instance import Instance, step_into
 from tfk8s_doctor.plan.resource_types import ResourceType
+from tfk8s_doctor.plan.saved import filled, planned_value, without_unset
 
 # Cloud providers fill these in from their own settings, and often while they plan.
 _FROM_THE_PROVIDER = (
@@ -50,6 +52,12 @@ class ResourceInstance(Instance):
     @cached_property
     def recorded(self) -> Recorded | None:
         return self.plan.prior.entries.get(self.address)
+
+    @cached_property
+    def saved(self) -> SavedChange | None:
+        saved = self.plan.world.saved
+        change = saved.changes.get(self.address) if saved else None
+        return change if change and change.actions != ("delete",) else None
 
     @cached_property
     def resource_type(self) -> ResourceType:
@@ -80,9 +88,35 @@ class ResourceInstance(Instance):
 
     def argument(self, name: str, *path: str) -> Value:
         value = super().argument(name, *path)
+        if self.saved and not isinstance(super().argument(name), Null):
+            value = step_into(self._saved_arguments(name), *path)
         if isinstance(value, Null) and (variable := self.resource_type.variable_for(name)):
             return String(text) if (text := self.plan.world.environment.get(variable)) else value
         return value
+
+    def _saved_arguments(self, name: str) -> Value:
+        if name not in self._filled:
+            written, planned = super().argument(name), self._planned((name,))
+            if planned is not None and name not in self.resource_type.verbatim_arguments:
+                planned = without_unset(planned)
+            self._filled[name] = written if planned is None else filled(written, planned)
+            self.plan.secrets.remember(self._filled[name])
+        return self._filled[name]
+
+    @cached_property
+    def _filled(self) -> dict[str, Value]:
+        return {}
+
+    def _planned(self, path: ValuePath) -> Value | None:
+        def missing(at: ValuePath) -> Value:
+            if self.plan.world.has_applied(self.address):
+                return self._opaque(at, DYNAMIC, "is in the state")
+            waits_for = (self.target,)
+            reason = "is known only after apply"
+            origin = Origin("resource", subject_of(self, at), reason, self.block.header, waits_for)
+            return Unknown((origin,))
+
+        return planned_value(self.saved, path, missing) if self.saved else None
 
     def attribute(self, name: str) -> Value:
         value = attribute_value(self, name, self._unset)
@@ -91,6 +125,11 @@ class ResourceInstance(Instance):
         return marked(value, self.plan.world.catalog.sensitive(self.type, name))
 
     def _unset(self, path: ValuePath) -> Value:
+        planned = self._planned(path)
+        # Of an unknown value, we know more than the plan tells.
+        if planned is not None and not gaps(planned):
+            self.plan.secrets.remember(planned)
+            return planned
         facts = provider_schemas.attribute(self.type, *names_of(path))
         if facts and facts.when_unset == "null":
             return Null(facts.type)

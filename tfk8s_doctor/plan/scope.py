@@ -25,6 +25,7 @@ from tfk8s_doctor.plan.data_sources import DataInstance
 from tfk8s_doctor.plan.expansion import Condition, Expansion, Slot, expand
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.resources import ResourceInstance
+from tfk8s_doctor.plan.saved import with_keys
 
 if TYPE_CHECKING:
     from tfk8s_doctor.plan.plan import Plan
@@ -91,7 +92,10 @@ class ModuleInstance:
                 compute = partial(self.evaluate, expression)
                 return self.once(f"the instances of {name}", block.header, compute)
 
-            self._expansions[name] = expand(block.body, evaluate)
+            expansion, saved = expand(block.body, evaluate), self.plan.world.saved
+            if expansion.condition and saved and not saved.failed:
+                expansion = with_keys(expansion, saved.keys_of(self.address.child(name)))
+            self._expansions[name] = expansion
             self.plan.count_instances(len(self._expansions[name].slots), block.header)
         return self._expansions[name]
 

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tfk8s_doctor.config.saved_plan import SavedPlan
 from tfk8s_doctor.config.state import State
 from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.address import Address
@@ -33,6 +34,7 @@ class World:
     adopted: frozenset[Address] = frozenset()  # those that blocks yet to be written will import
     # The `outputs` of a `terraform_remote_state`, if the root that it reads is among those checked.
     outputs: Callable[[Instance], Value | None] | None = None
+    saved: SavedPlan | None = None  # Terraform's own plan of this run
     replaced: frozenset[Address] = frozenset()  # those that `-replace` options name
     destroying: bool = False  # the run is `terraform destroy`
     fetched_charts: Path | None = None  # where `--fetch-charts` keeps them

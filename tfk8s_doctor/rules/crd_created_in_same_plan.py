@@ -38,7 +38,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             yield _for_installer(inventory, obj, status, min(installers, key=_doubtfulness))
         elif installers and status.coming_schema:
             yield from _for_new_field(inventory, obj, status, installers[0])
-        elif not status.served and not status.other_versions:
+        elif not (status.served or status.other_versions or status.stale):
             yield from _for_hints(inventory, obj, status)
 
 

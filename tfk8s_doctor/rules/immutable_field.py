@@ -42,16 +42,18 @@ def _finding(inventory: Inventory, obj: KubeObject, changes: list[RefusedChange]
     if obj.is_rendered:
         advice += ", which uninstalls the release first"
     is_typed = obj.origin.source == "block" and not obj.style.has_body
-    never_settles = " The provider plans an update, which fails or never settles." * is_typed
+    # A typed resource leaves most such fields out of its update.
+    is_sent = not is_typed or first.part in ("spec.selector", "spec.controller", "spec.resources")
+    never_settles = " The provider plans an update, which fails or never settles." * (not is_sent)
     return Finding(
         rule=ID,
-        severity="error",
+        severity="error" if is_sent else "warning",
         phase="apply",
         address=obj.address,
         message=f"The server does not let {listed(places)} of {obj.title} change.{never_settles}",
         primary=Label(changed_span(obj), "upgrades it") if obj.is_rendered or is_typed else field,
         related=(Label(template, obj.title),) if template else (),
-        terraform_says="" if is_typed else first.says,
+        terraform_says=first.says if is_sent else "",
         advice=f"Undo that, or give the object a new name. {obstacle}"
         if obstacle
         else f"{advice}.",
@@ -61,7 +63,11 @@ def _finding(inventory: Inventory, obj: KubeObject, changes: list[RefusedChange]
 
 
 def _place(obj: KubeObject, change: RefusedChange) -> str:
-    return change.part if obj.gvk and obj.gvk.kind == "Secret" else path_text(change.path)
+    return (
+        change.part
+        if obj.gvk and obj.gvk.kind == "Secret"
+        else path_text(change.path) or "that part"
+    )
 
 
 def _doubts(inventory: Inventory, obj: KubeObject) -> Iterator[str]:

@@ -29,6 +29,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             or gvk is None
             or status.served
             or status.installers
+            or status.stale
             or gvk.kind == "List"
         ):
             continue

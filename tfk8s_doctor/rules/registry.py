@@ -7,6 +7,7 @@ from importlib import import_module
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import SEVERITIES, Finding
+from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.rules.rule import Rule
 
 # Reports follow this order within a severity, so causes come before their effects.
@@ -37,9 +38,12 @@ _MODULES = (
     "destroys_in_use",
     "destroys_data",
     "stored_version_dropped",
+    "crd_upgrade_breaks_object",
+    "crds_folder_not_upgraded",
     "replacement_collides",
     "release_stuck_pending",
     "immutable_field",
+    "update_inconsistent",
     "import_target_missing",
     "field_manager_conflict",
     "manifest_malformed",
@@ -76,7 +80,15 @@ def run_rules(inventory: Inventory) -> list[Finding]:
     inventory.load()
     run = "destroy" if inventory.plan.world.destroying else "apply"
     rules = (rule for rule in RULES.values() if run in rule.runs)
-    return ordered(dict.fromkeys(f for rule in rules for f in rule.check(inventory)))
+    findings = dict.fromkeys(f for rule in rules for f in rule.check(inventory))
+    return ordered(f for f in findings if not _is_disproved(f, inventory.plan.world))
+
+
+def _is_disproved(finding: Finding, world: World) -> bool:
+    """By a saved plan: Terraform has made it, so whatever we thought would stop it did not."""
+    has_passed = world.saved and not world.saved.failed
+    stops_it = finding.terraform_says or finding.severity == "error"
+    return bool(has_passed and finding.phase == "plan" and stops_it)
 
 
 def ordered(findings: Iterable[Finding]) -> list[Finding]:

@@ -51,6 +51,15 @@ def check_rules(ruled: Iterable[tuple[Field, Node]]) -> None:
                 _refuse(field, rule)
 
 
+def allows_change(rule: str, node: Node, old: Any, new: Any) -> bool | None:
+    """For a rule that names `oldSelf`. None where we cannot tell."""
+    hiding = {name for data in (old, new) for name in _names_of_gaps(data, node, None)}
+    if None in hiding or hiding & _words(rule):
+        return None
+    subject, earlier = (json.dumps(_typed(data, node), sort_keys=True) for data in (new, old))
+    return _holds(rule, subject, earlier)
+
+
 def _refuse(field: Field, rule: Node) -> None:
     text, message = " ".join(rule["rule"].split()), " ".join(str(rule.get("message", "")).split())
     problem = f"breaks a rule of its CRD: {(message or text).rstrip('.')}"
@@ -142,11 +151,12 @@ class _Limited(Evaluator):
 
 
 @lru_cache(maxsize=1 << 14)
-def _holds(rule: str, subject: str) -> bool | None:
+def _holds(rule: str, subject: str, earlier: str | None = None) -> bool | None:
     try:
         evaluator = _Limited(_parsed(rule), _activation())
         evaluator.steps = iter(range(MOST_STEPS))
-        result = evaluator.evaluate({"self": _value(*json.loads(subject))})
+        given = {"self": subject} | ({"oldSelf": earlier} if earlier else {})
+        result = evaluator.evaluate({k: _value(*json.loads(text)) for k, text in given.items()})
     except (Exception, GiveUp):  # the library raises many kinds, and none is a verdict
         return None
     return bool(result) if isinstance(result, (bool, celtypes.BoolType)) else None

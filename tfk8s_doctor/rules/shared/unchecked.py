@@ -36,6 +36,8 @@ def _by_server(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
 
 
 def _of_object(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
+    if inventory.plan.world.saved and obj.address not in inventory.plan.world.saved.changes:
+        return Unchecked(str(obj.address), "the saved plan leaves it out")
     if obj.gvk is None:
         return Unchecked(str(obj.address), f"its kind cannot be seen{because(obj.config.body)}")
     status, view = inventory.kinds.status(obj), obj.provider.view

@@ -39,6 +39,8 @@ def _comparison(inventory: Inventory, obj: KubeObject) -> str | None:
         earlier = plan.world.previous and plan.world.previous.counterpart(resource)
         if not earlier or _values(earlier.conditions) != _values(resource.conditions):
             return f"we cannot tell which of its instances go, as {resource.conditions[0]}"
+    if part := inventory.unseen_updates.get(obj.address):
+        return f"we cannot tell whether {part}, which is immutable, changes"
     if obj.before is None:
         return None
     for now, then in (
