@@ -51,6 +51,8 @@ RENAMED = {
 }
 # The provider sends these defaults only where another argument calls for them.
 SOMETIMES_SENT = ("allocate_load_balancer_node_ports",)
+# A plan shows these as null, but the provider sends them, and Pod Security minds this one.
+SENT_UNSET = {"run_as_non_root": False}
 JUNK: Json = {"string": "Bad value!", "number": -7, "bool": True, "map": {"Bad key!": "!"}}
 TEXTS = ("sample", "1", "/sample", "10.0.0.1", "0 0 * * *")
 
@@ -203,7 +205,7 @@ def planned_defaults(workspace: Workspace, schemas: Json, checked: Json) -> dict
 
     def note(block: Json, planned: Json, place: Place) -> None:
         for name, schema in members_of(block):
-            found, inner = planned.get(name), (*place, name)
+            found, inner = SENT_UNSET.get(name, planned.get(name)), (*place, name)
             if "block" in schema and isinstance(found, list) and found and found[0]:
                 note(schema["block"], found[0], inner)
             is_unset = "block" not in schema and value(inner, schema) is None

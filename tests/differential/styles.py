@@ -41,6 +41,7 @@ def typed_mutations(seed, count):
     }
 
     def written(generator, name, manifest):
+        (manifest.get("spec") or {}).pop("behavior", None)  # the provider wants more in it
         resource_type = by_kind[manifest["kind"]]
         return resource_type, typed_lines(table, resource_type, manifest), ""
 
@@ -54,6 +55,8 @@ def typed_lines(table, resource_type, manifest):
             value = data if member["to"] == "" else data.get(member["to"])
             if name in _WAITS:
                 yield f"{name} = false"
+            elif value is None and member["to"] == "metadata":
+                yield "metadata {}"
             elif value is not None and "block" in member:
                 for item in value if "list" in member else [value]:
                     yield from (f"{name} {{", *block(member["block"], item), "}")

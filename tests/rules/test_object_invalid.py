@@ -71,6 +71,12 @@ def test_a_typed_resource_fails_when_the_provider_or_the_server_looks(
     assert verdicts(tmp_path, text) == expected
 
 
+def test_a_typed_resource_takes_no_empty_namespace(tmp_path):
+    text = 'resource "kubernetes_secret_v1" "it" {\nmetadata {\nname = "a"\nnamespace = %s\n}\n}\n'
+    assert verdicts(tmp_path, text % '""') == [("error", "apply")]
+    assert verdicts(tmp_path, text % "null") == []
+
+
 def test_the_providers_defaults_and_octal_modes_are_applied(tmp_path):
     pod = (
         'container {\nname = "a"\nimage = "a"\n}\n'
@@ -90,6 +96,18 @@ def test_a_finding_points_at_the_typed_argument(tmp_path):
 def test_kubectl_is_held_to_the_clusters_crd(tmp_path):
     cluster, text = Cluster(widgets={"v1": SCHEMA}), kubectl(WIDGET | {"spec": {"size": 10}})
     assert verdicts(tmp_path, text, cluster=cluster) == [("error", "apply")]
+
+
+def test_kubectl_needs_a_kind_to_plan_and_a_version_to_apply(tmp_path):
+    assert verdicts(tmp_path, kubectl(WIDGET | {"kind": None})) == [("error", "plan")]
+    assert verdicts(tmp_path, kubectl(WIDGET | {"apiVersion": None})) == [("error", "apply")]
+
+
+def test_a_manifest_sends_an_empty_object_for_null(tmp_path):
+    pod = 'spec = { containers = [{ name = "a", image = "a", %s = null }] }'
+    assert verdicts(tmp_path, manifest("it", "Pod", rest=pod % "lifecycle")) == []
+    found = findings_of(tmp_path, manifest("it", "Pod", rest=pod % "livenessProbe"))
+    assert (found[0].rule, found[0].advice[:8]) == ("object-invalid", "For null")
 
 
 def test_a_part_of_an_object_may_be_a_patch(tmp_path):

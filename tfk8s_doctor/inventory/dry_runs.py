@@ -22,8 +22,8 @@ from tfk8s_doctor.kube.admission import (
     admission_of,
 )
 from tfk8s_doctor.kube.builtin import is_builtin_group
-from tfk8s_doctor.kube.cluster import Absent, ExistingObject, ServedKind
-from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject, ServedKind
+from tfk8s_doctor.kube.objects import HELM_RELEASE, SECRET, GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.validation.field import has_gaps
 from tfk8s_doctor.kube.validation.request import as_sent, merge_patch, without_secret_data
 from tfk8s_doctor.lang.values import Map, String, Value, holds_sensitive
@@ -31,7 +31,6 @@ from tfk8s_doctor.lang.values import Map, String, Value, holds_sensitive
 if TYPE_CHECKING:
     from tfk8s_doctor.inventory.inventory import Inventory
 
-SECRET = GroupVersionKind("", "v1", "Secret")
 _NOT_SENT = Unanswered("its dry run was not sent")
 _NOT_FOUND = re.compile(r"not found|was found|not exist", re.IGNORECASE)
 _NAME = re.compile(r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?")
@@ -45,6 +44,7 @@ class DryRun:
     trial: Trial | None = None
     # False where the request only stands for the real one, so that validation may differ.
     exact: bool = True
+    counts_twice: bool = False  # against a quota: it is created while its like exists
     skipped: str | None = None  # why there is no trial
 
 
@@ -118,7 +118,9 @@ class DryRuns:
             return DryRun(skipped="no dry run can be made until its kind is served")
         if (ref := inventory.ref(obj)) is None:
             return DryRun(skipped="no dry run can be made without its name")
-        exists = isinstance(obj.provider.view.object(ref), ExistingObject)
+        answer = obj.provider.view.object(ref)
+        is_recorded = isinstance(answer, CannotTell) and obj.resource.action != "create"
+        exists = isinstance(answer, ExistingObject) or is_recorded
         if gvk == HELM_RELEASE:
             return DryRun(self._release_needs(obj, ref))
         run = DryRun(_needs(obj, ref, exists))
@@ -156,6 +158,7 @@ class DryRuns:
             before = self._body(obj, obj.body_before, ref)
             method, body = "merge", merge_patch(before, body)
         run.exact = ref.gvk != SECRET and (method == "apply" or not exists)
+        run.counts_twice = exists and method == "create"
         run.trial = Trial(ref, method, json.dumps(body, sort_keys=True), delivery.manager)
 
     def _body(self, obj: KubeObject, body: Value, ref: ObjectRef) -> dict[str, Any] | str:

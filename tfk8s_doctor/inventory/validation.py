@@ -47,7 +47,7 @@ class Validation:
     def verdicts(self) -> dict[KubeObject, Verdict]:
         verdicts = {}
         for obj in self._inventory.objects:
-            if obj.gvk and isinstance(obj.body, Map):
+            if obj.gvk and obj.gvk.kind != "List" and isinstance(obj.body, Map):
                 verdicts[obj] = validate(obj.body, obj.gvk, self.schema(obj), obj.delivery)
         return verdicts
 

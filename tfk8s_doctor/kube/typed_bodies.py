@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import Any
 
 from tfk8s_doctor.kube.typed import TYPED_KINDS
 from tfk8s_doctor.kube.validation.field import Refusal
-from tfk8s_doctor.kube.validation.names import DNS_SUBDOMAIN
+from tfk8s_doctor.kube.validation.names import DNS_SUBDOMAIN, PATH_SEGMENT
 from tfk8s_doctor.lang.values import (
     NULL,
     Map,
@@ -51,18 +51,26 @@ def typed_body(resource_type: str, argument: Callable[[str], Value]) -> Value:
     return Map({"apiVersion": String(gvk.api_version), "kind": String(gvk.kind), **fields})
 
 
-def provider_refuses(resource_type: str, refusal: Refusal, value: Value) -> bool:
-    """Whether its own schema refuses the same, which makes the plan fail."""
-    if (member := _member_at(resource_type, refusal.path)) is None:
-        return False
-    if refusal.kind == "missing":
-        return "required" in member and refusal.path[-1] == member["to"]
-    checked, text = member.get("checked"), value.text if isinstance(value, String) else None
-    if isinstance(checked, list):
+def provider_refuses(resource_type: str, refusal: Refusal, written: Sequence[Value]) -> bool:
+    """Whether its own schema refuses the same, which makes the plan fail.
+
+    `written` has the values on the way to the field, as far as they are set.
+    """
+    path, value = refusal.path, written[-1]
+    if refusal.kind == "missing" and len(written) <= len(path):
+        member = _member_at(resource_type, path[: len(written)])
+        return (
+            member is not None and "required" in member and member["to"] == path[len(written) - 1]
+        )
+    text = value.text if isinstance(value, String) else None
+    if path == ("metadata", "name"):
+        is_role = TYPED_KINDS[resource_type].gvk.group == "rbac.authorization.k8s.io"
+        return text is not None and not (PATH_SEGMENT if is_role else DNS_SUBDOMAIN).fits(text)
+    member = _member_at(resource_type, path) or {}
+    if isinstance(checked := member.get("checked"), list):
         return text is not None and text not in checked
-    if refusal.path == ("metadata", "name"):  # all but those of roles are held to this one
-        return bool(checked and text) and not DNS_SUBDOMAIN.fits(text or "")
-    return bool(checked) and refusal.alone
+    # Of a number that it takes as a string, it checks only that it is one.
+    return bool(checked) and refusal.alone and (text is not None or "number" in member)
 
 
 def _member_at(resource_type: str, path: ValuePath) -> Member | None:
@@ -142,8 +150,9 @@ def _attribute(member: Member, value: Value) -> Value:
         if "octal" in member and _OCTAL.fullmatch(text):
             return Number(int(text, 8), span=value.span, sensitive=value.sensitive)
         is_zero = text == "" or (text == "0" and "number" in member)
-        return NULL if is_zero and "required" not in member else value
+        is_sent = "required" in member or member["to"] in ("name", "namespace")
+        return NULL if is_zero and not is_sent else value
     is_empty = isinstance(value, (Seq, Map)) and not (
         value.items if isinstance(value, Seq) else value.entries
     )
-    return NULL if is_empty else value
+    return NULL if is_empty and "required" not in member else value

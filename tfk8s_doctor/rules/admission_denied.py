@@ -19,7 +19,7 @@ RULE = Rule(
     id=ID,
     summary="Pod Security, a policy, a webhook or a quota denies an object",
     check=check,
-    needs="cluster",
+    needs="dry-run",
     symptoms=(
         Symptom(
             "apply",

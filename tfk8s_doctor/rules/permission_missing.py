@@ -93,7 +93,7 @@ RULE = Rule(
     id=ID,
     summary="Terraform's user lacks a permission that the run needs",
     check=check,
-    needs="cluster",
+    needs="dry-run",
     symptoms=(
         Symptom(
             "apply",

@@ -57,7 +57,12 @@ def _fails_to_configure(provider: Provider) -> str | None:
         given = (settings[name] for name in _TLS_SETTINGS if name in settings)
         known = [v for v in given if not isinstance(v, Unknown) and v not in (FALSE, String(""))]
         return _NO_SERVER if known else None
-    if provider.config.source == "alekc/kubectl" and provider.at_least((2, 3, 0)):
+    # With neither a lock file nor a constraint, nothing speaks for any version.
+    if (
+        provider.config.source == "alekc/kubectl"
+        and provider.constraint
+        and provider.at_least((2, 3, 0))
+    ):
         eager = "lazy_load" not in settings or switch(settings["lazy_load"]) is False
         return "invalid provider configuration" if eager else None
     return None

@@ -29,7 +29,7 @@ class Rule:
     summary: str
     check: Callable[[Inventory], Iterable[Finding]]  # it does no I/O, and changes nothing
     # What it must be able to see before its silence means anything.
-    needs: Literal["cluster", "schema", "state"] | None = None
+    needs: Literal["cluster", "dry-run", "schema", "state"] | None = None
     # It infers from what the files lack, which proves nothing unless we have read them all.
     needs_all_files: bool = False
     runs: tuple[Literal["apply", "destroy"], ...] = ("apply",)  # those that it foresees

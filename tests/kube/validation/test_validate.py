@@ -157,6 +157,16 @@ def test_a_rule_has_a_limit_of_steps(monkeypatch):
     assert custom({"spec": {"a": list(range(9))}}, schema).unchecked
 
 
+def test_nested_defaults_and_alternatives_do_not_multiply(monkeypatch):
+    monkeypatch.setattr("tfk8s_doctor.kube.validation.decoding.MOST_DEFAULTS", 100)
+    node, choice = {"type": "string"}, {"maxLength": 0}
+    for _ in range(30):
+        items = {"type": "object", "properties": {"a": node}}
+        node, choice = {"type": "array", "default": [{}, {}], "items": items}, {"anyOf": [choice]}
+    schema = {"type": "object", "properties": {"a": node, "b": {"type": "string", **choice}}}
+    assert list(custom({"b": "x"}, schema).refusals) == [("b",)]
+
+
 def test_a_default_that_we_cannot_see_fills_a_required_field():
     fields = {"a": {"type": "string", "default": OPAQUE, "enum": ["x", OPAQUE]}}
     schema = {"type": "object", "required": ["a"], "properties": fields}

@@ -75,7 +75,7 @@ class Style(ResourceType, ABC):
     def delivery(self, argument: Arguments) -> Delivery:
         return Delivery()
 
-    def checks_at_plan(self, refusal: Refusal, value: Value) -> bool:
+    def checks_at_plan(self, refusal: Refusal, written: list[Value]) -> bool:
         """Whether the provider refuses that itself, before the server can."""
         return False
 

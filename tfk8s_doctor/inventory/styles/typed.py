@@ -46,10 +46,10 @@ class TypedStyle(Style):
         return typed_body(self.name, argument) if is_mapped else NULL
 
     def delivery(self, argument: Arguments) -> Delivery:
-        return Delivery(converts=True, drops_nulls=True)
+        return Delivery(converts=True, drops_nulls=True, needs_namespace=self._kind.namespaced)
 
-    def checks_at_plan(self, refusal: Refusal, value: Value) -> bool:
-        return provider_refuses(self.name, refusal, value)
+    def checks_at_plan(self, refusal: Refusal, written: list[Value]) -> bool:
+        return provider_refuses(self.name, refusal, written)
 
     def expression_of(self, body: Body, field: Literal["name", "namespace"]) -> Expression | None:
         return next((block.body.expression(field) for block in body.blocks_of("metadata")), None)

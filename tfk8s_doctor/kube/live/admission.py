@@ -19,9 +19,9 @@ from tfk8s_doctor.kube.admission import (
 from tfk8s_doctor.kube.live.api import JSON, Api, mapping_at
 from tfk8s_doctor.kube.live.discovery import Resource
 from tfk8s_doctor.kube.live.errors import RequestFailed
-from tfk8s_doctor.kube.live.lookups import SECRET, unaddressable
+from tfk8s_doctor.kube.live.lookups import unaddressable
 from tfk8s_doctor.kube.live.schemas import CRDS
-from tfk8s_doctor.kube.objects import GroupVersionKind
+from tfk8s_doctor.kube.objects import SECRET, GroupVersionKind
 
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 # The answer to a patch is the whole object, and so would hold a Secret's data.

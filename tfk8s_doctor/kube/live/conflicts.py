@@ -14,8 +14,8 @@ from typing import Any
 
 from tfk8s_doctor.kube.cluster import Applying, FieldConflict
 from tfk8s_doctor.kube.live.api import Document, mapping_at, mappings_at, text_at
-from tfk8s_doctor.kube.live.lookups import SECRET
 from tfk8s_doctor.kube.live.owners import printable
+from tfk8s_doctor.kube.objects import SECRET
 from tfk8s_doctor.lang.values import Opaque, Unknown, ValuePath
 
 _UNSEEN = object()  # a part of the object that was not fetched

@@ -11,12 +11,11 @@ from tfk8s_doctor.kube.live.api import JSON, Api, Document, Limits, mapping_at, 
 from tfk8s_doctor.kube.live.discovery import Resource
 from tfk8s_doctor.kube.live.errors import RequestFailed
 from tfk8s_doctor.kube.live.owners import printable, release_owner
-from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.objects import SECRET, GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.releases import ExistingRelease
 
 Metadata: TypeAlias = Document | Absent | CannotTell
 
-SECRET = GroupVersionKind("", "v1", "Secret")
 RELEASE_STORES = {
     "secret": Resource(SECRET, "secrets", True),
     "configmap": Resource(GroupVersionKind("", "v1", "ConfigMap"), "configmaps", True),

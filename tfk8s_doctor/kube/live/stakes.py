@@ -13,7 +13,7 @@ from tfk8s_doctor.kube.live.api import JSON, Api, Document, Limits, mapping_at, 
 from tfk8s_doctor.kube.live.discovery import Resource
 from tfk8s_doctor.kube.live.errors import RequestFailed
 from tfk8s_doctor.kube.live.owners import printable
-from tfk8s_doctor.kube.objects import CRD, HELM_RELEASE, GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.objects import CRD, HELM_RELEASE, SECRET, GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.stakes import Contents, Count, Holder, StakeQuestions, Stakes, StoredCrd
 from tfk8s_doctor.lang.values import from_python
 
@@ -52,7 +52,7 @@ class LiveStakes:
     def _fetch_updates(self, api: Api, questions: StakeQuestions) -> None:
         def get(ref: ObjectRef) -> object:
             resource = self._resource_of(ref.gvk)
-            if ref.gvk == lookups.SECRET or not isinstance(resource, Resource):
+            if ref.gvk == SECRET or not isinstance(resource, Resource):
                 return None
             refusal = lookups.unaddressable(ref, resource.namespaced)
             return refusal or lookups.get_object(api, resource, ref)

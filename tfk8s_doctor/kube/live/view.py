@@ -30,7 +30,7 @@ from tfk8s_doctor.kube.live.kubeconfig import find_endpoint
 from tfk8s_doctor.kube.live.owners import owner_of
 from tfk8s_doctor.kube.live.plugins import log_in, require_trust
 from tfk8s_doctor.kube.live.stakes import LiveStakes
-from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.objects import HELM_RELEASE, SECRET, GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.settings import Connection
 
@@ -125,7 +125,7 @@ class LiveCluster:
         prediction = predict(applying, metadata, whole if isinstance(whole, dict) else None)
         if prediction.conflicts:
             return tuple(prediction.conflicts)
-        if prediction.needs_values and applying.ref.gvk == lookups.SECRET:
+        if prediction.needs_values and applying.ref.gvk == SECRET:
             reason = "another manager owns some of its data, and a Secret's data is never read"
             return CannotTell(reason, asked=False)
         if prediction.needs_values and isinstance(whole, CannotTell):
@@ -204,7 +204,7 @@ class LiveCluster:
         names: dict[tuple[GroupVersionKind, str | None], set[str]] = defaultdict(set)
         for ref in new:
             # The metadata of other people's Secrets may repeat their data.
-            if ref.gvk != lookups.SECRET:
+            if ref.gvk != SECRET:
                 names[ref.gvk, ref.namespace].add(ref.name)
         crowded = [place for place in names if len(names[place]) >= self._limits.names_per_page]
         listed = self._each(
@@ -230,7 +230,7 @@ class LiveCluster:
         contested = {
             self._scoped(applying.ref)
             for applying in applies
-            if applying.ref.gvk != lookups.SECRET
+            if applying.ref.gvk != SECRET
             and isinstance(metadata := self._find(applying.ref), dict)
             and predict(applying, metadata, None).needs_values
         }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from fractions import Fraction
 from typing import Any
 
@@ -17,6 +18,7 @@ from tfk8s_doctor.kube.validation.field import GAP, NEWER, Field, Verdict
 from tfk8s_doctor.kube.validation.formats import is_base64
 from tfk8s_doctor.lang.values import Bool, Map, Null, Number, Seq, String, Value, ValuePath
 
+MOST_DEFAULTS = 100_000  # values in one object, after which they count as unseen
 OPEN = "x-kubernetes-preserve-unknown-fields"
 EMBEDDED = "x-kubernetes-embedded-resource"
 HEADER = ("apiVersion", "kind", "metadata")
@@ -32,6 +34,7 @@ class Decoder:
         self._verdict = verdict
         self._delivery = delivery
         self._fills = fills
+        self._defaults = 0
 
     def object(self, body: Map, schema: KindSchema | None) -> dict[str, Any]:
         root = Expected.of(schema.root, schema) if schema else None
@@ -79,9 +82,9 @@ class Decoder:
                 inner = expected.field(name) if name in fields else expected.element
                 if not isinstance(item, Null):
                     data[name] = self._value(item, inner, place, builtin)
-                elif self._delivery.converts and inner.form == "object":
-                    data[name] = GAP  # the provider may send an empty object for it
-                elif self._keeps_null(inner, builtin):
+                elif (self._delivery.converts and inner.form == "object") or self._keeps_null(
+                    inner, builtin
+                ):
                     data[name] = self._null(inner, place, builtin)
             elif node.get(OPEN) or node.get(ANY_KEY):
                 if not (isinstance(item, Null) and self._delivery.drops_nulls):
@@ -89,8 +92,8 @@ class Decoder:
             elif self._stray(item, expected, place):
                 data[NEWER] = GAP
         for name, field in fields.items() if self._fills else ():
-            if name not in data and ("default" in field or UNSEEN_DEFAULT in field):
-                data[name] = _default(field)
+            if name not in data and _has_default(field):
+                data[name] = self._default(field)
         return data
 
     def _keeps_null(self, expected: Expected, builtin: bool) -> bool:
@@ -102,14 +105,16 @@ class Decoder:
     def _null(self, expected: Expected, path: ValuePath, builtin: bool) -> Any:
         """One that is not pruned: an item of a list, say."""
         node = expected.node
+        if self._delivery.converts and expected.form == "object":
+            return self._object(Map({}), expected, path, builtin)  # the provider sends an empty one
         if self._delivery.converts or UNSEEN in node or (builtin and expected.form != "object"):
             return GAP
         if builtin:
             return {}
         if "nullable" in node or "type" not in node:
             return None
-        if "default" in node or UNSEEN_DEFAULT in node:
-            return _default(node)
+        if _has_default(node):
+            return self._default(node)
         return self._wrong_type(Null(), expected, path)
 
     def _scalar(
@@ -122,7 +127,9 @@ class Decoder:
                 return GAP
             if expected.is_int_or_string and _INTEGER.fullmatch(str(sent)):
                 sent = int(sent)
-            sent = float(sent) if isinstance(sent, Fraction) else sent
+            sent = _json_number(sent) if isinstance(sent, Fraction) else sent
+        if sent is GAP:
+            return GAP
         wanted = _TYPES[form]
         if expected.is_quantity or expected.is_int_or_string:
             wanted = (str, int, float) if expected.is_quantity else (str, int)
@@ -149,6 +156,8 @@ class Decoder:
     ) -> Any:
         if self._delivery.converts and not converted:
             return GAP  # the provider refuses it first
+        if self._delivery.merges and path == ("metadata", "namespace"):
+            return GAP  # kubectl's provider takes it for none, and writes "default" over it
         wanted = type_words("object" if expected.form in ("dynamic", "unseen") else expected.form)
         if expected.is_int_or_string:
             wanted = "an integer or a string"
@@ -200,7 +209,7 @@ class Decoder:
             case Bool():
                 return value.truth
             case Number():
-                return value.number if isinstance(value.number, int) else float(value.number)
+                return _json_number(value.number)
             case Null():
                 return None
             case Seq():
@@ -213,17 +222,30 @@ class Decoder:
                 }
         return GAP
 
+    def _default(self, node: Node) -> Any:
+        return self._filled(node["default"], node) if "default" in node else GAP
 
-def _default(node: Node) -> Any:
-    return _filled(node["default"], node) if "default" in node else GAP
+    def _filled(self, data: Any, node: Node) -> Any:
+        """A default gets the defaults of its own fields, so nested lists of them multiply."""
+        self._defaults += 1
+        if self._defaults > MOST_DEFAULTS:
+            return GAP
+        if isinstance(data, list):
+            return [self._filled(item, node.get("items", {})) for item in data]
+        if not isinstance(data, dict):
+            return data
+        fields, other = node.get("properties", {}), node.get("additionalProperties", {})
+        unset = {
+            k: self._default(f) for k, f in fields.items() if k not in data and _has_default(f)
+        }
+        return unset | {k: self._filled(item, fields.get(k, other)) for k, item in data.items()}
 
 
-def _filled(data: Any, node: Node) -> Any:
-    """A default gets the defaults of its own fields."""
-    if isinstance(data, list):
-        return [_filled(item, node.get("items", {})) for item in data]
-    if not isinstance(data, dict):
-        return data
-    fields, other = node.get("properties", {}), node.get("additionalProperties", {})
-    defaults = {k: _default(f) for k, f in fields.items() if "default" in f or UNSEEN_DEFAULT in f}
-    return defaults | {key: _filled(item, fields.get(key, other)) for key, item in data.items()}
+def _json_number(number: int | Fraction) -> Any:
+    if abs(number) > sys.float_info.max:
+        return GAP
+    return number if isinstance(number, int) else float(number)
+
+
+def _has_default(node: Node) -> bool:
+    return "default" in node or UNSEEN_DEFAULT in node

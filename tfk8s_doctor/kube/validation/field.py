@@ -201,10 +201,16 @@ class Field:
     def _misfits(self, start: str, text: str, syntax: Syntax, since: int | None) -> None:
         if len(text) > syntax.longest:
             problem = f"{start} has {len(text)} characters, of at most {syntax.longest}"
-            self.refuse(problem, "Shorten it.", "must be no more than", since=since, alone=True)
+            self.refuse(
+                problem,
+                "Shorten it.",
+                f"must be no more than {syntax.longest}",
+                since=since,
+                alone=True,
+            )
         else:
             problem = f"{start} is not {syntax.noun}"
-            self.refuse(problem, syntax.advice, syntax.says, since=since, alone=True)
+            self.refuse(problem, syntax.advice, f"{syntax.says} ...", since=since, alone=True)
 
     def at_most_one(self, *names: str) -> None:
         given = [name for name in names if self[name].present and self[name].data != ""]

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from tfk8s_doctor.kube.schema import (
+    ALTERNATIVES,
     KEY_SYNTAX,
     LIST_KEYS,
     LIST_TYPE,
@@ -189,10 +190,7 @@ def _check_all(field: Field, node: Node) -> bool:
     if not field.present:
         return False
     check_custom(field, node)
-    exact = [not node.keys() & {"type", "format", "multipleOf"}]
-    for key in ("allOf", "anyOf", "oneOf", "not"):
-        parts = [node[key]] if key == "not" and key in node else node.get(key, ())
-        exact += (_fits(field, part) is not None for part in parts)
+    exact = [not node.keys() & {"type", "format", "multipleOf", "not", *ALTERNATIVES}]
     fields = node.get("properties", {})
     exact += (_check_all(v, fields[k]) for k, v in field.entries.items() if k in fields)
     exact += (_check_all(item, node["items"]) for item in field if "items" in node)

@@ -41,6 +41,9 @@ def validate(
     verdict = Verdict(body)
     top = Field(Decoder(verdict, delivery).object(body, schema), (), verdict)
     metadata.check_object(top, gvk, has_crd=schema is not None)
+    if delivery.needs_namespace and (namespace := top["metadata"]["namespace"]).data == "":
+        advice = 'Name a namespace. Only null, or no argument at all, stands for "default".'
+        namespace.refuse("is empty", advice, "the server does not allow this method")
     sizes.check(top, gvk, delivery)
     meta = schema_of(OBJECT_META, None)
     _visit_builtin(top["metadata"], meta.root, meta, delivery)

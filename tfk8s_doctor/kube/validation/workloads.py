@@ -79,6 +79,8 @@ def _stateful_set(stateful_set: Field) -> None:
     stateful_set["metadata"]["name"].expect(DNS_LABEL, since=31)
     spec = stateful_set["spec"]
     spec["podManagementPolicy"].expect_one_of("OrderedReady", "Parallel")
+    for claim in spec["volumeClaimTemplates"]:
+        claim["metadata"]["name"].require()
     strategy = spec["updateStrategy"]
     strategy["type"].expect_one_of("RollingUpdate", "OnDelete")
     if strategy["type"].text == "OnDelete" and strategy["rollingUpdate"].present:
@@ -114,11 +116,12 @@ def _replication_controller(controller: Field) -> None:
 
 def _share(field: Field, most: int | None = 100) -> int | float | None:
     """Checks a count or a percentage, and returns its number."""
-    if not field.text:
+    if not isinstance(field.data, str):
         return field.number
     if (percent := _PERCENT.fullmatch(field.text)) is None:
         advice = 'Write a number without quotes, or a percentage such as "25%".'
-        field.refuse(f"is {field.shown}, which is no percentage", advice, "a valid percent string")
+        problem = f"is {field.shown}, which is no percentage"
+        field.refuse(problem, advice, "a valid percent string", alone=True)
         return None
     if most is not None and int(percent[1]) > most:
         field.refuse(f"is {field.shown}, and must be at most 100%", "Lower it.")

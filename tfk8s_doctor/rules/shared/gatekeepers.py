@@ -88,7 +88,7 @@ def login_doubts(provider: Provider) -> list[str]:
 
 def rejection_findings(inventory: Inventory, rule: str, *stages: str) -> Iterator[Finding]:
     gatekeepers = Gatekeepers(inventory)
-    for obj in inventory.dry_runs.planned:
+    for obj, run in inventory.dry_runs.planned.items():
         outcome = inventory.dry_runs.outcome(obj)
         if not isinstance(outcome, Rejected) or outcome.by not in stages:
             continue
@@ -101,6 +101,8 @@ def rejection_findings(inventory: Inventory, rule: str, *stages: str) -> Iterato
             doubts.append("the webhook may be back by the time of the apply")
         elif word == "quota" and gatekeepers.frees_quota:
             doubts.append("this run also deletes objects that may count against the quota")
+        elif word == "quota" and run.counts_twice:
+            doubts.append("the object exists, so the dry run counted it twice")
         elif obj.gvk and obj.gvk.kind == "Secret" and "denied" in outcome.message:
             doubts.append("the dry run had stand-ins for the Secret's data")
         if not word and outcome.by == "admission":

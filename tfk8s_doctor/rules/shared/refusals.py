@@ -9,11 +9,26 @@ from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.inventory.validation import Refused
 from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.kube.validation.field import RefusalKind
+from tfk8s_doctor.lang.values import Null
 from tfk8s_doctor.model.findings import Finding, Label, Phase
 from tfk8s_doctor.model.words import sentence
 from tfk8s_doctor.rules.rule import DRY_RUN_ERROR
 from tfk8s_doctor.rules.shared.dry_run import dry_run_of
 from tfk8s_doctor.rules.shared.spans import field_span
+
+# The server puts the field before these, and they say little without it.
+_REASONS = (
+    "Required value",
+    "Invalid value",
+    "Unsupported value",
+    "Duplicate value",
+    "Forbidden",
+    "Not found",
+)
+
+_SENT_EMPTY = (
+    "For null, kubernetes_manifest sends an empty object. Fill it in, or leave the key out."
+)
 
 
 def refusal_findings(
@@ -30,11 +45,11 @@ def _finding(inventory: Inventory, rule: str, refused: Refused) -> Finding:
     primary, related = _labels(refused, field)
     phase: Phase = "apply"
     says = refusal.says
-    if refusal.kind == "invalid" or refusal.kind == "missing":
-        says = says and f"{obj.gvk and obj.gvk.kind} is invalid: {field}: {says}"
+    if says in _REASONS:
+        says = f"{field}: {says}"
     if obj.style.plans_with_cluster and dry_run_of(inventory, obj) in ("alpha", "schemaless"):
         phase, says = "plan", DRY_RUN_ERROR
-    elif obj.origin.source == "block" and obj.style.checks_at_plan(refusal, refused.written[-1]):
+    elif obj.origin.source == "block" and obj.style.checks_at_plan(refusal, refused.written):
         phase, says = "plan", "Missing required argument" if refusal.kind == "missing" else ""
     message = f"In {obj.title}, {refusal.message}"
     if not refusal.path:
@@ -50,10 +65,17 @@ def _finding(inventory: Inventory, rule: str, refused: Refused) -> Finding:
         primary=primary,
         related=related,
         terraform_says=says,
-        advice=refusal.advice,
+        advice=_SENT_EMPTY if _is_null_object(refused) else refusal.advice,
         cause=f"{(related or (primary,))[0].span} {field} {refusal.says}",
     )
     return finding.doubted(*doubts_of(obj), *refused.doubts)
+
+
+def _is_null_object(refused: Refused) -> bool:
+    refusal, written = refused.refusal, refused.written
+    if not (refused.obj.style.plans_with_cluster and isinstance(written[-1], Null)):
+        return False
+    return len(written) <= len(refusal.path) or " is missing" not in refusal.message
 
 
 def doubts_of(obj: KubeObject) -> list[object]:
