@@ -1,4 +1,5 @@
-- id: tfk8s-doctor
+- &check
+  id: tfk8s-doctor
   name: tfk8s-doctor
   description: Predict the Kubernetes failures that this commit brings to a Terraform run.
   language: python
@@ -15,3 +16,9 @@
   verbose: true
   stages: [pre-commit, pre-push, manual]
   minimum_pre_commit_version: 3.2.0
+- <<: *check
+  id: tfk8s-doctor-fix
+  name: tfk8s-doctor (with edits)
+  description: Make the safe edits, then predict the Kubernetes failures that are left.
+  entry: tfk8s-doctor hook --edit
+  stages: [pre-commit, manual]

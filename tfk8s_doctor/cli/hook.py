@@ -11,23 +11,32 @@ from tfk8s_doctor.cli.options import WorldCommand, world_options
 from tfk8s_doctor.cli.progress import TerminalProgress
 from tfk8s_doctor.cli.reporting import Reporting, reporting_options
 from tfk8s_doctor.engine.baselines import BaselineChoice
-from tfk8s_doctor.engine.hook import check_commit
+from tfk8s_doctor.engine.hook import check_commit, edit_commit
 from tfk8s_doctor.engine.options import Options
+from tfk8s_doctor.report.page import printable
 
 
 @click.command(cls=WorldCommand)
 @click.argument("files", nargs=-1, metavar="[FILE]...", type=click.Path(readable=False))
+@click.option("--edit", is_flag=True, help="First make the safe edits, as fix --edit does.")
 @reporting_options
 @baseline_options
 @world_options
 def command(
-    files: tuple[str, ...], reporting: Reporting, baseline: BaselineChoice, options: Options
+    files: tuple[str, ...],
+    edit: bool,
+    reporting: Reporting,
+    baseline: BaselineChoice,
+    options: Options,
 ) -> None:
     """Check the roots that use the given files, for pre-commit.
 
     Each root is checked once, with --since HEAD unless told otherwise. Files that were deleted
     since then count too. The exit status is that of `check`.
     """
+    if edit and (edited := edit_commit(files, options)).files:
+        click.echo(printable(edited.headline), err=True)
+        files += edited.files
     result = check_commit(files, options, baseline, TerminalProgress())
     if result.roots or reporting.outputs or reporting.format_name not in ("text", "github"):
         reporting.deliver(result)

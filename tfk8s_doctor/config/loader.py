@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -24,6 +24,15 @@ class Loader:
         self._cache = cache
         self._files: dict[str, File | InputError] = {}
         self._modules: dict[tuple[Path, Engine], Module] = {}
+
+    def with_files(self, edited: Mapping[Path, bytes]) -> Loader:
+        """One that reads these in place of the files with those real paths."""
+        other = Loader()
+        other.reader = Reader(edited)
+        other._files = {
+            n: file for n, file in self._files.items() if Path(n).resolve() not in edited
+        }
+        return other
 
     def read_ahead(self, paths: Iterable[Path]) -> None:
         """Parses many files at once, which can be done in parallel."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
@@ -21,7 +21,7 @@ from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.engine.together import Together
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.findings import Unchecked
+from tfk8s_doctor.model.findings import Finding, Unchecked
 from tfk8s_doctor.remedy.root_order import in_order
 from tfk8s_doctor.system.boundary import relative, repository_of
 
@@ -38,9 +38,11 @@ def check_folders(
     Those `around` them are checked only if they need something of one of them.
     """
     done: Outcomes = {}
-    for found in _Checker(run, folders, around).outcomes():
+    checker = _Checker(run, folders, around)
+    for found in checker.outcomes():
         done |= found
         run.progress.roots(min(len(done), len(folders)), len(folders))
+    done |= checker.with_fixes(done)
     run.progress.close()
     checked = [folder for folder in (*folders, *around) if folder in done]
     by_root: dict[Path, list[RootOutcome]] = {}
@@ -62,6 +64,7 @@ class _Checker:
         self._wanted = set(folders)
         self._names = {relative(folder.directory) for folder in folders}
         self._together = Together(run, [*folders, *around])
+        self._editable: dict[Folder, RootCheck | Exception] = {}  # unless a worker made them
 
     def outcomes(self) -> Iterator[Outcomes]:
         groups = self._together.groups
@@ -77,9 +80,28 @@ class _Checker:
                 lost = {one: _failed(one, _KILLED) for one in groups[at] if one in self._wanted}
                 yield lost if found is None else found
 
+    def with_fixes(self, done: Outcomes) -> Outcomes:
+        """Marks the findings that `fix --edit` would fix."""
+        wanted = {folder for folder in done if folder in self._wanted and done[folder].has_edits}
+        if not wanted:
+            return {}
+        from tfk8s_doctor.engine.edits import editing, trees  # slow to import
+
+        folders = [
+            f for group in self._together.groups if wanted.intersection(group) for f in group
+        ]
+        fixed = editing.edits_for(trees.Bench(self._run, folders, self._editable), wanted).fixed
+        edits = {(one.folder, _place(one.finding)): one.edits for one in fixed}
+
+        def marked(folder: Folder) -> Iterator[Finding]:
+            for finding in done[folder].findings:
+                yield replace(finding, fixed_by=edits.get((folder, _place(finding))))
+
+        return {folder: replace(done[folder], findings=tuple(marked(folder))) for folder in wanted}
+
     def _of_group(self, group: list[Folder]) -> Outcomes:
-        outcomes = {}
-        for folder, check in self._together.checks(group).items():
+        outcomes, checks = {}, self._together.checks(group)
+        for folder, check in checks.items():
             try:
                 if isinstance(check, Exception):
                     raise check
@@ -88,6 +110,8 @@ class _Checker:
             except EXPECTED as error:
                 if folder in self._wanted:
                     outcomes[folder] = self._of_error(folder, error)
+        if any(outcome.has_edits for one, outcome in outcomes.items() if one in self._wanted):
+            self._editable |= checks
         return outcomes
 
     def _depends(self, check: RootCheck) -> bool:
@@ -114,6 +138,10 @@ class _Checker:
         reason = f"it could not be read before this change either ({place}{failure.message})"
         result = replace(_result(folder), unchecked=(Unchecked("the root", reason),))
         return RootOutcome(result=result)
+
+
+def _place(finding: Finding) -> Hashable:
+    return finding.rule, finding.address, finding.message
 
 
 def _failed(folder: Folder, failure: Failure) -> RootOutcome:

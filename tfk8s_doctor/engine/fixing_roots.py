@@ -6,6 +6,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from tfk8s_doctor.engine.edits.editing import edits_for, write
+from tfk8s_doctor.engine.edits.summary import EditSummary, summary_of
+from tfk8s_doctor.engine.edits.trees import Bench
 from tfk8s_doctor.engine.fixing import Apply, Fix, fix_of, with_blocks_written
 from tfk8s_doctor.engine.redaction import Redactor
 from tfk8s_doctor.engine.root_check import RootCheck
@@ -34,6 +37,7 @@ class Fixes:
     applies: tuple[RootApply, ...]
     loops: tuple[Loop, ...] = ()  # between roots
     cautions: tuple[str, ...] = ()
+    edited: EditSummary | None = None  # with --edit
 
     @property
     def only(self) -> Fix | None:
@@ -45,6 +49,8 @@ class Fixes:
 
     @property
     def is_complete(self) -> bool:
+        if self.edited and not self.fixes:
+            return not self.edited.errors_left
         return not self.loops and all(fix.is_complete for fix in self.fixes.values())
 
     @property
@@ -55,6 +61,22 @@ class Fixes:
 
     def with_blocks_written(self) -> Fixes:
         return replace(self, fixes={n: with_blocks_written(fix) for n, fix in self.fixes.items()})
+
+
+def edit_and_fix(run: Run, path: str, *, in_memory: bool) -> Fixes:
+    """The remedy is for the edited files. Modules are edited too, though they have none."""
+    named = run.folders_at(path)
+    is_one = absolute(path) == named[0].directory or not absolute(path).is_dir()
+    folders = run.environments.each(
+        [one for one in run.found if not is_one or one.directory == named[0].directory]
+    )
+    edited = edits_for(Bench(run, folders), set(folders))
+    fixes = Fixes(str(absolute(path)), {}, ())
+    with run.with_files({name: new for name, (_, new) in edited.files.items()}) as after:
+        fixes = fix_path(after, path) if named[0].is_root else fixes
+    if not in_memory:
+        write(edited)
+    return replace(fixes, edited=summary_of(edited))
 
 
 def fix_path(run: Run, path: str) -> Fixes:

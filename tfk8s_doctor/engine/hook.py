@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tfk8s_doctor.config.affected import ChangedFiles
 from tfk8s_doctor.config.git import Git
@@ -20,25 +21,43 @@ from tfk8s_doctor.engine.selection import Selection, adopt, select
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.boundary import absolute, repository_of
 
+if TYPE_CHECKING:
+    from tfk8s_doctor.engine.edits.summary import EditSummary
+
 
 def check_commit(
     files: Sequence[str], options: Options, baseline: BaselineChoice, progress: Progress
 ) -> Result:
+    git, change, options = _commit(files, options)
+    if not change.paths:
+        return Result(())
+    with Run(options, progress) as run:
+        selection = select(change, git.repository, run)
+        result = check_folders(run, selection.folders, baseline, selection.around)
+    if options.since == "HEAD" and result.findings and git.commit("MERGE_HEAD"):
+        result = _without_merged(result, selection, options, baseline)
+    return result
+
+
+def edit_commit(files: Sequence[str], options: Options) -> EditSummary:
+    from tfk8s_doctor.engine.edits import editing, summary, trees  # slow to import
+
+    git, change, options = _commit(files, options)
+    with Run(options) as run:
+        folders, around = select(change, git.repository, run) if change.paths else ([], [])
+        edited = editing.edits_for(trees.Bench(run, [*folders, *around]), set(folders))
+    editing.write(edited)
+    return summary.summary_of(edited)
+
+
+def _commit(files: Sequence[str], options: Options) -> tuple[Git, ChangedFiles, Options]:
     if (repository := repository_of(Path.cwd())) is None:
         raise InputError("the hook runs in a git repository; `tfk8s-doctor check` runs anywhere")
     git = Git(repository)
     base = options.since or _base(git)
     paths = [*map(absolute, files), *deleted_or_repointed(git, base)]
     change = ChangedFiles(path for path in paths if may_matter(path.name))
-    result = Result(())
-    if change.paths:
-        since = None if options.first_apply else base
-        with Run(replace(options, since=since), progress) as run:
-            selection = select(change, repository, run)
-            result = check_folders(run, selection.folders, baseline, selection.around)
-        if since == "HEAD" and result.findings and git.commit("MERGE_HEAD"):
-            result = _without_merged(result, selection, options, baseline)
-    return result
+    return git, change, replace(options, since=None if options.first_apply else base)
 
 
 def _base(git: Git) -> str:

@@ -51,6 +51,10 @@ class KnownRoots:
         self._folders = roots if len(roots) > 1 else {}
         self._locations = None
 
+    @property
+    def folders(self) -> list[Folder]:
+        return list(self._folders.values())
+
     def applied(self, folder: Folder, earlier: bool = False) -> Plan | None:
         """None for a root that is broken, or that is being loaded for the one that asks."""
         if (folder, earlier) not in self._plans:

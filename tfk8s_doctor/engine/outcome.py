@@ -32,6 +32,10 @@ class RootOutcome:
     # With the root and environment of which each needs something: what holds if that is a loop.
     if_on_loop: tuple[tuple[tuple[str, str], tuple[Finding, ...]], ...] = ()
 
+    @property
+    def has_edits(self) -> bool:
+        return any(finding.has_edits for finding in self.findings)
+
     def redacted(self, reader: Reader) -> RootResult:
         redactor, result = Redactor(self.secrets, reader), self.result
         unchecked = (

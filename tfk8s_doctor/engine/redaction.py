@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tfk8s_doctor.engine.masking import Masker, without_secret_data, without_secret_heredocs
 from tfk8s_doctor.engine.result import Diagnostic
-from tfk8s_doctor.model.edits import Edit, Kept
+from tfk8s_doctor.model.edits import Edit, Kept, Replacement
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.remedy.invocation import Invocation
@@ -34,7 +34,7 @@ class Redactor:
         self._labels: dict[Label, Label] = {}
 
     def diagnostic(self, finding: Finding, root: str) -> Diagnostic:
-        replacement = "".join(map(self._new_text, finding.edits)) or finding.replacement
+        replacement = finding.replacement or "".join(map(self._new_text, finding.edits)) or None
         return Diagnostic(
             root=root,
             rule=finding.rule,
@@ -52,10 +52,23 @@ class Redactor:
             cause=finding.cause,
             rebuild_only=finding.rebuild_only,
             environments=finding.environments,
+            is_fixable=finding.fixed_by is not None,
+            edits=self._replacements(finding.fixed_by or ()),
         )
 
     def diagnostics(self, findings: Iterable[Finding], root: str) -> tuple[Diagnostic, ...]:
         return tuple(self.diagnostic(finding, root) for finding in findings)
+
+    def _replacements(self, edits: tuple[Replacement, ...]) -> tuple[Replacement, ...]:
+        """None at all if one would show a secret."""
+        lines = [line for edit in edits for line in edit.text.split("\n")]
+        if list(map(self._masker.source, without_secret_data(lines))) != lines:
+            return ()
+        return tuple(replace(e, span=e.span._replace(path=relative(e.span.path))) for e in edits)
+
+    def lines(self, path: Path) -> list[str]:
+        """Those of a file that may be quoted, with their secrets masked."""
+        return list(map(self._masker.source, self._lines(str(path))))
 
     def _new_text(self, edit: Edit) -> str:
         return "".join(part if isinstance(part, str) else self._kept(part) for part in edit.text)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tfk8s_doctor.engine.failures import Failure
+from tfk8s_doctor.model.edits import Replacement
 from tfk8s_doctor.model.findings import Label, Phase, Severity, Unchecked
 from tfk8s_doctor.remedy.invocation import Invocation
 from tfk8s_doctor.remedy.stages.planner import Sequence
@@ -31,6 +32,8 @@ class Diagnostic:
     cause: str = ""
     rebuild_only: bool = False
     environments: tuple[str, ...] = ()  # those in which it holds, if the root has any
+    is_fixable: bool = False  # by `fix --edit`
+    edits: tuple[Replacement, ...] = ()  # how, where that can be shown
 
 
 @dataclass(frozen=True)

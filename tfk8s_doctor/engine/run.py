@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
+from copy import copy
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -51,12 +52,14 @@ if TYPE_CHECKING:
 
 
 class Run:
-    def __init__(self, options: Options, progress: Progress | None = None) -> None:
+    def __init__(
+        self, options: Options, progress: Progress | None = None, *, loader: Loader | None = None
+    ) -> None:
         if (options.kubeconfig or options.context) and not (options.live or options.snapshot):
             raise InputError("--kubeconfig and --context choose the cluster for --live: add --live")
         self.options = options
         self.environment = dict(os.environ)
-        self.loader = Loader(None if options.no_cache else Cache())
+        self.loader = loader or Loader(None if options.no_cache else Cache())
         self.progress = progress or Progress()
         self.found: list[Folder] = []  # by the last call of `folders`
         self.settings = SettingsFinder(self.loader.reader)
@@ -86,6 +89,17 @@ class Run:
     def __exit__(self, *_: object) -> None:
         self.progress.close()
         self._cleanup.close()
+
+    def with_files(self, edited: Mapping[Path, bytes]) -> Run:
+        """The same run on an edited tree. It shares the states, the clusters and the charts."""
+        other = copy(self)
+        other.loader, other.progress = self.loader.with_files(edited), Progress()
+        other._cleanup = ExitStack()
+        other.known = KnownRoots(other._before_any_apply, self.environments.of)
+        other.known.know(self.known.folders)
+        if since := self.options.since:  # the copy of a revision links to unchanged files
+            other._base = BaseRevisions(since, other._cleanup, other.loader.reader)
+        return other
 
     def engine_of(self, directory: Path) -> Engine:
         return self.options.engine or detect_engine(directory, self.environment, self.loader.reader)

@@ -67,7 +67,9 @@ class _Search:
     def __init__(self, change: ChangedFiles, repository: Path, run: Run) -> None:
         self._repository = repository
         self._run = run
-        tracked = [*map(Path, Git(repository).hidden_configuration()), *change.paths]
+        tracked = list(change.paths)
+        with suppress(InputError):  # `check` comes here too, and needs no git
+            tracked += map(Path, Git(repository).hidden_configuration())
         above = (folder for path in tracked for folder in (repository / path).parents)
         self._hidden = {folder for folder in above if folder.name.startswith(".")}
         self._usage = Usage(change, repository, run.loader.reader)

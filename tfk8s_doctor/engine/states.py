@@ -29,6 +29,7 @@ class States:
     def __init__(self, options: Options, environment: Mapping[str, str]) -> None:
         self._options = options
         self._environment = environment
+        self._pulled: dict[tuple[Path, str | None], State] = {}
         self._given_state = _given_state(options.state) if options.state else None
 
     def of(self, root: Root, unchecked: list[Unchecked]) -> tuple[State | None, str]:
@@ -53,8 +54,10 @@ class States:
             unchecked.append(Unchecked("the state", reason, True))
         elif wanted:
             try:
-                state = pull_state(root, self._environment, allow_exec=self._options.allow_exec)
-                return state, "the remote state"
+                if (key := (root.directory, root.workspace)) not in self._pulled:
+                    allowed = self._options.allow_exec
+                    self._pulled[key] = pull_state(root, self._environment, allow_exec=allowed)
+                return self._pulled[key], "the remote state"
             except StateUnavailable as error:
                 unchecked.append(Unchecked("the state", f"it could not be pulled: {error}", True))
         return None, "a remote state that we have not seen"

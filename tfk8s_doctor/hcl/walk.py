@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tfk8s_doctor.hcl import syntax
 from tfk8s_doctor.hcl.syntax import (
+    Body,
     Expression,
     For,
     GetAttr,
@@ -114,3 +115,10 @@ def entry_of(expression: Expression | None, key: object) -> Expression | None:
     """The value that an object, written out, gives to a key."""
     items = reversed(expression.items) if isinstance(expression, ObjectOf) else ()
     return next((v for k, v in items if isinstance(k, Literal) and k.value == key), None)
+
+
+def expressions_in(body: Body) -> Iterator[Expression]:
+    """Those of its arguments, and of the blocks in it."""
+    yield from (attribute.expression for attribute in body.attributes.values())
+    for block in body.blocks:
+        yield from expressions_in(block.body)

@@ -31,3 +31,4 @@ class EvalError(Exception):
         self.span = span  # the expression; the evaluator fills it in where it is None
         self.kind = kind
         self.source = source  # the place in the YAML file or template that is at fault
+        self.is_one_document = False  # of "multi-document": all the others are empty

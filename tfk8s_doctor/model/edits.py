@@ -1,5 +1,6 @@
 """Changes to a file of the user's."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from tfk8s_doctor.model.span import Span
@@ -17,3 +18,31 @@ class Edit(NamedTuple):
 
     span: Span
     text: tuple[str | Kept, ...]
+
+
+class FieldEdit(NamedTuple):
+    """Changes a field of an object where it is written, be that HCL, YAML or a template."""
+
+    path: tuple[str | int, ...]  # it starts with the argument's name
+    value: Span | None
+    text: str | None = None  # None drops the key
+    holder: Span | None = None  # if given, the key is dropped whatever expression it has
+
+    @property
+    def key(self) -> str:
+        return str(self.path[-1])
+
+
+class SeparatorEdit(NamedTuple):
+    """Drops the `---` above a YAML document."""
+
+    path: tuple[str | int, ...]
+    value: Span
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """A part of an edit that has been tried, as other programs can make it."""
+
+    span: Span
+    text: str

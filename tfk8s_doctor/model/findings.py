@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from tfk8s_doctor.model.address import Address
-from tfk8s_doctor.model.edits import Edit
+from tfk8s_doctor.model.edits import Edit, FieldEdit, Replacement, SeparatorEdit
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.model.words import listed
 
@@ -48,7 +48,10 @@ class Finding:
     terraform_says: str = ""
     advice: str = ""
     replacement: str | None = None  # HCL or YAML, for the user to put in the right place
-    edits: tuple[Edit, ...] = ()  # instead of that, where we know the place
+    edits: tuple[Edit, ...] = ()  # only those that keep what the author meant
+    value_edit: FieldEdit | SeparatorEdit | None = None  # tried before them
+    adds_keys: bool = False  # the edits give the block a `for_each`
+    fixed_by: tuple[Replacement, ...] | None = None  # set once `fix --edit` is known to fix it
     apply_first: tuple[Address, ...] = ()
     prerequisite: Prerequisite = "values"  # what applying those provides
     # What must be waited for after `apply_first` has returned, such as "the Issuer CRD".
@@ -69,6 +72,10 @@ class Finding:
         severity = "warning" if self.severity == "error" else self.severity
         reasons = tuple(dict.fromkeys([*self.doubts, *map(str, doubts)]))
         return replace(self, severity=severity, doubts=reasons)
+
+    @property
+    def has_edits(self) -> bool:
+        return bool(self.edits or self.value_edit)
 
     @property
     def full_message(self) -> str:

@@ -1,23 +1,29 @@
 """A manifest, or the `for_each` that makes manifests, has a shape that Terraform refuses."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
-from tfk8s_doctor.hcl.syntax import Attribute, ObjectOf
+from tfk8s_doctor.hcl.syntax import Attribute, Block, Call, ObjectOf
+from tfk8s_doctor.hcl.walk import expressions_in, references
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.kube.builtin.spelling import near_name
-from tfk8s_doctor.kube.contents.problem import Problem, described
+from tfk8s_doctor.kube.contents.fault import Cure
+from tfk8s_doctor.kube.contents.problem import Problem, described, kind_of
+from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Null, Opaque, Seq, String, Unknown, Value, ValuePath
 from tfk8s_doctor.model.edits import Edit, Kept
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.scope import ModuleInstance
 from tfk8s_doctor.rules.rule import GVK_ERROR, Outcome, Rule
+from tfk8s_doctor.rules.shared.block_edits import wrapped
 from tfk8s_doctor.rules.shared.contents import content_finding, problems_in
 
 ID = "manifest-malformed"
 _NOT_AN_OBJECT = 'Failed to extract "manifest" attribute value from resource configuration'
+_FILE_NAME = re.compile(r"[^\n:]+\.(?:ya?ml|json)")
 _ONE_EACH = "Give each object a resource instance of its own, with for_each."
 _KEYED = """\
 for_each = {
@@ -30,7 +36,11 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in inventory.manifests:
         for problem in shape_problems(obj.config.body):
             finding = content_finding(obj, problem)
-            yield _without_status(finding, obj) if problem.path == ("status",) else finding
+            if problem.path == ("status",):
+                finding = _without_status(finding, obj)
+            elif not problem.path and kind_of(problem.value) == "string":
+                finding = replace(finding, edits=_decoded(obj, problem.value))
+            yield finding
     yield from (content_finding(obj, problem) for obj, problem in problems_in(inventory, RULE))
     yield from _in_for_each(inventory)
 
@@ -42,6 +52,32 @@ def _without_status(finding: Finding, obj: KubeObject) -> Finding:
     kept = Kept(manifest.expression.span, "MANIFEST")
     text = ("manifest = { for key, value in ", kept, ' : key => value if key != "status" }')
     return replace(finding, replacement=None, edits=(Edit(manifest.span, text),))
+
+
+def _decoded(obj: KubeObject, text: Value) -> tuple[Edit, ...]:
+    written = obj.resource.block.body.attributes["manifest"].expression
+    is_name = isinstance(text, String) and _FILE_NAME.fullmatch(text.text)
+    call = written if isinstance(written, Call) and written.arguments else None
+    if call and call.name in ("yamlencode", "jsonencode"):
+        return (Edit(call.span, (Kept(call.arguments[0].span, "MANIFEST"),)),)
+    if call and call.name == "yamldecode":
+        return wrapped(call.arguments[0], "file(", ")") if is_name else ()
+    return wrapped(written, *(("yamldecode(file(", "))") if is_name else ("yamldecode(", ")")))
+
+
+def _keyed(block: Block, argument: Attribute, items: Value | None) -> tuple[Edit, ...]:
+    """Nothing where the block reads each.key, since we cannot tell which key was meant."""
+    used = (r.steps[:2] for one in expressions_in(block.body) for r in references(one))
+    if not isinstance(items, Seq) or ("each", "key") in used:
+        return ()
+    if all(kind_of(item) == "string" for item in items.items):
+        return wrapped(argument.expression, "toset(", ")")
+    if all(isinstance(dig(item, "metadata", "name"), String) for item in items.items):
+        before, _, after = _KEYED.removeprefix("for_each = ").partition("DOCUMENTS")
+        return wrapped(argument.expression, before, after)
+    if all(isinstance(dig(item, "name"), String) for item in items.items):
+        return wrapped(argument.expression, "{ for item in ", " : item.name => item }")
+    return ()
 
 
 def _in_for_each(inventory: Inventory) -> Iterator[Finding]:
@@ -58,7 +94,9 @@ def _in_for_each(inventory: Inventory) -> Iterator[Finding]:
             message = f"for_each is given a {expansion.fault}, and takes only a map or a set."
             says = "must be a map, or set of strings"
             advice = "Key each item by what names it, or wrap a list of strings in toset()."
-        documents = "manifest" in scope.block(address.steps[-1].name).body.attributes
+        block, is_sensitive = scope.block(address.steps[-1].name), expansion.fault == "sensitive"
+        edits = () if is_sensitive else _keyed(block, expansion.argument, expansion.value)
+        documents = "manifest" in block.body.attributes and not (is_sensitive or edits)
         finding = Finding(
             rule=ID,
             severity="error",
@@ -68,7 +106,8 @@ def _in_for_each(inventory: Inventory) -> Iterator[Finding]:
             primary=Label(expansion.argument.span, "this value"),
             terraform_says=f"Invalid for_each argument: {says}",
             advice=advice,
-            replacement=_KEYED if documents and expansion.fault != "sensitive" else None,
+            replacement=_KEYED if documents else None,
+            edits=edits,
             cause=str(expansion.argument.span),
         )
         yield finding.doubted(*scope.conditions)
@@ -140,7 +179,8 @@ def _key_problems(manifest: Map) -> Iterator[Problem]:
         says = 'Forbidden attribute key in "manifest" value'
         advice = "Delete the key, even if it is empty, or filter it out of the decoded value."
         without = '{ for key, value in manifest : key => value if key != "status" }'
-        yield _malformed(("status",), entries["status"], message, says, advice, replacement=without)
+        problem = _malformed(("status",), entries["status"], message, says, advice)
+        yield replace(problem, replacement=without, cure=Cure(drop="always"))
 
 
 def _name_problems(manifest: Map) -> Iterator[Problem]:
@@ -164,9 +204,8 @@ def _malformed(
     says: str,
     advice: str,
     phase: Literal["plan", "apply"] = "plan",
-    replacement: str | None = None,
 ) -> Problem:
-    return Problem(ID, "error", phase, path, value, f"{message}.", says, advice, replacement)
+    return Problem(ID, "error", phase, path, value, f"{message}.", says, advice)
 
 
 RULE = Rule(

@@ -3,11 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.config.module import is_proxy
+from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject, shown
+from tfk8s_doctor.model.edits import Edit
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import sentence
+from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.shared.block_edits import with_dependency
 from tfk8s_doctor.rules.shared.charts import from_chart, in_other_namespaces
 from tfk8s_doctor.rules.shared.spans import namespace_span
 
@@ -25,7 +30,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             continue
         maker = min(makers, key=lambda other: graph.needs(other.resource.node, node))
         namespace = f"the namespace {shown(placement.name)}"
-        advice, replacement = _advice(obj, maker)
+        advice, replacement, edits = _advice(graph, obj, maker)
         finding = Finding(
             rule=ID,
             severity="warning",
@@ -40,6 +45,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             terraform_says="namespaces not found",
             advice=advice,
             replacement=replacement,
+            edits=edits,
             apply_first=(maker.resource.target,),
             prerequisite="namespace",
             cause=maker.resource.node,
@@ -56,26 +62,48 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             f" since {maker.address}, which creates it, waits for this object.",
             advice="Turn the dependency round, so that the namespace comes first.",
             replacement=None,
+            edits=(),
         )
         doubts = [] if maker.origin.certain else ["we cannot see create_namespace"]
         yield backwards.doubted(*obj.resource.conditions, *maker.resource.conditions, *doubts)
 
 
-def _advice(obj: KubeObject, maker: KubeObject) -> tuple[str, str | None]:
+def _advice(
+    graph: Graph, obj: KubeObject, maker: KubeObject
+) -> tuple[str, str | None, tuple[Edit, ...]]:
     user, other = obj.resource.node.split("."), maker.resource.node.split(".")
     if user == other:
         return (
             "Instances of one block cannot wait for each other: give the namespace its own.",
             None,
+            (),
         )
     pairs = zip(
         zip(user[::2], user[1::2], strict=True),
         zip(other[::2], other[1::2], strict=True),
         strict=False,
     )
-    waiter, awaited = next((".".join(a), ".".join(b)) for a, b in pairs if a != b)
+    depth, waiter, awaited = next(
+        (n, ".".join(a), ".".join(b)) for n, (a, b) in enumerate(pairs) if a != b
+    )
     advice = f"Take the namespace's name from {awaited}, or add this to {waiter}:"
-    return advice, f"depends_on = [{awaited}]"
+    above = "".join(f"{step}." for step in user[: depth * 2])
+    block = _able_to_wait(graph, above + waiter, above + awaited)
+    return advice, f"depends_on = [{awaited}]", with_dependency(block, awaited) if block else ()
+
+
+def _able_to_wait(graph: Graph, waiter: str, awaited: str) -> Block | None:
+    """depends_on defers a module's data sources, and is refused if it configures a provider."""
+    if any(f"{name}.".startswith(f"{waiter}.") for name in graph.upstream(awaited)):
+        return None
+    node = graph.nodes[waiter]
+    if node.kind == "resource":
+        return node.owner.module.resources[node.name]
+    for inner in node.owner.walk():
+        reads = any(name.startswith("data.") for name in inner.module.resources)
+        if inner.unread or reads or not all(map(is_proxy, inner.module.providers.values())):
+            return None
+    return node.owner.call
 
 
 RULE = Rule(

@@ -1,8 +1,10 @@
 """A namespace is missing, or is given to a cluster-scoped kind."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.kube.contents.fault import Cure
 from tfk8s_doctor.kube.contents.problem import Problem, is_set
 from tfk8s_doctor.lang.values import Map, Null, Opaque, String, Value
 from tfk8s_doctor.model.findings import Finding
@@ -10,6 +12,7 @@ from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.contents import content_finding
 
 ID = "namespace-scope"
+_DROP = Cure(drop="always")
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
@@ -35,13 +38,14 @@ def scope_problems(manifest: Value, namespaced: bool) -> list[Problem]:
     elif namespace is not None and is_set(namespace):
         message = "metadata.namespace is set, and this kind is cluster-scoped"
         says = "Cluster level resource cannot take namespace"
-        return [_scope(namespace, message, says, "Delete the key; null would never settle.", None)]
+        problem = _scope(namespace, message, says, "Delete the key; null would never settle.", None)
+        return [replace(problem, cure=_DROP)]
     elif isinstance(namespace, Opaque):
         message = "metadata.namespace is given, and this kind is cluster-scoped."
         says = "Cluster level resource cannot take namespace"
         advice = "Delete the key: a value fails the plan, and null never settles."
         path = ("metadata", "namespace")
-        return [Problem(ID, "warning", "plan", path, namespace, message, says, advice)]
+        return [Problem(ID, "warning", "plan", path, namespace, message, says, advice, cure=_DROP)]
     return []
 
 

@@ -2,8 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from tfk8s_doctor.model.errors import InputError
@@ -48,6 +48,20 @@ def write_file(path: Path, content: bytes, *, replace: bool = True, private: boo
             if not private:
                 file.flush()
                 os.fsync(file.fileno())
+
+
+def rewrite_files(contents: Mapping[Path, tuple[bytes, bytes]]) -> None:
+    """From the first content of each to the second: all of them, or none."""
+    with ExitStack() as undo:
+        for path, (old, new) in contents.items():
+            try:
+                if path.read_bytes() != old:
+                    raise InputError(f"{path.name} has changed meanwhile, so nothing was edited")
+            except OSError as error:
+                raise _unwritable(path, error) from None
+            write_file(path, new)
+            undo.callback(write_file, path, old)
+        undo.pop_all()
 
 
 def _publish(draft: Path, path: Path, replace: bool) -> None:

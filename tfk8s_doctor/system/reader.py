@@ -1,8 +1,9 @@
 """The one way into the checked tree, which may be a stranger's pull request."""
 
 import codecs
+import os
 import stat
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,7 +25,9 @@ class Reader:
     A file that the user has named may be anywhere. For any other, give the boundary.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, edited: Mapping[Path, bytes] | None = None) -> None:
+        """`edited` stands in for what the files with those real paths hold."""
+        self._edited = edited or {}
         self._decoded: dict[Hashable, Any] = {}
 
     def read_bytes(self, path: Path, within: Boundary | None = None) -> bytes:
@@ -40,7 +43,8 @@ class Reader:
             if status.st_size > LARGEST_FILE:
                 message = f"this file is larger than {LARGEST_FILE >> 20} MiB"
                 raise TooLargeError(message, Span(name))
-            return path.read_bytes()
+            real = Path(os.path.realpath(path)) if self._edited else path
+            return self._edited[real] if real in self._edited else path.read_bytes()
         except (OSError, ValueError) as error:  # ValueError: a NUL in the path
             reason = getattr(error, "strerror", None) or "its name is not valid"
             raise InputError(f"cannot read {name}: {reason}", Span(name)) from None

@@ -58,10 +58,8 @@ class ComputedFields:
         entries = filter(None, map(_parsed, self.written))
         return [path[len(entry) :] for entry in entries if steps[: len(entry)] == entry]
 
-    def line_with(self, paths: Iterable[ValuePath]) -> str:
-        """The argument as it should be, with these added."""
-        entries = dict.fromkeys((*self.written, *map(_entry_for, paths)))
-        return f"computed_fields = [{', '.join(map(quote, entries))}]"
+    def entries_with(self, paths: Iterable[ValuePath]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.written, *map(_entry_for, paths))))
 
 
 def _entry_for(path: ValuePath) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from tfk8s_doctor.lang.values import Value, ValuePath
 
@@ -31,6 +31,14 @@ FaultKind: TypeAlias = Literal[
 ]
 
 
+class Cure(NamedTuple):
+    """The changes that leave the server with the object that it would have stored."""
+
+    drop: Literal["if-literal", "always"] | None = None
+    text: str | None = None  # the value as the server spells it
+    computed_fields: tuple[str, ...] = ()  # all that the argument must then hold
+
+
 @dataclass(frozen=True)
 class Fault:
     kind: FaultKind
@@ -40,3 +48,4 @@ class Fault:
     advice: str
     replacement: str | None = None  # HCL, ready to paste
     doubt: str | None = None
+    cure: Cure | None = None

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from tfk8s_doctor.kube.builtin.definitions import lost_zeros
 from tfk8s_doctor.kube.contents import rewrites
+from tfk8s_doctor.kube.contents.fault import FaultKind
 from tfk8s_doctor.kube.contents.inspection import Inspection
 from tfk8s_doctor.kube.contents.problem import kind_of
 from tfk8s_doctor.lang.values import Bool, Map, Null, Number, Seq, String, Unknown, Value, ValuePath
@@ -27,7 +28,7 @@ _CONVERSIONS = {
 
 def check(inspection: Inspection, path: ValuePath, value: Value) -> None:
     if isinstance(value, Null):
-        _changes_type(inspection, path, value, "is null, which is not sent", "Leave it out.")
+        _to_drop(inspection, path, value, "is null, which is not sent", "Leave it out.")
     elif isinstance(value, Number):
         rewrites.of_fraction(inspection, path, value)
     elif isinstance(value, (Map, Seq, Unknown)):
@@ -36,7 +37,8 @@ def check(inspection: Inspection, path: ValuePath, value: Value) -> None:
             returned, fix = _CONVERSIONS[kind]
             fault = f"has Terraform's type {kind}, but having no schema it comes back as {returned}"
             advice = f"Make it {returned} with a for expression."
-            _changes_type(inspection, path, value, fault, advice, fix)
+            fault_kind: FaultKind = "set-without-schema" if kind == "set" else "retyped"
+            inspection.add(fault_kind, path, value, fault, advice, fix)
         if isinstance(value, Map):
             for key, item in value.entries.items():
                 check(inspection, (*path, key), item)
@@ -55,7 +57,7 @@ def check_schemaless(inspection: Inspection) -> None:
     for key, value in metadata.entries.items():
         path = ("metadata", key)
         if key in rewrites.SERVER_SET and isinstance(value, (String, Number)):
-            _changes_type(inspection, path, value, "is for the server to set", "Delete the key.")
+            _to_drop(inspection, path, value, "is for the server to set", "Delete the key.")
         elif key not in ("name", "namespace") and _is_blank(value):
             _dropped(inspection, path, value)
         elif key != "name" and not isinstance(value, Unknown):
@@ -91,16 +93,12 @@ def _is_blank(value: Value) -> bool:
 
 def _dropped(inspection: Inspection, path: ValuePath, value: Value) -> None:
     fault = "is a zero value, which the server drops"
-    _changes_type(inspection, path, value, fault, "Delete the key, which means the same.")
+    _to_drop(inspection, path, value, fault, "Delete the key, which means the same.")
 
 
-def _changes_type(
-    inspection: Inspection,
-    path: ValuePath,
-    value: Value,
-    fault: str,
-    advice: str,
-    fix: str | None = None,
+def _to_drop(
+    inspection: Inspection, path: ValuePath, value: Value, fault: str, advice: str
 ) -> None:
     is_set = kind_of(value) == "set" and not isinstance(value, Null)
-    inspection.add("set-without-schema" if is_set else "retyped", path, value, fault, advice, fix)
+    kind: FaultKind = "set-without-schema" if is_set else "retyped"
+    inspection.add(kind, path, value, fault, advice, cure=rewrites.DROP)

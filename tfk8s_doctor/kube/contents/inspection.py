@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from tfk8s_doctor.kube.contents.computed import ComputedFields
-from tfk8s_doctor.kube.contents.fault import Fault, FaultKind
+from tfk8s_doctor.kube.contents.fault import Cure, Fault, FaultKind
 from tfk8s_doctor.kube.contents.problem import path_text
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.lang.values import Map, Seq, Value, ValuePath
+from tfk8s_doctor.model.address import quote
 
 _SECRET_FIELDS = ("data", "stringData")
 
@@ -32,10 +33,11 @@ class Inspection:
         advice: str,
         fix: str | None = None,
         doubt: str | None = None,
+        cure: Cure | None = None,
     ) -> None:
         """`fault` completes a sentence that starts with the path."""
         message = f"{path_text(path)} {fault}."
-        self._found.append(Fault(kind, path, value, message, advice, fix, doubt))
+        self._found.append(Fault(kind, path, value, message, advice, fix, doubt, cure))
 
     def rewritten(
         self,
@@ -47,6 +49,7 @@ class Inspection:
         *,
         compute: bool = False,
         certain: bool = True,
+        cure: Cure | None = None,
     ) -> None:
         """The object comes back otherwise than planned, which computed_fields may allow."""
         if self.computed.covers(path):
@@ -56,10 +59,13 @@ class Inspection:
             doubt = "computed_fields, which we cannot read, may list it"
         elif compute:
             self._to_compute.append(len(self._found))
-        self.add("rewritten", path, value, fault, advice, fix, doubt)
+        self.add("rewritten", path, value, fault, advice, fix, doubt, cure)
 
-    def unsettled(self, path: ValuePath, value: Value, fault: str, advice: str) -> None:
-        self.add("never-settles", path, value, f"{fault}, so every plan shows a change", advice)
+    def unsettled(
+        self, path: ValuePath, value: Value, fault: str, advice: str, cure: Cure | None = None
+    ) -> None:
+        fault = f"{fault}, so every plan shows a change"
+        self.add("never-settles", path, value, fault, advice, cure=cure)
 
     def at(self, *path: str | int) -> Value | None:
         value: Value | None = self.manifest
@@ -77,9 +83,11 @@ class Inspection:
         """Those that need computed_fields all give the one line that covers them all."""
         found = list(self._found)
         if self._to_compute:
-            line = self.computed.line_with(found[position].path for position in self._to_compute)
-            for position in self._to_compute:
-                found[position] = replace(found[position], replacement=line)
+            entries = self.computed.entries_with(found[at].path for at in self._to_compute)
+            line = f"computed_fields = [{', '.join(map(quote, entries))}]"
+            for at in self._to_compute:
+                cure = (found[at].cure or Cure())._replace(computed_fields=entries)
+                found[at] = replace(found[at], replacement=line, cure=cure)
         return found
 
 

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from tfk8s_doctor.kube.contents.fault import Cure
 from tfk8s_doctor.lang.values import Null, Opaque, Value, ValuePath
 from tfk8s_doctor.model.address import quote
 
@@ -35,6 +36,7 @@ class Problem:
     advice: str
     replacement: str | None = None  # HCL, ready to paste
     doubt: str | None = None
+    cure: Cure | None = None
 
 
 def path_text(path: ValuePath) -> str:

@@ -12,6 +12,7 @@ from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
 from tfk8s_doctor.kube.contents.additions import is_inherited
 from tfk8s_doctor.kube.contents.computed import Key
 from tfk8s_doctor.kube.contents.expected import Expected
+from tfk8s_doctor.kube.contents.fault import Cure
 from tfk8s_doctor.kube.contents.inspection import Inspection
 from tfk8s_doctor.kube.contents.quantity import canonical, may_be_quantity
 from tfk8s_doctor.lang.numbers import number_text
@@ -27,6 +28,7 @@ _EXACT = 2**53
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]*={0,2}")
+DROP = Cure(drop="if-literal")
 _DELETE = "Delete the key, which means the same, or list it in computed_fields."
 
 
@@ -76,7 +78,7 @@ def of_empty(inspection: Inspection, path: ValuePath, value: Map | Seq, parent: 
     if parent.is_builtin:
         what = "list" if isinstance(value, Seq) else "map"
         fault = f"is an empty {what}, which the server drops"
-        inspection.rewritten(path, value, fault, _DELETE, compute=True)
+        inspection.rewritten(path, value, fault, _DELETE, compute=True, cure=DROP)
 
 
 def of_null(
@@ -89,7 +91,8 @@ def of_null(
         unsent = expected.form != "object" or (isinstance(holder, Map) and holder.kind == "object")
         if unsent and not is_inherited(inspection, path):
             fault = "is null, so the provider plans it but does not send it"
-            inspection.rewritten(path, value, fault, "Leave it out, or filter the nulls away.")
+            advice = "Leave it out, or filter the nulls away."
+            inspection.rewritten(path, value, fault, advice, cure=DROP)
         return
     # It looks for the null in the last manifest, and finds none below the key of a map.
     if expected.form == "object" or any(isinstance(step, Key) for step in path):
@@ -97,11 +100,11 @@ def of_null(
     if inspection.computed.covers(path[:-1]) or _is_reported_as_missing(inspection, path):
         return
     advice = "Delete the key; listing it in computed_fields is no help."
-    inspection.unsettled(path, value, "is null", advice)
+    inspection.unsettled(path, value, "is null", advice, DROP)
 
 
 def of_server_set(inspection: Inspection, path: ValuePath, value: Value) -> None:
-    inspection.rewritten(path, value, "is for the server to set", "Delete the key.")
+    inspection.rewritten(path, value, "is for the server to set", "Delete the key.", cure=DROP)
 
 
 def of_computed_keys(inspection: Inspection, path: ValuePath, value: Map) -> None:
@@ -128,7 +131,7 @@ def _of_zero(
         shown = "a zero value" if inspection.is_secret(path) else str(sent).lower() or '""'
         verb = "drops" if fate == "dropped" else "replaces with its default"
         fault = f"is {shown}, which the server {verb}"
-        inspection.rewritten(path, value, fault, _DELETE, compute=True)
+        inspection.rewritten(path, value, fault, _DELETE, compute=True, cure=DROP)
 
 
 def _of_quantity(
@@ -171,4 +174,5 @@ def _respelt(inspection: Inspection, path: ValuePath, value: Value, sent: str, s
     fault = f"is {quote(sent)}, which the server rewrites as {quote(stored)}"
     if sent == stored:
         fault = "is a number that the provider sends with an exponent, which the server removes"
-    inspection.rewritten(path, value, fault, f"Write {quote(stored)}.", quote(stored))
+    text = quote(stored)
+    inspection.rewritten(path, value, fault, f"Write {text}.", text, cure=Cure(text=stored))

@@ -9,7 +9,7 @@ from enum import Enum
 
 from tfk8s_doctor.lang.codecs.tokens import TOKEN, Encoded, Tokens
 from tfk8s_doctor.lang.errors import EvalError
-from tfk8s_doctor.lang.values import Opaque, String, Value, marked
+from tfk8s_doctor.lang.values import Null, Opaque, String, Value, marked
 from tfk8s_doctor.model.conflicts import CONFLICT, conflict_marker
 from tfk8s_doctor.model.span import LineMap
 
@@ -42,7 +42,9 @@ def decode_document(text: String | Opaque, dialect: Dialect) -> Value | None:
         raise EvalError("this YAML holds no document", kind="bad-document", source=source)
     if len(documents) > 1:
         message = f"this YAML holds {len(documents)} documents, and only one can be decoded"
-        raise EvalError(message, kind="multi-document", source=documents[1].span)
+        error = EvalError(message, kind="multi-document", source=documents[1].span)
+        error.is_one_document = sum(not isinstance(one, Null) for one in documents) == 1
+        raise error
     return documents[0]
 
 

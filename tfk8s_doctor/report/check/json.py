@@ -56,6 +56,8 @@ def finding_data(finding: Diagnostic) -> dict[str, Any]:
         "advice": finding.advice,
         "replacement": finding.replacement,
         "environments": list(finding.environments),
+        "fixable": finding.is_fixable,
+        "edits": [{"location": edit.span._asdict(), "text": edit.text} for edit in finding.edits],
     }
 
 

@@ -17,7 +17,7 @@ _WORD = re.compile(r".{0,3}|[A-Za-z][a-z]{0,11}|[\d.]+")
 _IN_QUOTES = r'"[^"\s]*"'
 _OUR_OWN = frozenset(
     "root rule severity phase source span cause state environment name"
-    " assumed_cluster order given".split()
+    " assumed_cluster order given edits".split()
 )
 _ADDRESSES = frozenset({"address", "apply_first", "targets", "excludes", "replaces"})
 

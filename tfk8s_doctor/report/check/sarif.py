@@ -18,6 +18,7 @@ from tfk8s_doctor.rules.registry import RULES
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
+_REGION = ("startLine", "startColumn", "endLine", "endColumn")
 # Brackets would make a link of a key such as ["a"](b), and braces a placeholder.
 _IN_MESSAGE = str.maketrans({"[": r"\[", "]": r"\]", "\\": r"\\", "{": "{{", "}": "}}"})
 
@@ -83,6 +84,7 @@ def _result(finding: Diagnostic, name: str, rule_index: int, places: Places) -> 
             {"id": number, **_location(label, places)}
             for number, label in enumerate(finding.related, 1)
         ],
+        **({"fixes": [_fix(finding, places)]} if finding.edits else {}),
         "partialFingerprints": {"tfk8sDoctor/v1": name},
         "properties": {
             "root": places.path(finding.root),
@@ -90,6 +92,26 @@ def _result(finding: Diagnostic, name: str, rule_index: int, places: Places) -> 
             "applyFirst": list(finding.apply_first),
         },
     }
+
+
+def _fix(finding: Diagnostic, places: Places) -> dict[str, Any]:
+    by_path: dict[str, list[dict[str, Any]]] = {}
+    for edit in finding.edits:
+        region = dict(zip(_REGION, edit.span[1:], strict=True))
+        replacement = {"deletedRegion": region, "insertedContent": {"text": edit.text}}
+        by_path.setdefault(edit.span.path, []).append(replacement)
+    changes = [
+        {"artifactLocation": _artifact(path, places), "replacements": replacements}
+        for path, replacements in by_path.items()
+    ]
+    return {
+        "description": _message("What `tfk8s-doctor fix --edit` does."),
+        "artifactChanges": changes,
+    }
+
+
+def _artifact(path: str, places: Places) -> dict[str, str]:
+    return {"uri": quote(os.fsencode(places.path(path))), "uriBaseId": "%SRCROOT%"}
 
 
 def _location(label: Label, places: Places) -> dict[str, Any]:
@@ -101,7 +123,7 @@ def _location(label: Label, places: Places) -> dict[str, Any]:
             "endLine": span.end_line,
             "endColumn": span.end_column,
         }
-    artifact = {"uri": quote(os.fsencode(places.path(span.path))), "uriBaseId": "%SRCROOT%"}
+    artifact = _artifact(span.path, places)
     location = {"physicalLocation": {"artifactLocation": artifact, "region": region}}
     return {**location, "message": _message(label.text)} if label.text else location
 

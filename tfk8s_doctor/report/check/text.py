@@ -45,7 +45,10 @@ def render(result: Result, width: int = 80, *, verbose: bool = False) -> Page:
         _add_brief_entries(page, result.findings)
     if rules := {finding.rule for finding in result.findings}:
         page.gap()
-        page.prose(f"`tfk8s-doctor explain {'RULE' if len(rules) > 1 else min(rules)}` says more.")
+        more = f"`tfk8s-doctor explain {'RULE' if len(rules) > 1 else min(rules)}` says more."
+        if fixable := sum(finding.is_fixable for finding in result.findings):
+            more = f"`tfk8s-doctor fix --edit` would fix {counted(fixable, 'finding')}. {more}"
+        page.prose(more)
     add_summary(page, result, verbose)
     return page
 

@@ -13,6 +13,7 @@ from tfk8s_doctor.remedy.invocation import Invocation
 from tfk8s_doctor.remedy.stages.planner import Sequence
 from tfk8s_doctor.report.check.text import STYLES, add_entry
 from tfk8s_doctor.report.fix import scripts
+from tfk8s_doctor.report.fix.edited import add_edited
 from tfk8s_doctor.report.page import Page
 from tfk8s_doctor.report.way_out import add_sequence, withheld_note
 
@@ -23,11 +24,19 @@ def path_of_blocks(fix: Fix) -> str:
 
 def render(fixes: Fixes, width: int = 80) -> Page:
     page = Page(width)
+    if fixes.edited:
+        add_edited(page, fixes.edited)
+        if not fixes.fixes:
+            page.gap()
+            page.prose(f"That leaves {counted(fixes.edited.errors_left, 'error')}.")
+            return page
     for name, fix in fixes.fixes.items():
         if not fixes.only and (fix.edits or fix.blocks):
             page.gap()
             page.line((f"== {name} ==", "bold"))
         if fix.edits:
+            if fixes.only:
+                page.gap()
             page.line(("For you to edit", "bold"))
             for group in by_cause(fix.edits):
                 add_entry(page, group)

@@ -1,7 +1,9 @@
 """Mechanical edits to blocks. Each is empty where it would not be safe."""
 
+from collections.abc import Sequence
+
 from tfk8s_doctor.config.module import dotted_name, nested_type
-from tfk8s_doctor.hcl.syntax import Block, TupleOf
+from tfk8s_doctor.hcl.syntax import Block, Expression, TupleOf
 from tfk8s_doctor.model.edits import Edit, Kept
 from tfk8s_doctor.model.span import Span
 
@@ -17,14 +19,30 @@ def with_argument(block: Block, name: str, value: str) -> tuple[Edit, ...]:
     return (Edit(Span(block.span.path, line, column, line, column), (f"  {name} = {value}\n",)),)
 
 
-def with_dependency(block: Block, other: str) -> tuple[Edit, ...]:
-    listed = block.body.expression("depends_on")
-    if listed is None:
-        return with_argument(block, "depends_on", f"[{other}]")
+def with_items(block: Block, name: str, items: Sequence[str]) -> tuple[Edit, ...]:
+    """At the end of a list that is written out."""
+    listed = block.body.expression(name)
+    if listed is None or (isinstance(listed, TupleOf) and not listed.items):
+        return with_argument(block, name, f"[{', '.join(items)}]")
     if not isinstance(listed, TupleOf) or listed.span.path.endswith(".json"):
         return ()
-    rest = Kept(listed.span._replace(column=listed.span.column + 1), "...]")
-    return (Edit(listed.span, (f"[{other}, ", rest)),)
+    whole, last = block.body.attributes[name].span, listed.items[-1].span
+    if last.end_line < whole.end_line and whole.line < listed.items[0].span.line:
+        # As the first lines, which leaves every comma and comment with its item.
+        others = Kept(listed.span._replace(column=listed.span.column + 1), "\n  ...\n]")
+        return (Edit(whole, (f"{name} = [", *(f"\n  {item}," for item in items), others)),)
+    rest = whole._replace(line=last.end_line, column=last.end_column)
+    before = Kept(whole.to(last), f"{name} = [...")
+    return (Edit(whole, (before, "".join(f", {item}" for item in items), Kept(rest, "]"))),)
+
+
+def with_dependency(block: Block, other: str) -> tuple[Edit, ...]:
+    return with_items(block, "depends_on", [other])
+
+
+def wrapped(expression: Expression, before: str, after: str) -> tuple[Edit, ...]:
+    span = expression.span
+    return () if span.path.endswith(".json") else (Edit(span, (before, Kept(span, "..."), after)),)
 
 
 def as_object(blocks: list[Block]) -> tuple[Edit, ...]:

@@ -1,0 +1,1 @@
+"""`fix --edit`: tries the findings' edits in memory, and keeps those that do no harm."""

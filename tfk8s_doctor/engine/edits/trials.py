@@ -1,0 +1,159 @@
+"""Finds the edits that make their findings go, and bring no new one."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from tfk8s_doctor.config.discovery import Folder
+from tfk8s_doctor.engine.edits.trees import Bench, Tree, key_of
+from tfk8s_doctor.model.edits import Replacement
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.remedy.edits.effects import Place, moved_block, stray_changes
+from tfk8s_doctor.remedy.edits.patches import Patch, apart
+
+MOST_TRIALS = 48  # each checks the roots again
+_MOST_ROUNDS = 6  # of edits that show only once others have been made
+
+_Found = tuple[Folder, Finding]
+_Targets = Mapping[Patch, list[_Found]]
+
+
+class Fixed(NamedTuple):
+    folder: Folder
+    finding: Finding
+    edits: tuple[Replacement, ...]  # none if another finding's edits fix it
+
+
+class Edited(NamedTuple):
+    files: Mapping[Path, tuple[bytes, bytes]]  # by their real paths, before and after
+    fixed: Sequence[Fixed]
+    secrets: frozenset[str] = frozenset()
+    errors_left: int = 0
+
+
+class Trials:
+    def __init__(
+        self, benches: Sequence[Bench], wanted: Collection[Folder], first: Tree, cleanup: ExitStack
+    ) -> None:
+        """Only the findings of the `wanted` roots are fixed. No other root may be harmed."""
+        self._benches, self._wanted, self._cleanup = benches, wanted, cleanup
+        self._first = first
+        self._left = MOST_TRIALS
+        self._refused: set[tuple[Hashable, bool]] = set()
+
+    def run(self) -> Edited:
+        first = tree = self._first
+        while self._left > 0 and (targets := self._targets(tree)):
+            tree = self._sift(tree, targets, [], list(targets))[1] or tree
+        offers = {key_of(folder, finding): found for folder, finding, found in first.offers()}
+        fixed = [
+            Fixed(*pair, self._replacements(pair, offers.get(key_of(*pair), []), tree))
+            for pair in first.findings
+            if pair[0] in self._wanted and key_of(*pair) not in tree.keys
+        ]
+        checks = (*first.checks.values(), *tree.checks.values()) if tree.files else ()
+        return Edited(
+            {path: (first.sources[path].content, new) for path, new in tree.files.items()},
+            fixed,
+            frozenset(text for check in checks for text in check.inventory.secrets.texts),
+            sum(f in self._wanted and one.severity == "error" for f, one in tree.findings),
+        )
+
+    def _replacements(
+        self, pair: _Found, patches: list[Patch], last: Tree
+    ) -> tuple[Replacement, ...]:
+        made = [patch for patch in self._open(pair, patches) if patch.paths <= last.files.keys()]
+        moves = _moves(self._first, last, [pair]) if made else None
+        parts = (*made[:1], *(moves or ()))
+        return tuple(one for patch in parts for one in self._first.sources.replacements(patch))
+
+    def _open(self, pair: _Found, patches: list[Patch]) -> list[Patch]:
+        return [one for one in patches if (key_of(*pair), one.is_of_value) not in self._refused]
+
+    def _targets(self, tree: Tree, known: Collection[Hashable] = ()) -> _Targets:
+        """A value's own edit goes first, since it may make one to its block needless."""
+        targets: dict[Patch, list[_Found]] = {}
+        for folder, finding, patches in tree.offers():
+            if folder in self._wanted and key_of(folder, finding) not in known:
+                for patch in self._open((folder, finding), patches)[:1]:
+                    targets.setdefault(patch, []).append((folder, finding))
+        of_values = [patch for patch in targets if patch.is_of_value]
+        return {patch: targets[patch] for patch in apart(of_values or targets)}
+
+    def _sift(
+        self, tree: Tree, targets: _Targets, kept: list[Patch], patches: list[Patch]
+    ) -> tuple[list[Patch], Tree | None]:
+        """Adds to `kept` those of the patches that do no harm, halving where some do."""
+        tried = {patch: targets[patch] for patch in (*kept, *patches)}
+        if self._left > 0 and (after := self._tried(tree, tried)):
+            return list(tried), after
+        if len(patches) == 1 or self._left <= 0:
+            for patch in patches:
+                self._refused |= {(key_of(*pair), patch.is_of_value) for pair in targets[patch]}
+            return kept, None
+        half = len(patches) // 2
+        kept, early = self._sift(tree, targets, kept, patches[:half])
+        kept, late = self._sift(tree, targets, kept, patches[half:])
+        return kept, late or early
+
+    def _tried(self, start: Tree, targets: _Targets) -> Tree | None:
+        """The tree with these patches, and with those for the findings that they uncover."""
+        tree = start
+        for _ in range(_MOST_ROUNDS):
+            if (after := self._step(tree, targets)) is None:
+                break
+            if not after.alarms - start.alarms:
+                return after
+            if not (targets := self._targets(tree := after, start.keys)):
+                break
+        return None
+
+    def _step(self, tree: Tree, targets: _Targets) -> Tree | None:
+        after = self._with(tree, list(targets))
+        found = [pair for pairs in targets.values() for pair in pairs]
+        if after is None or any(key_of(*pair) in after.keys for pair in found):
+            return None
+        if any(patch.is_of_value for patch in targets) and _has_strays(tree, after):
+            return None
+        if (moves := _moves(tree, after, found)) is None:
+            return None
+        return self._with(tree, [*targets, *moves]) if moves else after
+
+    def _with(self, tree: Tree, patches: list[Patch]) -> Tree | None:
+        self._left -= 1
+        try:
+            files = {**tree.files, **tree.sources.edited(patches)}
+        except InputError:
+            return None
+        after = Tree(self._benches, files, self._cleanup)
+        return after if tree.checks.keys() <= after.checks.keys() else None
+
+
+def _moves(before: Tree, after: Tree, found: list[_Found]) -> list[Patch] | None:
+    """None where roots or environments would need different ones."""
+    moves: dict[Patch | None, None] = {}
+    for folder, node in {(f, one.address.node) for f, one in found if one.adds_keys}:
+        declared = before.checks[folder].plan.graph.nodes[node]
+        block = declared.owner.module.resources[declared.name].span
+        if (edits := moved_block(after.checks[folder].inventory, node, block)) is None:
+            return None
+        if edits:
+            moves[before.sources.patch(edits, before.scopes[folder])] = None
+    patches = apart(filter(None, moves))
+    return patches if len(patches) == len(moves) else None
+
+
+def _has_strays(before: Tree, after: Tree) -> bool:
+    """Whether a value that was edited also goes where nothing was wrong with it."""
+    meant: dict[Folder, set[Place]] = {folder: set() for folder in before.checks}
+    for folder, finding in before.findings:
+        if finding.value_edit and key_of(folder, finding) not in after.keys:
+            meant[folder].add((finding.address, finding.value_edit.path))
+    return any(
+        stray_changes(check.plan, after.checks[folder].plan, meant[folder])
+        for folder, check in before.checks.items()
+    )

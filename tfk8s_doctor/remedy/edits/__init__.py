@@ -1,0 +1,1 @@
+"""From the edits that findings carry to new text for the files."""

@@ -1,0 +1,85 @@
+"""What an edit has done to a root, beyond its findings."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.lang.values import NULL, Map, Seq, Value, ValuePath
+from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.edits import Edit
+from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.plan.plan import Plan
+
+Place = tuple[Address, ValuePath]  # the path starts with an argument's name
+
+
+def stray_changes(before: Plan, after: Plan, meant: Collection[Place]) -> list[Place]:
+    """The values that differ although no finding asked for that."""
+    old, new = _values(before.eventual), _values(after.eventual)
+    changed = [
+        (address, path)
+        for address, name in {**old, **new}
+        for path in _differences(old.get((address, name)), new.get((address, name)), (name,))
+        if (address, path) not in meant
+    ]
+    if not changed:
+        return []
+    # Some opaque values differ from one evaluation to the next.
+    again = _values(before.in_world(before.eventual.world))
+    return [
+        (address, path)
+        for address, path in changed
+        if (key := (address, str(path[0]))) not in old
+        or path not in _differences(old[key], again.get(key), path[:1])
+    ]
+
+
+def _values(plan: Plan) -> Mapping[tuple[Address, str], Value]:
+    values: dict[tuple[Address, str], Value] = {}
+    with suppress(InputError):  # it stops at the same place before and after
+        for name in plan.root.tree.module.outputs:
+            values[Address(), name] = plan.scope.output(name) or NULL
+        blocks = (one for kind in ("resource", "data") for one in plan.instances(bool, kind))
+        for instance in (*blocks, *plan.absent_modules()):
+            for name in instance.argument_names:
+                values[instance.address, name] = instance.argument(name)
+    return values
+
+
+def _differences(old: Value | None, new: Value | None, path: ValuePath) -> Iterator[ValuePath]:
+    if old == new:
+        return
+    if isinstance(old, Map) and isinstance(new, Map):
+        for key in {**old.entries, **new.entries}:
+            yield from _differences(old.entries.get(key), new.entries.get(key), (*path, key))
+    elif isinstance(old, Seq) and isinstance(new, Seq) and len(old.items) == len(new.items):
+        for at, pair in enumerate(zip(old.items, new.items, strict=True)):
+            yield from _differences(*pair, (*path, at))
+    else:
+        yield path
+
+
+def moved_block(inventory: Inventory, node: str, block: Span) -> list[Edit] | None:
+    """For a block that has just been given `for_each`. None if no one block serves all modules."""
+    plan, by_old = inventory.plan, dict[Address, list[KubeObject]]()
+    unseen = plan.world.state_unseen or not plan.root.is_root
+    for obj in inventory.declared:
+        if obj.resource.node == node and obj.address.key is not None:
+            by_old.setdefault(obj.address.with_key(None), []).append(obj)
+    heirs = set()
+    for old, objects in by_old.items():
+        held = (o for o in objects if old in (p.address for p in inventory.recorded_elsewhere(o)))
+        # What was applied before there were several is most likely the first.
+        if heir := next(held, min(objects, key=_line) if unseen else None):
+            heirs.add(Address(heir.address.steps[-1:]))
+    below = block._replace(line=block.end_line, column=block.end_column)
+    texts = [f"\n\nmoved {{\n  from = {new.with_key(None)}\n  to   = {new}\n}}" for new in heirs]
+    return None if texts[1:] else [Edit(below, (text,)) for text in texts]
+
+
+def _line(obj: KubeObject) -> Span:
+    return obj.config.body.span or Span("")
