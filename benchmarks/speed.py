@@ -1,4 +1,4 @@
-"""The speed targets, as ratios from one run: python -m benchmarks.speed
+"""The speed targets, as ratios from one run: python -m benchmarks.speed [ROW...]
 
 Needs the programs of the end-to-end tests. Exits 1 if a target is missed.
 """
@@ -6,96 +6,157 @@ Needs the programs of the end-to-end tests. Exits 1 if a target is missed.
 from __future__ import annotations
 
 import compileall
-import os
-import statistics
-import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import tfk8s_doctor
+from benchmarks import shapes
+from benchmarks.timing import Command, medians
 from benchmarks.workload import generate
 from tests.e2e.harness import Workspace, install, open_workspace, start_cluster
 
 RUNS = 7
-MOST_MEMORY = 1 << 30
-_CHECK = (sys.executable, "-m", "tfk8s_doctor", "check", ".")
+FEW_RUNS = 3  # of what takes long
+MOST_MEGABYTES = 500
+_DOCTOR = (sys.executable, "-m", "tfk8s_doctor")
 
 
-class Timing(NamedTuple):
-    seconds: float
-    memory: int  # of the largest process, in bytes
+class Row(NamedTuple):
+    work: str
+    ours: float
+    against: str
+    theirs: float
+    most: float
+    unit: str = "s"
+
+    @property
+    def holds(self) -> bool:
+        return self.ours <= self.theirs * self.most
+
+    def __str__(self) -> str:
+        ours, theirs = (f"{n:.{2 * (n < 100)}f} {self.unit}" for n in (self.ours, self.theirs))
+        ratio = f"{self.ours / self.theirs:.3g}{'' if self.holds else ' (missed)'}"
+        return f"| {self.work} | {ours} | {self.against} | {theirs} | {ratio} | {self.most} |"
 
 
-def timed(
-    workspace: Workspace,
-    folder: Path,
-    *command: str,
-    runs: int = RUNS,
-    before: Callable[[], object] = lambda: None,
-    accepted: tuple[int, ...] = (0,),
-) -> Timing:
-    """The median wall time."""
-    samples = []
-    for _ in range(runs):
-        before()
-        with tempfile.TemporaryFile() as output:
-            started = time.perf_counter()
-            process = subprocess.Popen(
-                command, cwd=folder, env=workspace.environment, stdout=output, stderr=output
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = os.waitstatus_to_exitcode(status)
-            samples.append(Timing(time.perf_counter() - started, usage.ru_maxrss * 1024))
-            if process.returncode not in accepted:
-                output.seek(0)
-                sys.exit(f"{' '.join(command)} failed:\n{output.read().decode()[-2000:]}")
-    return Timing(statistics.median(s.seconds for s in samples), max(s.memory for s in samples))
+def against_plan(_: Workspace) -> Iterator[Row]:
+    with _with_cluster() as workspace:
+        folder = generate(1000, workspace.root)
+        workspace.terraform("init")
+        plan = Command(("terraform", "plan"), folder, workspace.environment).run()
+        (ours,) = medians(_quiet_check(workspace, folder, "--no-cache"), runs=FEW_RUNS)
+    yield Row("1,000 manifests, `--no-cache`", ours.wall, "`terraform plan`", plan.wall, 0.1)
 
 
-def edit(folder: Path) -> None:
+def against_tflint(workspace: Workspace) -> Iterator[Row]:
+    folder, name = generate(1000, workspace.root), "`tflint --recursive`"
+    # tflint exits 2 for the style issues that it finds.
+    tflint = Command(("tflint", "--recursive"), folder, workspace.environment, accepted=(0, 2))
+    cached = replace(_quiet_check(workspace, folder), before=partial(_edit, folder))
+    cached.run()
+    uncached = _quiet_check(workspace, folder, "--no-cache")
+    theirs, whole, edited = medians(tflint, uncached, cached, runs=RUNS)
+    yield Row("1,000 manifests, `--no-cache`", whole.wall, name, theirs.wall, 0.6)
+    yield Row("the same with the cache, one file edited", edited.wall, name, theirs.wall, 0.35)
+
+
+def small_root(workspace: Workspace) -> Iterator[Row]:
+    folder = generate(1, workspace.root)
+    workspace.terraform("init")
+    validate = Command(("terraform", "validate"), folder, workspace.environment)
+    (check := _quiet_check(workspace, folder)).run()
+    ours, theirs = medians(check, validate, runs=3 * RUNS)
+    work = "a root of two resources, with the cache"
+    yield Row(work, ours.wall, "`terraform validate`", theirs.wall, 0.6)
+
+
+def large_root(workspace: Workspace) -> Iterator[Row]:
+    folders = (generate(n, workspace.root / str(n)) for n in (10_000, 1000))
+    large, tenth = medians(
+        *(_quiet_check(workspace, folder, "--no-cache") for folder in folders), runs=FEW_RUNS
+    )
+    yield Row("10,000 manifests, `--no-cache`", large.wall, "1,000", tenth.wall, 12)
+    yield Row("their memory", large.memory / 1e6, "the bound", MOST_MEGABYTES, 1, "MB")
+
+
+def growth(
+    workspace: Workspace, *, shape: str, size: int, most: float = 12, command: str = "check"
+) -> Iterator[Row]:
+    both = (_on_shape(workspace, command, shape, n) for n in (size, size // 10))
+    large, tenth = medians(*both, runs=FEW_RUNS)
+    work = f"`{command}` on `{shape}` at {size:,}"
+    yield Row(work, large.cpu, f"at {size // 10}", tenth.cpu, most, "s of CPU")
+
+
+def refusal(workspace: Workspace) -> Iterator[Row]:
+    too_many = _on_shape(workspace, "check", "instances", 300_000)
+    refused, stages = medians(
+        replace(too_many, accepted=(2,), says="instances"),
+        _on_shape(workspace, "check", "stages", 2000),
+        runs=FEW_RUNS,
+    )
+    work = "refusing 300,000 instances"
+    yield Row(work, refused.cpu, "`stages` at 2,000", stages.cpu, 2, "s of CPU")
+
+
+ROWS: dict[str, Callable[[Workspace], Iterator[Row]]] = {
+    "plan": against_plan,
+    "tflint": against_tflint,
+    "small": small_root,
+    "large": large_root,
+    "stages": partial(growth, shape="stages", size=2000),
+    "bundle": partial(growth, shape="bundle", size=2000),
+    "chain": partial(growth, shape="chain", size=2000),
+    "indexed": partial(growth, shape="indexed", size=1000),
+    "fan-in": partial(growth, shape="fan-in", size=60, command="graph"),
+    "shared-crd": partial(growth, shape="shared-crd", size=20, most=2.5),
+    "refusal": refusal,
+}
+
+
+@contextmanager
+def _with_cluster() -> Iterator[Workspace]:
+    with start_cluster() as cluster, open_workspace(cluster) as workspace:
+        yield workspace
+
+
+def _quiet_check(workspace: Workspace, folder: Path, *options: str) -> Command:
+    words = (*_DOCTOR, "check", ".", *options)
+    return Command(words, folder, workspace.environment, says="No findings")
+
+
+def _on_shape(workspace: Workspace, command: str, shape: str, size: int) -> Command:
+    folder = shapes.write(shape, size, workspace.root / f"{shape}-{size}")
+    words = (*_DOCTOR, command, ".", "--no-cache")
+    return Command(words, folder, workspace.environment, accepted=(0, 1))
+
+
+def _edit(folder: Path) -> None:
     with (folder / "team-0" / "main.tf").open("a") as file:
         file.write(f"# {time.time_ns()}\n")
 
 
-def main() -> int:
+def main(names: list[str]) -> int:
     install()
     # As after an install from a wheel, whatever PYTHONDONTWRITEBYTECODE says.
     compileall.compile_dir(Path(tfk8s_doctor.__file__).parent, quiet=1)
-    with open_workspace() as workspace:
-        small, large, huge = (generate(n, workspace.root / str(n)) for n in (1, 1000, 10_000))
-        # tflint exits 2 for the style issues that it finds.
-        tflint = timed(workspace, large, "tflint", "--recursive", accepted=(0, 2))
-        uncached = timed(workspace, large, *_CHECK, "--no-cache")
-        for folder in (small, large):
-            workspace.run(*_CHECK, cwd=folder)
-        edited = timed(workspace, large, *_CHECK, before=lambda: edit(large))
-        workspace.terraform("init", cwd=small)
-        validate = timed(workspace, small, "terraform", "validate")
-        tiny = timed(workspace, small, *_CHECK)
-        scaled = timed(workspace, huge, *_CHECK, "--no-cache", runs=3)
-    with start_cluster() as cluster, open_workspace(cluster) as workspace:
-        generate(1000, workspace.root)
-        workspace.terraform("init")
-        plan = timed(workspace, workspace.root, "terraform", "plan", runs=1)
-    rows = [
-        ("1,000 manifests, `--no-cache`", uncached, "`terraform plan`", plan, 0.1),
-        ("the same", uncached, "`tflint --recursive`", tflint, 1.5),
-        ("the same with the cache, one file edited", edited, "`tflint --recursive`", tflint, 0.75),
-        ("a root of two resources, with the cache", tiny, "`terraform validate`", validate, 1),
-        ("10,000 manifests, `--no-cache`", scaled, "our own 1,000", uncached, 12),
-    ]
-    print("| Work | Time | Against | Time | Ratio | At most |\n|---|---|---|---|---|---|")
-    for work, ours, name, other, most in rows:
-        times = f"{ours.seconds:.2f} s | {name} | {other.seconds:.2f} s"
-        print(f"| {work} | {times} | {ours.seconds / other.seconds:.3g} | {most} |")
-    print(f"\n10,000 manifests took {scaled.memory >> 20} MiB, of at most {MOST_MEMORY >> 20}.")
-    missed = [work for work, ours, _, other, most in rows if ours.seconds > other.seconds * most]
-    return int(bool(missed) or scaled.memory > MOST_MEMORY)
+    print("| Work | Takes | Against | Takes | Ratio | At most |\n|---|---|---|---|---|---|")
+    missed = False
+    for name in names or ROWS:
+        with open_workspace() as workspace:
+            for row in ROWS[name](workspace):
+                print(row, flush=True)
+                missed |= not row.holds
+    return int(missed)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    if not set(sys.argv[1:]) <= ROWS.keys():
+        sys.exit(f"{__doc__}\nThe rows: {' '.join(ROWS)}")
+    sys.exit(main(sys.argv[1:]))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 MANIFESTS_IN_A_MODULE = 50
-_PROVIDER = 'provider "kubernetes" {\n  config_path = "~/.kube/config"\n}\n'
+PROVIDER = 'provider "kubernetes" {\n  config_path = "~/.kube/config"\n}\n'
 _MODULE_HEAD = """\
 variable "team" {
   type = string
@@ -70,5 +70,5 @@ def generate(manifests: int, folder: Path) -> Path:
         (folder / team / "main.tf").write_text(_MODULE_HEAD + "".join(blocks))
         (folder / team / "settings.tftpl").write_text(_TEMPLATE)
         calls.append(f'\nmodule "{team}" {{\n  source = "./{team}"\n  team   = "{team}"\n}}\n')
-    (folder / "main.tf").write_text(_PROVIDER + "".join(calls))
+    (folder / "main.tf").write_text(PROVIDER + "".join(calls))
     return folder
