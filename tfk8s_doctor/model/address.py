@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from tfk8s_doctor.model.errors import InputError
@@ -56,7 +57,7 @@ class Address(NamedTuple):
     @property
     def node(self) -> str:
         """The block that declares it, as the graph names it: the address without any key."""
-        return ".".join(step.name for step in self.steps)
+        return ".".join([step.name for step in self.steps])
 
     @property
     def is_module(self) -> bool:
@@ -79,6 +80,14 @@ class Address(NamedTuple):
             and mine.key in (None, theirs.key)
             and self.steps[:last] == other.steps[:last]
         )
+
+    def widenings(self) -> Iterator[Address]:
+        """The addresses that cover it, widest first: itself too, but not the root module."""
+        for length in range(1, len(self.steps) + 1):
+            prefix = Address(self.steps[:length])
+            if prefix.key is not None:
+                yield prefix.with_key(None)
+            yield prefix
 
 
 def is_name(text: str) -> bool:

@@ -7,8 +7,8 @@ needs. They are worked out on demand, since most of a real root never matters.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, partial
-from itertools import pairwise
+from functools import cached_property
+from heapq import heappop, heappush
 from typing import Literal, NamedTuple, TypeAlias
 
 from tfk8s_doctor.config.module import PREFIXED_BLOCKS
@@ -50,6 +50,14 @@ class Edge(NamedTuple):
     kind: EdgeKind
     span: Span | None = None
 
+    @property
+    def length(self) -> int:
+        """Values travel along references, so a path that explains one prefers them."""
+        return 1 if self.kind == "reference" else 8
+
+
+Link: TypeAlias = tuple[str, str, Edge]
+
 
 class Graph:
     def __init__(self, tree: ModuleNode) -> None:
@@ -57,6 +65,8 @@ class Graph:
         self.nodes: dict[str, Node] = {}
         self._edges: dict[str, dict[str, Edge]] = {}
         self._upstream: dict[str, frozenset[str]] = {}
+        self._distances: dict[str, dict[str, int]] = {}
+        self._next: dict[tuple[str, str], str] = {}  # on the way from one node to another
         for module in tree.walk():
             self.nodes.update(_declared(module))
 
@@ -94,7 +104,12 @@ class Graph:
         return self._upstream[name]
 
     def needs(self, name: str, other: str) -> bool:
-        return other in self.edges(name) or other in self.upstream(name)
+        """One search serves all that ask about `other`. For the reverse, use `upstream`."""
+        return other in self.edges(name) or name in self._distances_to(other)
+
+    def inside(self, module: str) -> list[str]:
+        """A module's node, and those at any depth in it."""
+        return [name for inner in self.nodes[module].owner.walk() for name, _ in _declared(inner)]
 
     def nearest_resources(self, name: str) -> list[str]:
         """The resources that a node needs with no other resource, and no provider, between."""
@@ -114,31 +129,52 @@ class Graph:
 
     def dependents(self, names: Iterable[str]) -> set[str]:
         """These nodes and all that need them."""
-        needed_by: dict[str, list[str]] = {}
-        for name in self.nodes:
-            for target in self.edges(name):
-                needed_by.setdefault(target, []).append(name)
-        return _reached(names, lambda name: needed_by.get(name, ()))
+        return _reached(names, lambda name: self._needed_by.get(name, ()))
 
     @cached_property
-    def _cheapest_path(self) -> Callable[[str, str], list[str]]:
-        import networkx as nx
-
-        graph: nx.DiGraph[str] = nx.DiGraph()
+    def _needed_by(self) -> dict[str, dict[str, Edge]]:
+        needed_by: dict[str, dict[str, Edge]] = {}
         for name in self.nodes:
             for target, edge in self.edges(name).items():
-                # Values travel along references, so a path that explains one prefers them.
-                graph.add_edge(name, target, weight=1 if edge.kind == "reference" else 8)
-        return partial(nx.dijkstra_path, graph)
+                needed_by.setdefault(target, {})[name] = edge
+        return needed_by
 
-    def path(self, start: str, end: str) -> list[tuple[str, str, Edge]]:
+    def _distances_to(self, end: str) -> dict[str, int]:
+        """From each node that needs it. Many wait for few, so the search starts at the end."""
+        if end not in self._distances:
+            found: dict[str, int] = {}
+            queue = [(0, end)]
+            while queue:
+                distance, name = heappop(queue)
+                if name not in found:
+                    if distance:  # the end needs itself only if it is on a loop
+                        found[name] = distance
+                    for user, edge in self._needed_by.get(name, {}).items():
+                        heappush(queue, (distance + edge.length, user))
+            self._distances[end] = found
+        return self._distances[end]
+
+    def path(self, start: str, end: str) -> Iterator[Link]:
         """The most direct chain of edges, or none."""
-        if start not in self.nodes or start == end or not self.needs(start, end):
-            return []
-        if end in self.edges(start) and self.edges(start)[end].kind == "reference":
-            return [(start, end, self.edges(start)[end])]
-        names = self._cheapest_path(start, end)
-        return [(a, b, self.edges(a)[b]) for a, b in pairwise(names)]
+        if start in self.nodes and start != end and self.needs(start, end):
+            while start != end:
+                following = self._towards(start, end)
+                yield start, following, self.edges(start)[following]
+                start = following
+
+    def _towards(self, start: str, end: str) -> str:
+        edges = self.edges(start)
+        if end in edges and edges[end].kind == "reference":
+            return end
+        if (start, end) not in self._next:
+            distances = self._distances_to(end)
+            ways = {
+                name: (edge.length + (0 if name == end else distances[name]), edge.length)
+                for name, edge in edges.items()
+                if name == end or name in distances
+            }
+            self._next[start, end] = min(ways, key=ways.__getitem__)
+        return self._next[start, end]
 
     def _outgoing(self, node: Node) -> Iterator[tuple[str, Edge]]:
         owner, declared = node.owner, node.owner.module

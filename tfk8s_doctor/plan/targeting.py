@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 from tfk8s_doctor.model.address import Address
@@ -14,25 +13,25 @@ class Targeting:
 
     def __init__(self, graph: Graph, targets: Iterable[Address]) -> None:
         self.targets = tuple(targets)
-        self._by_node: dict[str, list[Address]] = defaultdict(list)
-        for target in self.targets:
-            for name in _selected_nodes(graph, target):
-                self._by_node[name].append(target)
-        self.nodes = graph.closure(self._by_node)
+        self._named = set(self.targets)
+        self._blocks = {target.with_key(None) for target in self.targets if target.steps}
+        of_each = {target.node: target for target in self.targets}.values()
+        self.selected = {name for target in of_each for name in _selected_nodes(graph, target)}
+        self.nodes = graph.closure(self.selected)
+
+    def covers(self, address: Address) -> bool:
+        """Whether one of the targets selects it."""
+        return not self._named.isdisjoint(address.widenings())
 
     def includes(self, address: Address) -> bool:
         node = address.node
-        if node in self._by_node:
-            return any(target.covers(address) for target in self._by_node[node])
-        return node in self.nodes
+        return self.covers(address) if node in self.selected else node in self.nodes
 
     def touches(self, address: Address) -> bool:
         """Like `includes`, but an address without a key stands for any of its instances."""
         if address.is_module:
             return f"{address.node}.{CALL}" in self.nodes
-        return self.includes(address) or any(
-            address.covers(target) for target in self._by_node.get(address.node, ())
-        )
+        return self.includes(address) or (address in self._blocks and address.node in self.selected)
 
 
 def _selected_nodes(graph: Graph, target: Address) -> list[str]:
@@ -40,7 +39,7 @@ def _selected_nodes(graph: Graph, target: Address) -> list[str]:
     if not target.is_module and name in graph.nodes:
         return [name]
     if target.is_module and name in graph.nodes:
-        return [name, *(inner for inner in graph.nodes if inner.startswith(name + "."))]
+        return graph.inside(name)
     # Something inside a module that we cannot read stands for all of that module.
     while target.steps and target.node not in graph.nodes:
         target = target.parent

@@ -142,8 +142,8 @@ def _finding(
     role: str,
 ) -> Finding:
     links = inventory.plan.graph.path(obj.resource.node, sources[0].node)
-    waits = [edge.span for _, _, edge in links if edge.kind == "depends_on" and edge.span]
-    related = [Label(span, "depends_on orders applies, not plans") for span in waits[:1]]
+    wait = next((e.span for _, _, e in links if e.kind == "depends_on" and e.span), None)
+    related = [Label(wait, "depends_on orders applies, not plans")] if wait else []
     written = dig(obj.config.body, "kind").span
     if written and not obj.resource.block.span.contains(written):
         related.insert(0, Label(written, "its kind"))

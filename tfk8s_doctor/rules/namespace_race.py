@@ -28,7 +28,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         node, makers = obj.resource.node, placement.creators
         if any(m.resource is obj.resource or graph.needs(node, m.resource.node) for m in makers):
             continue
-        maker = min(makers, key=lambda other: graph.needs(other.resource.node, node))
+        maker = min(makers, key=lambda other: node in graph.upstream(other.resource.node))
         namespace = f"the namespace {shown(placement.name)}"
         advice, replacement, edits = _advice(graph, obj, maker)
         finding = Finding(
@@ -52,7 +52,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             first_apply_only=True,
         )
         finding = from_chart(finding, obj) if obj.is_rendered else finding
-        if not graph.needs(maker.resource.node, node):
+        if node not in graph.upstream(maker.resource.node):
             yield finding
             continue
         backwards = replace(

@@ -49,7 +49,7 @@ def _finding(
     verb = "patches" if target.is_patched else "reads"
     when = "while Terraform plans, before" if at_plan else "without waiting until"
     name = maker.address.steps[-1].name
-    is_loop = inventory.plan.graph.needs(maker.node, instance.node)
+    is_loop = instance.node in inventory.plan.graph.upstream(maker.node)
     advice = f"Add depends_on for {maker.node} to it, or to the module call that holds it."
     if is_loop:
         advice = f"It cannot wait, since {maker.node} needs it. Allow for the absence with try()."

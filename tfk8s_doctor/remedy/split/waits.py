@@ -139,5 +139,5 @@ def _meant_by(graph: Graph, first: Address, waiter: str, finding: Finding) -> li
     ]
     spans = {label.span for label in finding.related}
     named = [name for name in inside if graph.nodes[name].span in spans and name != waiter]
-    needed = [name for name in inside if graph.needs(waiter, name)]
+    needed = [name for name in inside if name in graph.upstream(waiter)]
     return named or needed or [n for n in inside if n != waiter and not graph.needs(n, waiter)]

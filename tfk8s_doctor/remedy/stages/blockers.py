@@ -29,8 +29,15 @@ class Obstacles(Generic[Why]):
         self.by_node: dict[str, list[tuple[Address, Why]]] = defaultdict(list)
         self._answers: dict[Address, Why | None] = {}
         self._clear_nodes: set[str] = set()
+        # Positions in the lists of `by_node`.
+        self._first_at: dict[Address, int] = {}
+        self._first_within: dict[tuple[str, Address], int] = {}
         for address, why in obstacles:
-            self.by_node[gate_of(address)].append((address, why))
+            found = self.by_node[gate := gate_of(address)]
+            self._first_at.setdefault(address, len(found))
+            for wider in address.widenings():
+                self._first_within.setdefault((gate, wider), len(found))
+            found.append((address, why))
 
     def allow(self, target: Address) -> bool:
         return self.in_the_way_of(target) is None
@@ -44,9 +51,18 @@ class Obstacles(Generic[Why]):
             nodes = sorted(targeting.nodes & self.by_node.keys())
             if not nodes:
                 self._clear_nodes.add(target.node)
-            blocked = (why for n in nodes for a, why in self.by_node[n] if targeting.touches(a))
+            near = (pair for node in nodes for pair in self._near(node, target, targeting))
+            blocked = (why for address, why in near if targeting.touches(address))
             self._answers[target] = next(blocked, None)
         return self._answers[target]
+
+    def _near(self, node: str, target: Address, targeting: Targeting) -> list[tuple[Address, Why]]:
+        """Those of a node's obstacles that may be the first. A key spares most of a large block."""
+        found = self.by_node[node]
+        if node not in targeting.selected or node.endswith(CALL):
+            return found
+        firsts = self._first_at.get(target.with_key(None)), self._first_within.get((node, target))
+        return [found[at] for at in sorted(at for at in firsts if at is not None)]
 
 
 class Blockers(Obstacles[Finding]):

@@ -263,7 +263,7 @@ def _kind_of(finding: Finding) -> tuple[str, str]:
 
 
 def _takes_in(targeting: Targeting, address: Address) -> bool:
-    return targeting.includes(address) or any(t.covers(address) for t in targeting.targets)
+    return targeting.includes(address) or targeting.covers(address)
 
 
 def _is_done(inventory: Inventory, address: Address) -> bool:

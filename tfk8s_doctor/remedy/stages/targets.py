@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.plan.graph import Graph
@@ -18,7 +18,7 @@ def mostly_others(graph: Graph, wanted: list[Address], extra: list[Address]) -> 
     for name, node in graph.nodes.items():
         for module in node.owner.ancestors() if node.applies else ():
             counts[module.name] += 1 if name in taken else -1
-    holding = {wider.node for address in wanted for wider in _widenings(address)}
+    holding = {wider.node for address in wanted for wider in address.widenings()}
     return {name for name, balance in counts.items() if balance < 0} - holding
 
 
@@ -27,14 +27,14 @@ def shortened(
 ) -> list[Address]:
     """A short list that takes in all of these. The `ends` of moves must be named, not implied."""
     graph = plan.graph
-    chosen = {next(filter(can_go, _widenings(address)), address) for address in (*wanted, *ends)}
+    chosen = {next(filter(can_go, address.widenings()), address) for address in (*wanted, *ends)}
     needs = {node: _needed_outside(graph, node) for node in {target.node for target in chosen}}
     brought = set().union(*needs.values())
-    named = {wider for end in ends for wider in _widenings(end)}
+    named = {wider for end in ends for wider in end.widenings()}
     # A block that needs itself would be left to bring itself.
     targets = {t for t in chosen if t in named or t.node not in brought or t.node in needs[t.node]}
     targets |= _unnarrowed(plan, targets, brought)
-    widest = (t for t in targets if not any(w in targets for w in _widenings(t) if w != t))
+    widest = (t for t in targets if not any(w in targets for w in t.widenings() if w != t))
     return sorted(widest, key=str)
 
 
@@ -55,12 +55,3 @@ def _unnarrowed(plan: Plan, targets: set[Address], brought: set[str]) -> set[Add
         for name in narrowed
         for instance in plan.instances_of(name)
     }
-
-
-def _widenings(address: Address) -> Iterator[Address]:
-    """The addresses that cover it, widest first, itself included."""
-    for length in range(1, len(address.steps) + 1):
-        prefix = Address(address.steps[:length])
-        if prefix.key is not None:
-            yield prefix.with_key(None)
-        yield prefix

@@ -54,17 +54,13 @@ def caused_by(
 
 
 def path_labels(graph: Graph, start: str, end: str) -> list[Label]:
-    labels = [
-        Label(
-            edge.span,
-            f"waits for {_short(target)}"
-            if edge.kind == "depends_on"
-            else f"uses {_short(target)}",
-        )
+    links = [
+        (edge.span, "waits for" if edge.kind == "depends_on" else "uses", target)
         for _, target, edge in graph.path(start, end)
         if edge.span and edge.kind != "provider"
     ]
-    return labels if len(labels) <= _MOST_LINKS else labels[:3] + labels[-3:]
+    shown = links if len(links) <= _MOST_LINKS else links[:3] + links[-3:]
+    return [Label(span, f"{verb} {_short(target)}") for span, verb, target in shown]
 
 
 def _node_behind(origin: Origin, graph: Graph, start: str) -> str | None:
