@@ -73,6 +73,17 @@ def test_a_loop_is_drawn_whole(tmp_path):
     assert "blocked by kubernetes_manifest.widget_crd" in tree
 
 
+def test_waiting_for_a_module_is_one_arrow(tmp_path):
+    write(tmp_path, {"base/main.tf": namespace("a") + namespace("b")})
+    waiters = "".join(namespace(name, extra="depends_on = [module.base]") for name in "cd")
+    text = PROVIDER + 'module "base" { source = "./base" }\n' + waiters
+    tree = graph(tmp_path, text)
+    assert tree.count("needs all of module.base\n") == 2
+    assert tree.count("needs module.base.") == 2
+    assert "── all of module.base\n│   ├── needs module.base.kubernetes_namespace_v1.a\n" in tree
+    assert '("all of module.base"):::module' in graph(tmp_path, text, "--format", "mermaid")
+
+
 def test_a_key_stays_text_in_every_format(tmp_path):
     address = f"kubernetes_manifest.all[{quote(KEY)}]"
     assert address in graph(tmp_path, keyed(KEY))

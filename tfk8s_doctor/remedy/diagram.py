@@ -14,13 +14,13 @@ from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.plan.provider_configs import provider_config_of
 from tfk8s_doctor.remedy.stages.planner import Sequence, Staging
 
-BoxKind: TypeAlias = Literal["kubernetes", "resource", "data", "provider"]
+BoxKind: TypeAlias = Literal["kubernetes", "resource", "data", "provider", "module"]
 _UNAPPLIED = ("data", "provider")
 
 
 @dataclass(frozen=True, order=True)
 class Box:
-    """A block, or those of its instances that one apply takes in."""
+    """A block, those of its instances that one apply takes in, or a module as a whole."""
 
     stage: int
     label: str
@@ -53,6 +53,7 @@ def diagram_of(staging: Staging, whole: bool, show: Callable[[str], str]) -> Dia
     kept = drawable if whole else _bearing_on_kubernetes(staging.inventories[-1], drawable)
     kept = kept | {_node_of(end) for start, first, _ in blocking for end in (start, first)}
     boxes = {name: _boxes_of(staging, name, show) for name in kept if name in graph.nodes}
+    boxes |= _awaited_modules(graph, boxes)
 
     def box_for(end: Address | str) -> Box:
         own = boxes[_node_of(end)]
@@ -77,6 +78,23 @@ def diagram_of(staging: Staging, whole: bool, show: Callable[[str], str]) -> Dia
     arrows = (Arrow(*pair, tuple(sorted(rules.get(pair, ())))) for pair in pairs | rules.keys())
     drawn = sorted(box for own in boxes.values() for box in own)
     return Diagram(staging.sequence, tuple(drawn), tuple(sorted(arrows)), len(drawable - kept))
+
+
+def _awaited_modules(graph: Graph, boxes: dict[str, list[Box]]) -> dict[str, list[Box]]:
+    """One arrow to a module stands for an arrow to each of its blocks."""
+    awaited = {
+        other
+        for name in graph.closure(boxes)
+        for other, edge in graph.edges(name).items()
+        if edge.kind != "contains" and graph.nodes[other].kind == "module"
+    }
+    modules = {}
+    for name in awaited - boxes.keys():
+        inside = (box for inner in graph.inside(name) for box in boxes.get(inner, ()))
+        stages = [box.stage for box in inside if box.kind != "provider"]
+        if len(stages) > 1:
+            modules[name] = [Box(max(stages), f"all of {name}", "module", name)]
+    return modules
 
 
 def _node_of(end: Address | str) -> str:

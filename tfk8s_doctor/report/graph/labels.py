@@ -10,7 +10,13 @@ from tfk8s_doctor.report.page import printable
 
 LONGEST_LABEL = 160
 BLOCKING = "#c62828"
-FILLS = {"kubernetes": "#dbe9ff", "resource": "#ffffff", "data": "#eeeeee", "provider": "#fff3cd"}
+FILLS = {
+    "kubernetes": "#dbe9ff",
+    "resource": "#ffffff",
+    "data": "#eeeeee",
+    "provider": "#fff3cd",
+    "module": "#e3f4e1",
+}
 
 
 class Group(NamedTuple):

@@ -13,7 +13,13 @@ from tfk8s_doctor.remedy.diagram import Arrow, Box, Diagram
 from tfk8s_doctor.report.graph.labels import groups_of, label_of
 from tfk8s_doctor.report.page import printable
 
-_STYLES = {"kubernetes": "cyan", "resource": "", "data": "dim", "provider": "yellow"}
+_STYLES = {
+    "kubernetes": "cyan",
+    "resource": "",
+    "data": "dim",
+    "provider": "yellow",
+    "module": "green",
+}
 _UNFOLDED = 1000  # a pipe gets whole addresses, which can be searched for
 
 
