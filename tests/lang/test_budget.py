@@ -45,6 +45,21 @@ def test_a_look_up_does_not_pay_for_the_whole_map(evaluate, monkeypatch):
     assert len(evaluate(f"[for m in [{table}] : [for k, _ in m : lookup(m, k)]][0]")) == 1000
 
 
+def test_a_call_that_is_the_same_on_each_turn_is_paid_once(evaluate, monkeypatch):
+    monkeypatch.setattr(budget, "MOST_STEPS", 40_000)
+    words = 'split(",", join(",", range(1000)))'
+    assert evaluate(f"[for n in range(1000) : {words}[n]]") == list(map(str, range(1000)))
+
+
+def test_a_call_that_reads_a_binding_is_made_on_each_turn(evaluate):
+    assert evaluate('[for a in ["x", "y"] : [for b in [1, 2] : upper(lower(a))]]') == [
+        ["X", "X"],
+        ["Y", "Y"],
+    ]
+    first, second = evaluate("[for n in [1, 2] : uuid()]")
+    assert first != second
+
+
 def test_patterns_cannot_time_out_without_end(evaluate, monkeypatch):
     monkeypatch.setattr("tfk8s_doctor.lang.functions.patterns.MOST_SECONDS", 0.01)
     with pytest.raises(budget.LimitError, match="steps"):

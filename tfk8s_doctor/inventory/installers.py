@@ -15,7 +15,7 @@ from tfk8s_doctor.inventory.styles import style_of
 from tfk8s_doctor.kube.crds import CustomKind, Installation, read_crd
 from tfk8s_doctor.kube.objects import CRD, GroupVersionKind
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import Opaque, Value, gaps, origins_of, to_python
+from tfk8s_doctor.lang.values import Opaque, Value, gaps, once_for, origins_of, to_python
 from tfk8s_doctor.plan.absent import AbsentModule
 from tfk8s_doctor.plan.instance import Arguments, Instance
 from tfk8s_doctor.plan.plan import Plan
@@ -127,7 +127,7 @@ def _of_object(obj: KubeObject, argument: Arguments, releases: Releases) -> Iter
 
 def _of_manifest(plan: Plan, gvk: GroupVersionKind, body: Value) -> list[Installation]:
     if (gvk.group, gvk.kind) == (CRD.group, CRD.kind):
-        kind = read_crd(to_python(body))
+        kind = once_for(body, _defined_kind)
         return [Installation(kind, "as a manifest", place="manifest")] if kind else []
     if "." not in gvk.group:
         return []
@@ -135,6 +135,10 @@ def _of_manifest(plan: Plan, gvk: GroupVersionKind, body: Value) -> list[Install
     if (gvk.group, gvk.kind) == ("argoproj.io", "Application"):
         return installed_through_argo(catalog, dig(body, "spec"))
     return catalog.created_by(gvk.group, gvk.kind, body)
+
+
+def _defined_kind(body: Value) -> CustomKind | None:
+    return read_crd(to_python(body))
 
 
 def _named_by_url(obj: KubeObject, body: Value) -> Iterator[Installer]:

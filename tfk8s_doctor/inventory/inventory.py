@@ -34,7 +34,7 @@ from tfk8s_doctor.kube.contents.fields import field_faults
 from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.stakes import RefusedChange
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import Map, String, holds_sensitive, to_python
+from tfk8s_doctor.lang.values import Map, String, holds_sensitive, once_for, to_python
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.needs import Need
 from tfk8s_doctor.model.span import Span
@@ -327,7 +327,7 @@ class Inventory:
                 schema = status.coming_schema or status.schema
                 computed = obj.resource.argument("computed_fields")
                 of_crd = self.schema_changes.paths(obj)
-                found = field_faults(obj.config.body, obj.gvk, schema, computed)
+                found = once_for(obj.config.body, field_faults, obj.gvk, schema, computed)
                 faults += [(obj, fault) for fault in found if fault.path not in of_crd]
         return faults
 

@@ -17,7 +17,7 @@ from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.validation.field import Refusal, Verdict
 from tfk8s_doctor.kube.validation.validate import validate
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import Map, Seq, String, Value, ValuePath
+from tfk8s_doctor.lang.values import Map, Seq, String, Value, ValuePath, once_for
 
 if TYPE_CHECKING:
     from tfk8s_doctor.inventory.inventory import Inventory
@@ -48,7 +48,8 @@ class Validation:
         verdicts = {}
         for obj in self._inventory.objects:
             if obj.gvk and obj.gvk.kind != "List" and isinstance(obj.body, Map):
-                verdicts[obj] = validate(obj.body, obj.gvk, self.schema(obj), obj.delivery)
+                schema = self.schema(obj)
+                verdicts[obj] = once_for(obj.body, validate, obj.gvk, schema, obj.delivery)
         return verdicts
 
     def schema(self, obj: KubeObject) -> KindSchema | None:

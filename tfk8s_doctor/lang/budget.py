@@ -5,7 +5,19 @@ Work is counted, not timed, so that a root is refused on every machine or on non
 
 from tfk8s_doctor.lang.types import Primitive, Type
 from tfk8s_doctor.lang.unify import member_types
-from tfk8s_doctor.lang.values import AnyValue, Bool, Map, Number, Opaque, Seq, String, Value
+from tfk8s_doctor.lang.values import (
+    AnyValue,
+    Bool,
+    Extent,
+    Map,
+    Null,
+    Number,
+    Opaque,
+    Seq,
+    String,
+    Value,
+    items_of,
+)
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
 
@@ -42,7 +54,7 @@ class Budget:
 
     def made(self, value: AnyValue, span: Span) -> AnyValue:
         """Pays for the parts of a value that are new."""
-        size, depth = self._extent(value)
+        size, depth, _ = self._extent(value)
         if size > LARGEST_VALUE:
             raise LimitError(f"this value holds more than {LARGEST_VALUE:,} items", span)
         if depth > DEEPEST_VALUE:
@@ -80,24 +92,26 @@ class Budget:
     def leave_reference(self) -> None:
         self._loops, self._turns = self._suspended.pop()
 
-    def _extent(self, value: Value) -> tuple[int, int]:
-        """Its size and depth. A collection keeps them, so a shared one is measured once."""
+    def _extent(self, value: Value) -> Extent:
+        """A collection keeps it, so a shared one is measured once."""
         if isinstance(value, String):
-            return 1 + len(value.text) // CHARACTERS_PER_ITEM, 0
+            return 1 + len(value.text) // CHARACTERS_PER_ITEM, 0, True
         if isinstance(value, (Seq, Map)):
             return value.extent or self._measure(value)
         if isinstance(value, (Number, Bool)):
-            return 1, 0
+            return 1, 0, True
         if isinstance(value, Opaque) and value.parts:
             known = sum(len(part) for part in value.parts if isinstance(part, str))
-            return len(value.parts) * _VISITS_PER_STEP + known // CHARACTERS_PER_ITEM, 0
-        return _extent_of_type(value.type)
+            return len(value.parts) * _VISITS_PER_STEP + known // CHARACTERS_PER_ITEM, 0, False
+        return *_extent_of_type(value.type), isinstance(value, Null)
 
-    def _measure(self, collection: Seq | Map) -> tuple[int, int]:
-        items = collection.items if isinstance(collection, Seq) else collection.entries.values()
-        size, depth = 1, 0
+    def _measure(self, collection: Seq | Map) -> Extent:
+        items = items_of(collection)
+        size, depth, is_plain = 1, 0, True
         for item in items:
-            item_size, item_depth = self._extent(item)
+            item_size, item_depth, holds_plain = self._extent(item)
+            if item.sensitive or not holds_plain:
+                is_plain = False
             size += item_size
             if item_depth > depth:
                 depth = item_depth
@@ -106,7 +120,7 @@ class Budget:
         if not items:
             size, depth = _extent_of_type(collection.element)
         self.steps += len(items)
-        extent = size, depth + 1
+        extent = size, depth + 1, is_plain
         object.__setattr__(collection, "extent", extent)
         return extent
 

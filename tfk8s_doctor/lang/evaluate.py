@@ -31,6 +31,7 @@ from tfk8s_doctor.lang.values import (
     String,
     Unknown,
     Value,
+    gaps,
     marked,
     number,
     opaque_from,
@@ -68,6 +69,10 @@ class Evaluator:
         self._template_depth = template_depth
         # Counts the look-ups that assumed an instance to exist, which `try` must not trust.
         self._assumptions = 0
+        self._bindings_read = 0
+        # The calls that read no binding, and so give the same on each turn of a loop and for each
+        # instance of a block. None where the result has a gap: two of `uuid()` are not equal.
+        self._invariants: dict[int, tuple[syntax.Call, Value | None]] = {}
 
     def evaluate(self, expression: Expression, bindings: Bindings = _NO_BINDINGS) -> Value:
         """Raises EvalError where Terraform would fail."""
@@ -114,6 +119,7 @@ class Evaluator:
             value = self.evaluate(start, bindings)
         elif start.name in bindings:
             value = bindings[start.name]
+            self._bindings_read += 1
         else:
             value, used = self._scope.resolve([start.name, *names], node.span)
             names = names[used - 1 :]
@@ -149,6 +155,7 @@ class Evaluator:
         return marked(make_list(results) if is_list else listed, source.sensitive)
 
     def _splat_item(self, node: syntax.SplatItem, bindings: Bindings) -> Value:
+        self._bindings_read += 1
         return bindings[_SPLAT_ITEM]
 
     def _unary(self, node: syntax.Unary, bindings: Bindings) -> Value:
@@ -209,6 +216,17 @@ class Evaluator:
         return key if isinstance(key, String) else operators.required(key, STRING, "a key")
 
     def _call(self, node: syntax.Call, bindings: Bindings) -> Value:
+        if not bindings:
+            return self._called(node, bindings)
+        if id(node) in self._invariants:
+            return self._invariants[id(node)][1] or self._called(node, bindings)
+        before = self._bindings_read, self._assumptions
+        result = self._called(node, bindings)
+        if before == (self._bindings_read, self._assumptions):
+            self._invariants[id(node)] = node, None if gaps(result) else result
+        return result
+
+    def _called(self, node: syntax.Call, bindings: Bindings) -> Value:
         name = node.name.removeprefix("core::")
         if name == "try":
             return self._try(node.arguments, bindings)

@@ -71,13 +71,18 @@ class Files:
             raise EvalError(f'cannot read "{self._shown(found)}": {reason}') from None
 
     def read_text(self, path: str | Path) -> str:
+        if (found := self.locate(path)) is None:
+            raise EvalError("this file is outside the checked tree")
+        self.touched.add(found)
+        return self.reader.decoded(("file", found), lambda: self._text(found))
+
+    def _text(self, path: Path) -> str:
         content = self.read_bytes(path)
         try:
             return content.decode()
         except UnicodeDecodeError:
             hint = " but UTF-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else ""
-            shown = self._shown(self.locate(path) or Path(path))
-            raise EvalError(f'"{shown}" is not UTF-8{hint}') from None
+            raise EvalError(f'"{self._shown(path)}" is not UTF-8{hint}') from None
 
     def glob(self, folder: str | Path, pattern: str) -> list[str]:
         """The regular files that `fileset` would give: sorted, and relative to the folder."""

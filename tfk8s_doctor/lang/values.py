@@ -6,7 +6,7 @@ cause an error; an opaque value is one that Terraform has and we do not.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
@@ -27,6 +27,9 @@ from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import LineMap, Span
 
 Numeric: TypeAlias = int | Fraction
+# What a budget has measured of a collection: its size, its depth, and whether it is plain, with
+# nothing unknown, opaque or sensitive anywhere in it.
+Extent: TypeAlias = tuple[int, int, bool]
 OriginKind: TypeAlias = Literal[
     "resource",  # an attribute of a managed resource
     "data",  # a data source, deferred or read at plan
@@ -101,8 +104,7 @@ class Seq(_Marks):
     element: Type = field(default=DYNAMIC, compare=False)
     # False if it was unified with something opaque, which may have made it a list or a set.
     kind_certain: bool = field(default=True, compare=False)
-    # Its size and depth, once a budget has measured them.
-    extent: tuple[int, int] | None = field(default=None, init=False, compare=False, repr=False)
+    extent: Extent | None = field(default=None, init=False, compare=False, repr=False)
 
     @property
     def type(self) -> Type:
@@ -118,7 +120,8 @@ class Map(_Marks):
     entries: Mapping[str, Value]
     kind: MappingKind = "object"
     element: Type = field(default=DYNAMIC, compare=False)
-    extent: tuple[int, int] | None = field(default=None, init=False, compare=False, repr=False)
+    extent: Extent | None = field(default=None, init=False, compare=False, repr=False)
+    results: dict[Hashable, Any] | None = field(default=None, init=False, compare=False, repr=False)
 
     @property
     def type(self) -> Type:
@@ -166,6 +169,7 @@ class Opaque(_Marks):
 
 Value: TypeAlias = Null | String | Number | Bool | Seq | Map | Unknown | Opaque
 AnyValue = TypeVar("AnyValue", bound=Value)
+T = TypeVar("T")
 ValuePath: TypeAlias = tuple[str | int, ...]
 
 NULL = Null()
@@ -182,6 +186,22 @@ def marked(value: AnyValue, sensitive: bool = True) -> AnyValue:
     return replace(value, sensitive=True) if sensitive and not value.sensitive else value
 
 
+def once_for(value: Value, work: Callable[..., T], *arguments: object) -> T:
+    """`work(value, *arguments)`, kept with the value, which roots and stages may share.
+
+    An argument that is a tuple counts by its content, and any other by its identity.
+    """
+    if not isinstance(value, Map):
+        return work(value, *arguments)
+    if (results := value.results) is None:
+        object.__setattr__(value, "results", results := {})
+    key = (work, *(one if isinstance(one, tuple) else id(one) for one in arguments))
+    if key not in results:
+        results[key] = work(value, *arguments), arguments  # kept alive, so that no id is reused
+    result: T = results[key][0]
+    return result
+
+
 def walk(value: Value, path: ValuePath = ()) -> Iterator[tuple[ValuePath, Value]]:
     """The value and all that it holds, parents first."""
     yield path, value
@@ -193,14 +213,21 @@ def walk(value: Value, path: ValuePath = ()) -> Iterator[tuple[ValuePath, Value]
             yield from walk(item, (*path, position))
 
 
+def items_of(collection: Seq | Map) -> Collection[Value]:
+    return collection.items if isinstance(collection, Seq) else collection.entries.values()
+
+
+def unless_plain(collection: Seq | Map) -> Collection[Value]:
+    """Its items, unless it is known that no gap and no secret is in them."""
+    return () if collection.extent and collection.extent[2] else items_of(collection)
+
+
 def gaps(*values: Value) -> list[Unknown | Opaque]:
     """The unknown and opaque values among these, at any depth."""
     found: list[Unknown | Opaque] = []
     for value in values:
-        if isinstance(value, Map):
-            found += gaps(*value.entries.values())
-        elif isinstance(value, Seq):
-            found += gaps(*value.items)
+        if isinstance(value, (Map, Seq)):
+            found += gaps(*unless_plain(value))
         elif isinstance(value, (Unknown, Opaque)):
             found.append(value)
     return found
@@ -208,9 +235,7 @@ def gaps(*values: Value) -> list[Unknown | Opaque]:
 
 def holds_sensitive(*values: Value) -> bool:
     return any(
-        value.sensitive
-        or (isinstance(value, Map) and holds_sensitive(*value.entries.values()))
-        or (isinstance(value, Seq) and holds_sensitive(*value.items))
+        value.sensitive or (isinstance(value, (Map, Seq)) and holds_sensitive(*unless_plain(value)))
         for value in values
     )
 

@@ -137,6 +137,8 @@ def _counted(argument: Attribute, value: Value) -> Expansion:
 
 
 def _keyed(argument: Attribute, value: Value) -> Expansion:
+    if isinstance(value, Map) and not value.sensitive:
+        return Expansion(_slots(value, argument), argument, value)
     stand_in = Expansion((_stand_in(value),), argument, value, Condition(argument, value))
     items = value.items if isinstance(value, Seq) else ()
     # What we derive from an opaque value is marked if any input is, which Terraform's may not be.
@@ -147,7 +149,7 @@ def _keyed(argument: Attribute, value: Value) -> Expansion:
         return replace(stand_in, fault="list" if value.kind == "list" else "tuple")
     if isinstance(value, Unknown) or any(isinstance(item, Unknown) for item in items):
         return replace(stand_in, value=unknown_from(value), fault="unknown")
-    if isinstance(value, Map) or (isinstance(value, Seq) and not gaps(value)):
+    if isinstance(value, Seq) and not gaps(value):
         return Expansion(_slots(value, argument), argument, value)
     candidates = candidates_of(value) if isinstance(value, Opaque) else value
     if isinstance(candidates, (Seq, Map)) and (slots := _slots(candidates, argument)):

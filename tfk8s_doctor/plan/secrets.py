@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from tfk8s_doctor.lang.convert import to_text
-from tfk8s_doctor.lang.values import Map, Number, Opaque, Seq, String, Value
+from tfk8s_doctor.lang.values import Map, Number, Opaque, Seq, String, Value, items_of, unless_plain
 
 _YAML_KEY = re.compile(r"""(?:- +)?["']?[\w./-]+["']?:(?:\s+|$)""")
 _PUNCTUATION = " \t\"',:/@=|>"
@@ -19,7 +19,7 @@ class Secrets:
         """Keeps the sensitive strings in a value, or all of them if it is `secret`."""
         secret = secret or value.sensitive
         if isinstance(value, (Map, Seq)):
-            for item in value.entries.values() if isinstance(value, Map) else value.items:
+            for item in items_of(value) if secret else unless_plain(value):
                 self.remember(item, secret=secret)
         elif secret and isinstance(value, (String, Number)):
             self._keep(to_text(value))

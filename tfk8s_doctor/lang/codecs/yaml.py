@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
+from functools import lru_cache
 
 from tfk8s_doctor.lang.codecs.tokens import TOKEN, Encoded, Tokens
 from tfk8s_doctor.lang.errors import EvalError
@@ -26,7 +27,10 @@ class Dialect(Enum):
 
 def decode_documents(text: String | Opaque, dialect: Dialect) -> list[Value] | None:
     """One value for each document, null for an empty one. None if we cannot see the shape."""
-    documents = _decode(text, dialect)
+    if isinstance(text, String):
+        documents = _decode_known(text.text, text.lines, dialect)
+    else:
+        documents = _decode_in_part(text, dialect)
     if documents is None:
         return None
     return [marked(document, text.sensitive) for document in documents]
@@ -73,22 +77,28 @@ def excerpt(lines: LineMap | None, skipped: int, piece: str) -> LineMap | None:
     return LineMap(lines.path, lines.lines[skipped:end] or lines.lines[-1:])
 
 
-def _decode(text: String | Opaque, dialect: Dialect) -> list[Value] | None:
+@lru_cache(maxsize=4096)
+def _decode_known(source: str, lines: LineMap | None, dialect: Dialect) -> list[Value] | None:
+    """Each root, environment and stage that decodes a text gets the very same values."""
     from tfk8s_doctor.lang.codecs.yaml_reader import read  # PyYAML is slow to import
+
+    try:
+        return read(source, Tokens(), lines, dialect is Dialect.KUBERNETES)
+    except EvalError as error:
+        if error.kind == "limit":
+            return None
+        if conflict := conflict_marker(source):
+            where = lines.span(conflict) if lines else None
+            raise EvalError(CONFLICT, kind="bad-document", source=where) from None
+        raise
+
+
+def _decode_in_part(text: Opaque, dialect: Dialect) -> list[Value] | None:
+    from tfk8s_doctor.lang.codecs.yaml_reader import read
 
     tokens = Tokens(text)
     source = tokens.hide(text)
     kubernetes = dialect is Dialect.KUBERNETES
-    if isinstance(text, String):
-        try:
-            return read(source, tokens, text.lines, kubernetes)
-        except EvalError as error:
-            if error.kind == "limit":
-                return None
-            if conflict := conflict_marker(source):
-                where = text.lines.span(conflict) if text.lines else None
-                raise EvalError(CONFLICT, kind="bad-document", source=where) from None
-            raise
     hidden = [part for part in text.parts or (text,) if isinstance(part, Opaque)]
     one_value = len(hidden) == 1 and isinstance(hidden[0].identity, Encoded)
     if not one_value and not TOKEN.sub("", source).strip():

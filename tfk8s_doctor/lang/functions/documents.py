@@ -5,7 +5,7 @@ import io
 
 from tfk8s_doctor.lang.codecs import json, yaml
 from tfk8s_doctor.lang.errors import EvalError
-from tfk8s_doctor.lang.functions.registry import CallSite, first_gap, function, kind_of
+from tfk8s_doctor.lang.functions.registry import first_gap, function, kind_of
 from tfk8s_doctor.lang.types import BOOL, DYNAMIC, NUMBER, STRING, Type, object_of
 from tfk8s_doctor.lang.values import (
     Map,
@@ -27,15 +27,9 @@ _TYPES_BY_FIRST_CHARACTER: dict[str, Type] = {
 _JSON_OPENINGS = {"string": '"', "map": "{", "object": "{", "list": "[", "set": "[", "tuple": "["}
 
 
-@function("yamldecode", STRING, copes="opaque", wants_site=True)
-def yamldecode(site: CallSite, text: String | Opaque) -> Value:
-    def decode() -> Value:
-        return yaml.decode_document(text, yaml.Dialect.TERRAFORM) or opaque_from("yamldecode", text)
-
-    # A whole file is the same for each root, stage and instance that reads it.
-    if isinstance(text, String) and text.lines and text.lines.lines is None:
-        return site.files.reader.decoded(("yaml", text, text.lines, text.sensitive), decode)
-    return decode()
+@function("yamldecode", STRING, copes="opaque")
+def yamldecode(text: String | Opaque) -> Value:
+    return yaml.decode_document(text, yaml.Dialect.TERRAFORM) or opaque_from("yamldecode", text)
 
 
 @function("yamlencode", DYNAMIC, returns=STRING, nullable=True, copes="opaque")
