@@ -1,0 +1,230 @@
+"""The errors in the output of Terraform, OpenTofu or Terragrunt, as a CI system keeps it.
+
+A log holds secrets, so nothing here quotes it.
+"""
+
+from __future__ import annotations
+
+import codecs
+import json
+import re
+import sys
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tfk8s_doctor.model.address import Address, parse_address
+from tfk8s_doctor.model.errors import InputError
+
+LARGEST_LOG = 64 * 1024 * 1024
+LONGEST_ERROR = 8000  # characters of one error that are searched
+MOST_ERRORS = 10_000
+_TELLING = 300  # characters of its detail that tell one error from another
+_LINES_WITHOUT_BOX = 40  # -no-color shows no end, so this many are taken at most
+
+_COLOUR = re.compile(r"(?:\x1b|\^\[|␛|\ufffd)\[[0-9;?]*[A-Za-z]")
+_STAMP = r"\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?\]?"
+_CI_PREFIX = re.compile(
+    r"(?:[^\t]{1,200}\t[^\t]{1,200}\t\ufeff?(?=\d{4}-))?"  # the job and step of `gh run view`
+    rf"(?:{_STAMP}(?: \d\d[OE]\+?)?(?: |$))*"
+    r"(?:##\[error\]|::error::)?"
+)
+_TERRAGRUNT_PREFIX = re.compile(
+    r"(?:(?:STDERR|STDOUT|ERROR|INFO|WARN) +)?(?:\[(?P<unit>[^\]\s\"]{1,300})\] ?)?"
+    r"(?:(?:terraform|tofu)(?:\.exe)?: ?)?"
+)
+# The box, and what it becomes when UTF-8 is read as Windows-1252 or, by PowerShell, as CP437.
+_BOX_CHARACTER = "[│╷╵]|â”\u201a|â•[·µ]|Γöé|Γò[╖╡]"
+_BOX = re.compile(rf"(?:.{{0,200}}?(?:{_BOX_CHARACTER})| *\|(?= |$)) ?")
+_BOX_END = re.compile("(?:╵|â•µ|Γò╡) ?$")
+_PROGRESS = re.compile(r"\S+: (?:Still \w+|\w+ing|\w+ complete)\b|##\[|Releasing state lock")
+_HEADING = re.compile(r" {0,2}(Error|Warning):(?: |$)(.*)")
+_WITH = re.compile(r" *with (\S.*),$")
+_ON = re.compile(r" *on (.+?) line (\d{1,9})(?:, in (.*))?:$")
+_STEP = r"""[\w-]+\.[\w-]+(?:\[(?:\d+|\\?".*?")\])?"""
+_IN_DETAIL = re.compile(
+    '(?:When applying changes to |an invalid value for |an existing object to "|^Resource )'
+    rf"((?:(?=module\.){_STEP}\.)*+(?:data\.)?{_STEP})"
+)
+_SNIPPET = re.compile(r" *(?:\d+:|[├│]|â”|Γö)")
+_WRAPPERS_SAY = ("Process completed with", "Terraform exited with", "OpenTofu exited with")
+
+
+class _Line(NamedTuple):
+    number: int
+    text: str
+
+
+@dataclass(frozen=True)
+class LoggedError:
+    line: int  # of the log
+    summary: str = field(repr=False)
+    text: str = field(repr=False)  # the summary and the detail, on one line
+    address: Address | None = None
+    block: str | None = None  # kubernetes_manifest.web, module.app or provider.helm
+    file: str | None = None
+    file_line: int = 0
+    unit: str = ""  # Terragrunt's
+
+    @property
+    def subject(self) -> str:
+        """The block that it is about, if it says so. Keys are left out: one may hold a secret."""
+        return self.address.node if self.address else self.block or ""
+
+
+def read_log(name: str) -> list[LoggedError]:
+    try:
+        if name == "-":
+            content = sys.stdin.buffer.read(LARGEST_LOG + 1)
+        else:
+            with Path(name).open("rb") as file:
+                content = file.read(LARGEST_LOG + 1)
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or "its name is not valid"
+        raise InputError(f"--log {name}: {reason}") from None
+    if len(content) > LARGEST_LOG:
+        raise InputError(f"--log {name}: it is larger than {LARGEST_LOG >> 20} MiB; give its end")
+    if content.startswith((b"PK\3\4", b"\x1f\x8b")):
+        raise InputError(f"--log {name}: it is an archive; give the text in it")
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # PowerShell's >
+    log = content.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+    if "\0" in log[:LONGEST_ERROR]:
+        raise InputError(f"--log {name}: it is not text in UTF-8")
+    if not log.strip():
+        raise InputError(f"--log {name}: it is empty; keep standard error too, with 2>&1")
+    errors = errors_in(log)
+    if len(errors) > MOST_ERRORS:
+        raise InputError(f"--log {name}: it holds more than {MOST_ERRORS} errors; give a part")
+    return errors
+
+
+def errors_in(log: str) -> list[LoggedError]:
+    """Each once, although Terragrunt and some actions print them twice."""
+    by_unit: dict[str, list[_Line]] = {}
+    errors: list[LoggedError] = []
+    for number, raw in enumerate(log.split("\n" if "\n" in log else "\r"), 1):
+        line = _COLOUR.sub("", raw.rstrip("\r").rpartition("\r")[2])  # as a terminal shows it
+        for unit, content in _unwrapped(line):
+            if isinstance(content, str):
+                by_unit.setdefault(unit, []).append(_Line(number, content))
+            elif error := _of_event(number, unit, content):
+                errors.append(error)
+    errors += (error for unit, lines in by_unit.items() for error in _of_text(unit, lines))
+    distinct: dict[Hashable, dict[str, LoggedError]] = {}
+    for one in sorted(errors, key=lambda one: one.line):
+        # Without a box, the end of the text is whatever came next in the log.
+        key = (one.text[: len(one.summary) + _TELLING], one.address, one.file, one.file_line)
+        distinct.setdefault(key, {}).setdefault(one.unit, one)
+    kept = (e for same in distinct.values() for e in same.values() if e.unit or len(same) == 1)
+    return sorted(kept, key=lambda one: one.line)
+
+
+def _unwrapped(line: str, unit: str = "") -> Iterator[tuple[str, str | dict[str, Any]]]:
+    """What Terraform printed, as text or as an event of `-json`, and Terragrunt's unit."""
+    for prefix in (_CI_PREFIX, _TERRAGRUNT_PREFIX):
+        if found := prefix.match(line):
+            line, unit = line[found.end() :], found.groupdict().get("unit") or unit
+    event = None
+    if line.startswith('{"') and ('"diagnostic"' in line or '"msg"' in line):
+        with suppress(ValueError, RecursionError):
+            event = json.loads(line)
+    if isinstance(event, dict) and isinstance(message := event.get("msg"), str):
+        unit = str(event.get("working-dir") or event.get("prefix") or unit)
+        for inner in _COLOUR.sub("", message).split("\n"):
+            yield from [(unit, inner)] if '"msg"' in inner else _unwrapped(inner, unit)
+    else:
+        yield unit, event if isinstance(event, dict) else _cut(line.rstrip())
+
+
+def _of_event(number: int, unit: str, event: dict[str, Any]) -> LoggedError | None:
+    try:
+        item = event["diagnostic"]
+        place, context = item.get("range") or {}, (item.get("snippet") or {}).get("context")
+        if item["severity"] != "error":
+            return None
+        return LoggedError(
+            number,
+            _one_line(item["summary"]),
+            _one_line(item["summary"], item.get("detail") or ""),
+            _address(item.get("address") or "") or _address_in(item.get("detail") or ""),
+            _block(context or ""),
+            str(place["filename"]) if place else None,
+            int(place["start"]["line"]) if place else 0,
+            unit,
+        )
+    except (LookupError, TypeError, AttributeError, ValueError):
+        return None
+
+
+def _of_text(unit: str, lines: list[_Line]) -> Iterator[LoggedError]:
+    start, body, is_boxed = 0, list[str](), False
+    for number, line in [*lines, _Line(0, "╵")]:
+        box = _BOX.match(line)
+        inside = line[box.end() :] if box else line
+        heading = _HEADING.match(inside)
+        if is_boxed:  # a provider's own words may start with "Error:" too
+            is_over = not box or bool(_BOX_END.search(box[0]))
+        else:
+            is_long = len(body) > _LINES_WITHOUT_BOX
+            is_over = is_long or not number or bool(heading or _PROGRESS.match(line))
+        if start and is_over:
+            yield _of_lines(start, unit, body)
+            start = 0
+        if start:
+            body.append(inside if is_boxed else line)
+        elif heading and heading[1] == "Error" and not heading[2].startswith(_WRAPPERS_SAY):
+            start, body, is_boxed = number, [heading[2]], bool(box)
+
+
+def _of_lines(start: int, unit: str, body: list[str]) -> LoggedError:
+    """Some systems drop empty lines, so the place ends the summary as well."""
+    ends = (not line.strip() or _WITH.match(line) or _ON.match(line) for line in body)
+    end = next((at for at, is_end in enumerate(ends) if is_end), len(body))
+    address, place, detail, in_snippet = None, None, list[str](), False
+    for line in body[end:]:
+        if not detail and (named := _WITH.match(line)):
+            address = _address(named[1])
+        elif not detail and (found := _ON.match(line)):
+            place, in_snippet = found, True
+        elif line.strip() and not (in_snippet and _SNIPPET.match(line)):
+            detail.append(line)
+    return LoggedError(
+        start,
+        _one_line(*body[:end]),
+        _one_line(*body[:end], *detail),
+        address or _address_in(" ".join(detail)),
+        _block(place[3] or "") if place else None,
+        place[1] if place else None,
+        int(place[2]) if place else 0,
+        unit,
+    )
+
+
+def _one_line(*texts: str) -> str:
+    return _cut(" ".join(" ".join(texts).split()))
+
+
+def _cut(text: str) -> str:
+    """The server puts a whole value between a field's name and what is wrong with it."""
+    half = LONGEST_ERROR // 2
+    return text if len(text) <= LONGEST_ERROR else text[:half] + text[-half:]
+
+
+def _address(text: str) -> Address | None:
+    try:
+        return parse_address(text) if text and "provider[" not in text else None
+    except InputError:
+        return None
+
+
+def _address_in(detail: str) -> Address | None:
+    """Terraform names a provider's faults, and a few of its own, only in its sentences."""
+    found = _IN_DETAIL.search(_one_line(detail))
+    return (_address(found[1]) or _address(found[1].replace('\\"', '"'))) if found else None
+
+
+def _block(context: str) -> str | None:
+    found = re.match(r'(resource|data|module|provider) "([\w-]+)"(?: "([\w-]+)")?', context)
+    return found and ".".join(filter(None, found.groups())).removeprefix("resource.")
