@@ -9,6 +9,7 @@ import shlex
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tests.error_page import error_page
 from tests.support import run
 
 PROJECT = Path(__file__).resolve().parents[1]
@@ -42,6 +43,7 @@ def with_fresh_examples(text):
 def main():
     wanted = {f"fixtures/{name}/output.txt": fixture_output(name) for name in FIXTURES}
     wanted |= {name: with_fresh_examples(read(name)) for name in WITH_EXAMPLES}
+    wanted["docs/errors.md"] = error_page()
     for name, text in wanted.items():
         path = PROJECT / name
         if not path.exists() or read(name) != text:

@@ -7,6 +7,7 @@ import click
 import pytest
 
 from tests.builders import inventory_of, namespace
+from tests.error_page import error_page
 from tests.regenerate import PROJECT, STALE, WITH_EXAMPLES, read, with_fresh_examples
 from tests.support import report
 from tfk8s_doctor.cli.main import cli
@@ -42,6 +43,10 @@ def test_readme_shows_what_make_demo_runs():
 def test_error_table_leads_to_every_rule_about_terraform():
     linked = set(re.findall(r"/rules/pages/(.+?)\.md\)", read("docs/errors.md")))
     assert linked == RULES.keys() - {"unused-ignore"}
+
+
+def test_error_table_is_made_from_the_rules():
+    assert read("docs/errors.md") == error_page(), STALE
 
 
 def test_every_command_has_its_help():

@@ -12,6 +12,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.patch_conflicts import patch_conflicts
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "field-manager-conflict"
 _CLIENT_SIDE = re.compile("kubectl-client-side-apply|terraform-provider-kubectl|before-first-apply")
@@ -61,4 +62,15 @@ RULE = Rule(
     summary="A manifest changes a field that another manager owns",
     check=check,
     needs="cluster",
+    symptoms=(
+        Symptom(
+            "apply",
+            "another manager owns the field",
+            "There was a field manager conflict",
+            "Apply failed with ... conflict",
+            fact="field-conflict",
+            cure="Write the value that the cluster has, leave the field out, or take it over"
+            " with force_conflicts = true.",
+        ),
+    ),
 )

@@ -67,7 +67,7 @@ RULE = Rule(
         Symptom(
             "apply",
             "the CRD is in the same chart's templates",
-            "ensure CRDs are installed first",
+            "resource mapping not found ... ensure CRDs are installed first",
             fact="kind-absent",
         ),
     ),

@@ -20,6 +20,7 @@ from tfk8s_doctor.plan.scope import ModuleInstance
 from tfk8s_doctor.rules.rule import GVK_ERROR, Outcome, Rule
 from tfk8s_doctor.rules.shared.block_edits import wrapped
 from tfk8s_doctor.rules.shared.contents import content_finding, problems_in
+from tfk8s_doctor.rules.symptom import NOT_IN_SCHEMA, Symptom
 
 ID = "manifest-malformed"
 _NOT_AN_OBJECT = 'Failed to extract "manifest" attribute value from resource configuration'
@@ -217,4 +218,56 @@ RULE = Rule(
             "error", "plan", "[computed_fields] cannot parse field path element"
         )
     },
+    symptoms=(
+        Symptom(
+            "plan",
+            "`for_each` is given a tuple, or a sensitive collection",
+            "Invalid for_each argument ... must be a map, or set of strings",
+            "Invalid for_each argument ... Sensitive values",
+            cure="Give it a map or a set of strings, whose keys are not sensitive.",
+        ),
+        Symptom(
+            "plan",
+            "the manifest has a `status`",
+            'Forbidden attribute key in "manifest" value',
+            cure="Delete the key, even if it is empty, or filter it out of the decoded value.",
+        ),
+        Symptom(
+            "plan",
+            "the manifest has no `apiVersion`, `kind` or `metadata`",
+            'Attribute key missing from "manifest" value',
+            cure="Write an object with apiVersion, kind and metadata.",
+        ),
+        Symptom(
+            "plan",
+            "the manifest is no object, such as text that was not decoded",
+            _NOT_AN_OBJECT,
+            cure="Give it one object: wrap text in yamldecode(), and put a list under for_each.",
+        ),
+        Symptom(
+            "plan",
+            "the manifest is a `kind: List`",
+            "cannot get resource type from OpenAPI ... List",
+        ),
+        Symptom(
+            "plan",
+            "a path in `computed_fields` cannot be read",
+            "[computed_fields] cannot parse field path element",
+            cure='Write a key with dots or slashes as metadata.annotations["a.b/c"].',
+        ),
+        Symptom(
+            "apply",
+            "the manifest has no name, or only `generateName`",
+            "Failed to determine if resource ... name is required",
+            cure="Give the object a name: the provider cannot use generateName.",
+        ),
+        Symptom(
+            "plan",
+            "the manifest is null, or one of its three keys has the wrong type",
+            GVK_ERROR,
+            NOT_IN_SCHEMA,
+            'Missing required argument ... "manifest"',
+            is_general=True,
+        ),
+    ),
 )

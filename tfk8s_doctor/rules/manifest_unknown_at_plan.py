@@ -74,7 +74,7 @@ RULE = Rule(
         Symptom(
             "plan",
             "the manifest or its kind is unknown until apply",
-            "GroupVersionKind ... unmarshaling unknown values",
+            "API did not recognize GroupVersionKind ... unmarshaling unknown values",
             cure="Keep apiVersion, kind and metadata known. One unknown value inside yamldecode"
             " hides them all.",
         ),

@@ -13,6 +13,7 @@ from tfk8s_doctor.model.versions import allows_from
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.block_edits import with_argument
 from tfk8s_doctor.rules.shared.failed_expressions import FailedExpression, failed_expressions
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "multi-document-yaml"
 _KEYED = """) :
@@ -136,4 +137,17 @@ RULE = Rule(
     id=ID,
     summary="Several YAML documents go where only one is read",
     check=check,
+    symptoms=(
+        Symptom(
+            "plan",
+            "the YAML holds several documents, or ends with `---`",
+            'Call to function "yamldecode" failed ... unexpected extra content after value',
+            cure="Delete a trailing `---`, or make one instance for each document.",
+        ),
+        Symptom(
+            None,
+            "`kubectl_manifest` reads one document",
+            "only the first object of a file appears",
+        ),
+    ),
 )

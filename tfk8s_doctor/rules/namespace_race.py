@@ -15,6 +15,7 @@ from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.block_edits import with_dependency
 from tfk8s_doctor.rules.shared.charts import from_chart, in_other_namespaces
 from tfk8s_doctor.rules.shared.spans import namespace_span
+from tfk8s_doctor.rules.symptom import NO_SUCH_NAMESPACE, Symptom
 
 ID = "namespace-race"
 
@@ -110,4 +111,5 @@ RULE = Rule(
     id=ID,
     summary="Nothing makes an object wait for its new namespace",
     check=check,
+    symptoms=(Symptom("apply", "the object does not wait for its namespace", NO_SUCH_NAMESPACE),),
 )

@@ -10,6 +10,7 @@ from tfk8s_doctor.lang.values import Map, Null, Opaque, String, Value
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.contents import content_finding
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "namespace-scope"
 _DROP = Cure(drop="always")
@@ -59,4 +60,18 @@ RULE = Rule(
     summary="A namespace is missing, or is given to a cluster-scoped kind",
     check=check,
     needs="schema",
+    symptoms=(
+        Symptom(
+            "plan",
+            "the kind is namespaced, and the manifest has no namespace",
+            "Namespace required",
+            cure="Set metadata.namespace: unlike kubectl, the provider has no default.",
+        ),
+        Symptom(
+            "plan",
+            "the kind is cluster-scoped, and the manifest has a namespace",
+            "Cluster level resource cannot take namespace",
+            cure="Delete metadata.namespace; null would never settle.",
+        ),
+    ),
 )

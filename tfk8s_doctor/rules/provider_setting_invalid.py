@@ -133,6 +133,7 @@ RULE = Rule(
             "a certificate is in base64, or is the name of a file",
             "unable to parse bytes as PEM block",
             "is not a valid PEM encoded certificate",
+            cure="Give the provider the PEM text, with base64decode() or file().",
         ),
         Symptom(
             "apply",

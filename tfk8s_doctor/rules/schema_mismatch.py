@@ -59,6 +59,9 @@ RULE = Rule(
             is_general=True,
         ),
         Symptom(
+            "apply", "a value has the wrong type", "cannot be handled as a ... cannot unmarshal"
+        ),
+        Symptom(
             None, "a field in a list element is misspelt", "a container's setting has no effect"
         ),
     ),

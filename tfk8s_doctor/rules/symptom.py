@@ -9,23 +9,21 @@ from tfk8s_doctor.model.findings import Phase
 # What the words prove about the cluster, and so about the object that they name.
 Fact: TypeAlias = Literal[
     "kind-absent", "schemaless", "object-exists", "object-absent", "namespace-absent",
-    "field-conflict", "release-pending",
+    "field-conflict",
 ]  # fmt: skip
 
 # Words that have several causes.
 NO_SUCH_KIND = (
+    "API did not recognize GroupVersionKind from manifest (CRD may not be installed)"
+    " ... no matches",
     "no matches for kind",
     "cannot select exact GV from REST mapper",
     "isn't valid for cluster, check the APIVersion and Kind",
 )
 NO_SUCH_NAMESPACE = 'namespaces "..." not found'
-NO_CONFIG = "cannot create REST client: no client config"
-ALREADY_EXISTS = (
-    '"..." already exists',
-    "Cannot create resource that already exists",
-    "cannot re-use a name that is still in use",
-    "cannot reuse a name that is still in use",
-)
+NO_CONFIG = "Failed to construct REST client ... cannot create REST client: no client config"
+NAME_IN_USE = "cannot re-use a name that is still in use"
+ALREADY_EXISTS = ('"..." already exists', "Cannot create resource that already exists", NAME_IN_USE)
 NOT_THE_RELEASES = "exists and cannot be imported into the current release"
 NOT_IN_SCHEMA = "Manifest configuration incompatible with resource schema"
 OLD_TYPE_GONE = (

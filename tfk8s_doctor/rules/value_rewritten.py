@@ -30,7 +30,8 @@ RULE = Rule(
         Symptom(
             "apply",
             "the server rewrote or dropped a value",
-            "inconsistent result after apply ... kubernetes_manifest. ... .object",
+            "Provider produced inconsistent result after apply"
+            " ... kubernetes_manifest. ... .object",
             cure="Write the value as the server stores it, or add the field to computed_fields,"
             " beside metadata.labels and metadata.annotations.",
         ),
