@@ -14,7 +14,7 @@ import click
 
 from tfk8s_doctor import __version__
 
-_COMMANDS = ("check", "fix", "split", "graph", "snapshot", "explain", "hook")
+_COMMANDS = ("check", "diagnose", "fix", "split", "graph", "snapshot", "explain", "hook")
 # Evaluation follows references recursively, through every local and module on the way.
 _DEEPEST_RECURSION = 12_000
 _INTERRUPTED, _PIPE_CLOSED, _SIGNALLED = 130, 141, 128

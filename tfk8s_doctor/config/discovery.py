@@ -51,6 +51,10 @@ class Folder:
     environment: Environment | None = None
 
 
+class NoConfigurationError(InputError):
+    """`diagnose` can do without one."""
+
+
 def discover(
     paths: Sequence[str],
     loader: Loader,
@@ -70,7 +74,9 @@ def discover(
             continue
         below = list(_folders_with_configuration(top, excluded, hidden))
         if not below and not any(_folders_with_configuration(top, lambda _: False)):
-            raise InputError(f"{path}: no Terraform files (.tf, .tf.json, .tofu) here or below")
+            raise NoConfigurationError(
+                f"{path}: no Terraform files (.tf, .tf.json, .tofu) here or below"
+            )
         found |= dict.fromkeys(below, top)
     engines = {directory: engine_of(directory) for directory in sorted(found)}
     units = _units(found, loader, environment or {})

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from tfk8s_doctor.engine.failures import Failure
 from tfk8s_doctor.model.edits import Replacement
 from tfk8s_doctor.model.findings import Label, Phase, Severity, Unchecked
 from tfk8s_doctor.remedy.invocation import Invocation
 from tfk8s_doctor.remedy.stages.planner import Sequence
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.engine.log_result import LogResult
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +81,7 @@ class Result:
     notices: tuple[str, ...] = ()  # for standard error
     order: tuple[str, ...] = ()  # of the roots, each after those that it needs
     given: tuple[str, ...] = field(default=(), repr=False)  # each --var, as NAME=VALUE
+    log: LogResult | None = None  # from `diagnose`
 
     @property
     def findings(self) -> list[Diagnostic]:

@@ -8,6 +8,7 @@ from typing import Any
 from tfk8s_doctor.engine.result import Diagnostic, Result, RootResult
 from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.remedy.stages.planner import Sequence
+from tfk8s_doctor.report.check.log import log_data
 
 SCHEMA_VERSION = 1
 
@@ -31,6 +32,7 @@ def render(result: Result) -> str:
         ],
         "roots": [_root_data(root) for root in result.roots if not root.failure],
         "order": list(result.order),
+        **({"log": log_data(result.log)} if result.log else {}),
     }
     return json.dumps(document, indent=2) + "\n"
 

@@ -12,6 +12,7 @@ from tfk8s_doctor.engine.result import Diagnostic, Result, RootResult, by_cause
 from tfk8s_doctor.model.address import without_keys
 from tfk8s_doctor.model.findings import SEVERITIES, Unchecked
 from tfk8s_doctor.model.words import counted, listed
+from tfk8s_doctor.report.check.log import add_open_errors, extent_of_log
 from tfk8s_doctor.report.page import Page
 from tfk8s_doctor.report.way_out import add_way_out
 
@@ -28,6 +29,7 @@ def render(result: Result, width: int = 80, *, verbose: bool = False) -> Page:
     advised: set[tuple[str, str]] = set()
     for root in result.roots:
         listed_here = [item for item in root.unchecked if verbose or item.unanswered or not several]
+        listed_here = [] if result.log else listed_here  # the log's errors have their own section
         in_full = [finding for finding in root.findings if verbose or not _is_brief(finding)]
         if several and (in_full or root.failure or listed_here):
             page.gap()
@@ -43,6 +45,8 @@ def render(result: Result, width: int = 80, *, verbose: bool = False) -> Page:
             add_way_out(page, root)
     if several and not verbose:
         _add_brief_entries(page, result.findings)
+    if result.log:
+        add_open_errors(page, result.log, verbose)
     if rules := {finding.rule for finding in result.findings}:
         page.gap()
         more = f"`tfk8s-doctor explain {'RULE' if len(rules) > 1 else min(rules)}` says more."
@@ -170,6 +174,8 @@ def totals_of(result: Result) -> tuple[str, str]:
     if broken := len(result.roots) - len(roots):
         totals.append(f"{counted(broken, 'root')} could not be checked")
         worst = "error"
+    if result.log and result.log.open and not totals:
+        return "No cause found", STYLES["warning"]
     if hidden := sum(root.suppressed for root in roots):
         totals = [*(totals or ["No findings"]), f"{hidden} suppressed"]
     return ", ".join(totals) or "No findings", STYLES.get(worst or "", "bold green")
@@ -188,6 +194,8 @@ def extent_of(result: Result, listed_above: bool) -> list[str]:
     """How much was checked, and then in which world."""
     roots = [root for root in result.roots if not root.failure]
     planned = [root for root in roots if root.state]
+    if result.log:
+        return extent_of_log(result.log, (root.state for root in planned))
     if not planned:
         return [_coverage(roots, listed_above) if roots else ""]
     states = Counter(root.state for root in planned)

@@ -1,0 +1,243 @@
+"""`diagnose`: the errors of a log, put together with the files."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.logs import boxed, diagnose, diagnosis, possible
+from tests.support import PROVIDER, found, run, write
+from tfk8s_doctor.report.check.formats import FORMATS
+from tfk8s_doctor.rules.rule import GVK_ERROR
+
+CASES = Path(__file__).parents[1] / "cases"
+BACKEND = 'terraform {\n  backend "s3" {}\n}\n'
+TEAMS = """
+resource "kubernetes_namespace_v1" "team" {
+  for_each = toset(["web", "db"])
+  metadata { name = each.key }
+}
+"""
+WEB = 'kubernetes_namespace_v1.team["web"]'
+EXISTS = boxed('namespaces "web" already exists', address=WEB)
+NO_WIDGET = 'no matches for kind "Widget" in group "shop.example.com"'
+WIDGET = """
+resource "kubernetes_manifest" "widget" {
+  manifest = {
+    apiVersion = "shop.example.com/v1"
+    kind       = "Widget"
+    metadata   = { name = "blue", namespace = "default" }
+  }
+}
+"""
+
+
+def root(folder, text):
+    return write(folder, {"main.tf": PROVIDER + text})
+
+
+def of_case(name, folder, **more):
+    files = {path.name: path.read_bytes() for path in (CASES / name / "config").iterdir()}
+    return write(folder, files | {f"{name}.tf": text for name, text in more.items()})
+
+
+@pytest.mark.parametrize("backend", ["", BACKEND])
+def test_an_object_that_exists_gets_its_import_block(backend, tmp_path):
+    result = diagnose(root(tmp_path, TEAMS + backend), EXISTS)
+    assert result.exit_code == 1
+    assert f'to = {WEB}\n        id = "web"' in result.stdout
+    assert '"db"' not in result.stdout
+    assert "tfk8s-doctor fix" not in result.stdout  # which does not know that it exists
+
+
+def test_an_old_terraform_gets_the_import_command(tmp_path):
+    old = 'terraform {\n  required_version = "~> 1.3.0"\n}\n'
+    [finding] = diagnosis(root(tmp_path, TEAMS + old), EXISTS)["findings"]
+    assert finding["replacement"] == f"terraform import '{WEB}' web"
+
+
+@pytest.mark.parametrize(
+    "place", [None, ("main.tf", 5, 'resource "kubernetes_namespace_v1" "team"')]
+)
+def test_without_an_address_the_name_tells(place, tmp_path):
+    other = 'resource "kubernetes_service_account_v1" "web" {\n  metadata { name = "web" }\n}\n'
+    log = boxed('namespaces "web" already exists', place=place)
+    assert found(diagnosis(root(tmp_path, TEAMS + other), log)) == [("error", "object-exists", WEB)]
+
+
+def test_no_import_id_is_made_from_other_variables_than_the_runs(tmp_path):
+    text = 'variable "n" { default = "dev" }\nresource "kubernetes_namespace_v1" "a" {\n'
+    root(tmp_path, text + "  metadata { name = var.n }\n}\n")
+    log = boxed('namespaces "prod" already exists', address="kubernetes_namespace_v1.a")
+    [finding] = diagnosis(tmp_path, log)["findings"]
+    assert (finding["rule"], finding["replacement"]) == ("object-exists", None)
+    [finding] = diagnosis(tmp_path, log, "--var", "n=prod")["findings"]
+    assert "import {" in finding["replacement"]
+
+
+@pytest.mark.parametrize("failed", ["a", "b"])
+def test_an_object_declared_twice_is_not_to_be_imported(failed, tmp_path):
+    block = 'resource "kubernetes_namespace_v1" "%s" {\n  metadata { name = "web" }\n}\n'
+    log = boxed('namespaces "web" already exists', address=f"kubernetes_namespace_v1.{failed}")
+    document = diagnosis(root(tmp_path, block % "a" + block % "b"), log)
+    assert [rule for _, rule, _ in found(document)] == ["object-declared-twice"]
+
+
+def test_a_hook_that_exists_does_not_make_the_release_exist(tmp_path):
+    root(tmp_path, 'resource "helm_release" "web" {\n  name = "web"\n  chart = "oci://a/b"\n}\n')
+    log = boxed("installation failed", 'jobs.batch "web" already exists', "helm_release.web")
+    assert found(diagnosis(tmp_path, log)) == []
+
+
+def test_the_same_words_have_another_cause_in_other_files(tmp_path):
+    log = boxed(GVK_ERROR, NO_WIDGET, "kubernetes_manifest.widget")
+    alone = diagnosis(root(tmp_path / "alone", WIDGET), log)
+    assert found(alone) == [("error", "kind-not-served", "kubernetes_manifest.widget")]
+    # In a root with a remote state, `check` only warns of it.
+    both = diagnosis(of_case("crd-same-config", tmp_path / "both", backend=BACKEND), log)
+    assert found(both) == [("error", "crd-created-in-same-plan", "kubernetes_manifest.widget")]
+    assert [stage["targets"] for stage in both["roots"][0]["stages"]] == [
+        ["kubernetes_manifest.crd"]
+    ]
+
+
+def test_what_the_log_does_not_show_is_neither_reported_nor_staged(tmp_path):
+    document = diagnosis(of_case("crd-same-config", tmp_path, teams=TEAMS), EXISTS)
+    assert found(document) == [("error", "object-exists", WEB)]
+    assert document["roots"][0]["stages"] == []
+
+
+def test_a_race_is_seen_although_the_failed_apply_made_the_namespace(tmp_path):
+    instance = {"attributes": {"id": "web", "metadata": [{"name": "web"}]}}
+    made = {"mode": "managed", "type": "kubernetes_namespace_v1", "name": "web"}
+    state = {"version": 4, "resources": [made | {"instances": [instance]}]}
+    write(tmp_path, {"terraform.tfstate": json.dumps(state)})
+    text = 'resource "kubernetes_namespace_v1" "web" {\n  metadata { name = "web" }\n}\n'
+    text += 'resource "kubernetes_secret_v1" "a" {\n  metadata {\n    name = "a"\n'
+    root(tmp_path, text + '    namespace = "web"\n  }\n}\n')
+    document = diagnosis(
+        tmp_path, boxed('namespaces "web" not found', "", "kubernetes_secret_v1.a")
+    )
+    assert found(document) == [("error", "namespace-race", "kubernetes_secret_v1.a")]
+
+
+def test_an_ignore_comment_hides_no_cause(tmp_path):
+    root(tmp_path, "# tfk8s-doctor:ignore object-exists it is new" + TEAMS)
+    assert found(diagnosis(tmp_path, EXISTS)) == [("error", "object-exists", WEB)]
+
+
+def test_words_that_leave_no_doubt_and_the_errors_that_follow_them(tmp_path):
+    address = "kubernetes_manifest.widget"
+    log = boxed("API response status: Failure", 'X "blue" is invalid: a: is immutable', address)
+    log += boxed("Kubernetes API Error: Invalid Widget [blue]", "", address)
+    log += boxed("spec.zone", "Invalid value: zone is immutable", address)
+    document = diagnosis(root(tmp_path, WIDGET), log)
+    assert found(document) == [("error", "immutable-field", address)]
+    assert document["log"] == {"errors": 1, "unexplained": []}
+
+
+def test_words_with_several_causes_are_no_finding(tmp_path):
+    detail = "cannot create REST client: no client config"
+    log = boxed("Failed to construct REST client", detail, "kubernetes_manifest.widget")
+    document = diagnosis(root(tmp_path, WIDGET), log)
+    assert found(document) == []
+    assert "provider-unconfigured" in possible(document)[0]
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        boxed('role "web" already exists', address="aws_iam_role.web"),
+        boxed("Invalid index", "the collection has no elements", place=("a.tf", 3, "locals")),
+        boxed("the moon is full", address=WEB),
+    ],
+)
+def test_an_error_that_is_not_ours_is_listed_and_not_guessed_at(log, tmp_path):
+    root(tmp_path, TEAMS)
+    document = diagnosis(tmp_path, log)
+    assert (found(document), possible(document)) == ([], [[]])
+    result = diagnose(tmp_path, log)
+    assert "Not an error that we know\n  In the log: line 2" in result.stdout
+    assert "No findings" not in result.stdout
+    assert (result.exit_code, diagnose(tmp_path, log, "--strict").exit_code) == (0, 2)
+
+
+def test_without_a_root_the_possible_causes_are_named(tmp_path):
+    output = diagnose(tmp_path, EXISTS).stdout
+    assert "- object-exists: " in output
+    assert "- object-declared-twice: " in output
+    assert diagnose(tmp_path, EXISTS, "nowhere").exit_code == 2
+
+
+def test_a_root_that_cannot_be_read_still_gets_them(tmp_path):
+    result = diagnose(root(tmp_path, "resource {{"), EXISTS)
+    assert result.exit_code == 2
+    assert "cannot check" in result.stdout
+    assert "- object-exists: " in result.stdout
+
+
+def test_a_log_without_an_error(tmp_path):
+    result = diagnose(root(tmp_path, TEAMS), "Apply complete! Resources: 2 added.\n")
+    assert result.exit_code == 0
+    assert "The log holds no error" in result.stdout
+
+
+def two_roots(folder, **more):
+    for name in ("dev", "prod"):
+        provider = f'provider "kubernetes" {{\n  host = "https://{name}.example.com"\n}}\n'
+        write(folder / name, {"main.tf": provider + TEAMS, **more})
+    return folder
+
+
+def test_of_two_roots_with_the_address_neither_is_sure(tmp_path):
+    document = diagnosis(two_roots(tmp_path), EXISTS)
+    assert found(document) == [("warning", "object-exists", WEB)] * 2
+    assert found(diagnosis(tmp_path, EXISTS, "prod")) == [("error", "object-exists", WEB)]
+
+
+@pytest.mark.parametrize("unit", ["prod", "./prod", "/builds/infra/prod"])
+def test_terragrunts_prefix_names_the_unit(unit, tmp_path):
+    two_roots(tmp_path, **{"terragrunt.hcl": "inputs = {}\n"})
+    log = "".join(f"10:11:12.123 STDERR [{unit}] tofu: {line}\n" for line in EXISTS.splitlines())
+    [finding] = diagnosis(tmp_path, log)["findings"]
+    assert (finding["severity"], finding["root"]) == ("error", "prod")
+    assert diagnosis(tmp_path, log, "dev")["findings"] == []
+
+
+@pytest.mark.parametrize("has_root", [True, False])
+@pytest.mark.parametrize("name", FORMATS)
+def test_no_format_quotes_the_log(name, has_root, tmp_path):
+    secret = "hunter2-Zq81"
+    log = f"export TOKEN={secret}\n" + EXISTS + boxed(f"login as {secret} failed", secret)
+    log += boxed(f'secrets "{secret}" already exists', "", f'kubernetes_secret_v1.a["{secret}"]')
+    log += boxed("Failed", f'Failed parsing key "a" with value {secret}', "helm_release.web")
+    release = 'resource "helm_release" "web" {\n  name = "web"\n  chart = "oci://a/b"\n}\n'
+    folder = root(tmp_path, TEAMS + release) if has_root else tmp_path
+    result = diagnose(folder, log, "--format", name)
+    assert result.exit_code == int(has_root)
+    assert secret not in result.output
+    assert "object-exists" in result.stdout or (not has_root and name == "gitlab")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "already exists",
+        'Error: namespaces "hunter2" already exists',
+        "cannot re-use a name",
+        "Error: resource already exists",
+        EXISTS,
+    ],
+)
+def test_explain_takes_an_errors_words(words, tmp_path):
+    result = run(tmp_path, "explain", words)
+    assert result.exit_code == 0
+    assert "- object-exists: " in result.stdout
+    assert "hunter2" not in result.stdout
+
+
+def test_explain_does_not_guess(tmp_path):
+    result = run(tmp_path, "explain", "login as hunter2 failed")
+    assert result.exit_code == 2
+    assert "not an error that we know" in result.stderr
+    assert "hunter2" not in result.stderr

@@ -1,0 +1,124 @@
+"""Which of a root's findings an error confirms."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from tfk8s_doctor.engine.diagnosis.clues import Clue
+from tfk8s_doctor.engine.diagnosis.subjects import Subjects, block_of, is_at, is_in_file
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.findings import SEVERITIES, Finding, Label
+from tfk8s_doctor.model.words import sentence
+from tfk8s_doctor.plan.instance import Instance
+from tfk8s_doctor.rules.recognition import Match, likely
+from tfk8s_doctor.rules.symptom import NAME_IN_USE, NOT_THE_RELEASES
+
+
+def as_confirmed(finding: Finding) -> Finding:
+    """The run did fail, whatever left us in doubt."""
+    return replace(finding, severity="error", doubts=(), first_apply_only=False)
+
+
+class Findings:
+    """Those of one root in one world."""
+
+    def __init__(self, inventory: Inventory, findings: Iterable[Finding]) -> None:
+        self.inventory = inventory
+        self.all = list(findings)
+        self._graph = inventory.plan.graph
+        self._subjects = Subjects(inventory)
+        self._by_rule: dict[str, list[Finding]] = defaultdict(list)
+        self._by_address: dict[tuple[str, Address], list[Finding]] = defaultdict(list)
+        for finding in self.all:
+            # A warning without Terraform's words is about something that fails no run.
+            if finding.severity == "error" or finding.terraform_says:
+                self._by_rule[finding.rule].append(finding)
+                self._by_address[finding.rule, finding.address].append(finding)
+
+    def confirmed_by(self, clue: Clue) -> list[Finding]:
+        """Only the best: those of the most telling words, and then the surest."""
+        ranked = [
+            ((match.symptom.is_general, SEVERITIES.index(finding.severity)), finding)
+            for match in clue.matches
+            for finding in self._about(clue, match)
+        ]
+        best = min((rank for rank, _ in ranked), default=None)
+        return list(dict.fromkeys(finding for rank, finding in ranked if rank == best))
+
+    def _about(self, clue: Clue, match: Match) -> list[Finding]:
+        error, findings = clue.error, self._by_rule.get(match.rule, [])
+        if error.address and (exact := self._by_address.get((match.rule, error.address))):
+            return exact
+        if clue.is_placed:
+            return [finding for finding in findings if self._is_in_place(clue, finding)]
+        if named := {obj.address for obj in self._subjects.of(clue)}:
+            return [finding for finding in findings if finding.address in named]
+        if clue.names and clue.facts - {"object-absent"}:
+            return []  # it names something that this root does not have
+        return [
+            finding
+            for finding in findings
+            if finding.severity != "note"
+            and (not match.symptom.is_general or _opens_alike(finding, error.summary))
+        ]
+
+    def _is_in_place(self, clue: Clue, finding: Finding) -> bool:
+        error = clue.error
+        if is_at(error, finding.address, self._graph):
+            return True
+        if error.address is None:
+            spans = (label.span for label in (finding.primary, *finding.related))
+            return any(
+                span.line <= error.file_line <= span.end_line and is_in_file(error, span)
+                for span in spans
+            )
+        if "object-exists" not in clue.facts or finding.rule == "object-exists":
+            return False
+        # Of two resources that create one object, either may be the one that comes too late.
+        inventory = self.inventory
+        failed = {inventory.identity(obj) for obj in self._subjects.of(clue)} - {None}
+        return any(
+            inventory.identity(obj) in failed
+            or any(o.item.address == error.address for o in inventory.declared_in_other_roots(obj))
+            for obj in inventory.brought_by(finding.address)
+        )
+
+    def from_words_alone(self, clue: Clue) -> list[Finding]:
+        """Where the files do not show the cause, and the error's words leave no doubt of it."""
+        match = next((match for match in likely(clue.matches) if match.symptom.cure), None)
+        instance = self._instance(clue) if match and clue.is_ours else None
+        if match is None or instance is None or match.symptom.phase is None:
+            return []
+        is_helms = match.words in (NAME_IN_USE, NOT_THE_RELEASES)
+        if "object-exists" in clue.facts and is_helms != (instance.type == "helm_release"):
+            return []  # a hook's object, say, which no import solves
+        finding = Finding(
+            rule=match.rule,
+            severity="error",
+            phase=match.symptom.phase,
+            address=instance.address,
+            message=f"{sentence(match.symptom.cause)}.",
+            primary=Label(instance.block.header, f"fails at line {clue.error.line} of the log"),
+            terraform_says=match.words,
+            advice=match.symptom.cure,
+            cause=f"{instance.node} {match.words}",
+        )
+        return [finding]
+
+    def _instance(self, clue: Clue) -> Instance | None:
+        error, plan = clue.error, self.inventory.plan
+        if objects := self._subjects.of(clue):
+            instances = list(dict.fromkeys(obj.resource for obj in objects))
+            return instances[0] if len(instances) == 1 else None
+        name = error.address.node if error.address else block_of(error)
+        node = self._graph.nodes.get(name)
+        others = plan.instances_of(name) if node and node.kind in ("resource", "data") else []
+        return next((one for one in others if is_at(error, one.address, self._graph)), None)
+
+
+def _opens_alike(finding: Finding, summary: str) -> bool:
+    opening = finding.terraform_says.partition(":")[0].split()[:3]
+    return bool(opening) and summary.startswith(" ".join(opening))

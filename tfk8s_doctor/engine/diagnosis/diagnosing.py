@@ -1,0 +1,127 @@
+"""A log and the roots that it may be of."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tfk8s_doctor.config.discovery import Folder
+from tfk8s_doctor.config.logs import LoggedError
+from tfk8s_doctor.config.terragrunt import has_terragrunt
+from tfk8s_doctor.engine.across_environments import as_one
+from tfk8s_doctor.engine.across_roots import with_loops
+from tfk8s_doctor.engine.diagnosis.clues import Clue, clues_in
+from tfk8s_doctor.engine.diagnosis.one_root import Examination, RootDiagnosis
+from tfk8s_doctor.engine.diagnosis.subjects import ends_with, path_parts
+from tfk8s_doctor.engine.failures import EXPECTED, failure_of
+from tfk8s_doctor.engine.log_result import LogResult, OpenError
+from tfk8s_doctor.engine.outcome import RootOutcome
+from tfk8s_doctor.engine.result import Result, RootResult
+from tfk8s_doctor.engine.run import Run
+from tfk8s_doctor.engine.together import Together
+from tfk8s_doctor.system.boundary import relative, repository_of
+
+_WHICH_ROOT = "the log does not say which root it is of; name that one"
+_WHICH_ENVIRONMENT = "the log does not say which environment it is of; --env does"
+
+
+def diagnose(run: Run, folders: Sequence[Folder], errors: Sequence[LoggedError]) -> Result:
+    """`folders` holds a root once for each of its environments, and may be empty."""
+    clues = clues_in(errors)
+    diagnoses, failed = _diagnoses(run, folders, clues) if clues else ({}, [])
+    by_root: dict[Path, list[RootOutcome]] = {}
+    for folder, outcome in _outcomes(diagnoses).items():
+        by_root.setdefault(folder.directory, []).append(outcome)
+    outcomes = [as_one(each, is_live=False) for each in by_root.values()]
+    roots = [outcome.redacted(run.loader.reader) for outcome in outcomes]
+    explained = {clue for diagnosis in diagnoses.values() for clue in diagnosis.explained}
+    left = tuple(_open(clue, bool(diagnoses)) for clue in clues if clue not in explained)
+    if left:
+        roots = _with_open_errors([*roots, *failed], left, folders)
+    given = tuple(text for kind, text in run.options.variables if kind == "var")
+    log = LogResult(len(clues), left, has_root=bool(folders))
+    order = tuple(root.root for root in roots)
+    return Result(tuple(roots), run.options.asks_clusters, order=order, given=given, log=log)
+
+
+def _diagnoses(
+    run: Run, folders: Sequence[Folder], clues: list[Clue]
+) -> tuple[dict[Folder, RootDiagnosis], list[RootResult]]:
+    own = {folder: _of_unit(folder, clues) for folder in folders}
+    examined: dict[Folder, Examination] = {}
+    failed: dict[Path, RootResult] = {}
+    together = Together(run, folders)
+    for group in together.groups:
+        checks = together.checks(group) if any(own[folder] for folder in group) else {}
+        for folder, check in checks.items():
+            try:
+                if isinstance(check, Exception):
+                    raise check
+                examined[folder] = Examination(check, own[folder])
+            except EXPECTED as error:
+                result = RootResult(relative(folder.directory), failure_of(error))
+                failed |= {folder.directory: result} if own[folder] else {}
+    # A root whose files show the cause beats those that only have the same address.
+    shown = {clue for one in examined.values() for clue in one.explained}
+    looped = with_loops([one.waiting for one in examined.values()])
+    diagnoses = {
+        folder: one.diagnosis(shown, outcome.findings)
+        for (folder, one), outcome in zip(examined.items(), looped, strict=True)
+    }
+    return diagnoses, list(failed.values())
+
+
+def _of_unit(folder: Folder, clues: list[Clue]) -> list[Clue]:
+    """Terragrunt names a unit relative to where it ran, or by its path on that machine."""
+    directory = folder.directory
+    if not has_terragrunt(directory):
+        return clues
+    top = repository_of(directory) or folder.found_under
+    ours = directory.relative_to(top).parts if directory.is_relative_to(top) else ()
+
+    def is_this(unit: tuple[str, ...]) -> bool:
+        return ends_with(directory.parts, unit) or ends_with(unit, ours or directory.parts[-1:])
+
+    return [clue for clue in clues if is_this(path_parts(clue.error.unit))]
+
+
+def _outcomes(diagnoses: dict[Folder, RootDiagnosis]) -> dict[Folder, RootOutcome]:
+    """Of the roots that explain an error. Where several explain the same one, none is sure."""
+    roots: dict[Clue, set[Path]] = {}
+    stories: dict[Clue, set[frozenset[str]]] = {}
+    for folder, diagnosis in diagnoses.items():
+        for clue, findings in diagnosis.explained.items():
+            roots.setdefault(clue, set()).add(folder.directory)
+            stories.setdefault(clue, set()).add(frozenset(one.message for one in findings))
+    unsure = {clue: _WHICH_ENVIRONMENT for clue in stories if len(stories[clue]) > 1}
+    unsure |= {clue: _WHICH_ROOT for clue in roots if len(roots[clue]) > 1}
+    outcomes = {}
+    for folder, diagnosis in diagnoses.items():
+        doubts = {
+            (finding.rule, finding.address): unsure[clue]
+            for clue, findings in diagnosis.explained.items()
+            for finding in findings
+            if clue in unsure
+        }
+        judged = [
+            finding.doubted(*filter(None, [doubts.get((finding.rule, finding.address))]))
+            for finding in diagnosis.outcome.findings
+        ]
+        if judged:
+            outcomes[folder] = replace(diagnosis.outcome, findings=tuple(judged))
+    return outcomes
+
+
+def _open(clue: Clue, has_root: bool) -> OpenError:
+    return OpenError(clue.error.line, clue.error.subject, clue.possible_causes(has_root=has_root))
+
+
+def _with_open_errors(
+    roots: list[RootResult], errors: tuple[OpenError, ...], folders: Sequence[Folder]
+) -> list[RootResult]:
+    """They are of no root that we know, so they go with the folder that was named."""
+    name = relative(folders[0].found_under) if folders else "."
+    holder = next((root for root in roots if root.root == name), RootResult(name))
+    unchecked = tuple(error.as_unchecked(name) for error in errors)
+    return [*(root for root in roots if root is not holder), replace(holder, unchecked=unchecked)]

@@ -1,0 +1,175 @@
+"""One root, checked with what the errors prove, in each world that the run may have had."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from tfk8s_doctor.engine.diagnosis.clues import Clue
+from tfk8s_doctor.engine.diagnosis.confirmation import Findings, as_confirmed
+from tfk8s_doctor.engine.diagnosis.facts import facts_from
+from tfk8s_doctor.engine.outcome import RootOutcome, outcome_of
+from tfk8s_doctor.engine.result import RootResult
+from tfk8s_doctor.engine.root_check import RootCheck
+from tfk8s_doctor.inventory.providers import Provider
+from tfk8s_doctor.kube.cluster import ClusterView
+from tfk8s_doctor.kube.logged import Facts, WithFacts
+from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.plan.world import World
+from tfk8s_doctor.remedy.abilities import abilities_of
+from tfk8s_doctor.remedy.adoption.blocks import Block, steps_for
+from tfk8s_doctor.remedy.stages.blockers import without_futile_targets
+from tfk8s_doctor.remedy.stages.planner import Staging, plan_stages
+from tfk8s_doctor.rules.registry import ordered, run_rules
+
+
+@dataclass(frozen=True)
+class RootDiagnosis:
+    outcome: RootOutcome
+    explained: dict[Clue, list[Finding]]
+
+
+class Examination:
+    """Ignore comments and the settings' severities do not count: the run has failed."""
+
+    def __init__(self, check: RootCheck, clues: Sequence[Clue]) -> None:
+        self.explained: dict[Clue, list[Finding]] = {}
+        self._check = check
+        self._clues = [clue for clue in clues if clue.matches]
+        self._seen: list[Findings] = []
+        self._telling: list[Findings] = []  # those of them that explain something
+        worlds = list(_worlds(check.plan.world))
+        # An object that the root declares twice needs no other reason to exist.
+        for world in worlds:
+            if left := [clue for clue in self._left() if "object-exists" in clue.facts]:
+                self._consider(world, Facts(), left)
+        for world in worlds:
+            if left := self._left():
+                self._consider(world, facts_from(left, check.inventory.in_world(world)), left)
+
+    @property
+    def waiting(self) -> RootOutcome:
+        """What it needs of other roots, from which a loop shows."""
+        check = self._check
+        waits = outcome_of(check).if_on_loop if check.inventory.needs else ()
+        name = check.environment.name if check.environment else ""
+        return RootOutcome(result=RootResult(check.name, environment=name), if_on_loop=waits)
+
+    def diagnosis(self, settled: Collection[Clue], loops: Sequence[Finding]) -> RootDiagnosis:
+        """The words alone are taken for what no root's files have `settled`."""
+        explained = dict(self.explained)
+        on_loop = Findings(self._check.inventory, loops) if loops else None
+        for clue in self._clues:
+            own = on_loop.confirmed_by(clue) if on_loop else []
+            if not own and clue not in settled:
+                own = self._seen[-1].from_words_alone(clue)
+            explained |= {clue: own} if own else {}
+        return RootDiagnosis(_outcome(self._check, explained, self._telling, self._seen), explained)
+
+    def _left(self) -> list[Clue]:
+        return [clue for clue in self._clues if clue not in self.explained]
+
+    def _consider(self, world: World, facts: Facts, clues: list[Clue]) -> None:
+        found = _checked(self._check, world, facts)
+        confirmed = {clue: tied for clue in clues if (tied := found.confirmed_by(clue))}
+        self.explained |= confirmed
+        self._seen.append(found)
+        self._telling += [found] if confirmed else []
+
+
+def _worlds(given: World) -> Iterator[World]:
+    yield replace(given, state_unseen=False)
+    # A failed apply leaves in the state what it did create, which hides the cause.
+    if given.state and given.previous is None:
+        yield replace(given, state={})
+
+
+def _checked(check: RootCheck, world: World, facts: Facts) -> Findings:
+    @cache
+    def connect(provider: Provider) -> ClusterView:
+        return WithFacts(check.clusters.connect(provider), facts)
+
+    inventory = check.inventory.in_world(world, connect)
+    return Findings(inventory, run_rules(inventory))
+
+
+def _outcome(
+    check: RootCheck,
+    explained: dict[Clue, list[Finding]],
+    telling: list[Findings],
+    seen: list[Findings],
+) -> RootOutcome:
+    confirmed = dict.fromkeys(finding for tied in explained.values() for finding in tied)
+    has_answered = any(clue.facts for clue in explained)
+    stagings = [_staging(found, confirmed, has_answered) for found in telling]
+    imports = {a: text for staging in stagings for a, text in _imports(check, staging).items()}
+    staging = next((one for one in stagings if not one.sequence.is_plain), Staging())
+    findings = [_with_import(check, as_confirmed(finding), imports) for finding in confirmed]
+    inventories = [check.inventory, *(found.inventory for found in seen)]
+    inventories += [member.inventory for member in check.inventory.neighbours.members]
+    result = RootResult(
+        check.name,
+        objects=len(check.inventory.declared),
+        checked=len(check.inventory.declared),
+        state=check.state,
+        clusters=check.clusters.names,
+        assumed_cluster=check.clusters.assumed.name,
+        sequence=staging.sequence,
+        invocation=check.invocation,
+        environment=check.environment.name if check.environment else "",
+    )
+    return RootOutcome(
+        result=result,
+        findings=tuple(without_futile_targets(check.plan.graph, ordered(findings))),
+        remaining=staging.remaining,
+        secrets=frozenset().union(*(one.secrets.texts for one in inventories)),
+    )
+
+
+def _staging(found: Findings, confirmed: dict[Finding, None], has_answered: bool) -> Staging:
+    """The stages also get past what would fail next, unless the log shows that it does not."""
+    own = [finding for finding in found.all if finding in confirmed]
+    if not any(finding.apply_first or finding.adoption or finding.replace for finding in own):
+        return Staging()
+    has_planned = all(finding.phase == "apply" for finding in confirmed)
+    refuted = {
+        (finding.rule, finding.address)
+        for finding in found.all
+        if finding not in confirmed
+        and finding.phase == "plan"
+        and (has_planned or (has_answered and finding.prerequisite == "cluster"))
+    }
+    sure = {(finding.rule, finding.address) for finding in own}
+
+    def sifted(findings: list[Finding]) -> list[Finding]:
+        kept = (finding for finding in findings if (finding.rule, finding.address) not in refuted)
+        return [as_confirmed(f) if (f.rule, f.address) in sure else f for f in kept]
+
+    return plan_stages(found.inventory, sifted(found.all), lambda other: sifted(run_rules(other)))
+
+
+def _imports(check: RootCheck, staging: Staging) -> dict[str, str]:
+    """By address: the block, or for an old Terraform the command."""
+    if not staging.takeovers:
+        return {}
+    imports = {}
+    for step in steps_for(staging, abilities_of(check.plan.root)):
+        if isinstance(step, Block) and step.kind == "import":
+            imports[step.address] = step.text
+        elif not isinstance(step, Block) and step.verb == "import":
+            imports[step.operands[0]] = " ".join(check.invocation.words(step.verb, step.operands))
+    return imports
+
+
+def _with_import(check: RootCheck, finding: Finding, imports: dict[str, str]) -> Finding:
+    """`fix` does not know that the object exists, so the block is given here."""
+    if finding.adoption is None or finding.adoption.from_address:
+        return finding
+    if not check.plan.world.state and check.plan.creates_first(finding.address.node):
+        caveat = "If the state does hold it, the cause is create_before_destroy: take that out."
+        finding = replace(finding, message=f"{finding.message} {caveat}")
+    if text := imports.get(str(finding.address)):
+        advice = "Choose another name, or import it in the root module:"
+        return replace(finding, adoption=None, advice=advice, replacement=text, cause=text)
+    return replace(finding, adoption=None, advice="Import it, or choose another name.")
