@@ -73,8 +73,9 @@ def test_example_of_a_change_shows_its_rule_and_no_other(rule, tmp_path):
     lines = diff_of(rule)[1].splitlines(keepends=True)
     before, after = ("".join(one[1:] or one for one in lines if one[0] != sign) for sign in "+-")
     repository = Repository(tmp_path)
-    repository.commit({"main.tf": PROVIDER + before})
-    repository.write({"main.tf": PROVIDER + after})
+    helm = 'provider "helm" {\n  kubernetes = { config_path = "~/.kube/config" }\n}\n'
+    repository.commit({"main.tf": PROVIDER + helm + before})
+    repository.write({"main.tf": PROVIDER + helm + after})
     assert {name for _, name, _ in found(report(tmp_path, "--since", "HEAD"))} == {rule}
 
 

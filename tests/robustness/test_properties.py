@@ -48,7 +48,8 @@ def test_the_order_of_blocks_and_the_names_of_files(root, tmp_path):
     [
         r
         for r in ROOTS
-        if not re.search(r"(?m)^import ", "".join(p.read_text() for p in r.glob("*.tf")))
+        if any(r.glob("*.tf"))  # not a folder of roots
+        and not re.search(r"(?m)^import ", "".join(p.read_text() for p in r.glob("*.tf")))
     ],
     ids=lambda root: root.parent.name,
 )

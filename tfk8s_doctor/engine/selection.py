@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from tfk8s_doctor.config.git import Git
 from tfk8s_doctor.config.inputs import locate_variable_file
 from tfk8s_doctor.config.terragrunt import has_terragrunt
 from tfk8s_doctor.engine.failures import EXPECTED
+from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.engine.sharing import names_cluster
 from tfk8s_doctor.model.errors import InputError
@@ -24,6 +25,7 @@ from tfk8s_doctor.system.boundary import Boundary
 _MAY_NAME_CLUSTER = re.compile(r'\b(?:config_context(?:_cluster)?|host)\\?"?\s*[=:]')
 _PROVIDER = re.compile(r'\bprovider\W+(?:kubernetes|helm|kubectl)|"provider"\s*:')
 _OUTPUT = re.compile(r'\boutput\s+"?\w|"output"\s*:')
+Evaluate = Callable[[RootCheck], object]
 
 
 class Selection(NamedTuple):
@@ -33,9 +35,18 @@ class Selection(NamedTuple):
     around: list[Folder]  # those that may share a cluster with them, or be linked by outputs
 
 
-def select(change: ChangedFiles, repository: Path, run: Run) -> Selection:
-    """Of the folders of the repository, hidden ones that git holds too."""
-    search = _Search(change, repository, run)
+def _run_rules(check: RootCheck) -> object:
+    return check.findings
+
+
+def select(
+    change: ChangedFiles, repository: Path, run: Run, evaluate: Evaluate = _run_rules
+) -> Selection:
+    """Of the folders of the repository, hidden ones that git holds too.
+
+    A root uses the files that it reads under `evaluate`.
+    """
+    search = _Search(change, repository, run, evaluate)
     folders = search.using(change)
     own = {
         path.resolve()
@@ -64,8 +75,11 @@ def adopt(run: Run, selection: Selection) -> None:
 
 
 class _Search:
-    def __init__(self, change: ChangedFiles, repository: Path, run: Run) -> None:
+    def __init__(
+        self, change: ChangedFiles, repository: Path, run: Run, evaluate: Evaluate
+    ) -> None:
         self._repository = repository
+        self._evaluate = evaluate
         self._run = run
         tracked = list(change.paths)
         with suppress(InputError):  # `check` comes here too, and needs no git
@@ -80,7 +94,11 @@ class _Search:
         verdicts = {folder: usage.uses(folder, paths) for folder, paths in self._given.items()}
         found = self._roots({folder for folder in verdicts if verdicts[folder] is not False})
         adopt(self._run, Selection(found, []))
-        return [f for f in found if verdicts[f.directory] or _reads(f, change, self._run)]
+        return [
+            f
+            for f in found
+            if verdicts[f.directory] or _reads(f, change, self._run, self._evaluate)
+        ]
 
     def around(self, chosen: Sequence[Folder]) -> list[Folder]:
         """Only text is searched, with a bias towards yes."""
@@ -150,11 +168,10 @@ class _Search:
             yield directory, paths
 
 
-def _reads(folder: Folder, change: ChangedFiles, run: Run) -> bool:
+def _reads(folder: Folder, change: ChangedFiles, run: Run, evaluate: Evaluate) -> bool:
     for one in run.environments.each([folder]):
         try:
-            check = run.examine(one)
-            _ = check.findings  # the rules are what reads most of the files
+            evaluate(check := run.examine(one))
         except EXPECTED:
             return True  # the change may be what broke it
         if change.was_read(check.plan.root.files):

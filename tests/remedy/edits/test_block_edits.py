@@ -9,9 +9,20 @@ from tests.remedy.edits.editing_roots import FROM_FILE, MAP, TWO_MAPS, changes, 
 from tests.support import found, report
 
 ONE = MAP.replace("NAME", "one")
-SECRET = '{\n    apiVersion = "v1"\n    kind       = "Secret"\n    stringData = { a = "b" }\n    metadata   = { name = "s", namespace = "default" }\n  }'
+SECRET = """{
+    apiVersion = "v1"
+    kind       = "Secret"
+    stringData = { a = "b" }
+    metadata   = { name = "s", namespace = "default" }
+  }"""
 NAMESPACE = 'resource "kubernetes_namespace_v1" "shop" {\n  metadata {\n    name = "shop"\n  }\n}\n'
-IN_SHOP = 'resource "kubernetes_config_map_v1" "m" {\n  metadata {\n    name      = "m"\n    namespace = "shop"\n  }\n}\n'
+IN_SHOP = """resource "kubernetes_config_map_v1" "m" {
+  metadata {
+    name      = "m"
+    namespace = "shop"
+  }
+}
+"""
 MOVED = 'from = kubernetes_manifest.web\n  to   = kubernetes_manifest.web["ConfigMap/default/{}"]'
 
 

@@ -11,10 +11,12 @@ from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.engine.edits.trees import Bench, Tree
 from tfk8s_doctor.engine.edits.trials import Edited, Trials
 from tfk8s_doctor.engine.options import Options
+from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.engine.selection import select
 from tfk8s_doctor.hcl.verify import syntax_fault
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.remedy.edits.effects import values_of
 from tfk8s_doctor.system.atomic import rewrite_files
 from tfk8s_doctor.system.boundary import repository_of
 from tfk8s_doctor.system.reader import Reader
@@ -44,12 +46,17 @@ def _bystanders(bench: Bench, files: set[Path], cleanup: ExitStack) -> list[Benc
     options = Options(engine=given.engine, no_cache=given.no_cache, first_apply=True)
     run = cleanup.enter_context(Run(options, loader=bench.run.loader))
     if repository := repository_of(top):
-        found = select(ChangedFiles(files), repository, run).folders
+        found = select(ChangedFiles(files), repository, run, _evaluate_all).folders
     else:
         found = run.in_environments([str(top)])
     own = {(folder.directory, folder.environment) for folder in bench.folders}
     others = [folder for folder in found if (folder.directory, folder.environment) not in own]
     return [Bench(run, others)] if others else []
+
+
+def _evaluate_all(check: RootCheck) -> object:
+    """An output or a cloud resource may read the file too."""
+    return check.findings, values_of(check.plan.eventual)
 
 
 def write(edited: Edited) -> None:

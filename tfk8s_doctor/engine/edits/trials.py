@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.engine.edits.trees import Bench, Tree, key_of
+from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.edits import Replacement
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding
@@ -20,6 +22,7 @@ _MOST_ROUNDS = 6  # of edits that show only once others have been made
 
 _Found = tuple[Folder, Finding]
 _Targets = Mapping[Patch, list[_Found]]
+_Harmed = set[tuple[Folder, Address]]  # empty where a trial fails for another reason
 
 
 class Fixed(NamedTuple):
@@ -87,41 +90,47 @@ class Trials:
     def _sift(
         self, tree: Tree, targets: _Targets, kept: list[Patch], patches: list[Patch]
     ) -> tuple[list[Patch], Tree | None]:
-        """Adds to `kept` those of the patches that do no harm, halving where some do."""
+        """Adds to `kept` those of the patches that do no harm, halving where none is to blame."""
         tried = {patch: targets[patch] for patch in (*kept, *patches)}
-        if self._left > 0 and (after := self._tried(tree, tried)):
-            return list(tried), after
-        if len(patches) == 1 or self._left <= 0:
-            for patch in patches:
-                self._refused |= {(key_of(*pair), patch.is_of_value) for pair in targets[patch]}
-            return kept, None
+        outcome = self._tried(tree, tried) if self._left > 0 else set()
+        if isinstance(outcome, Tree):
+            return list(tried), outcome
+        is_last = len(patches) == 1 or self._left <= 0
+        harmful = patches if is_last else _alone_at(outcome, {p: targets[p] for p in patches})
+        for patch in harmful:
+            self._refused |= {(key_of(*pair), patch.is_of_value) for pair in targets[patch]}
+        if harmful:
+            rest = [patch for patch in patches if patch not in harmful]
+            return self._sift(tree, targets, kept, rest) if rest else (kept, None)
         half = len(patches) // 2
         kept, early = self._sift(tree, targets, kept, patches[:half])
         kept, late = self._sift(tree, targets, kept, patches[half:])
         return kept, late or early
 
-    def _tried(self, start: Tree, targets: _Targets) -> Tree | None:
+    def _tried(self, start: Tree, targets: _Targets) -> Tree | _Harmed:
         """The tree with these patches, and with those for the findings that they uncover."""
-        tree = start
+        tree, harmed = start, _Harmed()
         for _ in range(_MOST_ROUNDS):
-            if (after := self._step(tree, targets)) is None:
-                break
-            if not after.alarms - start.alarms:
+            if not isinstance(after := self._step(tree, targets), Tree):
                 return after
+            if not (new := after.alarms - start.alarms):
+                return after
+            harmed = _instances(p for p in after.findings if (p[1].severity, key_of(*p)) in new)
             if not (targets := self._targets(tree := after, start.keys)):
                 break
-        return None
+        return harmed
 
-    def _step(self, tree: Tree, targets: _Targets) -> Tree | None:
-        after = self._with(tree, list(targets))
+    def _step(self, tree: Tree, targets: _Targets) -> Tree | _Harmed:
+        if (after := self._with(tree, list(targets))) is None:
+            return set()
         found = [pair for pairs in targets.values() for pair in pairs]
-        if after is None or any(key_of(*pair) in after.keys for pair in found):
-            return None
+        if left := _instances(pair for pair in found if key_of(*pair) in after.keys):
+            return left
         if any(patch.is_of_value for patch in targets) and _has_strays(tree, after):
-            return None
+            return set()
         if (moves := _moves(tree, after, found)) is None:
-            return None
-        return self._with(tree, [*targets, *moves]) if moves else after
+            return set()
+        return (self._with(tree, [*targets, *moves]) or set()) if moves else after
 
     def _with(self, tree: Tree, patches: list[Patch]) -> Tree | None:
         self._left -= 1
@@ -131,6 +140,17 @@ class Trials:
             return None
         after = Tree(self._benches, files, self._cleanup)
         return after if tree.checks.keys() <= after.checks.keys() else None
+
+
+def _instances(found: Iterable[_Found]) -> _Harmed:
+    return {(folder, finding.address) for folder, finding in found}
+
+
+def _alone_at(harmed: _Harmed, targets: _Targets) -> list[Patch]:
+    """The patches that are the only one for an instance that came to harm."""
+    own = {patch: _instances(found) & harmed for patch, found in targets.items()}
+    counts = Counter(instance for instances in own.values() for instance in instances)
+    return [patch for patch in own if any(counts[instance] == 1 for instance in own[patch])]
 
 
 def _moves(before: Tree, after: Tree, found: list[_Found]) -> list[Patch] | None:

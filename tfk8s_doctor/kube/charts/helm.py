@@ -74,7 +74,7 @@ def run(
         raise HelmUnusableError(f"it renders more than {LARGEST_OUTPUT >> 20} MiB")
     if done.returncode == 0:
         return Answer(done.stdout.decode(errors="replace").replace("\r\n", "\n"))
-    _, found, error = ("\n" + done.stderr.decode(errors="replace")).partition("\nError: ")
+    _, found, said = ("\n" + done.stderr.decode(errors="replace")).partition("\nError: ")
     if not found:
         raise HelmUnusableError(f"helm {words[1]} ended with status {done.returncode}")
-    return Answer("", error.partition("\nUse --debug flag")[0].strip())
+    return Answer("", said.partition("\nUse --debug flag")[0].strip())

@@ -242,7 +242,7 @@ class Decoder:
 
 
 def _json_number(number: int | Fraction) -> Any:
-    if abs(number) > sys.float_info.max:
+    if not -sys.float_info.max <= number <= sys.float_info.max:
         return GAP
     return number if isinstance(number, int) else float(number)
 

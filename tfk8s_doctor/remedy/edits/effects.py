@@ -19,7 +19,7 @@ Place = tuple[Address, ValuePath]  # the path starts with an argument's name
 
 def stray_changes(before: Plan, after: Plan, meant: Collection[Place]) -> list[Place]:
     """The values that differ although no finding asked for that."""
-    old, new = _values(before.eventual), _values(after.eventual)
+    old, new = values_of(before.eventual), values_of(after.eventual)
     changed = [
         (address, path)
         for address, name in {**old, **new}
@@ -29,7 +29,7 @@ def stray_changes(before: Plan, after: Plan, meant: Collection[Place]) -> list[P
     if not changed:
         return []
     # Some opaque values differ from one evaluation to the next.
-    again = _values(before.in_world(before.eventual.world))
+    again = values_of(before.in_world(before.eventual.world))
     return [
         (address, path)
         for address, path in changed
@@ -38,7 +38,7 @@ def stray_changes(before: Plan, after: Plan, meant: Collection[Place]) -> list[P
     ]
 
 
-def _values(plan: Plan) -> Mapping[tuple[Address, str], Value]:
+def values_of(plan: Plan) -> Mapping[tuple[Address, str], Value]:
     values: dict[tuple[Address, str], Value] = {}
     with suppress(InputError):  # it stops at the same place before and after
         for name in plan.root.tree.module.outputs:
