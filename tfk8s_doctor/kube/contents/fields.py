@@ -114,6 +114,8 @@ def _visit_map(
     if inspection.computed.has_keys and value.kind == "object":
         rewrites.of_computed_keys(inspection, path, value)
     for key, item in value.entries.items():
+        if element.form == "object" and value.kind == "object" and isinstance(item, Map):
+            rewrites.of_object_in_map(inspection, (*path, Key(key)), item)
         _visit(inspection, (*path, Key(key)), item, element, expected, quiet=True)
 
 

@@ -81,6 +81,13 @@ def of_empty(inspection: Inspection, path: ValuePath, value: Map | Seq, parent: 
         inspection.rewritten(path, value, fault, _DELETE, compute=True, cure=DROP)
 
 
+def of_object_in_map(inspection: Inspection, path: ValuePath, value: Map) -> None:
+    """The provider prunes nulls, and then the entries that have nothing left."""
+    if value.kind == "object" and all(isinstance(one, Null) for one in value.entries.values()):
+        fault = "sets no field, so the provider plans it but does not send it"
+        inspection.rewritten(path, value, fault, "Set one of its fields, or leave it out.")
+
+
 def of_null(
     inspection: Inspection, path: ValuePath, value: Null, expected: Expected, parent: Expected
 ) -> None:
