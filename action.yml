@@ -19,6 +19,11 @@ inputs:
       The git revision to take as applied. `auto` is the base of a pull request or a merge queue,
       and otherwise none. `none` compares with nothing.
     default: auto
+  plan:
+    description: >-
+      A file with the `terraform show -json` of a saved plan, for the one root in `paths`. It takes
+      the place of `since`.
+    default: ""
   live:
     description: Ask each provider's cluster, and pull remote state (true or false).
     default: "false"
@@ -65,6 +70,7 @@ runs:
 
     - id: base
       name: Find the revision to compare with
+      if: inputs.plan == ''
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
@@ -83,6 +89,7 @@ runs:
         PYTHON_LIBRARIES: ${{ steps.install.outputs.library-path }}
         SINCE: ${{ steps.base.outputs.commit }}
         PATHS: ${{ inputs.paths }}
+        PLAN: ${{ inputs.plan }}
         VAR_FILES: ${{ inputs.var-files }}
         FAIL_ON: ${{ inputs.fail-on }}
         LIVE: ${{ inputs.live }}

@@ -29,13 +29,14 @@ case $LIVE in
   false) ;;
   *) fail "The input live must be true or false." ;;
 esac
+add_lines --plan= "$PLAN"
 add_lines --var-file= "$VAR_FILES"
 add_lines --kubeconfig= "$KUBECONFIGS"
 add_lines --context= "$CONTEXTS"
 add_lines --output=sarif= "$SARIF_FILE"
 add_lines "" "$ARGS"
-# An empty state leaves no room for an earlier revision.
-if [[ " ${arguments[*]} " != *" --first-apply "* ]]; then
+# An empty state, or that of a plan, leaves no room for an earlier revision.
+if [[ ! " ${arguments[*]} " =~ \ --(first-apply|plan)[\ =] ]]; then
   add_lines --since= "$SINCE"
 fi
 arguments+=(--)

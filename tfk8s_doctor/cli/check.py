@@ -7,7 +7,7 @@ import sys
 import click
 
 from tfk8s_doctor.cli.baseline import baseline_options
-from tfk8s_doctor.cli.options import WorldCommand, world_options
+from tfk8s_doctor.cli.options import WorldCommand, run_options, world_options
 from tfk8s_doctor.cli.progress import TerminalProgress
 from tfk8s_doctor.cli.reporting import Reporting, reporting_options
 from tfk8s_doctor.engine.baselines import BaselineChoice
@@ -20,6 +20,7 @@ from tfk8s_doctor.engine.run import Run
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
 @reporting_options
 @baseline_options
+@run_options
 @world_options
 def command(
     paths: tuple[str, ...], reporting: Reporting, baseline: BaselineChoice, options: Options

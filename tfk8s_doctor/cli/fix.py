@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from tfk8s_doctor.cli.options import WorldCommand, world_options
+from tfk8s_doctor.cli.options import WorldCommand, run_options, world_options
 from tfk8s_doctor.cli.output import terminal_width
 from tfk8s_doctor.cli.progress import TerminalProgress
 from tfk8s_doctor.engine.fixing_roots import Fixes, edit_and_fix, fix_path
@@ -28,6 +28,7 @@ _RENDERERS = {"json": json.render, "script": sh.render, "powershell": powershell
 @click.option(
     "--diff", is_flag=True, help="Print only a patch: the blocks, and what --edit would do."
 )
+@run_options
 @world_options
 def command(
     path: str, format_name: str, write: bool, edit: bool, diff: bool, options: Options
@@ -42,6 +43,8 @@ def command(
         raise click.UsageError("--diff is a format of its own, so it takes no --format.")
     if diff and edit and write:
         raise click.UsageError("--edit --diff changes no file, so it takes no --write.")
+    if edit and options.plan:
+        raise click.UsageError("An edit makes a saved plan stale, so --edit takes no --plan.")
     with Run(options, TerminalProgress()) as run:
         if edit and format_name not in ("text", "json"):
             run.roots_at(path)  # a module has no script, and must be refused before it is edited

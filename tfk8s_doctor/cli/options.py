@@ -81,6 +81,14 @@ _OPTIONS = [
 ]
 
 
+def run_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Which run to foresee. It goes above `world_options`, which puts these into `options` too."""
+    plan = click.option(
+        "--plan", metavar="FILE|-", help="A saved plan, as `terraform show -json` prints it."
+    )
+    return plan(command)
+
+
 def world_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Hands the command one `options` argument. Its class must be `WorldCommand`."""
 
@@ -93,7 +101,8 @@ def world_options(command: Callable[..., Any]) -> Callable[..., Any]:
             else VariableOption("var-file", next(files))
             for name in click.get_current_context().meta[_ORDER]
         )
-        options = Options(**{field.name: given.pop(field.name) for field in fields(Options)})
+        names = given.keys() & {field.name for field in fields(Options)}
+        options = Options(**{name: given.pop(name) for name in names})
         _refuse_contradictions(options)
         return command(options=options, **given)
 
@@ -107,6 +116,17 @@ def _refuse_contradictions(options: Options) -> None:
         raise click.UsageError("Give --live or --snapshot, not both.")
     if options.dry_run and not options.live:
         raise click.UsageError("--dry-run needs --live.")
+    if options.plan == "":
+        raise click.UsageError("--plan needs a file, or - for standard input.")
+    others = {
+        "--state": options.state,
+        "--since": options.since,
+        "--first-apply": options.first_apply,
+        "--assume-applied": options.assume_applied,
+    }
+    for flag, value in others.items():
+        if value and options.plan:
+            raise click.UsageError(f"A saved plan holds its own state, so --plan takes no {flag}.")
     if options.first_apply and (options.state or options.since):
         raise click.UsageError(
             "--first-apply assumes an empty state, so it takes no --state or --since."

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from tfk8s_doctor.cli.options import WorldCommand, world_options
+from tfk8s_doctor.cli.options import WorldCommand, run_options, world_options
 from tfk8s_doctor.cli.output import terminal_width
 from tfk8s_doctor.cli.progress import TerminalProgress
 from tfk8s_doctor.engine.options import Options
@@ -27,6 +27,7 @@ from tfk8s_doctor.report.page import Page
     show_default=True,
     help="The file to write.",
 )
+@run_options
 @world_options
 def command(paths: tuple[str, ...], out: Path, options: Options) -> None:
     """Save what --live sees, for machines without credentials.

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from tfk8s_doctor.config.module import Module, literal_text
+from tfk8s_doctor.config.module import Module, is_literally, literal_text
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.config.saved_plan import SavedPlan
 from tfk8s_doctor.config.tree import ModuleNode
@@ -31,7 +31,12 @@ def as_planned(root: Root, saved: SavedPlan) -> Root:
         _outline_unread(root.tree, saved.configuration, _nested_blocks(saved))
     except (KeyError, TypeError, AttributeError, RecursionError):
         raise InputError(f"{saved.name}: the plan's configuration is damaged") from None
-    given = {name: saved.variables.attribute(name) for name in root.tree.module.variables}
+    # A plan does not keep an ephemeral value, and may show the default in its place.
+    given = {
+        name: saved.variables.attribute(name)
+        for name, block in root.tree.module.variables.items()
+        if not is_literally(block.body.expression("ephemeral"), True)
+    }
     known = {name: value for name, value in given.items() if value is not None}
     return replace(root, inputs={**root.inputs, **known})
 
@@ -57,17 +62,18 @@ def _differences(node: ModuleNode, planned: Json, is_whole: bool) -> Iterator[st
                 written = literal_text(attribute.expression)
                 said = theirs[name].get("expressions", {}).get(argument)
                 constant = said.get("constant_value") if isinstance(said, dict) else None
-                # Terraform normalises Unicode.
-                if (
-                    isinstance(constant, str)
-                    and written
-                    and written.isascii()
-                    and written != constant
-                ):
+                if written and isinstance(constant, str) and _differ(written, constant):
                     yield f"it has another {argument} for {address}"
     for name, child in node.children.items():
         if not child.unread:
             yield from _differences(child, theirs[f"module.{name}"].get("module", {}), True)
+
+
+def _differ(written: str, constant: str) -> bool:
+    """Terraform normalises Unicode, and shows a template of a .tf.json file as it is written."""
+    return (
+        written.isascii() and "${" not in constant and "%{" not in constant and written != constant
+    )
 
 
 def _nested_blocks(saved: SavedPlan) -> Nested:

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from tfk8s_doctor.config.engine import Engine
 from tfk8s_doctor.config.state import (
     LARGEST_STATE,
     State,
@@ -44,6 +45,7 @@ class SavedPlan:
     configuration: Mapping[str, Any] = field(default_factory=dict)  # of the root module
     failed: bool = False
     is_teardown: bool = False  # it was made with -destroy
+    engine: Engine | None = None  # None where nothing in it tells
 
     def keys_of(self, address: Address) -> list[Key]:
         """The instances that a block has once the plan is applied."""
@@ -118,6 +120,7 @@ def _saved_plan(document: dict[str, Any], name: str) -> SavedPlan:
         for item in document.get("resource_changes") or []
         if item["mode"] == "managed"
     }
+    providers = document["configuration"].get("provider_config", {})
     return SavedPlan(
         name,
         # Terraform puts what it is about to import into the prior state.
@@ -128,7 +131,12 @@ def _saved_plan(document: dict[str, Any], name: str) -> SavedPlan:
         dict(document["configuration"]["root_module"]),
         document.get("errored") is True,
         (("delete",), None) in reasons and all(actions == ("delete",) for actions, _ in reasons),
+        "tofu" if any(map(_is_of_tofu, providers.values())) else None,
     )
+
+
+def _is_of_tofu(provider: dict[str, Any]) -> bool:
+    return str(provider.get("full_name")).startswith("registry.opentofu.org/")
 
 
 def _changes(listed: list[Any]) -> Iterator[tuple[Address, SavedChange]]:

@@ -63,6 +63,7 @@ class StateEntry:
     tainted: bool
     provider_alias: str | None
     skips_destroy: bool = False
+    is_raw: bool = False  # from a state file, not from `show -json`
 
     def attribute(self, name: str) -> Value | None:
         if name not in self.attributes:
@@ -71,7 +72,8 @@ class StateEntry:
 
     def _value(self, data: Any, path: tuple[str | int, ...]) -> Value:
         # An attribute of dynamic type is stored beside its type.
-        if len(path) == 1 and isinstance(data, dict) and data.keys() == {"value", "type"}:
+        is_wrapped = isinstance(data, dict) and data.keys() == {"value", "type"}
+        if self.is_raw and len(path) == 1 and is_wrapped:
             data = data["value"]
         value: Value
         if isinstance(data, dict):
@@ -191,7 +193,8 @@ def _raw_entries(resources: list[Any]) -> Iterator[tuple[Address, StateEntry]]:
             provider = instance.get("provider") or resource.get("provider", "")
             alias = _PROVIDER_ALIAS.search(provider.rpartition("provider[")[2])
             kept = instance.get("skip_destroy") is True
-            yield address, StateEntry(attributes, paths, tainted, alias[1] if alias else "", kept)
+            name = alias[1] if alias else ""
+            yield address, StateEntry(attributes, paths, tainted, name, kept, is_raw=True)
 
 
 def _raw_path(steps: list[Any]) -> tuple[str | int, ...]:

@@ -83,7 +83,7 @@ class _Checker:
     def with_fixes(self, done: Outcomes) -> Outcomes:
         """Marks the findings that `fix --edit` would fix."""
         wanted = {folder for folder in done if folder in self._wanted and done[folder].has_edits}
-        if not wanted:
+        if not wanted or self._run.options.plan:  # the plan says nothing of edited files
             return {}
         from tfk8s_doctor.engine.edits import editing, trees  # slow to import
 

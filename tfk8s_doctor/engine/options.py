@@ -14,6 +14,8 @@ class Options:
     env: str | None = None
     workspace: str | None = None
     state: str | None = None
+    plan: str | None = None
+    destroy: bool = False
     assume_applied: tuple[str, ...] = ()
     first_apply: bool = False
     since: str | None = None
@@ -31,7 +33,7 @@ class Options:
     @property
     def names_variables(self) -> bool:
         """Whether the user has said which values to check, so that no others are looked for."""
-        return any(option.kind == "var-file" for option in self.variables)
+        return bool(self.plan) or any(option.kind == "var-file" for option in self.variables)
 
     @property
     def asks_clusters(self) -> bool:

@@ -15,7 +15,9 @@ from tfk8s_doctor.config.discovery import Folder, discover
 from tfk8s_doctor.config.engine import Engine, detect_engine
 from tfk8s_doctor.config.inputs import VariableOption
 from tfk8s_doctor.config.loader import Loader
+from tfk8s_doctor.config.planned_root import as_planned
 from tfk8s_doctor.config.root import Root, load_root
+from tfk8s_doctor.config.saved_plan import read_saved_plan
 from tfk8s_doctor.config.settings import Settings
 from tfk8s_doctor.config.state import local_state_path
 from tfk8s_doctor.engine.base_revisions import BaseRevisions
@@ -75,7 +77,8 @@ class Run:
             if options.since
             else None
         )
-        self._states = States(options, self.environment)
+        self._saved = read_saved_plan(options.plan) if options.plan else None
+        self._states = States(options, self.environment, self._saved)
         self._snapshot: dict[str, ClusterView] | None = None
         self._root_count = 1
         self._top: Path | None = None
@@ -102,11 +105,14 @@ class Run:
         return other
 
     def engine_of(self, directory: Path) -> Engine:
-        return self.options.engine or detect_engine(directory, self.environment, self.loader.reader)
+        given = self.options.engine or (self._saved and self._saved.engine)
+        return given or detect_engine(directory, self.environment, self.loader.reader)
 
     def folders(self, paths: Sequence[str]) -> list[Folder]:
         excluded = self.settings.excludes
         folders = discover(paths or ["."], self.loader, self.engine_of, excluded, self.environment)
+        if self._saved:
+            folders = [_root_of_plan(folders, paths or ["."])]
         self.adopt(folders)
         self.found = list(folders)
         return folders
@@ -236,7 +242,7 @@ class Run:
     def examine(self, folder: Folder) -> RootCheck:
         """Raises InputError where the root cannot be checked."""
         settings, options = self.settings_of(folder), self.options_for(folder)
-        root = self.load(folder)
+        root = as_planned(self.load(folder), self._saved) if self._saved else self.load(folder)
         graph = Graph(root.tree)
         clusters = Clusters(
             self.options,
@@ -254,7 +260,7 @@ class Run:
         unchecked = list(root.unchecked) if concerns_us else []
         state, described = self._states.of(root, unchecked)
         if state is not None:
-            world = replace(world, state=state)
+            world = replace(world, state=state, saved=self._saved)
         elif self._base and self._base.lacks_environment(folder):
             world = replace(world, state_unseen=True)
             described = "a new environment, whose state we have not seen"
@@ -292,3 +298,15 @@ class Run:
             if target not in known:
                 raise InputError(f"--assume-applied {target}: this root declares no such thing")
         return Targeting(graph, known) if known else None
+
+
+def _root_of_plan(folders: Sequence[Folder], paths: Sequence[str]) -> Folder:
+    """The folder that is named, or else the only root below it. A plan proves it to be a root."""
+    named = {absolute(path) if Path(path).is_dir() else absolute(path).parent for path in paths}
+    chosen = [folder for folder in folders if folder.directory in named]
+    if len(chosen) < len(named):
+        chosen = [folder for folder in folders if folder.is_root]
+    if len(chosen) != 1:
+        names = listed([relative(folder.directory) for folder in chosen]) if chosen else "none"
+        raise InputError(f"--plan is for one root, and there are {names}: name one")
+    return replace(chosen[0], is_root=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tfk8s_doctor.config.remote_state import StateUnavailable, pull_state
 from tfk8s_doctor.config.root import TERRAGRUNT, Root
+from tfk8s_doctor.config.saved_plan import SavedPlan
 from tfk8s_doctor.config.state import (
     LARGEST_STATE,
     EncryptedStateError,
@@ -26,7 +27,10 @@ _OF_PLAN = "the state from before the saved plan (--plan would check the plan it
 
 
 class States:
-    def __init__(self, options: Options, environment: Mapping[str, str]) -> None:
+    def __init__(
+        self, options: Options, environment: Mapping[str, str], saved: SavedPlan | None
+    ) -> None:
+        self._saved = saved
         self._options = options
         self._environment = environment
         self._pulled: dict[tuple[Path, str | None], State] = {}
@@ -34,6 +38,9 @@ class States:
 
     def of(self, root: Root, unchecked: list[Unchecked]) -> tuple[State | None, str]:
         """The state, or None if we have not seen one, and the words for it."""
+        if self._saved:
+            failed = ", which Terraform could not finish" if self._saved.failed else ""
+            return self._saved.state, f"the state and the values of the saved plan{failed}"
         if self._options.first_apply:
             return {}, "a first apply"
         if self._given_state is not None and root.is_root:
