@@ -98,3 +98,8 @@ def test_it_takes_no_other_state(root, other):
 
 def test_fix_makes_no_edit_from_a_plan(root):
     assert "--edit takes no --plan" in refusal(root, "fix", "--edit", "--plan=plan.json")
+
+
+def test_the_plan_of_an_apply_is_not_taken_for_a_teardown(root):
+    said = refusal(root, "fix", "--destroy", "--plan=plan.json")
+    assert "was not made with `plan -destroy`" in said

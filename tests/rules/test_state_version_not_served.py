@@ -1,5 +1,6 @@
-from tests.builders import Cluster, widget, widget_schema
+from tests.builders import Cluster, findings_of, manifest_entry, widget, widget_schema
 from tests.changes import findings_since, verdicts_since
+from tests.charts import body
 from tests.support import PROVIDER
 
 RULE = "state-version-not-served"
@@ -15,3 +16,11 @@ def test_deleting_the_block_does_not_help(tmp_path):
 
 def test_offline_a_custom_version_may_well_be_served(tmp_path):
     assert verdicts_since(tmp_path, f"{PROVIDER}«{widget(version='v1beta1')}|»") == []
+
+
+def test_a_teardown_reads_the_state_too(tmp_path):
+    applied = body("Widget", version="shop.example.com/v1beta1", namespace="default")
+    world = {"state": [manifest_entry("kubernetes_manifest.widget", applied)], "cluster": CLUSTER}
+    (finding,) = findings_of(tmp_path, widget(version="v1beta1"), destroying=True, **world)
+    assert (finding.severity, finding.rule) == ("error", RULE)
+    assert finding.replacement == "terraform state rm kubernetes_manifest.widget"

@@ -45,6 +45,10 @@ def command(
         raise click.UsageError("--edit --diff changes no file, so it takes no --write.")
     if edit and options.plan:
         raise click.UsageError("An edit makes a saved plan stale, so --edit takes no --plan.")
+    if options.destroy and (edit or write or diff):
+        raise click.UsageError(
+            "--destroy changes no file, so it takes no --edit, --write or --diff."
+        )
     with Run(options, TerminalProgress()) as run:
         if edit and format_name not in ("text", "json"):
             run.roots_at(path)  # a module has no script, and must be refused before it is edited

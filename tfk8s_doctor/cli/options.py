@@ -86,7 +86,8 @@ def run_options(command: Callable[..., Any]) -> Callable[..., Any]:
     plan = click.option(
         "--plan", metavar="FILE|-", help="A saved plan, as `terraform show -json` prints it."
     )
-    return plan(command)
+    destroy = click.option("--destroy", is_flag=True, help="Foresee `terraform destroy` instead.")
+    return plan(destroy(command))
 
 
 def world_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -116,6 +117,9 @@ def _refuse_contradictions(options: Options) -> None:
         raise click.UsageError("Give --live or --snapshot, not both.")
     if options.dry_run and not options.live:
         raise click.UsageError("--dry-run needs --live.")
+    if options.destroy and (options.first_apply or options.dry_run):
+        other = "--first-apply" if options.first_apply else "--dry-run"
+        raise click.UsageError(f"{other} is for an apply, so --destroy does not take it.")
     if options.plan == "":
         raise click.UsageError("--plan needs a file, or - for standard input.")
     others = {

@@ -23,6 +23,7 @@ from tfk8s_doctor.lang.values import ValuePath
 from tfk8s_doctor.model.address import Address, Key, parse_address
 from tfk8s_doctor.model.errors import InputError
 
+_GOING = (("delete",), ("forget",))
 _HOW = "write it with `terraform show -json PLAN > plan.json`"
 
 
@@ -47,13 +48,18 @@ class SavedPlan:
     is_teardown: bool = False  # it was made with -destroy
     engine: Engine | None = None  # None where nothing in it tells
 
+    @property
+    def may_be_teardown(self) -> bool:
+        """One that has nothing to destroy, or failed before it came to that, does not tell."""
+        return self.is_teardown or not self.changes
+
     def keys_of(self, address: Address) -> list[Key]:
         """The instances that a block has once the plan is applied."""
         return list(self._keys.get(address, ()))
 
     @cached_property
     def _keys(self) -> dict[Address, dict[Key, None]]:
-        gone = () if self.is_teardown else (("delete",), ("forget",))
+        gone = () if self.is_teardown else _GOING
         staying = (address for address, one in self.changes.items() if one.actions not in gone)
         keys: dict[Address, dict[Key, None]] = {}
         for address in (*staying, *self.data):
@@ -130,7 +136,7 @@ def _saved_plan(document: dict[str, Any], name: str) -> SavedPlan:
         StateEntry(given, (), False, None),
         dict(document["configuration"]["root_module"]),
         document.get("errored") is True,
-        (("delete",), None) in reasons and all(actions == ("delete",) for actions, _ in reasons),
+        (("delete",), None) in reasons and all(actions in _GOING for actions, _ in reasons),
         "tofu" if any(map(_is_of_tofu, providers.values())) else None,
     )
 

@@ -54,6 +54,7 @@ def check_folders(
     notices = (write_baseline(baseline.write, roots),) if baseline.write else ()
     roots = without_known(roots, [outcome.baseline for outcome in outcomes], baseline)
     order = in_order({root.root: [need.root for need in root.needs] for root in roots})
+    order = order[::-1] if run.destroying else order
     given = tuple(text for kind, text in run.options.variables if kind == "var")
     return Result(tuple(roots), is_live, notices, tuple(order), given)
 

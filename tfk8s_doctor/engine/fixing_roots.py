@@ -15,10 +15,12 @@ from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.engine.together import checks_of
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.resources import ResourceInstance
 from tfk8s_doctor.remedy.stages.loops import Loop
 from tfk8s_doctor.remedy.stages.planner import Sequence
+from tfk8s_doctor.remedy.stages.teardown import teardown_turns
 from tfk8s_doctor.remedy.stages.turns import Turn, turns_of
 from tfk8s_doctor.system.boundary import absolute
 
@@ -42,6 +44,10 @@ class Fixes:
     @property
     def only(self) -> Fix | None:
         return next(iter(self.fixes.values())) if len(self.fixes) == 1 else None
+
+    @property
+    def verb(self) -> str:
+        return next((fix.sequence.verb for fix in self.fixes.values()), "apply")
 
     @property
     def all_loops(self) -> list[Loop]:
@@ -80,6 +86,8 @@ def edit_and_fix(run: Run, path: str, *, in_memory: bool) -> Fixes:
 
 
 def fix_path(run: Run, path: str) -> Fixes:
+    if run.destroying and not run.options.destroy:  # a script that destroys must be asked for
+        raise InputError("the saved plan is of a teardown: add --destroy for its order")
     checks = {check.name: check for check in checks_of(run, run.roots_at(path))}
     leaving: dict[str, list[Address]] = {name: [] for name in checks}
     for takeover in (one for check in checks.values() for one in check.staging.takeovers):
@@ -89,17 +97,23 @@ def fix_path(run: Run, path: str) -> Fixes:
     if len(fixes) == 1:
         [(name, fix)] = fixes.items()
         return Fixes(fix.directory, fixes, tuple(RootApply(name, step) for step in fix.steps))
-    turns, loops = turns_of({name: check.staging for name, check in checks.items()})
+    in_turns = teardown_turns if run.destroying else turns_of
+    turns, loops = in_turns({name: check.staging for name, check in checks.items()})
     secrets = (secret for check in checks.values() for secret in check.staging.secrets)
     redactor = Redactor(secrets, run.loader.reader)
     extra = tuple(turn.apply for turn in turns if not isinstance(turn.apply, int))
     shown = redactor.sequence(Sequence(extra, tuple(loops)))
-    stages, busy = iter(shown.stages), _busy(checks, fixes, turns)
+    stages, busy = (
+        iter(shown.stages),
+        set(checks) if run.destroying else _busy(checks, fixes, turns),
+    )
 
     def step_of(turn: Turn) -> Apply:
         if not isinstance(turn.apply, int):
             return Apply(next(stages), (), ())
         step, needs = fixes[turn.root].steps[turn.apply], checks[turn.root].inventory.needs
+        if run.destroying:
+            return step
         late = (redactor.prose(n.subject) for n in needs if n.is_pending and n.arrives_late)
         return replace(step, waits_for=tuple(dict.fromkeys([*step.waits_for, *late])))
 

@@ -96,7 +96,8 @@ def outcome_of(check: RootCheck) -> RootOutcome:
 
 def _if_on_loop(check: RootCheck) -> dict[tuple[str, str], tuple[Finding, ...]]:
     waits: dict[tuple[str, str], list[Finding]] = {}
-    for need in (need for need in check.inventory.needs if need.is_pending):
+    needs = () if check.plan.world.destroying else check.inventory.needs
+    for need in (need for need in needs if need.is_pending):
         found = waits.setdefault((need.root, need.environment), [])
         if check.inventory.declared:  # a root of cloud resources is only a link in the loop
             found += check.policy.sift([on_a_loop(need)])[0]

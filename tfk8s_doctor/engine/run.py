@@ -78,6 +78,9 @@ class Run:
             else None
         )
         self._saved = read_saved_plan(options.plan) if options.plan else None
+        if self._saved and options.destroy and not self._saved.may_be_teardown:
+            raise InputError(f"--destroy: {self._saved.name} was not made with `plan -destroy`")
+        self.destroying = options.destroy or bool(self._saved and self._saved.is_teardown)
         self._states = States(options, self.environment, self._saved)
         self._snapshot: dict[str, ClusterView] | None = None
         self._root_count = 1
@@ -275,6 +278,8 @@ class Run:
         if targeting := self._assumed_applied(graph):
             world = world.after(targeting)
             described += f", with {', '.join(map(str, targeting.targets))} applied"
+        if self.destroying:
+            world, described = _torn_down(world, described, is_seen=state is not None)
         variables = options.variables if root.is_root else ()
         previous = Inventory(world.previous, clusters.offline) if world.previous else None
         return RootCheck(
@@ -298,6 +303,14 @@ class Run:
             if target not in known:
                 raise InputError(f"--assume-applied {target}: this root declares no such thing")
         return Targeting(graph, known) if known else None
+
+
+def _torn_down(world: World, described: str, *, is_seen: bool) -> tuple[World, str]:
+    """Nobody destroys what is not there, so without a state all counts as applied."""
+    world = replace(world, destroying=True, state_unseen=False)
+    if is_seen or world.previous or world.applied:
+        return world, f"{described}, in a teardown"
+    return replace(world, all_applied=True), "that all is applied, in a teardown"
 
 
 def _root_of_plan(folders: Sequence[Folder], paths: Sequence[str]) -> Folder:

@@ -26,6 +26,7 @@ from tfk8s_doctor.inventory.schema_changes import SchemaChanges
 from tfk8s_doctor.inventory.secrets import RootSecrets
 from tfk8s_doctor.inventory.styles.style import ImportedObject
 from tfk8s_doctor.inventory.targets import Target, ask_about, targets_of
+from tfk8s_doctor.inventory.teardown import Teardown
 from tfk8s_doctor.inventory.users import Users
 from tfk8s_doctor.inventory.validation import Validation
 from tfk8s_doctor.kube.cluster import Applying, ExistingObject, Questions
@@ -149,6 +150,10 @@ class Inventory:
     @cached_property
     def schema_changes(self) -> SchemaChanges:
         return SchemaChanges(self)
+
+    @cached_property
+    def teardown(self) -> Teardown:
+        return Teardown(self)
 
     @cached_property
     def users(self) -> Users:

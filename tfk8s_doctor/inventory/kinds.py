@@ -74,6 +74,10 @@ class Kinds:
             self._statuses[key] = self._status(obj, obj.gvk)
         return self._statuses[key]
 
+    def installers_of(self, provider: Provider, gvk: GroupVersionKind) -> list[Installer]:
+        """Those of this root, whether they have been applied or not."""
+        return self._for(provider, gvk, self._installers.configured)
+
     def _status(self, obj: KubeObject, gvk: GroupVersionKind) -> KindStatus:
         provider = obj.provider
         answer = provider.view.kind(gvk)

@@ -47,7 +47,7 @@ _CLUSTER_VARIABLES = (
     "KUBERNETES_SERVICE_HOST",
 )
 _MAJORS = 10
-_FILE_WRITERS = ("local_file", "local_sensitive_file")
+FILE_WRITERS = ("local_file", "local_sensitive_file")
 
 
 class AwaitedFile(NamedTuple):
@@ -158,11 +158,11 @@ class Provider:
                 continue
             writers = self._pending_behind(name) or [
                 other
-                for other in plan.instances(_FILE_WRITERS.__contains__)
+                for other in plan.instances(FILE_WRITERS.__contains__)
                 if other.is_new and other.argument("filename") in missing
             ]
             seen = all(isinstance(path, String) for path in missing)
-            if writers and (seen or any(writer.type in _FILE_WRITERS for writer in writers)):
+            if writers and (seen or any(writer.type in FILE_WRITERS for writer in writers)):
                 sure = any(writer.surely_pending for writer in writers)
                 return AwaitedFile(writers, seen and sure)
         return None

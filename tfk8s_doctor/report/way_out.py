@@ -55,10 +55,10 @@ def _add_hidden(page: Page, root: RootResult) -> None:
         page.prose(text, lead="- ", indent=2, hang=4)
 
 
-def purpose_of(stage: Stage | None, alone: bool = False) -> str:
+def purpose_of(stage: Stage | None, verb: str, alone: bool) -> str:
     """Without a full stop. None stands for the last apply, which may be the only one."""
     if stage is None:
-        return "Apply it all" if alone else "Then all the rest"
+        return f"{verb.capitalize()} it all" if alone else "Then all the rest"
     *others, last = stage.reasons
     return f"So that {', '.join(others)}, and {last}" if others else f"So that {last}"
 
@@ -79,7 +79,9 @@ def add_sequence(
         return
     commands = list(commands)
     for at, stage in enumerate([*sequence.stages, None]):
-        page.prose(f"{purpose_of(stage, at == 0)}:", lead=f"{at + 1}. ", indent=2, hang=5)
+        page.prose(
+            f"{purpose_of(stage, sequence.verb, at == 0)}:", lead=f"{at + 1}. ", indent=2, hang=5
+        )
         for command in commands:
             if command.before == at:
                 page.command(invocation.words(command.verb, command.operands), 5)

@@ -20,9 +20,10 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in inventory.declared:
         if not (guard := switched_on(obj.resource.block, "prevent_destroy")):
             continue
-        if plan.world.destroying and not obj.resource.is_new:
-            finding = _finding(obj.address, "is part of the teardown", guard, guard)
-            yield finding.doubted(*obj.resource.conditions)
+        if plan.world.destroying:
+            if inventory.teardown.takes(obj.resource):
+                finding = _finding(obj.address, "is part of the teardown", guard, guard)
+                yield finding.doubted(*obj.resource.conditions)
         elif (replaced := inventory.is_replaced(obj)) is not False:
             finding = _finding(obj.address, "must be replaced", changed_span(obj), guard)
             doubts = [] if replaced else ["the provider may update it in place"]

@@ -12,7 +12,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import sentence
 from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.rules.rule import Rule
-from tfk8s_doctor.rules.shared.block_edits import with_dependency
+from tfk8s_doctor.rules.shared.block_edits import siblings_of, with_dependency
 from tfk8s_doctor.rules.shared.charts import from_chart, in_other_namespaces
 from tfk8s_doctor.rules.shared.spans import namespace_span
 from tfk8s_doctor.rules.symptom import NO_SUCH_NAMESPACE, Symptom
@@ -72,23 +72,14 @@ def check(inventory: Inventory) -> Iterator[Finding]:
 def _advice(
     graph: Graph, obj: KubeObject, maker: KubeObject
 ) -> tuple[str, str | None, tuple[Edit, ...]]:
-    user, other = obj.resource.node.split("."), maker.resource.node.split(".")
-    if user == other:
+    waiter, awaited, above = siblings_of(obj.resource.node, maker.resource.node)
+    if waiter == awaited:
         return (
             "Instances of one block cannot wait for each other: give the namespace its own.",
             None,
             (),
         )
-    pairs = zip(
-        zip(user[::2], user[1::2], strict=True),
-        zip(other[::2], other[1::2], strict=True),
-        strict=False,
-    )
-    depth, waiter, awaited = next(
-        (n, ".".join(a), ".".join(b)) for n, (a, b) in enumerate(pairs) if a != b
-    )
     advice = f"Take the namespace's name from {awaited}, or add this to {waiter}:"
-    above = "".join(f"{step}." for step in user[: depth * 2])
     block = _able_to_wait(graph, above + waiter, above + awaited)
     return advice, f"depends_on = [{awaited}]", with_dependency(block, awaited) if block else ()
 

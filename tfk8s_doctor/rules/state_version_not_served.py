@@ -25,8 +25,13 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         if not (old.style.plans_with_cluster and gvk and provider and (new or old.removal)):
             continue
         answer = provider.view.kind(gvk)
+        if inventory.plan.world.destroying:
+            if isinstance(answer, Absent) and not answer.if_recent:
+                moved = new if new and new.gvk != gvk else None
+                finding = finding_for(inventory, old, moved, "which the cluster no longer serves")
+                yield replace(finding, primary=Label(finding.primary.span, "cannot be read"))
         # Where the files still have that version, kind-not-served says what to change first.
-        if isinstance(answer, Absent) and not (new and new.gvk in (gvk, None)):
+        elif isinstance(answer, Absent) and not (new and new.gvk in (gvk, None)):
             finding = finding_for(inventory, old, new, "which the cluster no longer serves")
             assumed = ["the cluster may run an older release"] if answer.if_recent else []
             yield finding.doubted(*assumed)
@@ -72,6 +77,7 @@ RULE = Rule(
     summary="The state holds a manifest in a version that is no longer served",
     check=check,
     needs="state",
+    runs=("apply", "destroy"),
     symptoms=(
         Symptom(
             "plan",

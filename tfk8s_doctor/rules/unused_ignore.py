@@ -40,6 +40,8 @@ def can_be_judged(ignore: Ignore, rule: Rule, inventory: Inventory) -> bool:
     plan = inventory.plan
     if ignore.rule == ID or not (plan.root.is_root and plan.root.fully_read):
         return False
+    if plan.world.destroying or "apply" not in rule.runs:
+        return False
     if rule.needs == "state" and (not plan.world.state or plan.world.previous):
         return False
 

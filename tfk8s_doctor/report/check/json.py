@@ -92,6 +92,7 @@ def _root_data(root: RootResult) -> dict[str, Any]:
         "root": root.root,
         "engine": root.invocation.engine,
         "state": root.state,
+        "verb": root.sequence.verb,
         "clusters": list(root.clusters),
         "objects": root.objects,
         "checked": root.checked,

@@ -41,12 +41,14 @@ def render(result: Result, width: int = 80, *, verbose: bool = False) -> Page:
         if not (verbose or several):
             _add_brief_entries(page, root.findings)
         _add_unchecked(page, listed_here, verbose)
-        if verbose or not several or any(one.severity == "error" for one in root.findings):
+        is_sure = any(one.severity == "error" for one in root.findings)
+        if verbose or not several or is_sure or root.sequence.verb == "destroy":
             add_way_out(page, root)
     if several and not verbose:
         _add_brief_entries(page, result.findings)
     if result.log:
         add_open_errors(page, result.log, verbose)
+    _add_teardown_order(page, result)
     if rules := {finding.rule for finding in result.findings}:
         page.gap()
         more = f"`tfk8s-doctor explain {'RULE' if len(rules) > 1 else min(rules)}` says more."
@@ -55,6 +57,14 @@ def render(result: Result, width: int = 80, *, verbose: bool = False) -> Page:
         page.prose(more)
     add_summary(page, result, verbose)
     return page
+
+
+def _add_teardown_order(page: Page, result: Result) -> None:
+    needing = [root for root in result.roots if root.needs and root.sequence.verb == "destroy"]
+    linked = {name for root in needing for need in root.needs for name in (root.root, need.root)}
+    if names := [name for name in result.order if name in linked]:
+        page.gap()
+        page.prose(f"Destroy these roots in this order: {', '.join(names)}.")
 
 
 def _is_brief(finding: Diagnostic) -> bool:

@@ -15,6 +15,7 @@ from tfk8s_doctor.report.fix.text import path_of_blocks
 
 def render(fixes: Fixes) -> str:
     document = _root_data(fixes.only) if fixes.only else _folder_data(fixes)
+    document["verb"] = fixes.verb
     document["edited"] = list(fixes.edited.files) if fixes.edited else []
     document["fixed"] = list(map(finding_data, fixes.edited.fixed if fixes.edited else ()))
     order = list(dict.fromkeys(one.root for one in fixes.applies))

@@ -105,7 +105,7 @@ def render(fixes: Fixes) -> str:
     parts = [f"{introduction}\n{_BASICS}"]
     if refusals := shared.refusals(fixes):
         said = "".join(f"Write-Note {quote(reason)}\n" for reason in refusals)
-        parts.append(f"{said}Stop-Fix 'Nothing was applied.'\n")
+        parts.append(f"{said}Stop-Fix {quote(shared.nothing_done(fixes))}\n")
     if not fixes.all_loops:
         parts += [_checks(fixes), *_functions(fixes)]
         for fix, steps in shared.visits(fixes):
@@ -168,7 +168,8 @@ def _apply(fix: Fix, heading: str, step: Apply) -> str:
     ]
     if step.waits_for:
         lines.append(f"Wait-Crd {quote(shared.awaited(step))} $selection")
-    return "\n".join([*lines, "Invoke-Step (@('apply') + $variables + $selection + $given)", ""])
+    run = f"Invoke-Step (@('{fix.sequence.verb}') + $variables + $selection + $given)"
+    return "\n".join([*lines, run, ""])
 
 
 def _state_command(command: StateCommand) -> str:

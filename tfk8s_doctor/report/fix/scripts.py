@@ -31,7 +31,7 @@ def comment(text: str) -> list[str]:
 
 
 def introduction(fixes: Fixes) -> list[str]:
-    lines = comment("Written by tfk8s-doctor fix. Its arguments go to each apply.")
+    lines = comment(f"Written by tfk8s-doctor fix. Its arguments go to each {fixes.verb}.")
     states = listed(list(dict.fromkeys(fix.state for fix in fixes.fixes.values())))
     where = "a root" if fixes.only else "roots"
     lines += comment(f"It assumes {states}, and {where} where init has been run.")
@@ -55,15 +55,16 @@ def below(fixes: Fixes, fix: Fix, name: str = "") -> str:
 
 def visits(fixes: Fixes) -> Iterator[tuple[Fix, list[tuple[str, Apply]]]]:
     """The applies that follow each other in one root, each with its heading."""
-    total = len(fixes.applies)
+    total, verb = len(fixes.applies), fixes.verb
     for name, run in groupby(enumerate(fixes.applies, 1), lambda pair: pair[1].root):
         where = "" if fixes.only else f", in {name}"
         alone = sum(one.root == name for one in fixes.applies) == 1
-        headed = [
-            (f"Apply {number} of {total}{where}. {purpose_of(one.step.stage, alone)}.", one.step)
-            for number, one in run
-        ]
-        yield fixes.fixes[name], [(printable(heading), step) for heading, step in headed]
+        headed = []
+        for number, (_, step) in run:
+            purpose = purpose_of(step.stage, verb, alone)
+            heading = f"{verb.capitalize()} {number} of {total}{where}. {purpose}."
+            headed.append((printable(heading), step))
+        yield fixes.fixes[name], headed
 
 
 def program_variable(fix: Fix) -> str:
@@ -78,6 +79,10 @@ def refusals(fixes: Fixes) -> list[str]:
         errors = listed([f"{finding.address} ({finding.rule})" for finding in found])
         reasons.append(f"No stage or block solves {errors}: `tfk8s-doctor fix` shows what to edit.")
     return list(map(printable, reasons))
+
+
+def nothing_done(fixes: Fixes) -> str:
+    return f"Nothing was {'destroyed' if fixes.verb == 'destroy' else 'applied'}."
 
 
 def unwritten(file: str) -> str:

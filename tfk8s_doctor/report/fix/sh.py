@@ -78,7 +78,7 @@ def render(fixes: Fixes) -> str:
     parts = ["\n".join(["#!/bin/sh", *shared.introduction(fixes), "set -eu", ""]), _BASICS]
     if refusals := shared.refusals(fixes):
         said = "".join(f"say {quote(reason)}\n" for reason in refusals)
-        parts.append(f"{said}stop 'Nothing was applied.'\n")
+        parts.append(f"{said}stop {quote(shared.nothing_done(fixes))}\n")
     if fixes.all_loops:
         return "\n".join(parts)
     parts += [_checks(fixes), *_functions(fixes)]
@@ -129,7 +129,7 @@ def _apply(fix: Fix, heading: str, step: Apply) -> str:
     lines = [f"say {quote(heading)}", *map(_state_command, step.commands)]
     if step.waits_for:
         lines.append(_command([f"wait_for {quote(shared.awaited(step))}", *selection]))
-    return "\n".join([*lines, _command(["run apply", *selection]), ""])
+    return "\n".join([*lines, _command([f"run {fix.sequence.verb}", *selection]), ""])
 
 
 def _state_command(command: StateCommand) -> str:

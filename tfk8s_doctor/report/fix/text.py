@@ -121,4 +121,6 @@ def _verdict(fixes: Fixes) -> str:
     if fixes.only and not _has_remedy(fixes.only):
         return "No stages or blocks are needed."
     count = len(fixes.applies)
+    if fixes.verb == "destroy":
+        return f"That takes {counted(count, 'run')} of destroy."
     return f"That takes {count} {'apply' if count == 1 else 'applies'}."

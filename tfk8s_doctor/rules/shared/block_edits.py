@@ -85,3 +85,12 @@ def _braces(block: Block) -> Kept:
     start = block.span._replace(line=block.header.end_line, column=block.header.end_column)
     names = ", ".join(f"{name} = ..." for name in block.body.attributes)
     return Kept(start, f"{{ {names} }}")
+
+
+def siblings_of(node: str, other: str) -> tuple[str, str, str]:
+    """The two blocks of one module that hold these nodes, and that module's prefix."""
+    mine, theirs, above = node.split("."), other.split("."), ""
+    while mine[:2] == theirs[:2] and mine[2:] and theirs[2:]:
+        above += f"{mine[0]}.{mine[1]}."
+        mine, theirs = mine[2:], theirs[2:]
+    return ".".join(mine[:2]), ".".join(theirs[:2]), above

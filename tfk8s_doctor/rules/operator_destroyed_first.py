@@ -1,0 +1,41 @@
+"""In a teardown, nothing keeps a custom resource's operator until it has run the finalizer."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.teardown import finalizers_of
+from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.model.words import listed
+from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.shared.teardown import too_early
+from tfk8s_doctor.rules.symptom import Symptom
+
+ID = "operator-destroyed-first"
+TIMED_OUT = "Timed out when waiting for resource"
+
+
+def check(inventory: Inventory) -> Iterator[Finding]:
+    for hazard in inventory.teardown.hazards("operator"):
+        named = listed(finalizers_of(hazard.obj))
+        finalizer = f"its finalizer {named}" if named else "any finalizer that it has been given"
+        harm = f"Nobody then runs {finalizer}, so the deletion never ends."
+        finding = too_early(ID, inventory, hazard, "runs its operator", harm)
+        says = f"{TIMED_OUT} to be deleted" if hazard.obj.style.plans_with_cluster else ""
+        yield replace(finding, terraform_says=says).doubted(*hazard.doubts)
+
+
+RULE = Rule(
+    id=ID,
+    summary="A teardown may remove an operator before its custom resources",
+    check=check,
+    runs=("destroy",),
+    symptoms=(
+        Symptom(
+            "apply",
+            "a teardown has removed the operator that would run a finalizer",
+            f"{TIMED_OUT} ... to be deleted",
+            is_general=True,
+        ),
+    ),
+)
