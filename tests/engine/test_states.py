@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.builders import namespace, namespace_entry
+from tests.builders import manifest, namespace, namespace_entry
 from tests.repositories import PAIR, Repository
 from tests.support import PROVIDER, found, report, run, write
 
@@ -67,3 +67,17 @@ def test_only_opentofu_follows_a_modules_count(tmp_path, engine, destroys):
     repository.write({"main.tf": PROVIDER + call("")})
     findings = found(report(tmp_path, "--since", "HEAD", "--engine", engine))
     assert [rule for _, rule, _ in findings] == ["rename-destroys-object"] * destroys
+
+
+@pytest.mark.parametrize(
+    "user", [namespace("new"), manifest("a", namespace='"shop"')], ids=["renamed", "in use"]
+)
+@pytest.mark.parametrize(
+    ("more", "severity"), [("", "error"), (PROVIDER.replace("{", '{\nalias = "b"'), "warning")]
+)
+def test_a_shown_state_does_not_say_in_which_cluster_an_object_was(tmp_path, user, more, severity):
+    values = {"id": "shop", "metadata": [{"name": "shop"}]}
+    gone = {"address": "kubernetes_namespace_v1.old", "mode": "managed", "values": values}
+    shown = {"format_version": "1.0", "values": {"root_module": {"resources": [gone]}}}
+    write(tmp_path, {"main.tf": PROVIDER + more + user, "shown.json": json.dumps(shown)})
+    assert [one[0] for one in found(report(tmp_path, "--state", "shown.json"))] == [severity]

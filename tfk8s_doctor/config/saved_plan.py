@@ -47,6 +47,7 @@ class SavedPlan:
     failed: bool = False
     is_teardown: bool = False  # it was made with -destroy
     engine: Engine | None = None  # None where nothing in it tells
+    vanished: frozenset[Address] = frozenset()  # what its refresh took out of the state
 
     @property
     def may_be_teardown(self) -> bool:
@@ -117,6 +118,7 @@ def _saved_plan(document: dict[str, Any], name: str) -> SavedPlan:
     try:
         changes = dict(_changes(document.get("resource_changes") or []))
         state, data = dict(shown_entries(prior)), dict(shown_entries(prior, "data"))
+        drift = dict(_changes(document.get("resource_drift") or []))
     except InputError:  # of an address, whose key may be a secret
         raise ValueError from None
     given = {key: one.get("value") for key, one in (document.get("variables") or {}).items()}
@@ -138,6 +140,7 @@ def _saved_plan(document: dict[str, Any], name: str) -> SavedPlan:
         document.get("errored") is True,
         (("delete",), None) in reasons and all(actions in _GOING for actions, _ in reasons),
         "tofu" if any(map(_is_of_tofu, providers.values())) else None,
+        frozenset(address for address, one in drift.items() if one.actions == ("delete",)),
     )
 
 

@@ -106,6 +106,7 @@ class Losses:
         doubts: tuple[str, ...]
         if new is None:
             doubts = () if old.is_deleted else ("we cannot see whether it deletes its object",)
+            doubts += self.cluster_doubts(old)
             gone = old.is_deleted is not False
             return Cause(old, None, "deletes", self.provider_of(old), doubts) if gone else None
         resource, replaced = new.resource, self._inventory.is_replaced(new)
@@ -127,6 +128,13 @@ class Losses:
             one for one in providers.declared if old.provider_alias in (None, one.alias)
         ]
         return min(alike, key=lambda one: (one.family != family, bool(one.alias)), default=None)
+
+    def cluster_doubts(self, old: PriorObject) -> tuple[str, ...]:
+        """Only a raw state names the provider configuration of what is gone from the files."""
+        declared = self._inventory.providers.declared if old.provider_alias is None else []
+        family = old.address.resource_type.partition("_")[0]
+        is_open = sum(one.family == family for one in declared) > 1
+        return (f"`show -json` does not say which provider has {old.address}",) if is_open else ()
 
     @cached_property
     def all(self) -> list[Loss]:

@@ -38,7 +38,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             says = NO_CLIENT if obj.style.plans_with_cluster else _fails_to_configure(provider)
             if says:
                 yield _for_unknown(provider, resource, says)
-            elif resource.recorded and (says := _fails_to_refresh(provider)):
+            elif _refresh_matters(obj) and (says := _fails_to_refresh(provider)):
                 yield _for_refresh(obj, says)
         elif obj.style.plans_with_cluster and provider.awaited_kubeconfig:
             yield _for_kubeconfig(provider, resource, provider.awaited_kubeconfig)
@@ -46,6 +46,14 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         reader = inventory.providers.of(source)
         if reader and "host" in reader.unknown_settings and source.pending is False:
             yield _for_unknown(reader, source, LOCALHOST_REFUSED)
+
+
+def _refresh_matters(obj: KubeObject) -> bool:
+    """A plan that has been made shows what came of the refresh."""
+    saved = obj.resource.plan.world.saved
+    if saved and not saved.failed:
+        return obj.address in saved.vanished
+    return obj.resource.recorded is not None
 
 
 def _fails_to_configure(provider: Provider) -> str | None:

@@ -30,7 +30,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         for prior in inventory.recorded_elsewhere(obj)[:1]:
             old = prior.address
             if prior.is_deleted:
-                yield _renamed(inventory, obj, old).doubted(*obj.resource.conditions)
+                doubts = inventory.losses.cluster_doubts(prior)
+                yield _renamed(inventory, obj, old).doubted(*obj.resource.conditions, *doubts)
             elif (
                 old in current
                 and current[old].resource.action == "replace"
