@@ -15,6 +15,7 @@ SUMMARY = "Dry-run failed for non-structured resource"
 DETAIL = 'A dry-run apply was performed for this resource but was unsuccessful: namespaces "shop" not found'  # noqa: E501
 BEFORE = "kubernetes_namespace_v1.a: Creating...\n╷\n│ Warning: Deprecated\n│ \n│ Use v1.\n╵\n"
 LOG = BEFORE + boxed(SUMMARY, DETAIL, ADDRESS) + "Error: Process completed with exit code 1.\n"
+NO_COLOR = "\n".join(lines_of(SUMMARY, DETAIL, ADDRESS))
 STAMP = "2025-03-04T10:11:12.1234567Z"
 
 
@@ -32,9 +33,17 @@ KEPT = {
     "bom": "\ufeff" + boxed(SUMMARY, DETAIL, ADDRESS),
     "github": prefixed(f"{STAMP} "),
     "gh run view": prefixed(f"deploy\tRun terraform apply\t{STAMP} "),
-    "github, no-color": prefixed(f"{STAMP} ", "\n".join(lines_of(SUMMARY, DETAIL, ADDRESS))),
+    "github, no-color": prefixed(f"{STAMP} ", NO_COLOR),
     "gitlab": "section_start:1:run\r\x1b[0K" + prefixed("2025-03-04T10:11:12.123456Z 01E "),
     "jenkins": prefixed("[2025-03-04T10:11:12.123Z] "),
+    "jenkins, raw": prefixed("\x1b[8mha:////4Bq+x=\x1b[0m10:11:12  "),
+    "jenkins, ascii": prefixed("10:11:12  ", LOG.encode("ascii", "replace").decode()),
+    "azure": prefixed(f"{STAMP} ##[error]"),
+    "buildkite": prefixed("\x1b_bk;t=1741083072123\x07", NO_COLOR),
+    "indented": prefixed("       ", NO_COLOR),
+    "a wrapper's name": prefixed("[terraform]: ", NO_COLOR),
+    "standard output cuts in": LOG.replace("│   on", "Plan: 1 to add.\n\n│   on"),
+    "terragrunt key-value": prefixed(f"time={STAMP} level=stderr prefix=web msg=", NO_COLOR),
     "compose": prefixed("deploy-1  | "),
     "terragrunt": prefixed("10:11:12.123 STDERR [apps/web] tofu: ") + prefixed("  "),
     "terragrunt json": json.dumps({"level": "stderr", "working-dir": "web", "msg": LOG}),
@@ -79,6 +88,21 @@ def test_a_providers_own_error_line_starts_no_error():
     assert error.text == "Failed to extract value Error: unmarshaling"
 
 
+def test_nor_does_it_without_a_box():
+    first = lines_of("Failed to extract value", address=ADDRESS)
+    first += ["Error: unmarshaling", "...at attribute:", "object.spec", ""]
+    errors = errors_in("\n".join([*first, *lines_of("Other", address=ADDRESS)]))
+    assert [error.text for error in errors] == [
+        "Failed to extract value unmarshaling ...at attribute: object.spec",
+        "Other",
+    ]
+
+
+def test_boxes_that_were_pasted_without_their_corners():
+    log = (boxed("One", address=ADDRESS) + boxed("Two")).replace("╷\n", "").replace("╵\n", "")
+    assert [error.text for error in errors_in(log)] == ["One", "Two"]
+
+
 def test_the_source_and_its_values_are_not_searched():
     log = 'Error: Bad\n\n  on a.tf line 3:\n   3: a = "is immutable"\n    ├──\n    │ b is 1\n\nWhy.'
     assert errors_in(log)[0].text == "Bad Why."
@@ -111,11 +135,14 @@ def test_an_event_that_is_not_terraforms(event):
         (gzip.compress(LOG.encode()), "it is an archive"),
         (b"\x7fELF\0\0", "it is not text"),
         (b"x" * 2000, "it is larger than"),
+        (b"a\n" * 9, "more than 8 lines"),
+        (json.dumps({"msg": "a\n" * 10}).encode(), "more than 8 lines"),
         (b"Error: a\nError: b\nError: c\n", "more than 2 errors"),
     ],
 )
 def test_what_is_no_log(content, cause, tmp_path, monkeypatch):
     monkeypatch.setattr(logs, "LARGEST_LOG", 1999)
+    monkeypatch.setattr(logs, "MOST_LINES", 8)
     monkeypatch.setattr(logs, "MOST_ERRORS", 2)
     (tmp_path / "log").write_bytes(content)
     with pytest.raises(InputError, match=cause):

@@ -12,49 +12,53 @@ import sys
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tfk8s_doctor.model.address import Address, parse_address
 from tfk8s_doctor.model.errors import InputError
 
 LARGEST_LOG = 64 * 1024 * 1024
 LONGEST_ERROR = 8000  # characters of one error that are searched
+MOST_LINES = 1_000_000
 MOST_ERRORS = 10_000
 _TELLING = 300  # characters of its detail that tell one error from another
 _LINES_WITHOUT_BOX = 40  # -no-color shows no end, so this many are taken at most
 
-_COLOUR = re.compile(r"(?:\x1b|\^\[|␛|\ufffd)\[[0-9;?]*[A-Za-z]")
+# Also the notes that Jenkins hides in its raw log, and Buildkite's time stamps.
+_COLOUR = re.compile(
+    r"\x1b\[8mha:[\w+/=]*+|\x1b_bk;t=\d*+\x07|(?:\x1b|\^\[|␛|\ufffd)\[[0-9;?]*+[A-Za-z]"
+)
 _STAMP = r"\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?\]?"
 _CI_PREFIX = re.compile(
     r"(?:[^\t]{1,200}\t[^\t]{1,200}\t\ufeff?(?=\d{4}-))?"  # the job and step of `gh run view`
-    rf"(?:{_STAMP}(?: \d\d[OE]\+?)?(?: |$))*"
+    rf"(?:{_STAMP}(?: \d\d[OE]\+?)?(?: |$)){{0,3}}"
     r"(?:##\[error\]|::error::)?"
 )
 _TERRAGRUNT_PREFIX = re.compile(
-    r"(?:(?:STDERR|STDOUT|ERROR|INFO|WARN) +)?(?:\[(?P<unit>[^\]\s\"]{1,300})\] ?)?"
+    r"time=\S++ level=\w++ (?:prefix=(?P<key>\S{1,300}) )?(?:tf-path=\S++ )?msg=|"
+    r"(?:(?:STDERR|STDOUT|ERROR|INFO|WARN) +)?(?:\[(?P<unit>[^\]\s\"]{1,300})\]:? ?)?"
     r"(?:(?:terraform|tofu)(?:\.exe)?: ?)?"
 )
 # The box, and what it becomes when UTF-8 is read as Windows-1252 or, by PowerShell, as CP437.
 _BOX_CHARACTER = "[│╷╵]|â”\u201a|â•[·µ]|Γöé|Γò[╖╡]"
-_BOX = re.compile(rf"(?:.{{0,200}}?(?:{_BOX_CHARACTER})| *\|(?= |$)) ?")
+_LOST_BOX = r"(?:\||[?\ufffd]{1,3})"  # where the encoding has no such character
+_BOX = re.compile(rf"(?:.{{0,200}}?(?:{_BOX_CHARACTER})| {{0,8}}{_LOST_BOX}(?= |$)) ?")
+_BOX_START = re.compile("(?:╷|â•·|Γò╖) ?$")
 _BOX_END = re.compile("(?:╵|â•µ|Γò╡) ?$")
-_PROGRESS = re.compile(r"\S+: (?:Still \w+|\w+ing|\w+ complete)\b|##\[|Releasing state lock")
-_HEADING = re.compile(r" {0,2}(Error|Warning):(?: |$)(.*)")
-_WITH = re.compile(r" *with (\S.*),$")
-_ON = re.compile(r" *on (.+?) line (\d{1,9})(?:, in (.*))?:$")
-_STEP = r"""[\w-]+\.[\w-]+(?:\[(?:\d+|\\?".*?")\])?"""
-_IN_DETAIL = re.compile(
-    '(?:When applying changes to |an invalid value for |an existing object to "|^Resource )'
-    rf"((?:(?=module\.){_STEP}\.)*+(?:data\.)?{_STEP})"
+_PROGRESS = re.compile(r"\S++(?<=:) (?:Still \w+|\w+ing|\w+ complete)\b|##\[|Releasing state lock")
+_HEADING = re.compile(r" {0,7}(Error|Warning):(?: |$)(.*)")
+_WITH = re.compile(r" *+with (\S.*),$")
+_ON = re.compile(r" *+on (?>(.+?) line (\d{1,9}))(?:, in (.*))?:$")
+_STEP = r"""[\w-]++\.[\w-]++(?:\[(?:\d++|\\?".*?")\])?+"""
+_ADDRESS = re.compile(rf"(?:(?=module\.){_STEP}\.)*+(?:data\.)?{_STEP}")
+_BEFORE_ADDRESS = re.compile(
+    'When applying changes to |an invalid value for |an existing object to "|^Resource '
 )
+_PROVIDERS_OWN = "...at attribute:"  # follows an "Error:" that only starts a detail
 _SNIPPET = re.compile(r" *(?:\d+:|[├│]|â”|Γö)")
 _WRAPPERS_SAY = ("Process completed with", "Terraform exited with", "OpenTofu exited with")
-
-
-class _Line(NamedTuple):
-    number: int
-    text: str
 
 
 @dataclass(frozen=True)
@@ -94,24 +98,17 @@ def read_log(name: str) -> list[LoggedError]:
         raise InputError(f"--log {name}: it is not text in UTF-8")
     if not log.strip():
         raise InputError(f"--log {name}: it is empty; keep standard error too, with 2>&1")
-    errors = errors_in(log)
-    if len(errors) > MOST_ERRORS:
-        raise InputError(f"--log {name}: it holds more than {MOST_ERRORS} errors; give a part")
-    return errors
+    try:
+        return errors_in(log)
+    except InputError as error:
+        raise InputError(f"--log {name}: {error}") from None
 
 
 def errors_in(log: str) -> list[LoggedError]:
     """Each once, although Terragrunt and some actions print them twice."""
-    by_unit: dict[str, list[_Line]] = {}
-    errors: list[LoggedError] = []
-    for number, raw in enumerate(log.split("\n" if "\n" in log else "\r"), 1):
-        line = _COLOUR.sub("", raw.rstrip("\r").rpartition("\r")[2])  # as a terminal shows it
-        for unit, content in _unwrapped(line):
-            if isinstance(content, str):
-                by_unit.setdefault(unit, []).append(_Line(number, content))
-            elif error := _of_event(number, unit, content):
-                errors.append(error)
-    errors += (error for unit, lines in by_unit.items() for error in _of_text(unit, lines))
+    errors = list(islice(_all_errors(log), MOST_ERRORS + 1))
+    if len(errors) > MOST_ERRORS:
+        raise InputError(f"it holds more than {MOST_ERRORS:,} errors; give a part")
     distinct: dict[Hashable, dict[str, LoggedError]] = {}
     for one in sorted(errors, key=lambda one: one.line):
         # Without a box, the end of the text is whatever came next in the log.
@@ -121,11 +118,35 @@ def errors_in(log: str) -> list[LoggedError]:
     return sorted(kept, key=lambda one: one.line)
 
 
+def _all_errors(log: str) -> Iterator[LoggedError]:
+    line_end = "\n" if "\n" in log else "\r"
+    too_long = InputError(f"it has more than {MOST_LINES:,} lines; give its end")
+    if log.count(line_end) > MOST_LINES:
+        raise too_long
+    readers: dict[str, _TextReader] = {}
+    inner_lines = 0
+    for number, raw in enumerate(log.split(line_end), 1):
+        line = _COLOUR.sub("", raw.rstrip("\r").rpartition("\r")[2])  # as a terminal shows it
+        for at, (unit, content) in enumerate(_unwrapped(line)):
+            if (inner_lines := inner_lines + bool(at)) > MOST_LINES:
+                raise too_long
+            if not isinstance(content, str):
+                yield from filter(None, [_of_event(number, unit, content)])
+            elif unit in readers or "Error" in content or _BOX_START.search(content[-4:]):
+                reader = readers.get(unit) or readers.setdefault(unit, _TextReader(unit))
+                yield from reader.read(number, content)
+                if reader.is_idle:
+                    del readers[unit]
+    for reader in readers.values():
+        yield from reader.close()
+
+
 def _unwrapped(line: str, unit: str = "") -> Iterator[tuple[str, str | dict[str, Any]]]:
     """What Terraform printed, as text or as an event of `-json`, and Terragrunt's unit."""
-    for prefix in (_CI_PREFIX, _TERRAGRUNT_PREFIX):
-        if found := prefix.match(line):
-            line, unit = line[found.end() :], found.groupdict().get("unit") or unit
+    if stamps := _CI_PREFIX.match(line):
+        line = line[stamps.end() :]
+    if prefix := _TERRAGRUNT_PREFIX.match(line):
+        line, unit = line[prefix.end() :], prefix["unit"] or prefix["key"] or unit
     event = None
     if line.startswith('{"') and ('"diagnostic"' in line or '"msg"' in line):
         with suppress(ValueError, RecursionError):
@@ -158,24 +179,61 @@ def _of_event(number: int, unit: str, event: dict[str, Any]) -> LoggedError | No
         return None
 
 
-def _of_text(unit: str, lines: list[_Line]) -> Iterator[LoggedError]:
-    start, body, is_boxed = 0, list[str](), False
-    for number, line in [*lines, _Line(0, "╵")]:
+class _TextReader:
+    """Gathers the lines of one error after another, for one of Terragrunt's units."""
+
+    def __init__(self, unit: str) -> None:
+        self._unit = unit
+        self._start = 0
+        self._body: list[str] = []
+        self._is_boxed = False
+        self._is_in_frame = False  # between the corners of a box, which a paste may lack
+        self._held: tuple[int, list[str]] | None = None  # until the next shows that it is one
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._body or self._is_in_frame)
+
+    def read(self, number: int, line: str) -> Iterator[LoggedError]:
         box = _BOX.match(line)
         inside = line[box.end() :] if box else line
         heading = _HEADING.match(inside)
-        if is_boxed:  # a provider's own words may start with "Error:" too
-            is_over = not box or bool(_BOX_END.search(box[0]))
-        else:
-            is_long = len(body) > _LINES_WITHOUT_BOX
-            is_over = is_long or not number or bool(heading or _PROGRESS.match(line))
-        if start and is_over:
-            yield _of_lines(start, unit, body)
-            start = 0
-        if start:
-            body.append(inside if is_boxed else line)
-        elif heading and heading[1] == "Error" and not heading[2].startswith(_WRAPPERS_SAY):
-            start, body, is_boxed = number, [heading[2]], bool(box)
+        if box and ((opens := bool(_BOX_START.search(box[0]))) or _BOX_END.search(box[0])):
+            self._is_in_frame = opens
+            yield from self.close()
+        elif self._body and self._is_boxed and self._is_in_frame:
+            # A provider's words may start with "Error:" too, and standard output may cut in.
+            self._body += [inside] if box else []
+        elif heading and not heading[2].startswith(_WRAPPERS_SAY):
+            yield from self._release()
+            self._held = (self._start, self._body) if self._body else None
+            self._start, self._body, self._is_boxed = number, [heading[2]], bool(box)
+            if heading[1] != "Error":
+                self._body = []
+                yield from self.close()
+        elif self._body and (heading or self._is_over(line, bool(box))):
+            yield from self.close()
+        elif self._held and inside.strip().startswith(_PROVIDERS_OWN):
+            self._start, earlier = self._held
+            self._body, self._held = [*earlier, *self._body, inside], None
+        elif self._body:
+            self._body.append(inside if self._is_boxed else line)
+
+    def close(self) -> Iterator[LoggedError]:
+        yield from self._release()
+        if self._body:
+            yield _of_lines(self._start, self._unit, self._body)
+        self._body = []
+
+    def _release(self) -> Iterator[LoggedError]:
+        if self._held:
+            yield _of_lines(self._held[0], self._unit, self._held[1])
+        self._held = None
+
+    def _is_over(self, line: str, has_box: bool) -> bool:
+        if self._is_boxed:
+            return not has_box and bool(line)
+        return len(self._body) > _LINES_WITHOUT_BOX or bool(_PROGRESS.match(line))
 
 
 def _of_lines(start: int, unit: str, body: list[str]) -> LoggedError:
@@ -221,8 +279,9 @@ def _address(text: str) -> Address | None:
 
 def _address_in(detail: str) -> Address | None:
     """Terraform names a provider's faults, and a few of its own, only in its sentences."""
-    found = _IN_DETAIL.search(_one_line(detail))
-    return (_address(found[1]) or _address(found[1].replace('\\"', '"'))) if found else None
+    lead = _BEFORE_ADDRESS.search(text := _one_line(detail))
+    found = lead and _ADDRESS.match(text, lead.end())
+    return (_address(found[0]) or _address(found[0].replace('\\"', '"'))) if found else None
 
 
 def _block(context: str) -> str | None:

@@ -83,7 +83,8 @@ def _of_unit(folder: Folder, clues: list[Clue]) -> list[Clue]:
     def is_this(unit: tuple[str, ...]) -> bool:
         return ends_with(directory.parts, unit) or ends_with(unit, ours or directory.parts[-1:])
 
-    return [clue for clue in clues if is_this(path_parts(clue.error.unit))]
+    units = ((clue, clue.error.unit.partition(".terragrunt-cache")[0]) for clue in clues)
+    return [clue for clue, unit in units if is_this(path_parts(unit))]
 
 
 def _outcomes(diagnoses: dict[Folder, RootDiagnosis]) -> dict[Folder, RootOutcome]:
