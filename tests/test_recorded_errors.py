@@ -18,9 +18,11 @@ def rules_of(case):
 
 @pytest.mark.parametrize("case", FAILED, ids=lambda case: case.name)
 def test_each_error_is_recognised_without_a_root(case, tmp_path):
-    causes = possible(diagnosis(tmp_path, as_json(case.facts["truth"]["errors"])))
-    assert causes
-    assert all(causes)
+    errors = diagnosis(tmp_path, as_json(case.facts["truth"]["errors"]))["log"]["unexplained"]
+    assert errors
+    for error in errors:
+        assert error["possible_causes"]
+        assert all(cause["advice"] for cause in error["possible_causes"])
 
 
 @pytest.mark.parametrize("case", FROM_FILES, ids=lambda case: case.name)

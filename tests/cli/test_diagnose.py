@@ -21,6 +21,7 @@ resource "kubernetes_namespace_v1" "team" {
 WEB = 'kubernetes_namespace_v1.team["web"]'
 EXISTS = boxed('namespaces "web" already exists', address=WEB)
 NO_WIDGET = 'no matches for kind "Widget" in group "shop.example.com"'
+RELEASE = 'resource "helm_release" "web" {\n  name = "web"\n  chart = "oci://a/b"\n}\n'
 WIDGET = """
 resource "kubernetes_manifest" "widget" {
   manifest = {
@@ -83,8 +84,104 @@ def test_an_object_declared_twice_is_not_to_be_imported(failed, tmp_path):
     assert [rule for _, rule, _ in found(document)] == ["object-declared-twice"]
 
 
+@pytest.mark.parametrize(
+    "block", ["metadata { name = var.n }", "for_each = var.n\n  metadata { name = each.key }"]
+)
+def test_the_error_has_the_name_and_the_key_that_the_files_lack(block, tmp_path):
+    root(tmp_path, f'variable "n" {{}}\nresource "kubernetes_namespace_v1" "team" {{\n{block}\n}}')
+    address = WEB if "each" in block else "kubernetes_namespace_v1.team"
+    log = boxed('namespaces "web" already exists', address=address)
+    [finding] = diagnosis(tmp_path, log)["findings"]
+    assert finding["replacement"] == f'import {{\n  to = {address}\n  id = "web"\n}}\n'
+
+
+def test_neither_a_sensitive_name_nor_a_document_as_a_key_is_taken_from_it(tmp_path):
+    text = 'variable "n" { sensitive = true }\nvariable "all" {}\n'
+    text += 'resource "kubernetes_namespace_v1" "a" {\n  metadata { name = var.n }\n}\n'
+    text += 'resource "kubernetes_namespace_v1" "b" {\n  for_each = var.all\n'
+    log = boxed('namespaces "hunter2" already exists', address="kubernetes_namespace_v1.a")
+    log += boxed('namespaces "b" already exists', "", 'kubernetes_namespace_v1.b["a: hunter2"]')
+    document = diagnosis(root(tmp_path, text + '  metadata { name = "b" }\n}\n'), log)
+    assert [rule for _, rule, _ in found(document)] == ["object-exists"] * 2
+    assert "hunter2" not in json.dumps(document)
+
+
+def test_an_object_that_is_being_deleted_is_not_to_be_imported(tmp_path):
+    log = boxed('object is being deleted: namespaces "web" already exists', address=WEB)
+    [finding] = diagnosis(root(tmp_path, TEAMS), log)["findings"]
+    assert (finding["advice"], finding["replacement"]) == ("Wait until it is gone.", None)
+
+
+def test_an_error_in_a_module_that_is_not_downloaded_stands_at_its_call(tmp_path):
+    address = "module.eks.kubernetes_config_map.auth[0]"
+    root(tmp_path, 'module "eks" {\n  source = "example/eks/aws"\n}\n')
+    document = diagnosis(tmp_path, boxed('configmaps "auth" already exists', address=address))
+    assert found(document) == [("error", "object-exists", address)]
+    assert "terraform init" in document["findings"][0]["message"]
+
+
+def test_an_error_that_names_nothing_is_the_only_releases(tmp_path):
+    log = "Error: cannot re-use a name that is still in use\n"
+    [finding] = diagnosis(root(tmp_path / "one", RELEASE), log)["findings"]
+    assert 'id = "default/web"' in finding["replacement"]
+    two = root(tmp_path / "two", RELEASE + RELEASE.replace("web", "db"))
+    assert diagnosis(two, log)["findings"] == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "version", "more", "rules"),
+    [
+        ("PodSecurityPolicy", "policy/v1beta1", "", ["kind-not-served"]),
+        ("Gadget", "other.example.com/v1", "", ["kind-not-served"]),
+        ("Widget", "shop.example.com/v1", "", ["crd-created-in-same-plan"]),
+        ("Widget", "shop.example.com/v1", "depends_on = [kubernetes_manifest.crd]\n", []),
+    ],
+)
+def test_a_kind_that_a_remote_chart_needs(kind, version, more, rules, tmp_path):
+    of_case("crd-same-config", tmp_path, web=RELEASE.replace("}", more + "}"))
+    log = boxed(f'no matches for kind "{kind}" in version "{version}"', "", "helm_release.web")
+    findings = diagnosis(tmp_path, log)["findings"]
+    assert [finding["rule"] for finding in findings if kind in finding["message"]] == rules
+
+
+def test_the_fields_that_the_server_rewrote_give_one_line_for_computed_fields(tmp_path):
+    lead = (
+        "When applying changes to kubernetes_manifest.widget, it produced an unexpected new value"
+    )
+    log = "".join(
+        boxed("Provider produced inconsistent result after apply", f"{lead}: {change}")
+        for change in ('.object.spec.parts[0].ttl: was "hunter2"', '.object.data["hunter2"]: was')
+    )
+    document = diagnosis(root(tmp_path, WIDGET), log)
+    [finding] = document["findings"]
+    fields = '"metadata.labels", "metadata.annotations", "spec.parts[0].ttl", "data"'
+    assert finding["replacement"] == f"computed_fields = [{fields}]"
+    assert "hunter2" not in json.dumps(document)
+
+
+def test_a_patch_is_forced_in_its_own_way(tmp_path):
+    text = 'resource "kubernetes_config_map_v1_data" "a" {\n  metadata { name = "auth" }\n'
+    root(tmp_path, text + '  data = { roles = "x" }\n}\n')
+    detail = 'Apply failed with 1 conflict: conflict with "cloud" using v1: .data.roles'
+    log = boxed("Field manager conflict", detail, "kubernetes_config_map_v1_data.a")
+    [finding] = diagnosis(tmp_path, log)["findings"]
+    assert finding["replacement"] == "force = true"
+
+
+def test_the_state_tells_which_manifest_has_a_version_that_is_gone(tmp_path):
+    old = {"apiVersion": "shop.example.com/v1beta1", "kind": "Widget", "metadata": {"name": "blue"}}
+    instance = {"attributes": {"manifest": {"value": old, "type": "dynamic"}}}
+    made = {"mode": "managed", "type": "kubernetes_manifest", "name": "widget"}
+    state = {"version": 4, "resources": [made | {"instances": [instance]}]}
+    write(root(tmp_path, WIDGET), {"terraform.tfstate": json.dumps(state)})
+    log = boxed("Plugin error", "UpgradeResourceState: failed to determine resource GVK")
+    [finding] = diagnosis(tmp_path, log)["findings"]
+    assert finding["rule"] == "state-version-not-served"
+    assert "state rm kubernetes_manifest.widget" in finding["replacement"]
+
+
 def test_a_hook_that_exists_does_not_make_the_release_exist(tmp_path):
-    root(tmp_path, 'resource "helm_release" "web" {\n  name = "web"\n  chart = "oci://a/b"\n}\n')
+    root(tmp_path, RELEASE)
     log = boxed("installation failed", 'jobs.batch "web" already exists', "helm_release.web")
     assert found(diagnosis(tmp_path, log)) == []
 
@@ -165,7 +262,7 @@ def test_an_error_that_is_not_ours_is_listed_and_not_guessed_at(log, tmp_path):
 def test_without_a_root_the_possible_causes_are_named(tmp_path):
     output = diagnose(tmp_path, EXISTS).stdout
     assert "- object-exists: " in output
-    assert "- object-declared-twice: " in output
+    assert "- object-declared-twice: two resources create the object. Create it once" in output
     assert diagnose(tmp_path, EXISTS, "nowhere").exit_code == 2
 
 
@@ -211,8 +308,7 @@ def test_no_format_quotes_the_log(name, has_root, tmp_path):
     log = f"export TOKEN={secret}\n" + EXISTS + boxed(f"login as {secret} failed", secret)
     log += boxed(f'secrets "{secret}" already exists', "", f'kubernetes_secret_v1.a["{secret}"]')
     log += boxed("Failed", f'Failed parsing key "a" with value {secret}', "helm_release.web")
-    release = 'resource "helm_release" "web" {\n  name = "web"\n  chart = "oci://a/b"\n}\n'
-    folder = root(tmp_path, TEAMS + release) if has_root else tmp_path
+    folder = root(tmp_path, TEAMS + RELEASE) if has_root else tmp_path
     result = diagnose(folder, log, "--format", name)
     assert result.exit_code == int(has_root)
     assert secret not in result.output
@@ -234,6 +330,24 @@ def test_explain_takes_an_errors_words(words, tmp_path):
     assert result.exit_code == 0
     assert "- object-exists: " in result.stdout
     assert "hunter2" not in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "rule"),
+    [
+        ("Failed to morph manifest to OAPI type: failed to morph object", "schema-mismatch"),
+        ('error validating data: ValidationError(Pod): unknown field "a"', "schema-mismatch"),
+        ("rendered manifests contain a new resource that already exists", "object-exists"),
+        ("cannot reuse a name that is still in use", "object-exists"),
+        ('chart "web" version "9" not found in https://a.example repository', "helm-chart-missing"),
+        (
+            "Failed to determine GroupVersionResource for manifest: unmarshaling unknown values",
+            "manifest-unknown-at-plan",
+        ),
+    ],
+)
+def test_the_words_of_other_versions(words, rule, tmp_path):
+    assert possible(diagnosis(tmp_path, boxed(words)))[0][0] == rule
 
 
 def test_explain_does_not_guess(tmp_path):

@@ -12,6 +12,7 @@ class PossibleCause(NamedTuple):
     rule: str
     words: str  # the rule's, which were found in the error
     cause: str
+    advice: str
 
 
 @dataclass(frozen=True)

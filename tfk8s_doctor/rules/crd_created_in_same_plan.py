@@ -174,7 +174,13 @@ RULE = Rule(
             "the same apply installs the CRD, or adds that version to it",
             *NO_SUCH_KIND,
             fact="kind-absent",
+            if_so="Apply what installs the CRD first, with -target.",
         ),
-        Symptom("plan", "the same apply adds that field to the CRD", NOT_IN_SCHEMA),
+        Symptom(
+            "plan",
+            "the same apply adds that field to the CRD",
+            NOT_IN_SCHEMA,
+            if_so="Apply what installs the CRD first, with -target.",
+        ),
     ),
 )

@@ -48,6 +48,7 @@ RULE = Rule(
             "another root installs the CRD, and has not been applied",
             *NO_SUCH_KIND,
             fact="kind-absent",
+            if_so="Apply that root first.",
         ),
     ),
 )

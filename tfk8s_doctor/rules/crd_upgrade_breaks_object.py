@@ -47,5 +47,12 @@ RULE = Rule(
     summary="An upgrade of a CRD drops, retypes or newly requires a field that is in use",
     check=check,
     needs="state",
-    symptoms=(Symptom("plan", "the last apply dropped that field from the CRD", NOT_IN_SCHEMA),),
+    symptoms=(
+        Symptom(
+            "plan",
+            "the last apply dropped that field from the CRD",
+            NOT_IN_SCHEMA,
+            if_so="Take the field out of the manifest.",
+        ),
+    ),
 )

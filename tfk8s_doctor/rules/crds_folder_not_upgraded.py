@@ -80,6 +80,7 @@ RULE = Rule(
             "it is new in a chart's crds folder, which Helm never upgrades",
             NOT_IN_SCHEMA,
             *NO_SUCH_KIND,
+            if_so="Apply the output of `helm show crds` with `kubectl apply --server-side`.",
         ),
     ),
 )

@@ -77,6 +77,7 @@ RULE = Rule(
             "apply",
             "`default_secret_name` is empty",
             "metadata.0.name a lowercase RFC 1123 subdomain",
+            if_so="Declare the token's Secret yourself, and read that.",
         ),
     ),
 )

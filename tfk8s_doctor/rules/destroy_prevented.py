@@ -63,6 +63,7 @@ RULE = Rule(
             "plan",
             "a replacement meets `prevent_destroy`",
             "Instance cannot be destroyed",
+            if_so="Take the change back, or take prevent_destroy out for one apply.",
             is_general=True,
         ),
     ),

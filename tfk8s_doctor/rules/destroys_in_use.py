@@ -68,7 +68,10 @@ RULE = Rule(
     needs="state",
     symptoms=(
         Symptom(
-            "plan", "the last apply deleted the CRD, or stopped serving the version", *OLD_TYPE_GONE
+            "plan",
+            "the last apply deleted the CRD, or stopped serving the version",
+            *OLD_TYPE_GONE,
+            if_so="Bring the CRD back, or take the object out of the state.",
         ),
         Symptom(
             None,

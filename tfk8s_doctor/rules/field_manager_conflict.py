@@ -65,12 +65,20 @@ RULE = Rule(
     symptoms=(
         Symptom(
             "apply",
+            "another manager owns the key that a patch sets",
+            "Another client is managing a field Terraform tried to update",
+            fact="field-conflict",
+            cure="Write the value that the cluster has, leave the key out, or take it over with"
+            " force = true.",
+        ),
+        Symptom(
+            "apply",
             "another manager owns the field",
             "There was a field manager conflict",
             "Apply failed with ... conflict",
             fact="field-conflict",
             cure="Write the value that the cluster has, leave the field out, or take it over"
-            " with force_conflicts = true.",
+            " with force_conflicts = true, which kubernetes_manifest has in a field_manager block.",
         ),
     ),
 )

@@ -88,6 +88,7 @@ RULE = Rule(
             "a value is unknown in a kind with no schema",
             "Provider produced invalid plan ... kubernetes_manifest.",
             fact="schemaless",
+            if_so="Apply what the value comes from first, with -target.",
         ),
         Symptom(
             "plan",
@@ -95,6 +96,7 @@ RULE = Rule(
             "Dry-run failed for non-structured resource ... name is required",
             "Dry-run failed for non-structured resource ... could not find the requested resource",
             fact="schemaless",
+            if_so="Apply what the value comes from first, with -target.",
         ),
         Symptom(
             "plan",
@@ -102,6 +104,7 @@ RULE = Rule(
             "value is not known",
             "Invalid Number value",
             "Invalid Boolean value",
+            if_so="Apply what the value comes from first, with -target.",
             is_general=True,
         ),
     ),

@@ -32,6 +32,13 @@ class _Fault(NamedTuple):
     edits: tuple[Edit, ...] = ()
 
 
+_NOT_FETCHED = "the chart or its version is not found, or its repository cannot be reached"
+_LOOK_UP = (
+    "Check repository, chart and version with `helm show chart`. Beside a repository's URL, the"
+    " chart's name takes no prefix."
+)
+
+
 def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in releases(inventory):
         resource, files = obj.resource, inventory.releases.files_of(obj.resource)
@@ -133,15 +140,27 @@ RULE = Rule(
         Symptom(
             "plan",
             "the chart or a subchart is not there, or a folder hides it",
-            "Error locating chart",
+            "Error locating chart ... path ... not found",
             "Chart.yaml file is missing",
             "missing in charts/ directory",
+            cure="Correct the path or the name, or rename a folder that has the chart's name. For"
+            " subcharts, run `helm dependency build`, or set dependency_update = true.",
         ),
+        Symptom(
+            "apply",
+            _NOT_FETCHED,
+            'chart "..." ... not found in ... repository',
+            'failed to download "..."',
+            "could not download chart",
+            cure=_LOOK_UP,
+        ),
+        Symptom("plan", _NOT_FETCHED, "Error locating chart", cure=_LOOK_UP),
         Symptom(
             "plan",
             "the chart cannot be installed, or has another version",
             "library charts are not installable",
             "Planned version is different from configured version",
+            if_so="Name a chart that is no library, and the version that it has.",
         ),
     ),
 )

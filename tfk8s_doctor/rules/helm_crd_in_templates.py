@@ -69,6 +69,7 @@ RULE = Rule(
             "the CRD is in the same chart's templates",
             "resource mapping not found ... ensure CRDs are installed first",
             fact="kind-absent",
+            if_so="Move the CRD to crds/, or into a release that this one waits for.",
         ),
     ),
 )

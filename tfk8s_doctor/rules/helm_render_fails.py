@@ -70,6 +70,7 @@ RULE = Rule(
             "YAML parse error on",
             'template: ... executing "..." at <',
             "parse error at (",
+            if_so="Run `helm template` with the same values, and correct them.",
         ),
     ),
 )

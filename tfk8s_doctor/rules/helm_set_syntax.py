@@ -168,6 +168,7 @@ RULE = Rule(
             "apply",
             "a dot in a name in `set` is not escaped, or a value loses its type",
             "cannot unmarshal ... into Go struct field ... of type string",
+            if_so='Escape the dot, or give the entry type = "string".',
         ),
     ),
 )

@@ -95,6 +95,7 @@ RULE = Rule(
             "plan",
             "`values` is no list of strings",
             'Inappropriate value for attribute "values"',
+            if_so="Give it a list of YAML texts, as from yamlencode() or file().",
             is_general=True,
         ),
     ),

@@ -58,6 +58,7 @@ RULE = Rule(
             "Cannot import non-existent remote object",
             "Failed to get resource ... from API ... not found",
             fact="object-absent",
+            if_so="Correct the ID, or delete the import block.",
         ),
     ),
 )

@@ -67,6 +67,7 @@ RULE = Rule(
             "Error in function call",
             "Invalid function argument",
             "Cycle:",
+            if_so="Correct what the error points to.",
             is_general=True,
         ),
     ),

@@ -132,11 +132,13 @@ RULE = Rule(
             "nothing installs the CRD, the kind is misspelt, or the API version was removed",
             *NO_SUCH_KIND,
             fact="kind-absent",
+            if_so="Install the CRD first, or correct apiVersion and kind.",
         ),
         Symptom(
             "apply",
             "a typed resource calls a removed API",
             "the server could not find the requested resource",
+            if_so="Use the resource type of the version that is served, such as its _v1.",
         ),
     ),
 )

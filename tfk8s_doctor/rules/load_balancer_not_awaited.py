@@ -110,6 +110,7 @@ RULE = Rule(
             "apply",
             "a load balancer's address is not waited for",
             "Invalid index ... the collection has no elements",
+            if_so="Set wait_for_load_balancer = true.",
             is_general=True,
         ),
     ),

@@ -248,6 +248,7 @@ RULE = Rule(
             "plan",
             "the manifest is a `kind: List`",
             "cannot get resource type from OpenAPI ... List",
+            if_so="Give each object an instance of its own, with for_each.",
         ),
         Symptom(
             "plan",
@@ -267,6 +268,7 @@ RULE = Rule(
             GVK_ERROR,
             NOT_IN_SCHEMA,
             'Missing required argument ... "manifest"',
+            if_so="Write an object with apiVersion, kind and metadata.",
             is_general=True,
         ),
     ),

@@ -75,9 +75,15 @@ RULE = Rule(
             "plan",
             "the manifest or its kind is unknown until apply",
             "API did not recognize GroupVersionKind ... unmarshaling unknown values",
+            "Failed to determine GroupVersionResource ... unmarshaling unknown values",
             cure="Keep apiVersion, kind and metadata known. One unknown value inside yamldecode"
             " hides them all.",
         ),
-        Symptom("plan", "all of `metadata` is unknown until apply", "Namespace required"),
+        Symptom(
+            "plan",
+            "all of `metadata` is unknown until apply",
+            "Namespace required",
+            if_so="Write metadata as an object, with a known name and namespace.",
+        ),
     ),
 )

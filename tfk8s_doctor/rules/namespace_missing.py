@@ -81,7 +81,11 @@ RULE = Rule(
     needs="cluster",
     symptoms=(
         Symptom(
-            "apply", "nothing creates the namespace", NO_SUCH_NAMESPACE, fact="namespace-absent"
+            "apply",
+            "the namespace is not there, and nothing that the object waits for creates it",
+            NO_SUCH_NAMESPACE,
+            fact="namespace-absent",
+            cure="Correct the name, or create the namespace and make this object wait for it.",
         ),
     ),
 )

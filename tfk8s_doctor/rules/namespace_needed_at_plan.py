@@ -65,11 +65,13 @@ RULE = Rule(
             "the kind has no schema, and the namespace comes with the same apply",
             'Dry-run failed for non-structured resource ... namespaces "..." not found',
             fact="schemaless",
+            if_so="Apply the namespace first, with -target.",
         ),
         Symptom(
             "plan",
             "the namespace comes with the same apply, under `kubernetes-alpha`",
             NO_SUCH_NAMESPACE,
+            if_so="Apply the namespace first, with -target.",
             is_general=True,
         ),
     ),

@@ -102,5 +102,12 @@ RULE = Rule(
     id=ID,
     summary="Nothing makes an object wait for its new namespace",
     check=check,
-    symptoms=(Symptom("apply", "the object does not wait for its namespace", NO_SUCH_NAMESPACE),),
+    symptoms=(
+        Symptom(
+            "apply",
+            "the object does not wait for its namespace",
+            NO_SUCH_NAMESPACE,
+            if_so="Take the name from the namespace's resource, or add depends_on.",
+        ),
+    ),
 )

@@ -180,7 +180,17 @@ RULE = Rule(
     summary="Two resources create the same object",
     check=check,
     symptoms=(
-        Symptom("apply", "two resources create the object", *ALREADY_EXISTS),
-        Symptom("apply", "Terraform or another release creates the object too", NOT_THE_RELEASES),
+        Symptom(
+            "apply",
+            "two resources create the object",
+            *ALREADY_EXISTS,
+            if_so="Create it once, and pass its name on.",
+        ),
+        Symptom(
+            "apply",
+            "Terraform or another release creates the object too",
+            *NOT_THE_RELEASES,
+            if_so="Create it once: drop the resource, or switch it off in the chart's values.",
+        ),
     ),
 )

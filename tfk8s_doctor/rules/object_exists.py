@@ -93,13 +93,12 @@ RULE = Rule(
             "the object is in the cluster, and not in the state",
             *ALREADY_EXISTS,
             fact="object-exists",
-            cure="Import it, or choose another name. Given the run's --var and --var-file,"
-            " `diagnose` can name the object and write the import block.",
+            cure="Import it, or choose another name.",
         ),
         Symptom(
             "apply",
             "the cluster has an object that the chart renders",
-            NOT_THE_RELEASES,
+            *NOT_THE_RELEASES,
             fact="object-exists",
             cure="Switch it off in the chart's values, or set take_ownership = true if it is"
             " yours to change and to destroy.",

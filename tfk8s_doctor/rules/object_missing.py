@@ -69,6 +69,7 @@ RULE = Rule(
             "a data source reads an object that is not in the cluster",
             *NOTHING_READ,
             fact="object-absent",
+            if_so="Correct its name and namespace, or create it first.",
             is_general=True,
         ),
         Symptom(
@@ -77,6 +78,7 @@ RULE = Rule(
             'The ... "..." does not exist',
             'persistentvolumes "..." not found',
             fact="object-absent",
+            if_so="Correct its name and namespace, or create it first.",
             is_general=True,
         ),
     ),

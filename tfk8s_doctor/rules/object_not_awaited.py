@@ -78,13 +78,18 @@ RULE = Rule(
     check=check,
     symptoms=(
         Symptom(
-            "plan", "a data source reads what the same run creates", *NOTHING_READ, is_general=True
+            "plan",
+            "a data source reads what the same run creates",
+            *NOTHING_READ,
+            if_so="Give it depends_on for what creates the object.",
+            is_general=True,
         ),
         Symptom(
             "apply",
             "a patch or a data source does not wait for its object",
             'The ... "..." does not exist',
             'persistentvolumes "..." not found',
+            if_so="Give it depends_on for what creates the object.",
             is_general=True,
         ),
     ),

@@ -64,6 +64,7 @@ RULE = Rule(
             "plan",
             "the other root lacks an output that its remote state's reader uses",
             "Unsupported attribute",
+            if_so="Read an output that it has, or apply that root first.",
             is_general=True,
         ),
     ),

@@ -120,13 +120,19 @@ RULE = Rule(
     summary="A setting keeps the provider from connecting",
     check=check,
     symptoms=(
-        Symptom("plan", "the host has no scheme, or the kubeconfig is absent", NO_CONFIG),
+        Symptom(
+            "plan",
+            "the host has no scheme, or the kubeconfig is absent",
+            NO_CONFIG,
+            if_so="Start the host with https://, or correct config_path.",
+        ),
         Symptom(
             "apply",
             "the kubeconfig is absent",
             "dial tcp 127.0.0.1:80: ... refused",
             "dial tcp [::1]:80: ... refused",
             "no configuration has been provided",
+            if_so="Correct config_path, or write that file before the run.",
         ),
         Symptom(
             "apply",
@@ -145,6 +151,7 @@ RULE = Rule(
             "apply",
             "the host has no scheme, so the provider speaks plain HTTP",
             "the server rejected our request for an unknown reason",
+            if_so="Start the host with https://.",
             is_general=True,
         ),
     ),

@@ -161,6 +161,7 @@ RULE = Rule(
             'Blocks of type "set" are not expected',
             'Blocks of type "kubernetes" are not expected',
             'argument named "load_config_file" is not expected',
+            if_so="Rewrite the block, or pin the provider's major version that it was written for.",
         ),
         Symptom(
             "plan",
@@ -168,6 +169,7 @@ RULE = Rule(
             "Unsupported block type",
             "Unsupported argument",
             "Invalid index",
+            if_so="Rewrite the block, or pin the provider's major version that it was written for.",
             is_general=True,
         ),
     ),

@@ -111,14 +111,25 @@ RULE = Rule(
     check=check,
     needs_all_files=True,
     symptoms=(
-        Symptom("plan", "the provider is given no cluster", NO_CONFIG),
-        Symptom("plan", "the kubeconfig lacks the context", 'context "..." does not exist'),
+        Symptom(
+            "plan",
+            "the provider is given no cluster",
+            NO_CONFIG,
+            if_so="Set config_path or host in its block, or set KUBE_CONFIG_PATH.",
+        ),
+        Symptom(
+            "plan",
+            "the kubeconfig lacks the context",
+            'context "..." does not exist',
+            if_so="Correct config_context.",
+        ),
         Symptom(
             "apply",
             "the provider is given no cluster",
             "dial tcp 127.0.0.1:80: ... refused",
             "dial tcp [::1]:80: ... refused",
             "no configuration has been provided",
+            if_so="Set config_path or host in its block, or set KUBE_CONFIG_PATH.",
         ),
     ),
 )

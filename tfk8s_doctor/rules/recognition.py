@@ -40,6 +40,18 @@ def likely(matches: Iterable[Match]) -> list[Match]:
     return list(chosen.values())
 
 
+def decisive(matches: Iterable[Match]) -> Match | None:
+    """The one that the words alone prove, unless another has those words and more."""
+    found = likely(matches)
+    proved = (
+        match
+        for match in found
+        if match.symptom.cure
+        and not any(match.words in other.words and match.words != other.words for other in found)
+    )
+    return next(proved, None)
+
+
 def matches_of_part(part: str) -> list[Match]:
     """For a user who types only some of the words, in their order."""
     found = (

@@ -123,7 +123,10 @@ RULE = Rule(
             " block.",
         ),
         Symptom(
-            "apply", "the object has a new address, and the old one still holds it", *ALREADY_EXISTS
+            "apply",
+            "the object has a new address, and the old one still holds it",
+            *ALREADY_EXISTS,
+            if_so="Add a moved block.",
         ),
         Symptom(
             None,

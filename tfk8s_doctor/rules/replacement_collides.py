@@ -111,7 +111,17 @@ RULE = Rule(
     check=check,
     needs="state",
     symptoms=(
-        Symptom("apply", "a replacement has `create_before_destroy`", *ALREADY_EXISTS),
-        Symptom("apply", "the old release left the object behind", NOT_THE_RELEASES),
+        Symptom(
+            "apply",
+            "a replacement has `create_before_destroy`",
+            *ALREADY_EXISTS,
+            if_so="Take that out, or let the name change too.",
+        ),
+        Symptom(
+            "apply",
+            "the old release left the object behind",
+            *NOT_THE_RELEASES,
+            if_so="Set take_ownership = true.",
+        ),
     ),
 )

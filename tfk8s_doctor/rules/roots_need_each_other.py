@@ -52,6 +52,7 @@ RULE = Rule(
             *NO_SUCH_KIND,
             NO_SUCH_NAMESPACE,
             "Unable to find remote state",
+            if_so="Move what they need of each other to a root before both.",
             is_general=True,
         ),
     ),

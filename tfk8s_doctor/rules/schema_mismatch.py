@@ -12,6 +12,10 @@ from tfk8s_doctor.rules.symptom import NOT_IN_SCHEMA, Symptom
 _INCOMPATIBLE = "Manifest configuration incompatible with resource schema"
 _NO_TYPE = "Provider encountered an error when trying to determine the Terraform type information"
 _NO_TUPLE = "Failed to transform {Type} value into Tuple of different length"
+_CORRECT = (
+    "Correct the name, the type or the nesting of the field that the error names; `kubectl explain`"
+    " shows the schema. If the field is new, upgrade the CRD first."
+)
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
@@ -37,18 +41,23 @@ RULE = Rule(
         "not-base64": Outcome("error", "apply", "illegal base64 data"),
     },
     symptoms=(
-        Symptom("plan", "the manifest has a field that the schema lacks", NOT_IN_SCHEMA),
+        Symptom(
+            "plan", "the manifest has a field that the schema lacks", NOT_IN_SCHEMA, cure=_CORRECT
+        ),
         Symptom(
             "plan",
             "a value has the wrong type",
             "Value incompatible with expected type",
             "Failed to transform ... into",
             "error when trying to determine the Terraform type",
+            "Failed to morph manifest to OAPI type",
+            cure=_CORRECT,
         ),
         Symptom(
             "plan",
             "the server refuses an object of a kind with no schema",
             "Dry-run failed for non-structured resource",
+            if_so="Correct what the rest of the error names.",
             is_general=True,
         ),
         Symptom(
@@ -56,10 +65,24 @@ RULE = Rule(
             "a value is no quantity, or is not in base64",
             "quantities must match the regular expression",
             "illegal base64 data",
+            if_so="Correct the value.",
             is_general=True,
         ),
         Symptom(
-            "apply", "a value has the wrong type", "cannot be handled as a ... cannot unmarshal"
+            "apply",
+            "a value has the wrong type",
+            "cannot be handled as a ... cannot unmarshal",
+            cure="Give the field that the error names a value of its type: quote a number that"
+            " must be text.",
+        ),
+        Symptom(
+            "apply",
+            "the object has a field that the schema lacks, or one of another type",
+            "error validating data: ... unknown field",
+            "error validating data: ... invalid type for",
+            "field not declared in schema",
+            "strict decoding error: unknown field",
+            cure=_CORRECT,
         ),
         Symptom(
             None, "a field in a list element is misspelt", "a container's setting has no effect"

@@ -83,7 +83,9 @@ RULE = Rule(
             "plan",
             "the state holds a version that is no longer served",
             *OLD_TYPE_GONE,
-            fact="kind-absent",
+            fact="old-kind-absent",
+            cure="Take the object out of the state with `terraform state rm`. If it still exists,"
+            " import it in a version that is served.",
         ),
     ),
 )

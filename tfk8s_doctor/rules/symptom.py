@@ -8,8 +8,8 @@ from tfk8s_doctor.model.findings import Phase
 
 # What the words prove about the cluster, and so about the object that they name.
 Fact: TypeAlias = Literal[
-    "kind-absent", "schemaless", "object-exists", "object-absent", "namespace-absent",
-    "field-conflict",
+    "kind-absent", "old-kind-absent", "schemaless", "object-exists", "object-absent",
+    "namespace-absent", "field-conflict",
 ]  # fmt: skip
 
 # Words that have several causes.
@@ -22,9 +22,19 @@ NO_SUCH_KIND = (
 )
 NO_SUCH_NAMESPACE = 'namespaces "..." not found'
 NO_CONFIG = "Failed to construct REST client ... cannot create REST client: no client config"
-NAME_IN_USE = "cannot re-use a name that is still in use"
-ALREADY_EXISTS = ('"..." already exists', "Cannot create resource that already exists", NAME_IN_USE)
-NOT_THE_RELEASES = "exists and cannot be imported into the current release"
+NAME_IN_USE = (
+    "cannot re-use a name that is still in use",
+    "cannot reuse a name that is still in use",  # Helm 4
+)
+ALREADY_EXISTS = (
+    '"..." already exists',
+    "Cannot create resource that already exists",
+    *NAME_IN_USE,
+)
+NOT_THE_RELEASES = (
+    "exists and cannot be imported into the current release",
+    "rendered manifests contain a ... resource that already exists",  # all that Helm 3.1 says
+)
 NOT_IN_SCHEMA = "Manifest configuration incompatible with resource schema"
 OLD_TYPE_GONE = (
     "UpgradeResourceState ... failed to determine resource GVK",
@@ -37,7 +47,8 @@ class Symptom:
     """Any one of `words` shows it. They are as Terraform prints them, with "..." for what varies.
 
     `cause` is a clause: "the same run installs the CRD". A `phase` of None is for what a user sees
-    where nothing fails. Give a `cure` only if the words alone make this the cause to report.
+    where nothing fails. Give a `cure` only if the words alone make this the cause to report,
+    and otherwise `if_so`: what to do if it is the one, for a reader who has given us no files.
     `is_general` is for words that much else prints too: they give way to any others.
     """
 
@@ -48,6 +59,7 @@ class Symptom:
         *words: str,
         fact: Fact | None = None,
         cure: str = "",
+        if_so: str = "",
         is_general: bool = False,
     ) -> None:
         self.phase = phase
@@ -55,6 +67,7 @@ class Symptom:
         self.words = words
         self.fact = fact
         self.cure = cure
+        self.advice = cure or if_so
         self.is_general = is_general
 
     def words_in(self, text: str) -> str | None:

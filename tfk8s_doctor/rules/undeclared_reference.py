@@ -31,6 +31,12 @@ RULE = Rule(
     check=check,
     needs_all_files=True,
     symptoms=(
-        Symptom("plan", "nothing declares the name", "Reference to undeclared", is_general=True),
+        Symptom(
+            "plan",
+            "nothing declares the name",
+            "Reference to undeclared",
+            if_so="Correct the name, or declare it.",
+            is_general=True,
+        ),
     ),
 )

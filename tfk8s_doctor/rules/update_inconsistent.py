@@ -98,6 +98,7 @@ RULE = Rule(
             "an update adds a part that has defaults, or changes a DaemonSet's template",
             "inconsistent result after apply ... was null, but now",
             f"inconsistent result after apply ... {_GENERATION}",
+            if_so="Write out the defaults, or list the field in computed_fields.",
         ),
     ),
 )

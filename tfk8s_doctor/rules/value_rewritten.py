@@ -39,6 +39,7 @@ RULE = Rule(
             "apply",
             "a kind with no schema is given a set",
             "cannot convert value of unknown type",
+            if_so="Wrap the set in tolist().",
             is_general=True,
         ),
         Symptom(None, "the server drops a null", "the same change in every plan"),

@@ -18,7 +18,7 @@ _ASIDE = re.compile(r"^Kubernetes API Error: |Error \(see above\)|errors will fo
 _FIELD_PATH = re.compile(r"[a-z]\S*")
 _SHORTEST_PART = 5  # characters
 _WHOLE_REFUSAL = "API response status"
-_QUOTED = re.compile(r"""["']([\w.:/@-]+)\\?["']|\b(?:name:|kind:|Kind=)([\w.:-]+)""")
+_QUOTED = re.compile(r"""["']([\w.:/@-]+)\\?["']|\b(?:name: ?|kind: ?|Kind=)([\w.:-]+)""")
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,4 +92,4 @@ def causes_of_words(words: str) -> tuple[PossibleCause, ...]:
 
 
 def _causes(matches: Iterable[Match]) -> tuple[PossibleCause, ...]:
-    return tuple(PossibleCause(one.rule, one.words, one.symptom.cause) for one in matches)
+    return tuple(PossibleCause(m.rule, m.words, m.symptom.cause, m.symptom.advice) for m in matches)

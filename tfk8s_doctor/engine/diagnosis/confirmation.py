@@ -7,14 +7,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from tfk8s_doctor.engine.diagnosis.clues import Clue
-from tfk8s_doctor.engine.diagnosis.subjects import Subjects, block_of, is_at, is_in_file
+from tfk8s_doctor.engine.diagnosis.subjects import Subjects, is_at, is_in_file
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.address import Address
-from tfk8s_doctor.model.findings import SEVERITIES, Finding, Label
-from tfk8s_doctor.model.words import sentence
-from tfk8s_doctor.plan.instance import Instance
-from tfk8s_doctor.rules.recognition import Match, likely
-from tfk8s_doctor.rules.symptom import NAME_IN_USE, NOT_THE_RELEASES
+from tfk8s_doctor.model.findings import SEVERITIES, Finding
+from tfk8s_doctor.rules.recognition import Match
 
 
 def as_confirmed(finding: Finding) -> Finding:
@@ -29,7 +26,7 @@ class Findings:
         self.inventory = inventory
         self.all = list(findings)
         self._graph = inventory.plan.graph
-        self._subjects = Subjects(inventory)
+        self.subjects = Subjects(inventory)
         self._by_rule: dict[str, list[Finding]] = defaultdict(list)
         self._by_address: dict[tuple[str, Address], list[Finding]] = defaultdict(list)
         for finding in self.all:
@@ -54,7 +51,7 @@ class Findings:
             return exact
         if clue.is_placed:
             return [finding for finding in findings if self._is_in_place(clue, finding)]
-        if named := {obj.address for obj in self._subjects.of(clue)}:
+        if named := {obj.address for obj in self.subjects.of(clue)}:
             return [finding for finding in findings if finding.address in named]
         if clue.names and clue.facts - {"object-absent"}:
             return []  # it names something that this root does not have
@@ -79,44 +76,12 @@ class Findings:
             return False
         # Of two resources that create one object, either may be the one that comes too late.
         inventory = self.inventory
-        failed = {inventory.identity(obj) for obj in self._subjects.of(clue)} - {None}
+        failed = {inventory.identity(obj) for obj in self.subjects.of(clue)} - {None}
         return any(
             inventory.identity(obj) in failed
             or any(o.item.address == error.address for o in inventory.declared_in_other_roots(obj))
             for obj in inventory.brought_by(finding.address)
         )
-
-    def from_words_alone(self, clue: Clue) -> list[Finding]:
-        """Where the files do not show the cause, and the error's words leave no doubt of it."""
-        match = next((match for match in likely(clue.matches) if match.symptom.cure), None)
-        instance = self._instance(clue) if match and clue.is_ours else None
-        if match is None or instance is None or match.symptom.phase is None:
-            return []
-        is_helms = match.words in (NAME_IN_USE, NOT_THE_RELEASES)
-        if "object-exists" in clue.facts and is_helms != (instance.type == "helm_release"):
-            return []  # a hook's object, say, which no import solves
-        finding = Finding(
-            rule=match.rule,
-            severity="error",
-            phase=match.symptom.phase,
-            address=instance.address,
-            message=f"{sentence(match.symptom.cause)}.",
-            primary=Label(instance.block.header, f"fails at line {clue.error.line} of the log"),
-            terraform_says=match.words,
-            advice=match.symptom.cure,
-            cause=f"{instance.node} {match.words}",
-        )
-        return [finding]
-
-    def _instance(self, clue: Clue) -> Instance | None:
-        error, plan = clue.error, self.inventory.plan
-        if objects := self._subjects.of(clue):
-            instances = list(dict.fromkeys(obj.resource for obj in objects))
-            return instances[0] if len(instances) == 1 else None
-        name = error.address.node if error.address else block_of(error)
-        node = self._graph.nodes.get(name)
-        others = plan.instances_of(name) if node and node.kind in ("resource", "data") else []
-        return next((one for one in others if is_at(error, one.address, self._graph)), None)
 
 
 def _opens_alike(finding: Finding, summary: str) -> bool:

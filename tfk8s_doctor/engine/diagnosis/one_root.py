@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,16 +10,17 @@ from functools import cache
 from tfk8s_doctor.engine.diagnosis.clues import Clue
 from tfk8s_doctor.engine.diagnosis.confirmation import Findings, as_confirmed
 from tfk8s_doctor.engine.diagnosis.facts import facts_from
+from tfk8s_doctor.engine.diagnosis.from_words import from_words
+from tfk8s_doctor.engine.diagnosis.imports import Imports
 from tfk8s_doctor.engine.outcome import RootOutcome, outcome_of
 from tfk8s_doctor.engine.result import RootResult
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.inventory.providers import Provider
 from tfk8s_doctor.kube.cluster import ClusterView
 from tfk8s_doctor.kube.logged import Facts, WithFacts
+from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.plan.world import World
-from tfk8s_doctor.remedy.abilities import abilities_of
-from tfk8s_doctor.remedy.adoption.blocks import Block, steps_for
 from tfk8s_doctor.remedy.stages.blockers import without_futile_targets
 from tfk8s_doctor.remedy.stages.planner import Staging, plan_stages
 from tfk8s_doctor.rules.registry import ordered, run_rules
@@ -60,10 +62,15 @@ class Examination:
         """The words alone are taken for what no root's files have `settled`."""
         explained = dict(self.explained)
         on_loop = Findings(self._check.inventory, loops) if loops else None
+        by_address: dict[Address | None, list[Clue]] = defaultdict(list)
         for clue in self._clues:
+            by_address[clue.error.address].append(clue)
+        for clue in self._clues:
+            last = self._seen[-1]
             own = on_loop.confirmed_by(clue) if on_loop else []
             if not own and clue not in settled:
-                own = self._seen[-1].from_words_alone(clue)
+                beside = by_address[clue.error.address] if clue.error.address else [clue]
+                own = from_words(last.inventory, last.subjects, clue, beside)
             explained |= {clue: own} if own else {}
         return RootDiagnosis(_outcome(self._check, explained, self._telling, self._seen), explained)
 
@@ -100,12 +107,14 @@ def _outcome(
     telling: list[Findings],
     seen: list[Findings],
 ) -> RootOutcome:
-    confirmed = dict.fromkeys(finding for tied in explained.values() for finding in tied)
+    confirmed = {finding: clue for clue, tied in explained.items() for finding in tied}
     has_answered = any(clue.facts for clue in explained)
     stagings = [_staging(found, confirmed, has_answered) for found in telling]
-    imports = {a: text for staging in stagings for a, text in _imports(check, staging).items()}
+    imports = Imports(check, stagings)
     staging = next((one for one in stagings if not one.sequence.is_plain), Staging())
-    findings = [_with_import(check, as_confirmed(finding), imports) for finding in confirmed]
+    findings = [
+        imports.added_to(as_confirmed(finding), clue) for finding, clue in confirmed.items()
+    ]
     inventories = [check.inventory, *(found.inventory for found in seen)]
     inventories += [member.inventory for member in check.inventory.neighbours.members]
     result = RootResult(
@@ -127,7 +136,7 @@ def _outcome(
     )
 
 
-def _staging(found: Findings, confirmed: dict[Finding, None], has_answered: bool) -> Staging:
+def _staging(found: Findings, confirmed: Collection[Finding], has_answered: bool) -> Staging:
     """The stages also get past what would fail next, unless the log shows that it does not."""
     own = [finding for finding in found.all if finding in confirmed]
     if not any(finding.apply_first or finding.adoption or finding.replace for finding in own):
@@ -147,29 +156,3 @@ def _staging(found: Findings, confirmed: dict[Finding, None], has_answered: bool
         return [as_confirmed(f) if (f.rule, f.address) in sure else f for f in kept]
 
     return plan_stages(found.inventory, sifted(found.all), lambda other: sifted(run_rules(other)))
-
-
-def _imports(check: RootCheck, staging: Staging) -> dict[str, str]:
-    """By address: the block, or for an old Terraform the command."""
-    if not staging.takeovers:
-        return {}
-    imports = {}
-    for step in steps_for(staging, abilities_of(check.plan.root)):
-        if isinstance(step, Block) and step.kind == "import":
-            imports[step.address] = step.text
-        elif not isinstance(step, Block) and step.verb == "import":
-            imports[step.operands[0]] = " ".join(check.invocation.words(step.verb, step.operands))
-    return imports
-
-
-def _with_import(check: RootCheck, finding: Finding, imports: dict[str, str]) -> Finding:
-    """`fix` does not know that the object exists, so the block is given here."""
-    if finding.adoption is None or finding.adoption.from_address:
-        return finding
-    if not check.plan.world.state and check.plan.creates_first(finding.address.node):
-        caveat = "If the state does hold it, the cause is create_before_destroy: take that out."
-        finding = replace(finding, message=f"{finding.message} {caveat}")
-    if text := imports.get(str(finding.address)):
-        advice = "Choose another name, or import it in the root module:"
-        return replace(finding, adoption=None, advice=advice, replacement=text, cause=text)
-    return replace(finding, adoption=None, advice="Import it, or choose another name.")

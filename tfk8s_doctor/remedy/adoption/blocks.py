@@ -69,8 +69,11 @@ def _import(
         return
     owner = " ".join((takeover.owner or "").split())
     remark = f"# Take care: this object belongs to {owner}.\n" if owner else ""
-    text = f"{remark}import {{\n  to = {address}\n  id = {quote(identifier)}\n}}\n"
-    yield Block("import", str(address), text, since.IMPORT)
+    yield Block("import", str(address), remark + import_block(address, identifier), since.IMPORT)
+
+
+def import_block(address: Address, identifier: str) -> str:
+    return f"import {{\n  to = {address}\n  id = {quote(identifier)}\n}}\n"
 
 
 def _move(

@@ -31,7 +31,8 @@ def add_open_errors(page: Page, log: LogResult, verbose: bool) -> None:
 
 def add_causes(page: Page, causes: Iterable[PossibleCause]) -> None:
     for one in causes:
-        page.prose(one.cause, lead=(f"- {one.rule}: ", "bold"), indent=2, hang=4)
+        text = f"{one.cause}. {one.advice}".rstrip()
+        page.prose(text, lead=(f"- {one.rule}: ", "bold"), indent=2, hang=4)
 
 
 def log_data(log: LogResult) -> dict[str, Any]:
@@ -39,7 +40,9 @@ def log_data(log: LogResult) -> dict[str, Any]:
         {
             "line": error.line,
             "address": error.address or None,
-            "possible_causes": [{"rule": one.rule, "cause": one.cause} for one in error.causes],
+            "possible_causes": [
+                {"rule": one.rule, "cause": one.cause, "advice": one.advice} for one in error.causes
+            ],
         }
         for error in log.open
     ]
@@ -55,8 +58,8 @@ def extent_of_log(log: LogResult, states: Iterable[str]) -> list[str]:
         lines[0] += f" Assumed {listed(assumed)}."
     if any(error.causes for error in log.open):
         lines.append(
-            "The files alone do not tell which cause it is. Give the run's --var and --var-file,"
-            " and --since, --state or --live."
+            "These files do not tell which cause it is. Name the root that was run, with its --var"
+            " and --var-file, and give --since, --state or --live."
             if log.has_root
             else "There are no Terraform files here. Name the root, to learn which cause it is."
         )
