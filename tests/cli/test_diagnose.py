@@ -266,6 +266,14 @@ def test_without_a_root_the_possible_causes_are_named(tmp_path):
     assert diagnose(tmp_path, EXISTS, "nowhere").exit_code == 2
 
 
+def test_another_providers_block_counts_if_it_reads_a_kubernetes_object(tmp_path):
+    place = ("dns.tf", 3, 'resource "aws_route53_record" "web"')
+    log = boxed("Invalid index", "the collection has no elements", place=place)
+    assert possible(diagnosis(tmp_path, log)) == [[]]
+    log = log.replace(f"3: {place[2]}", "3: records = kubernetes_ingress_v1.web.status[0]")
+    assert "load-balancer-not-awaited" in possible(diagnosis(tmp_path, log))[0]
+
+
 def test_a_root_that_cannot_be_read_still_gets_them(tmp_path):
     result = diagnose(root(tmp_path, "resource {{"), EXISTS)
     assert result.exit_code == 2
@@ -348,6 +356,19 @@ def test_explain_takes_an_errors_words(words, tmp_path):
 )
 def test_the_words_of_other_versions(words, rule, tmp_path):
     assert possible(diagnosis(tmp_path, boxed(words)))[0][0] == rule
+
+
+@pytest.mark.parametrize(
+    ("words", "rule"),
+    [
+        ("namespace not found", "namespace-race"),
+        ("connection refused", "provider-unconfigured"),
+        ("Failed to determine GroupVersionResource for manifest", "crd-created-in-same-plan"),
+        (GVK_ERROR, "manifest-unknown-at-plan"),
+    ],
+)
+def test_explain_takes_a_part_of_them(words, rule, tmp_path):
+    assert f"- {rule}: " in run(tmp_path, "explain", words).stdout
 
 
 def test_explain_does_not_guess(tmp_path):

@@ -71,6 +71,7 @@ class LoggedError:
     file: str | None = None
     file_line: int = 0
     unit: str = ""  # Terragrunt's
+    code: str = field(default="", repr=False)  # the source that it quotes
 
     @property
     def subject(self) -> str:
@@ -162,7 +163,7 @@ def _unwrapped(line: str, unit: str = "") -> Iterator[tuple[str, str | dict[str,
 def _of_event(number: int, unit: str, event: dict[str, Any]) -> LoggedError | None:
     try:
         item = event["diagnostic"]
-        place, context = item.get("range") or {}, (item.get("snippet") or {}).get("context")
+        place, snippet = item.get("range") or {}, item.get("snippet") or {}
         if item["severity"] != "error":
             return None
         return LoggedError(
@@ -170,10 +171,11 @@ def _of_event(number: int, unit: str, event: dict[str, Any]) -> LoggedError | No
             _one_line(item["summary"]),
             _one_line(item["summary"], item.get("detail") or ""),
             _address(item.get("address") or "") or _address_in(item.get("detail") or ""),
-            _block(context or ""),
+            _block(snippet.get("context") or ""),
             str(place["filename"]) if place else None,
             int(place["start"]["line"]) if place else 0,
             unit,
+            _one_line(snippet.get("code") or ""),
         )
     except (LookupError, TypeError, AttributeError, ValueError):
         return None
@@ -240,13 +242,15 @@ def _of_lines(start: int, unit: str, body: list[str]) -> LoggedError:
     """Some systems drop empty lines, so the place ends the summary as well."""
     ends = (not line.strip() or _WITH.match(line) or _ON.match(line) for line in body)
     end = next((at for at, is_end in enumerate(ends) if is_end), len(body))
-    address, place, detail, in_snippet = None, None, list[str](), False
+    address, place, detail, code = None, None, list[str](), list[str]()
     for line in body[end:]:
         if not detail and (named := _WITH.match(line)):
             address = _address(named[1])
         elif not detail and (found := _ON.match(line)):
-            place, in_snippet = found, True
-        elif line.strip() and not (in_snippet and _SNIPPET.match(line)):
+            place = found
+        elif place and _SNIPPET.match(line):
+            code.append(line)
+        elif line.strip():
             detail.append(line)
     return LoggedError(
         start,
@@ -257,6 +261,7 @@ def _of_lines(start: int, unit: str, body: list[str]) -> LoggedError:
         place[1] if place else None,
         int(place[2]) if place else 0,
         unit,
+        _one_line(*code),
     )
 
 

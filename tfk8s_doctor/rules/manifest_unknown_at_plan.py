@@ -74,8 +74,8 @@ RULE = Rule(
         Symptom(
             "plan",
             "the manifest or its kind is unknown until apply",
-            "API did not recognize GroupVersionKind ... unmarshaling unknown values",
-            "Failed to determine GroupVersionResource ... unmarshaling unknown values",
+            f"{GVK_ERROR} ... unmarshaling unknown values",
+            "Failed to determine GroupVersionResource for manifest ... unmarshaling unknown values",
             cure="Keep apiVersion, kind and metadata known. One unknown value inside yamldecode"
             " hides them all.",
         ),

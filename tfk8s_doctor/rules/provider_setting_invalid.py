@@ -14,7 +14,7 @@ from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.rules.provider_unknown_at_plan import NO_CLIENT
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.charts import is_editable
-from tfk8s_doctor.rules.symptom import NO_CONFIG, Symptom
+from tfk8s_doctor.rules.symptom import NO_CLUSTER, NO_CONFIG, Symptom
 
 ID = "provider-setting-invalid"
 _NOT_PEM = "unable to load root certificates: unable to parse bytes as PEM block"
@@ -129,9 +129,7 @@ RULE = Rule(
         Symptom(
             "apply",
             "the kubeconfig is absent",
-            "dial tcp 127.0.0.1:80: ... refused",
-            "dial tcp [::1]:80: ... refused",
-            "no configuration has been provided",
+            *NO_CLUSTER,
             if_so="Correct config_path, or write that file before the run.",
         ),
         Symptom(

@@ -9,7 +9,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.rules.provider_unknown_at_plan import LOCALHOST_REFUSED, NO_CLIENT
 from tfk8s_doctor.rules.rule import Rule
-from tfk8s_doctor.rules.symptom import NO_CONFIG, Symptom
+from tfk8s_doctor.rules.symptom import NO_CLUSTER, NO_CONFIG, Symptom
 
 ID = "provider-unconfigured"
 _UNREACHABLE = "Kubernetes cluster unreachable: no configuration has been provided"
@@ -126,9 +126,7 @@ RULE = Rule(
         Symptom(
             "apply",
             "the provider is given no cluster",
-            "dial tcp 127.0.0.1:80: ... refused",
-            "dial tcp [::1]:80: ... refused",
-            "no configuration has been provided",
+            *NO_CLUSTER,
             if_so="Set config_path or host in its block, or set KUBE_CONFIG_PATH.",
         ),
     ),

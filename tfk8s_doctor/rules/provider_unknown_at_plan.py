@@ -12,7 +12,7 @@ from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.instance import Instance, switch
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.unknowns import caused_by, unknown_origins
-from tfk8s_doctor.rules.symptom import NO_CONFIG, Symptom
+from tfk8s_doctor.rules.symptom import NO_CLUSTER, NO_CONFIG, Symptom
 
 ID = "provider-unknown-at-plan"
 NO_CLIENT = "Failed to construct REST client: cannot create REST client: no client config"
@@ -182,9 +182,7 @@ RULE = Rule(
             "plan",
             "the cluster or the kubeconfig comes with the same apply",
             NO_CONFIG,
-            "dial tcp 127.0.0.1:80: ... refused",
-            "dial tcp [::1]:80: ... refused",
-            "Kubernetes cluster unreachable ... no configuration has been provided",
+            *NO_CLUSTER,
             if_so="Apply the cluster first, with -target.",
         ),
         Symptom(

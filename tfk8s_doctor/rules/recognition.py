@@ -65,4 +65,4 @@ def matches_of_part(part: str) -> list[Match]:
 
 def _is_among(part: str, whole: str) -> bool:
     wanted, rest = re.findall(r"\w+", part.lower()), iter(re.findall(r"\w+", whole.lower()))
-    return bool(wanted) and all(word in rest for word in wanted)
+    return bool(wanted) and all(any(one in (word, f"{word}s") for one in rest) for word in wanted)

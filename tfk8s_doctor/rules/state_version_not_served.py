@@ -81,11 +81,11 @@ RULE = Rule(
     symptoms=(
         Symptom(
             "plan",
-            "the state holds a version that is no longer served",
+            "the state holds a kind or a version that is no longer served",
             *OLD_TYPE_GONE,
             fact="old-kind-absent",
-            cure="Take the object out of the state with `terraform state rm`. If it still exists,"
-            " import it in a version that is served.",
+            cure="Bring that CRD or version back. Or take the object out of the state with"
+            " `terraform state rm`, and if it still exists, import it in a version that is served.",
         ),
     ),
 )

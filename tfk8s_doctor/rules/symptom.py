@@ -16,12 +16,19 @@ Fact: TypeAlias = Literal[
 NO_SUCH_KIND = (
     "API did not recognize GroupVersionKind from manifest (CRD may not be installed)"
     " ... no matches",
+    "Failed to determine GroupVersionResource for manifest ... no matches",
     "no matches for kind",
     "cannot select exact GV from REST mapper",
     "isn't valid for cluster, check the APIVersion and Kind",
 )
 NO_SUCH_NAMESPACE = 'namespaces "..." not found'
 NO_CONFIG = "Failed to construct REST client ... cannot create REST client: no client config"
+NO_CLUSTER = (
+    "dial tcp 127.0.0.1:80: ... connection ... refused",
+    "dial tcp [::1]:80: ... connection ... refused",
+    "Kubernetes cluster unreachable ... no configuration has been provided",
+    "invalid configuration: no configuration has been provided",
+)
 NAME_IN_USE = (
     "cannot re-use a name that is still in use",
     "cannot reuse a name that is still in use",  # Helm 4

@@ -96,8 +96,8 @@ RULE = Rule(
         Symptom(
             "apply",
             "an update adds a part that has defaults, or changes a DaemonSet's template",
-            "inconsistent result after apply ... was null, but now",
-            f"inconsistent result after apply ... {_GENERATION}",
+            "Provider produced inconsistent result after apply ... was null, but now",
+            f"Provider produced inconsistent result after apply ... {_GENERATION}",
             if_so="Write out the defaults, or list the field in computed_fields.",
         ),
     ),

@@ -13,6 +13,7 @@ from tfk8s_doctor.rules.recognition import Match, likely, matches_in, matches_of
 from tfk8s_doctor.rules.symptom import Fact
 
 _FAMILIES = ("kubernetes", "helm", "kubectl")
+_OUR_REFERENCE = re.compile(rf"\b(?:{'|'.join(_FAMILIES)})_\w++\.")
 # What the providers print beside the error that says what went wrong.
 _ASIDE = re.compile(r"^Kubernetes API Error: |Error \(see above\)|errors will follow below")
 _FIELD_PATH = re.compile(r"[a-z]\S*")
@@ -57,9 +58,10 @@ class Clue:
 
     def possible_causes(self, *, has_root: bool) -> tuple[PossibleCause, ...]:
         """Where no finding explains it. Other providers print "already exists" too."""
-        if self.is_ours is False:
+        concerns_us = self.is_ours or _OUR_REFERENCE.search(self.error.code)
+        if self.is_ours is False and not concerns_us:
             return ()
-        is_wary = has_root and not self.is_ours
+        is_wary = has_root and not concerns_us
         return _causes(m for m in likely(self.matches) if not (is_wary and m.symptom.is_general))
 
 

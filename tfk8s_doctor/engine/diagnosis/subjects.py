@@ -123,7 +123,7 @@ class Subjects:
             yield [] if releases[1:] else releases
         elif "namespace-absent" in clue.facts:
             yield among(self._by_namespace)
-        elif "kind-absent" in clue.facts:
+        elif clue.facts & {"kind-absent", "old-kind-absent"}:
             yield among(self._by_kind)
         else:
             yield [obj for obj in among(self._by_name) if _may_be_named(obj, clue)]
