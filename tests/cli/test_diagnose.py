@@ -180,6 +180,17 @@ def test_the_state_tells_which_manifest_has_a_version_that_is_gone(tmp_path):
     assert "state rm kubernetes_manifest.widget" in finding["replacement"]
 
 
+@pytest.mark.parametrize("address", [WEB, None])
+def test_localhost_in_a_root_that_also_manages_its_cluster(address, tmp_path):
+    text = 'resource "aws_eks_cluster" "main" {}\n'
+    text += 'provider "kubernetes" {\n  host = aws_eks_cluster.main.endpoint\n}\n'
+    write(tmp_path, {"main.tf": BACKEND + text + TEAMS})
+    log = boxed("dial tcp [::1]:80: connect: connection refused", address=address)
+    [finding] = diagnosis(tmp_path, log)["findings"]
+    assert finding["rule"] == "provider-unknown-at-plan"
+    assert finding["apply_first"] == ["aws_eks_cluster.main"]
+
+
 def test_a_hook_that_exists_does_not_make_the_release_exist(tmp_path):
     root(tmp_path, RELEASE)
     log = boxed("installation failed", 'jobs.batch "web" already exists', "helm_release.web")
@@ -300,7 +311,18 @@ def test_of_two_roots_with_the_address_neither_is_sure(tmp_path):
     assert found(diagnosis(tmp_path, EXISTS, "prod")) == [("error", "object-exists", WEB)]
 
 
-@pytest.mark.parametrize("unit", ["prod", "./prod", "/builds/infra/prod"])
+def test_of_two_roots_that_create_the_object_the_address_names_one(tmp_path):
+    text = 'provider "kubernetes" {\n  host = "https://prod.example.com"\n}\n' + TEAMS
+    write(tmp_path, {"apps/main.tf": text, "platform/main.tf": text.replace('"team"', '"own"')})
+    findings = diagnosis(tmp_path, EXISTS)["findings"]
+    assert [(one["severity"], one["rule"]) for one in findings] == [
+        ("error", "object-declared-twice")
+    ]
+
+
+@pytest.mark.parametrize(
+    "unit", ["prod", "./prod", "/builds/infra/prod", "prod/.terragrunt-cache/a"]
+)
 def test_terragrunts_prefix_names_the_unit(unit, tmp_path):
     two_roots(tmp_path, **{"terragrunt.hcl": "inputs = {}\n"})
     log = "".join(f"10:11:12.123 STDERR [{unit}] tofu: {line}\n" for line in EXISTS.splitlines())

@@ -88,6 +88,17 @@ def _fails_to_refresh(provider: Provider) -> str | None:
     return 'is forbidden: User "system:anonymous" cannot get resource' if is_anonymous else None
 
 
+def if_cluster_changes(obj: KubeObject, says: str) -> Finding | None:
+    """For a run that did fail so, with a state or a change that we have not seen."""
+    provider = obj.provider
+    if not provider.unknown_settings or provider.kubeconfig_suffices:
+        return None
+    finding = _for_unknown(provider, obj.resource, says)
+    why = "If the cluster exists, this run changes or replaces it."
+    message = f"{finding.message} {why}"
+    return replace(finding, message=message, terraform_says=says, advice=_REFRESH_ADVICE)
+
+
 def _for_refresh(obj: KubeObject, says: str) -> Finding:
     provider = obj.provider
     finding = _for_unknown(provider, obj.resource, says)

@@ -62,6 +62,10 @@ def _diagnoses(
             except EXPECTED as error:
                 result = RootResult(relative(folder.directory), failure_of(error))
                 failed |= {folder.directory: result} if own[folder] else {}
+    # Where two roots create one object, both explain its error, and one has its address.
+    placed = {clue for one in examined.values() for clue in one.at_their_address}
+    for one in examined.values():
+        one.disown(placed - one.at_their_address)
     # A root whose files show the cause beats those that only have the same address.
     shown = {clue for one in examined.values() for clue in one.explained}
     looped = with_loops([one.waiting for one in examined.values()])

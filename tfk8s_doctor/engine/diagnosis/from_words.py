@@ -15,8 +15,8 @@ from tfk8s_doctor.kube.contents.computed import ComputedFields
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Adoption, Finding, Label
 from tfk8s_doctor.model.words import listed, sentence
-from tfk8s_doctor.rules import value_rewritten
-from tfk8s_doctor.rules.recognition import decisive
+from tfk8s_doctor.rules import provider_unknown_at_plan, value_rewritten
+from tfk8s_doctor.rules.recognition import decisive, likely
 from tfk8s_doctor.rules.symptom import NAME_IN_USE, NOT_THE_RELEASES
 
 # It stops at a map's key, which computed_fields cannot take, and which the user may have made up.
@@ -29,8 +29,11 @@ def from_words(
     inventory: Inventory, subjects: Subjects, clue: Clue, beside: Sequence[Clue]
 ) -> list[Finding]:
     """`beside` are all the errors that have its address."""
-    culprit = subjects.culprit(clue) if clue.is_ours is not False else None
-    if culprit is None:
+    if clue.is_ours is False:
+        return []
+    if unreachable := _for_changing_cluster(inventory, subjects, clue):
+        return [unreachable]
+    if (culprit := subjects.culprit(clue)) is None:
         return []
     label = Label(culprit.span, f"fails at line {clue.error.line} of the log")
     match = decisive(clue.matches)
@@ -58,6 +61,20 @@ def from_words(
     if match.rule == value_rewritten.RULE.id and culprit.object:
         return [_with_computed_fields(finding, beside, culprit.object)]
     return [finding]
+
+
+def _for_changing_cluster(inventory: Inventory, subjects: Subjects, clue: Clue) -> Finding | None:
+    """Only the refresh of what is in the state fails so, and we have taken the state as empty."""
+    matches = (one for one in likely(clue.matches) if not one.symptom.is_general)
+    match = next((one for one in matches if one.rule == provider_unknown_at_plan.ID), None)
+    if match is None:
+        return None
+    if clue.is_placed:
+        objects = subjects.of(clue)
+    else:
+        providers = inventory.providers.in_use
+        objects = inventory.declared if all(one.unknown_settings for one in providers) else []
+    return provider_unknown_at_plan.if_cluster_changes(objects[0], match.words) if objects else None
 
 
 def _with_computed_fields(finding: Finding, clues: Sequence[Clue], obj: KubeObject) -> Finding:

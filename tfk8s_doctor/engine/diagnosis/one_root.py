@@ -58,6 +58,23 @@ class Examination:
         name = check.environment.name if check.environment else ""
         return RootOutcome(result=RootResult(check.name, environment=name), if_on_loop=waits)
 
+    @property
+    def at_their_address(self) -> set[Clue]:
+        return {
+            clue
+            for clue, findings in self.explained.items()
+            if any(finding.address == clue.error.address for finding in findings)
+        }
+
+    def disown(self, clues: Collection[Clue]) -> None:
+        """They are another root's."""
+        nodes = self._check.plan.graph.nodes
+        self.explained = {
+            clue: findings
+            for clue, findings in self.explained.items()
+            if clue not in clues or clue.error.subject in nodes
+        }
+
     def diagnosis(self, settled: Collection[Clue], loops: Sequence[Finding]) -> RootDiagnosis:
         """The words alone are taken for what no root's files have `settled`."""
         explained = dict(self.explained)
