@@ -27,7 +27,7 @@ def local_release(label="app", rest="", path="./app"):
     return f'\n{header} {{\n  name  = "{label}"\n  chart = "{path}"\n  {rest}\n}}\n'
 
 
-def _as_written(_, call, __):
+def as_written(_, call, __):
     with tarfile.open(fileobj=io.BytesIO(call.archive)) as tar:
         files = {one.name: tar.extractfile(one).read().decode() for one in tar}
     name = files["chart/Chart.yaml"].split("name: ")[1].split()[0]
@@ -40,7 +40,7 @@ def _as_written(_, call, __):
     )
 
 
-def rendered_findings(folder, text, answer=_as_written, **world):
+def rendered_findings(folder, text, answer=as_written, **world):
     with mock.patch.object(helm, "template", answer):
         return findings_of(folder, text, environment=WITH_HELM, **world)
 

@@ -2,11 +2,15 @@
 
 import json
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
+from tests.builders import crd, widget, widget_crd
+from tests.charts import HELM, WITH_HELM, as_written, body, chart, local_release
 from tests.logs import boxed, diagnose, diagnosis, possible
 from tests.support import PROVIDER, found, run, write
+from tfk8s_doctor.kube.charts import helm
 from tfk8s_doctor.report.check.formats import FORMATS
 from tfk8s_doctor.rules.rule import GVK_ERROR
 
@@ -189,6 +193,29 @@ def test_localhost_in_a_root_that_also_manages_its_cluster(address, tmp_path):
     [finding] = diagnosis(tmp_path, log)["findings"]
     assert finding["rule"] == "provider-unknown-at-plan"
     assert finding["apply_first"] == ["aws_eks_cluster.main"]
+
+
+@pytest.mark.parametrize("line", ["%s", '{"@level":"info","@message":"%s","@module":"ui"}'])
+def test_a_teardown_is_to_blame_only_if_the_log_shows_what_went_first(line, tmp_path):
+    error = "Timed out when waiting for resource to be deleted"
+    guarded = widget(namespace='"default", finalizers = ["example.com/clean"]')
+    write(root(tmp_path, HELM + local_release() + guarded), chart(widget_crd(), folder="crds"))
+    log = boxed(error, address="kubernetes_manifest.widget")
+    assert possible(diagnosis(tmp_path, log)) == [["operator-destroyed-first"]]
+    gone = line % "helm_release.app: Destruction complete after 0s"
+    [finding] = diagnosis(tmp_path, f"{gone}\n{log}")["findings"]
+    assert (finding["severity"], finding["rule"]) == ("error", "operator-destroyed-first")
+    assert finding["apply_first"] == ["helm_release.app"]
+
+
+def test_a_release_that_cannot_be_uninstalled_is_not_named_by_its_error(tmp_path):
+    uses_it = chart(body("Widget", version="shop.example.com/v1"))
+    write(root(tmp_path, HELM + local_release() + crd()), uses_it)
+    log = "kubernetes_manifest.crd: Destruction complete after 1s\n"
+    log += boxed("Error uninstalling release", "failed to delete release: app")
+    with mock.patch.object(helm, "template", as_written):
+        document = diagnosis(tmp_path, log, env=WITH_HELM)
+    assert found(document) == [("error", "crd-destroyed-first", "helm_release.app")]
 
 
 def test_a_hook_that_exists_does_not_make_the_release_exist(tmp_path):

@@ -9,9 +9,9 @@ import codecs
 import json
 import re
 import sys
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Set
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -58,6 +58,7 @@ _BEFORE_ADDRESS = re.compile(
 )
 _PROVIDERS_OWN = "...at attribute:"  # follows an "Error:" that only starts a detail
 _SNIPPET = re.compile(r" *(?:\d+:|[├│]|â”|Γö)")
+_DESTROYED = ": Destruction complete after "
 _WRAPPERS_SAY = ("Process completed with", "Terraform exited with", "OpenTofu exited with")
 
 
@@ -72,6 +73,8 @@ class LoggedError:
     file_line: int = 0
     unit: str = ""  # Terragrunt's
     code: str = field(default="", repr=False)  # the source that it quotes
+    # The blocks of which its unit's run has destroyed something.
+    destroyed: Set[str] = field(default=frozenset(), compare=False, repr=False)
 
     @property
     def subject(self) -> str:
@@ -107,7 +110,8 @@ def read_log(name: str) -> list[LoggedError]:
 
 def errors_in(log: str) -> list[LoggedError]:
     """Each once, although Terragrunt and some actions print them twice."""
-    errors = list(islice(_all_errors(log), MOST_ERRORS + 1))
+    destroyed: dict[str, set[str]] = {}
+    errors = list(islice(_all_errors(log, destroyed), MOST_ERRORS + 1))
     if len(errors) > MOST_ERRORS:
         raise InputError(f"it holds more than {MOST_ERRORS:,} errors; give a part")
     distinct: dict[Hashable, dict[str, LoggedError]] = {}
@@ -116,10 +120,12 @@ def errors_in(log: str) -> list[LoggedError]:
         key = (one.text[: len(one.summary) + _TELLING], one.address, one.file, one.file_line)
         distinct.setdefault(key, {}).setdefault(one.unit, one)
     kept = (e for same in distinct.values() for e in same.values() if e.unit or len(same) == 1)
-    return sorted(kept, key=lambda one: one.line)
+    ordered = sorted(kept, key=lambda one: one.line)
+    return [replace(one, destroyed=destroyed.get(one.unit, frozenset())) for one in ordered]
 
 
-def _all_errors(log: str) -> Iterator[LoggedError]:
+def _all_errors(log: str, destroyed: dict[str, set[str]]) -> Iterator[LoggedError]:
+    """It adds to `destroyed`, by unit, as it goes."""
     line_end = "\n" if "\n" in log else "\r"
     too_long = InputError(f"it has more than {MOST_LINES:,} lines; give its end")
     if log.count(line_end) > MOST_LINES:
@@ -133,6 +139,8 @@ def _all_errors(log: str) -> Iterator[LoggedError]:
                 raise too_long
             if not isinstance(content, str):
                 yield from filter(None, [_of_event(number, unit, content)])
+            elif _DESTROYED in content and (address := _destroyed_in(content)):
+                destroyed.setdefault(unit, set()).add(address.node)
             elif unit in readers or "Error" in content or _BOX_START.search(content[-4:]):
                 reader = readers.get(unit) or readers.setdefault(unit, _TextReader(unit))
                 yield from reader.read(number, content)
@@ -287,6 +295,12 @@ def _address_in(detail: str) -> Address | None:
     lead = _BEFORE_ADDRESS.search(text := _one_line(detail))
     found = lead and _ADDRESS.match(text, lead.end())
     return (_address(found[0]) or _address(found[0].replace('\\"', '"'))) if found else None
+
+
+def _destroyed_in(line: str) -> Address | None:
+    """`-json` has the same words, as its message."""
+    text = line.partition(_DESTROYED)[0].rpartition('"@message":"')[2].strip()
+    return _address(text) or _address(text.replace('\\"', '"'))
 
 
 def _block(context: str) -> str | None:

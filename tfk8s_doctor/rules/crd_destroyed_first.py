@@ -39,6 +39,7 @@ RULE = Rule(
             "apply",
             "a teardown has removed the CRD of one of the release's objects",
             HELM_SAYS,
+            if_so="Apply the CRD again, with -target, and destroy the release before it.",
             is_general=True,
         ),
     ),

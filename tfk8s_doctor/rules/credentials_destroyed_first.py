@@ -33,6 +33,7 @@ RULE = Rule(
             "apply",
             "a teardown has removed the provider's access before its objects",
             "is forbidden ... cannot delete resource",
+            if_so="Apply what grants it again, with -target, and destroy the objects before it.",
             is_general=True,
         ),
     ),

@@ -35,6 +35,7 @@ RULE = Rule(
             "apply",
             "a teardown has removed the operator that would run a finalizer",
             f"{TIMED_OUT} ... to be deleted",
+            if_so="Apply the operator again, with -target, and destroy the object before it.",
             is_general=True,
         ),
     ),

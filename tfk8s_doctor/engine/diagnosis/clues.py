@@ -10,6 +10,7 @@ from functools import cached_property
 from tfk8s_doctor.config.logs import LoggedError, errors_in
 from tfk8s_doctor.engine.log_result import PossibleCause
 from tfk8s_doctor.rules.recognition import Match, likely, matches_in, matches_of_part
+from tfk8s_doctor.rules.registry import RULES
 from tfk8s_doctor.rules.symptom import Fact
 
 _FAMILIES = ("kubernetes", "helm", "kubectl")
@@ -36,6 +37,11 @@ class Clue:
         """What it quotes. "shop/web" counts as both parts too."""
         quoted = {one or other for one, other in _QUOTED.findall(self.error.text)}
         return quoted | {part for name in quoted for part in name.split("/")}
+
+    @property
+    def may_be_of_teardown(self) -> bool:
+        rules = (RULES[match.rule] for match in self.matches)
+        return bool(self.error.destroyed) and any("apply" not in rule.runs for rule in rules)
 
     def shows(self, *words: str) -> bool:
         return any(match.words in words for match in self.matches)

@@ -31,7 +31,7 @@ class Findings:
         self._by_address: dict[tuple[str, Address], list[Finding]] = defaultdict(list)
         for finding in self.all:
             # A warning without Terraform's words is about something that fails no run.
-            if finding.severity == "error" or finding.terraform_says:
+            if finding.severity == "error" or finding.terraform_says or finding.must_precede:
                 self._by_rule[finding.rule].append(finding)
                 self._by_address[finding.rule, finding.address].append(finding)
 
@@ -41,6 +41,7 @@ class Findings:
             ((match.symptom.is_general, SEVERITIES.index(finding.severity)), finding)
             for match in clue.matches
             for finding in self._about(clue, match)
+            if finding.must_precede is None or finding.must_precede.node in clue.error.destroyed
         ]
         best = min((rank for rank, _ in ranked), default=None)
         return list(dict.fromkeys(finding for rank, finding in ranked if rank == best))
@@ -53,6 +54,10 @@ class Findings:
             return [finding for finding in findings if self._is_in_place(clue, finding)]
         if named := {obj.address for obj in self.subjects.of(clue)}:
             return [finding for finding in findings if finding.address in named]
+        if self.inventory.plan.world.destroying:  # Helm's error names no address
+            return [
+                f for f in findings if f.terraform_says and f.address.node not in error.destroyed
+            ]
         if clue.names and clue.facts - {"object-absent"}:
             return []  # it names something that this root does not have
         return [

@@ -49,6 +49,10 @@ class Examination:
         for world in worlds:
             if left := self._left():
                 self._consider(world, facts_from(left, check.inventory.in_world(world)), left)
+        if left := [clue for clue in self._left() if clue.may_be_of_teardown]:
+            # What went too early is no longer in the state.
+            whole = replace(worlds[0], state={}, previous=None, destroying=True, all_applied=True)
+            self._consider(whole, Facts(), left)
 
     @property
     def waiting(self) -> RootOutcome:
@@ -83,7 +87,7 @@ class Examination:
         for clue in self._clues:
             by_address[clue.error.address].append(clue)
         for clue in self._clues:
-            last = self._seen[-1]
+            last = next(one for one in self._seen[::-1] if not one.inventory.plan.world.destroying)
             own = on_loop.confirmed_by(clue) if on_loop else []
             if not own and clue not in settled:
                 beside = by_address[clue.error.address] if clue.error.address else [clue]
@@ -130,7 +134,8 @@ def _outcome(
     imports = Imports(check, stagings)
     staging = next((one for one in stagings if not one.sequence.is_plain), Staging())
     findings = [
-        imports.added_to(as_confirmed(finding), clue) for finding, clue in confirmed.items()
+        imports.added_to(_restoring(as_confirmed(finding)), clue)
+        for finding, clue in confirmed.items()
     ]
     inventories = [check.inventory, *(found.inventory for found in seen)]
     inventories += [member.inventory for member in check.inventory.neighbours.members]
@@ -151,6 +156,13 @@ def _outcome(
         remaining=staging.remaining,
         secrets=frozenset().union(*(one.secrets.texts for one in inventories)),
     )
+
+
+def _restoring(finding: Finding) -> Finding:
+    """A teardown can go on only once what it removed too early is back."""
+    if finding.must_precede is None:
+        return finding
+    return replace(finding, apply_first=(finding.must_precede,), must_precede=None)
 
 
 def _staging(found: Findings, confirmed: Collection[Finding], has_answered: bool) -> Staging:
