@@ -2,31 +2,32 @@
 
 A file can hold a password, so an entry has no literal and no comment of it: only the tree's
 shape, its identifiers, and the offsets at which each text is found in the file itself.
+
+Most of a tree is spans and short texts, so an entry lists those apart, to be made in bulk. Each
+other node follows its fields, which it names by their positions in all of the entry's tables.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from array import array
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cache as memoised
-from itertools import accumulate
+from itertools import accumulate, chain, repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 from tfk8s_doctor.hcl import syntax
-from tfk8s_doctor.hcl.syntax import Body, Comment, File, Literal
+from tfk8s_doctor.hcl.syntax import Attribute, Block, Body, Comment, File, Literal
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.cache import Cache
 
-_NODES: tuple[Any, ...] = (
-    *syntax.Expression.__args__,
-    syntax.Attribute,
-    syntax.Block,
-    Span,
-)
+T = TypeVar("T")
+_Place: TypeAlias = tuple[int, int]  # one of an entry's tables, and a position in it
+_NAMES, _SPANS, _PIECES, _TEXTS, _OTHERS = range(5)
+_NODES: tuple[Any, ...] = (tuple, Attribute, Block, Comment, *syntax.Expression.__args__)
 _TAGS = {node: tag for tag, node in enumerate(_NODES)}
-_TEXT, _NUMBER, _COMMENT, _TUPLE, _BODY = range(-1, -6, -1)
-_SPAN = _TAGS[Span]
+_BODY, _TEXT, _NUMBER = -1, -2, -3  # the last two are joined from pieces of the file
 # Escapes and numbers such as 1e3 stand for characters that need not be in the file.
 _ESCAPED = '\n\r\t"\\0123456789/-'
 _new: Callable[..., Any] = tuple.__new__
@@ -40,16 +41,13 @@ def load_tree(cache: Cache, text: str, path: str) -> File | None:
     stored = cache.load(_kind(), _content(text, path))
     if stored is None:
         return None
-    try:
-        body, comments = _decoder(text + _ESCAPED, path)(stored)
-    except RecursionError:
-        return None
+    body, comments = _decode(stored, text + _ESCAPED, path)
     return File(path, body, comments)
 
 
 def store_tree(cache: Cache, text: str, file: File) -> None:
     try:
-        encoded = _Encoder(text).encode((file.body, file.comments))
+        encoded = _Encoder(text).encode(file)
     except (_NotInSource, RecursionError):
         return
     cache.store(_kind(), _content(text, file.path), encoded)
@@ -70,25 +68,49 @@ class _Encoder:
     def __init__(self, text: str) -> None:
         self._source = text + _ESCAPED
         self._line_starts = [0, 0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+        self._names: dict[str | bool | None, int] = {}
+        self._spans: list[Span] = []
+        self._offsets: list[tuple[int, int]] = []
+        self._texts: list[tuple[tuple[int, int], Span]] = []  # literals that are in one piece
+        self._nodes: list[tuple[int, list[_Place]]] = []
 
-    def encode(self, item: Any) -> Any:
-        kind = type(item)
+    def encode(self, file: File) -> list[Any]:
+        self._add((file.body, file.comments))
+        tables = self._names, self._spans, self._offsets, self._texts
+        starts = [0, *accumulate(map(len, tables))]
+        return [
+            list(self._names),
+            _packed(span[1:] for span in self._spans),
+            _packed(self._offsets),
+            _packed(piece for piece, _ in self._texts),
+            _packed(span[1:] for _, span in self._texts),
+            [[tag, *[starts[table] + at for table, at in fields]] for tag, fields in self._nodes],
+        ]
+
+    def _add(self, item: Any) -> _Place:
+        kind: Any = type(item)
+        if not issubclass(kind, tuple):
+            return _NAMES, self._names.setdefault(item, len(self._names))
         if kind is Span:
-            return [_SPAN, *item[1:]]
-        if kind is Comment or (kind is Literal and isinstance(item.value, str)):
-            tag = _COMMENT if kind is Comment else _TEXT
-            return [tag, *item[1][1:], *self._pieces(item[0], item[1])]
-        if kind is Literal and item.value is not None and not isinstance(item.value, bool):
-            return [_NUMBER, *item.span[1:], *self._pieces(str(item.value), item.span)]
+            return _SPANS, _appended(self._spans, item)
         if kind is Body:
-            return [_BODY, [*map(self.encode, item.attributes.values())], self.encode(item.blocks)]
-        if isinstance(item, tuple):
-            return [_TAGS.get(kind, _TUPLE), *map(self.encode, item)]
-        return item
+            return self._node(_BODY, map(self._add, (item[1], *item[0].values())))
+        if kind not in (Literal, Comment) or isinstance(item[0], bool | None):
+            return self._node(_TAGS[kind], map(self._add, item))
+        value, span = item
+        pieces = self._pieces(str(value), span)
+        if kind is Literal and isinstance(value, str) and len(pieces) == 1:
+            return _TEXTS, _appended(self._texts, (pieces[0], span))
+        places = ((_PIECES, _appended(self._offsets, piece)) for piece in pieces)
+        joined = self._node(_TEXT if isinstance(value, str) else _NUMBER, places)
+        return self._node(_TAGS[kind], (joined, self._add(span)))
 
-    def _pieces(self, text: str, span: Span) -> list[int]:
+    def _node(self, tag: int, fields: Iterable[_Place]) -> _Place:
+        return _OTHERS, _appended(self._nodes, (tag, list(fields)))
+
+    def _pieces(self, text: str, span: Span) -> list[tuple[int, int]]:
         """Start and end offsets. Escapes and heredoc indentation break a text into several."""
-        source, offsets = self._source, list[int]()
+        source, offsets = self._source, []
         near = self._line_starts[span.line]
         end = self._line_starts[span.end_line + 1]
         for line in text.splitlines(keepends=True):
@@ -100,31 +122,48 @@ class _Encoder:
                     near = start
                 elif (start := source.find(line[0])) < 0:
                     raise _NotInSource
-                offsets += (start, start + length)
+                offsets.append((start, start + length))
                 line = line[length:]
         return offsets
 
 
-def _decoder(source: str, path: str) -> Callable[[Any], Any]:
-    def decode(data: list[Any]) -> Any:
-        tag = data[0]
-        if tag == _SPAN:
-            data[0] = path
-            return _new(Span, data)
-        if tag >= 0 or tag == _TUPLE:
-            fields = [decode(item) if type(item) is list else item for item in data[1:]]
-            return _new(_NODES[tag] if tag >= 0 else tuple, fields)
-        if tag == _BODY:
-            attributes = {attribute.name: attribute for attribute in map(decode, data[1])}
-            return Body(attributes, decode(data[2]))
-        value: Any
-        if len(data) == 7:
-            value = source[data[5] : data[6]]
-        else:
-            value = "".join(source[data[at] : data[at + 1]] for at in range(5, len(data), 2))
-        if tag == _NUMBER:
-            value = Fraction(value) if "/" in value else int(value)
-        data[0] = path
-        return _new(Comment if tag == _COMMENT else Literal, (value, _new(Span, data[:5])))
+def _appended(table: list[T], item: T) -> int:
+    table.append(item)
+    return len(table) - 1
 
-    return decode
+
+def _packed(rows: Iterable[tuple[int, ...]]) -> str:
+    """As JSON, these numbers would take longer to read than all the rest."""
+    return array("I", chain.from_iterable(rows)).tobytes().hex()
+
+
+def _unpacked(packed: str) -> Sequence[int]:
+    return array("I", bytes.fromhex(packed))
+
+
+def _decode(stored: list[Any], source: str, path: str) -> Any:
+    def spans_of(packed: str) -> Iterable[Span]:
+        return map(_new, repeat(Span), zip(repeat(path), *[iter(_unpacked(packed))] * 4))
+
+    def pieces_of(packed: str) -> Iterable[str]:
+        offsets = _unpacked(packed)
+        return map(source.__getitem__, map(slice, offsets[::2], offsets[1::2]))
+
+    names, spans, offsets, text_offsets, text_spans, nodes = stored
+    texts = zip(pieces_of(text_offsets), spans_of(text_spans), strict=True)
+    made: list[Any] = [*names, *spans_of(spans), *pieces_of(offsets)]
+    made += map(_new, repeat(Literal), texts)
+    at = made.__getitem__
+    for node in nodes:
+        tag = node.pop(0)
+        if tag >= 0:
+            made.append(_new(_NODES[tag], map(at, node)))
+        elif tag == _BODY:
+            blocks, *attributes = map(at, node)
+            made.append(Body({one.name: one for one in attributes}, blocks))
+        elif tag == _TEXT:
+            made.append("".join(map(at, node)))
+        else:
+            digits = "".join(map(at, node))
+            made.append(Fraction(digits) if "/" in digits else int(digits))
+    return made[-1]
