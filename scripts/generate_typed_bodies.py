@@ -79,7 +79,7 @@ def main() -> None:
     resources = {}
     for name, block in sorted(schemas.items()):
         schema = schema_of(builtin_kinds()[TYPED_KINDS[name].gvk].schema, None)
-        resources[name] = mapped(block, Expected.of(schema.root, schema), (name,), facts, blocks)
+        resources[name] = mapped(block, Expected.of(schema), (name,), facts, blocks)
     resources |= {name: resources[twin] for name, twin in twins.items()}
     rows = ",\n".join(json.dumps(block, separators=(",", ":"), sort_keys=True) for block in blocks)
     DATA.write_text(f'{{"resources":{json.dumps(resources)},\n"blocks":[\n{rows}\n]}}\n')

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from tfk8s_doctor.kube.objects import GroupVersionKind
@@ -42,6 +43,11 @@ class KindSchema:
     as_of: str | None = None
     # It lacks what the server validates, such as `required`, whether or not there is any.
     types_only: bool = False
+
+    @cached_property
+    def derived(self) -> dict[object, Any]:
+        """What others have worked out from it, under keys of their own."""
+        return {}
 
     @property
     def structured(self) -> bool:
@@ -108,6 +114,10 @@ def compact(
         if node.get(key) not in (None, False, True):  # the provider ignores a plain yes or no
             kept[key] = below(node[key])
     return kept | _validation(node, below) if validation else kept
+
+
+def has_default(node: Node) -> bool:
+    return "default" in node or UNSEEN_DEFAULT in node
 
 
 def constraints(node: Node) -> dict[str, Any]:

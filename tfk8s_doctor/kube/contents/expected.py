@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Literal, TypeAlias
 
 from tfk8s_doctor.kube.builtin.definitions import OBJECT_META, schema_of
-from tfk8s_doctor.kube.schema import UNSEEN, KindSchema, Node
+from tfk8s_doctor.kube.schema import UNSEEN, KindSchema, Node, has_default
 
 # "dynamic" takes any value. "unseen" is a node that we cannot read.
 Form: TypeAlias = Literal["string", "number", "bool", "list", "map", "object", "dynamic", "unseen"]
@@ -25,60 +26,67 @@ _BUILTIN_PACKAGES = (
 _TEXT: Node = {"type": "string"}
 
 
-class Expected(NamedTuple):
-    form: Form
-    node: Node
-    definition: str  # the name of a built-in type; empty in a CRD, which has no names
-    schema: KindSchema
+class Expected:
+    """Every object of a kind walks the same ones, so each is made once and keeps those below it."""
+
+    def __init__(self, node: Node, schema: KindSchema) -> None:
+        # The name of a built-in type; empty in a CRD, which has no names.
+        self.definition: str = node.get("$ref", "")
+        self.written = node  # which may be only a reference
+        if self.definition:
+            node = schema.definitions.get(self.definition, {UNSEEN: True})
+        self.node = node
+        self.schema = schema
+        self.form = _form(node, self.definition)
+        self.fields: Mapping[str, Node] = node.get("properties", {})
+        self.is_builtin = self.definition.startswith(_BUILTIN_PACKAGES)
+        self.is_quantity = self.definition.endswith(".resource.Quantity")
+        self.is_int_or_string = node.get("format") == "int-or-string" or (
+            "type" not in node and node.get("x-kubernetes-int-or-string") is True
+        )
+        # A string that is stored as it is sent, and one that has no further keywords either.
+        self.is_text = (
+            node.get("type") == "string"
+            and not node.keys() & {"format", UNSEEN}
+            and not (self.definition or self.is_int_or_string)
+        )
+        self.is_any_text = self.is_text and len(node) == 1
+        self._below: dict[str, Expected] = {}
 
     @classmethod
-    def of(cls, node: Node, schema: KindSchema) -> Expected:
-        definition = node.get("$ref", "")
-        if definition:
-            node = schema.definitions.get(definition, {UNSEEN: True})
-        return cls(_form(node, definition), node, definition, schema)
+    def of(cls, schema: KindSchema) -> Expected:
+        if cls not in schema.derived:
+            schema.derived[cls] = cls(schema.root, schema)
+        root: Expected = schema.derived[cls]
+        return root
 
     @classmethod
     def metadata(cls) -> Expected:
-        schema = schema_of(OBJECT_META, None)
-        return cls.of(schema.root, schema)
+        return cls.of(schema_of(OBJECT_META, None))
 
-    @classmethod
-    def manifest(cls, schema: KindSchema) -> Expected:
+    @cached_property
+    def as_manifest(self) -> Expected:
         """The provider supplies the three fields that every kind has."""
-        root = cls.of(schema.root, schema)
-        if root.form != "object" or root.definition:
-            return root
-        fields = {**root.fields, "apiVersion": _TEXT, "kind": _TEXT, "metadata": {}}
-        return root._replace(node={**root.node, "properties": fields})
+        if self.form != "object" or self.definition:
+            return self
+        fields = {**self.fields, "apiVersion": _TEXT, "kind": _TEXT, "metadata": {}}
+        return Expected({**self.node, "properties": fields}, self.schema)
 
-    @property
-    def fields(self) -> Mapping[str, Node]:
-        fields: Mapping[str, Node] = self.node.get("properties", {})
-        return fields
-
-    @property
+    @cached_property
     def element(self) -> Expected:
         """Of a list or a map."""
         node = self.node.get("items" if self.form == "list" else "additionalProperties")
-        return Expected.of({UNSEEN: True} if node is None else node, self.schema)
+        return Expected({UNSEEN: True} if node is None else node, self.schema)
 
-    @property
-    def is_builtin(self) -> bool:
-        return self.definition.startswith(_BUILTIN_PACKAGES)
-
-    @property
-    def is_quantity(self) -> bool:
-        return self.definition.endswith(".resource.Quantity")
-
-    @property
-    def is_int_or_string(self) -> bool:
-        if self.node.get("format") == "int-or-string":
-            return True
-        return "type" not in self.node and self.node.get("x-kubernetes-int-or-string") is True
+    @cached_property
+    def defaulted(self) -> list[str]:
+        return [name for name, node in self.fields.items() if has_default(node)]
 
     def field(self, name: str) -> Expected:
-        return Expected.of(self.fields[name], self.schema)
+        try:
+            return self._below[name]
+        except KeyError:
+            return self._below.setdefault(name, Expected(self.fields[name], self.schema))
 
     def descendants(self) -> list[Expected]:
         """Itself and each type below it, once."""

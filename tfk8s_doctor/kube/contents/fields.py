@@ -31,7 +31,7 @@ def field_faults(
     """Without a schema, only what holds for any kind."""
     if not isinstance(manifest, Map):
         return []
-    root = None if schema is None else Expected.manifest(schema)
+    root = None if schema is None else Expected.of(schema).as_manifest
     builtin = root is not None and root.is_builtin
     inspection = Inspection(manifest, gvk, ComputedFields.read(computed_fields), builtin)
     if root is None or root.form == "unseen":
@@ -62,6 +62,8 @@ def _visit(
 ) -> None:
     """`quiet` is true below a list or a map, where the provider loses word of stray fields."""
     form = expected.form
+    if isinstance(value, String) and expected.is_text and value.text:
+        return
     if form == "unseen" or isinstance(value, Opaque):
         return
     if isinstance(value, Null):

@@ -12,7 +12,7 @@ from tfk8s_doctor.kube.contents.conversions import converted
 from tfk8s_doctor.kube.contents.expected import Expected
 from tfk8s_doctor.kube.contents.problem import described, type_words
 from tfk8s_doctor.kube.contents.quantity import may_be_quantity
-from tfk8s_doctor.kube.schema import ANY_KEY, UNSEEN, UNSEEN_DEFAULT, KindSchema, Node
+from tfk8s_doctor.kube.schema import ANY_KEY, UNSEEN, KindSchema, Node, has_default
 from tfk8s_doctor.kube.validation.delivery import Delivery
 from tfk8s_doctor.kube.validation.field import GAP, NEWER, Field, Verdict
 from tfk8s_doctor.kube.validation.formats import is_base64
@@ -37,7 +37,7 @@ class Decoder:
         self._defaults = 0
 
     def object(self, body: Map, schema: KindSchema | None) -> dict[str, Any]:
-        root = Expected.of(schema.root, schema) if schema else None
+        root = Expected.of(schema) if schema else None
         rest = Map({k: v for k, v in body.entries.items() if k not in (*HEADER, "status")})
         if root is None or not root.fields:
             data = self.plain(rest)
@@ -50,6 +50,8 @@ class Decoder:
         return dict(data)
 
     def _value(self, value: Value, expected: Expected, path: ValuePath, builtin: bool) -> Any:
+        if isinstance(value, String) and expected.is_text:
+            return value.text
         if not isinstance(value, (String, Number, Bool, Seq, Map)) or UNSEEN in expected.node:
             return GAP
         declared = expected.node.get("type")
@@ -74,9 +76,10 @@ class Decoder:
     ) -> dict[str, Any]:
         node, fields = expected.node, expected.fields
         data: dict[str, Any] = {}
+        is_embedded = node.get(EMBEDDED)
         for name, item in value.entries.items():
             place = (*path, name)
-            if node.get(EMBEDDED) and name in HEADER:
+            if is_embedded and name in HEADER:
                 data[name] = self.plain(item)
             elif name in fields or "additionalProperties" in node:
                 inner = expected.field(name) if name in fields else expected.element
@@ -91,9 +94,9 @@ class Decoder:
                     data[name] = self.plain(item)
             elif self._stray(item, expected, place):
                 data[NEWER] = GAP
-        for name, field in fields.items() if self._fills else ():
-            if name not in data and _has_default(field):
-                data[name] = self._default(field)
+        for name in expected.defaulted if self._fills else ():
+            if name not in data:
+                data[name] = self._default(fields[name])
         return data
 
     def _keeps_null(self, expected: Expected, builtin: bool) -> bool:
@@ -113,7 +116,7 @@ class Decoder:
             return {}
         if "nullable" in node or "type" not in node:
             return None
-        if _has_default(node):
+        if has_default(node):
             return self._default(node)
         return self._wrong_type(Null(), expected, path)
 
@@ -235,9 +238,7 @@ class Decoder:
         if not isinstance(data, dict):
             return data
         fields, other = node.get("properties", {}), node.get("additionalProperties", {})
-        unset = {
-            k: self._default(f) for k, f in fields.items() if k not in data and _has_default(f)
-        }
+        unset = {k: self._default(f) for k, f in fields.items() if k not in data and has_default(f)}
         return unset | {k: self._filled(item, fields.get(k, other)) for k, item in data.items()}
 
 
@@ -245,7 +246,3 @@ def _json_number(number: int | Fraction) -> Any:
     if not -sys.float_info.max <= number <= sys.float_info.max:
         return GAP
     return number if isinstance(number, int) else float(number)
-
-
-def _has_default(node: Node) -> bool:
-    return "default" in node or UNSEEN_DEFAULT in node

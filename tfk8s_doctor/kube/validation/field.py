@@ -89,13 +89,15 @@ class Field:
 
     def __iter__(self) -> Iterator[Field]:
         """The items of a list."""
-        for position, item in enumerate(self.data if isinstance(self.data, list) else ()):
-            yield Field(item, (*self.path, position), self.verdict)
+        if not isinstance(self.data, list):
+            return iter(())
+        return (Field(item, (*self.path, at), self.verdict) for at, item in enumerate(self.data))
 
     @property
     def entries(self) -> dict[str, Field]:
-        keys = self.data if isinstance(self.data, dict) else ()
-        return {key: self[key] for key in keys if key != NEWER}
+        if not isinstance(self.data, dict):
+            return {}
+        return {key: self[key] for key in self.data if key != NEWER}
 
     @property
     def unseen(self) -> bool:

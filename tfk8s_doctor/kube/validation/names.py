@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
@@ -20,7 +21,13 @@ class Syntax(NamedTuple):
     says: str  # a part of the server's message
 
     def fits(self, text: str) -> bool:
-        return len(text) <= self.longest and re.fullmatch(self.pattern, text) is not None
+        return len(text) <= self.longest and _matches(self.pattern, text)
+
+
+@lru_cache(maxsize=4096)
+def _matches(pattern: str, text: str) -> bool:
+    """The same labels and keys come up in object after object."""
+    return re.fullmatch(pattern, text) is not None
 
 
 DNS_LABEL = Syntax(

@@ -55,13 +55,15 @@ def _data_size(top: Field, kind: str) -> int:
 def _json_size(value: Value) -> int:
     """No more than Go would write."""
     if isinstance(value, String):
-        extra = (
-            sum(value.text.count(c) * n for c, n in _ESCAPED.items()) if len(value.text) > 40 else 0
-        )
-        return _bytes(value.text) + extra + 2
+        text = value.text
+        extra = sum(text.count(c) * n for c, n in _ESCAPED.items()) if len(text) > 40 else 0
+        return (len(text) if text.isascii() else _bytes(text)) + extra + 2
     if isinstance(value, Map):
-        sizes = ((key, _json_size(item)) for key, item in value.entries.items())
-        return 1 + sum(len(key) + 4 + size for key, size in sizes if size)
+        total = 1
+        for key, item in value.entries.items():
+            if size := _json_size(item):
+                total += len(key) + 4 + size
+        return total
     if isinstance(value, Seq):
         return 1 + sum(_json_size(item) + 1 for item in value.items)
     return {"bool": 4, "number": 1}.get(value.type.kind, 0)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import cache
 
 from tfk8s_doctor.kube.builtin import is_builtin_group
-from tfk8s_doctor.kube.builtin.definitions import OBJECT_META, schema_of
+from tfk8s_doctor.kube.contents.expected import Expected
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import RULES, SINCE, KindSchema, Node
 from tfk8s_doctor.kube.validation import (
@@ -22,7 +23,7 @@ from tfk8s_doctor.kube.validation import (
 )
 from tfk8s_doctor.kube.validation.decoding import HEADER, Decoder
 from tfk8s_doctor.kube.validation.delivery import Delivery
-from tfk8s_doctor.kube.validation.field import Field, Verdict
+from tfk8s_doctor.kube.validation.field import GAP, NEWER, Field, Verdict
 from tfk8s_doctor.lang.values import Map
 
 # By the end of a definition's name. Each runs wherever its definition is used.
@@ -31,7 +32,7 @@ _CHECKS: Mapping[str, Callable[[Field], None]] = {
     for module in (access, crds, metadata, networking, pods, resources, storage, workloads)
     for name, check in module.CHECKS.items()
 }
-_NEVER_VALIDATED = ("status", "ephemeralContainers")
+_NOT_VISITED = ("metadata", "status", "ephemeralContainers")  # the last two are never validated
 
 
 def validate(
@@ -45,10 +46,9 @@ def validate(
         advice = 'Name a namespace. Only null, or no argument at all, stands for "default".'
         namespace.refuse("is empty", advice, "the server does not allow this method")
     sizes.check(top, gvk, delivery)
-    meta = schema_of(OBJECT_META, None)
-    _visit_builtin(top["metadata"], meta.root, meta, delivery)
+    _visit_builtin(top["metadata"], Expected.metadata(), delivery)
     if schema and is_builtin_group(gvk.group):
-        _visit_builtin(top, schema.root, schema, delivery)
+        _visit_builtin(top, Expected.of(schema), delivery)
         if gvk.kind == "StatefulSet":
             workloads.excuse_stateful_set(top)
     elif schema:
@@ -63,29 +63,36 @@ def validate(
 
 
 def _visit_builtin(
-    field: Field, node: Node, schema: KindSchema, delivery: Delivery, since: int | None = None
+    field: Field, expected: Expected, delivery: Delivery, since: int | None = None
 ) -> None:
-    if not field.present:
+    data, node = field.data, expected.written
+    if data is None or data is GAP:
         return
     since = node.get(SINCE, since)
-    if definition := node.get("$ref"):
-        if check := _CHECKS.get(".".join(definition.split(".")[-3:])):
-            check(field)
-        # A port's limits stand beside the reference to its type.
-        node = schema.resolve(node) if isinstance(field.data, dict) else node
+    if expected.definition and (check := _check_of(expected.definition)):
+        check(field)
+    # A port's limits stand beside the reference to its type.
+    node = expected.node if isinstance(data, dict) else node
     keywords.check_builtin(field, node, since)
-    if isinstance(field.data, list):
+    if isinstance(data, list):
         if delivery.server_side:
             keywords.check_list_keys(field, node)
         for item in field if "items" in node else ():
-            _visit_builtin(item, node["items"], schema, delivery, since)
-    elif "additionalProperties" in node:
-        for entry in field.entries.values():
-            _visit_builtin(entry, node["additionalProperties"], schema, delivery, since)
-    elif fields := node.get("properties"):
-        for name, entry in field.entries.items():
-            if name in fields and name not in (*_NEVER_VALIDATED, "metadata"):
-                _visit_builtin(entry, fields[name], schema, delivery)
+            _visit_builtin(item, expected.element, delivery, since)
+    elif isinstance(data, dict) and "additionalProperties" in node:
+        for name in data:
+            if name != NEWER and not expected.element.is_any_text:
+                _visit_builtin(field[name], expected.element, delivery, since)
+    elif isinstance(data, dict):
+        for name in data:
+            inner = expected.field(name) if name in expected.fields else None
+            if inner and not inner.is_any_text and name not in _NOT_VISITED:
+                _visit_builtin(field[name], inner, delivery)
+
+
+@cache
+def _check_of(definition: str) -> Callable[[Field], None] | None:
+    return _CHECKS.get(".".join(definition.split(".")[-3:]))
 
 
 def _visit_custom(field: Field, node: Node, ruled: list[tuple[Field, Node]]) -> None:
