@@ -77,7 +77,7 @@ def cli() -> None:
 
 def main() -> None:
     # Nearly all that we allocate lives to the end, so frequent collections only cost time.
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(1_000_000, 10, 100)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # A cancelled CI job gets SIGTERM. Unwinding removes temporary folders and ends workers.

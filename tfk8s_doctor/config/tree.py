@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tfk8s_doctor.config.engine import Engine, configuration_files
 from tfk8s_doctor.config.loader import Loader
@@ -38,6 +38,8 @@ class ModuleNode:
     unread: str | None = None  # why we lack its files; `module` is then empty
     source: str | None = None  # None where it comes from a value that we cannot see
     version: str | None = None
+    # What `plan.provider_configs` has found for each provider's name in it.
+    provider_configs: dict[str, Any] = field(default_factory=dict)
 
     @property
     def name(self) -> str:

@@ -55,7 +55,13 @@ def references(expression: Expression) -> list[Reference]:
         node = pending.pop()
         if type(node) is Literal:
             continue
-        if isinstance(node, frozenset):  # a loop's scope starts or ends here
+        if type(node) is ObjectOf:  # most of a manifest, and most of its parts are literals
+            for key, item in reversed(node.items):
+                if type(item) is not Literal:
+                    pending.append(item)
+                if type(key) is not Literal:
+                    pending.append(key)
+        elif isinstance(node, frozenset):  # a loop's scope starts or ends here
             bound = node
         elif isinstance(node, (Name, GetAttr, Index)):
             start, steps = _static_steps(node)

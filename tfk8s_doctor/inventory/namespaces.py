@@ -13,6 +13,8 @@ from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject, TakenA
 from tfk8s_doctor.kube.objects import NAMESPACE, ObjectRef
 from tfk8s_doctor.lang.values import NULL, Opaque, String, Value
 
+_OPAQUE_NAME = CannotTell("its name is opaque", asked=False)
+
 
 class Placement(NamedTuple):
     """An object's namespace."""
@@ -55,9 +57,8 @@ class Namespaces:
         name = obj.config.effective_namespace(self._kinds.namespaced(obj))
         if not isinstance(name, (String, Opaque)):
             return None
-        answer: ExistingObject | Absent | CannotTell = CannotTell("its name is opaque", asked=False)
-        if ref := namespace_ref(name):
-            answer = obj.provider.view.object(ref)
+        ref = namespace_ref(name)
+        answer = obj.provider.view.object(ref) if ref else _OPAQUE_NAME
         creators = self.creators.get((self._providers.cluster_of(obj.provider), name), [])
         possible = [item for item in creators if not item.resource.excludes(obj.resource)]
         namespace = ObjectConfig(NAMESPACE, name, NULL)

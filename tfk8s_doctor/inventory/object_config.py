@@ -48,7 +48,7 @@ class ObjectConfig(NamedTuple):
     def identity(self, namespaced: bool | None) -> Hashable:
         """Equal for two descriptions of one object in a cluster. None without a kind or name."""
         gvk, name = self.gvk, self.name
-        if gvk is None or name in (NULL, String("")) or name.type.kind not in ("string", "dynamic"):
+        if gvk is None or _is_blank(name) or name.type.kind not in ("string", "dynamic"):
             return None
         return gvk.group, gvk.kind, self.effective_namespace(namespaced), name
 
@@ -66,4 +66,8 @@ class ObjectOrigin(NamedTuple):
 
 
 def or_default(namespace: Value) -> Value:
-    return DEFAULT_NAMESPACE if namespace in (NULL, String("")) else namespace
+    return DEFAULT_NAMESPACE if _is_blank(namespace) else namespace
+
+
+def _is_blank(name: Value) -> bool:
+    return not name.text if isinstance(name, String) else isinstance(name, Null)

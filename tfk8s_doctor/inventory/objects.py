@@ -43,13 +43,9 @@ class KubeObject:
     origin: ObjectOrigin = field(default_factory=ObjectOrigin)
     rendered_before: ObjectConfig | None = None  # for a chart's object, where we can tell
 
-    @property
-    def gvk(self) -> GroupVersionKind | None:
-        return self.config.gvk
-
-    @property
-    def address(self) -> Address:
-        return self.resource.address
+    def __post_init__(self) -> None:
+        self.gvk: GroupVersionKind | None = self.config.gvk
+        self.address: Address = self.resource.address
 
     @cached_property
     def before(self) -> ObjectConfig | None:

@@ -64,7 +64,10 @@ class Budget:
 
     def visit(self, span: Span, *values: Value | None) -> None:
         """Pays for an operation that goes through all of these."""
-        total = sum(self.size(value) for value in values if value is not None)
+        total = 0
+        for value in values:
+            if value is not None:
+                total += self._extent(value)[0]
         self.spend(total // _VISITS_PER_STEP, span)
 
     def size(self, value: Value) -> int:
@@ -109,6 +112,9 @@ class Budget:
         items = items_of(collection)
         size, depth, is_plain = 1, 0, True
         for item in items:
+            if type(item) is String and not item.sensitive:  # by far the commonest
+                size += 1 + len(item.text) // CHARACTERS_PER_ITEM
+                continue
             item_size, item_depth, holds_plain = self._extent(item)
             if item.sensitive or not holds_plain:
                 is_plain = False

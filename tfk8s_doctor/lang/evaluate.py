@@ -198,6 +198,15 @@ class Evaluator:
         return self._budget.made(Seq(tuple(items), span=node.span), node.span)
 
     def _object(self, node: syntax.ObjectOf, bindings: Bindings) -> Value:
+        named = []
+        for key, item in node.items:
+            if type(key) is not syntax.Literal or type(name := key.value) is not str:
+                return self._with_computed_keys(node, bindings)
+            named.append((name, item))
+        entries = {name: self.evaluate(item, bindings) for name, item in named}
+        return self._budget.made(Map(entries, span=node.span), node.span)
+
+    def _with_computed_keys(self, node: syntax.ObjectOf, bindings: Bindings) -> Value:
         rows = [
             (self._key(key, bindings), self.evaluate(item, bindings)) for key, item in node.items
         ]

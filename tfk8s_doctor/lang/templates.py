@@ -7,7 +7,7 @@ from itertools import takewhile
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.operators import required
 from tfk8s_doctor.lang.types import STRING
-from tfk8s_doctor.lang.values import Opaque, String, Unknown, Value, joined, unknown_from
+from tfk8s_doctor.lang.values import Opaque, String, Unknown, Value, joined, located, unknown_from
 from tfk8s_doctor.model.span import LineMap, Span
 
 LONGEST_STRING = 64 * 1024 * 1024
@@ -29,7 +29,7 @@ def concatenate(parts: Sequence[tuple[Value, Span]], span: Span) -> Value:
     ]
     lines = _line_map(values, [where for _, where in parts]) if span.end_line > span.line else None
     sensitive = any(value.sensitive for value in values)
-    return replace(joined(pieces, sensitive=sensitive, lines=lines), span=span)
+    return located(joined(pieces, sensitive=sensitive, lines=lines), span)
 
 
 def safe_prefix(text: str) -> str:

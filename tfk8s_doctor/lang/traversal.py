@@ -16,6 +16,7 @@ from tfk8s_doctor.lang.types import (
     Type,
 )
 from tfk8s_doctor.lang.values import (
+    NULL,
     Map,
     Null,
     Number,
@@ -39,6 +40,8 @@ class Unexpanded(NamedTuple):
 
 
 def attribute(target: Value, name: str) -> Value:
+    if isinstance(target, Map) and name in target.entries:
+        return marked(target.entries[name], target.sensitive)
     if isinstance(target, Seq):
         raise EvalError(f'a {target.kind} has no attribute "{name}"')
     return index(target, String(name))
@@ -52,9 +55,14 @@ def dig(value: Value, *path: str | int) -> Value:
     """The value at a path, or null where the path leads nowhere."""
     try:
         for step in path:
-            value = index(value, String(step) if isinstance(step, str) else Number(step))
+            if isinstance(value, Map) and isinstance(step, str):
+                if step not in value.entries:
+                    return NULL
+                value = marked(value.entries[step], value.sensitive)
+            else:
+                value = index(value, String(step) if isinstance(step, str) else Number(step))
     except EvalError:
-        return Null()
+        return NULL
     return value
 
 

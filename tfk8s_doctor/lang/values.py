@@ -186,6 +186,15 @@ def marked(value: AnyValue, sensitive: bool = True) -> AnyValue:
     return replace(value, sensitive=True) if sensitive and not value.sensitive else value
 
 
+def located(value: Value, span: Span) -> Value:
+    """The same as `replace` with that span, which is slow for what every call and template does."""
+    if type(value) is String:
+        return String(value.text, value.lines, sensitive=value.sensitive, span=span)
+    if type(value) is Map:
+        return Map(value.entries, value.kind, value.element, sensitive=value.sensitive, span=span)
+    return replace(value, span=span)
+
+
 def once_for(value: Value, work: Callable[..., T], *arguments: object) -> T:
     """`work(value, *arguments)`, kept with the value, which roots and stages may share.
 
@@ -195,7 +204,7 @@ def once_for(value: Value, work: Callable[..., T], *arguments: object) -> T:
         return work(value, *arguments)
     if (results := value.results) is None:
         object.__setattr__(value, "results", results := {})
-    key = (work, *(one if isinstance(one, tuple) else id(one) for one in arguments))
+    key = (work, *[one if isinstance(one, tuple) else id(one) for one in arguments])
     if key not in results:
         results[key] = work(value, *arguments), arguments  # kept alive, so that no id is reused
     result: T = results[key][0]

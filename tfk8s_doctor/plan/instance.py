@@ -89,6 +89,8 @@ class Instance:
     def argument(self, name: str, *path: str) -> Value:
         """What the block itself sets, or null."""
         if name not in self._arguments:
+            if name not in self.block.body.attributes and not self.block.body.blocks:
+                return NULL
             compute = partial(
                 setting, self.block.body, name, self.bindings, self.scope.evaluate, self.plan.budget
             )
@@ -97,7 +99,7 @@ class Instance:
             self._arguments[name] = self.scope.once(unique, self.span_of(name), compute)
             # The rules go through all of it, and through its text.
             self.plan.budget.spend(self.plan.budget.size(self._arguments[name]), self.block.header)
-        return step_into(self._arguments[name], *path)
+        return step_into(self._arguments[name], *path) if path else self._arguments[name]
 
     def eventual_argument(self, name: str, *path: str) -> Value:
         """The argument as it will be during the apply: what is unknown in it now is then opaque.

@@ -36,8 +36,13 @@ class ProviderConfig(NamedTuple):
 
 def provider_config_of(module: ModuleNode, resource: Block) -> ProviderConfig:
     chosen = resource.body.expression("provider")
-    name = dotted_name(chosen) or resource.labels[0].partition("_")[0]
-    return resolve(module, name, instance_key(chosen))
+    name = (chosen and dotted_name(chosen)) or resource.labels[0].partition("_")[0]
+    if key := chosen and instance_key(chosen):
+        return resolve(module, name, key)
+    if name not in module.provider_configs:
+        module.provider_configs[name] = resolve(module, name)
+    config: ProviderConfig = module.provider_configs[name]
+    return config
 
 
 def resolve(module: ModuleNode, name: str, key: Expression | None = None) -> ProviderConfig:

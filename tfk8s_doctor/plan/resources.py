@@ -76,11 +76,12 @@ class ResourceInstance(Instance):
 
     @property
     def is_new(self) -> bool:
-        return self.action == "create"
+        return self.change.action == "create"
 
     @property
     def pending(self) -> bool | None:
-        return None if self.action == "import" else self.action != "no-op"
+        action = self.change.action
+        return None if action == "import" else action != "no-op"
 
     @property
     def surely_pending(self) -> bool:

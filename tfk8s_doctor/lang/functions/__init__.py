@@ -1,13 +1,12 @@
 """The functions of Terraform and OpenTofu, but for `try` and `can`, which the evaluator has."""
 
 import re
-from dataclasses import replace
 from functools import cache
 from importlib import import_module
 
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.functions.registry import FUNCTIONS, CallSite, Function, uncomputed
-from tfk8s_doctor.lang.values import Value
+from tfk8s_doctor.lang.values import Value, located
 
 __all__ = ["CallSite", "call"]
 
@@ -45,7 +44,7 @@ def call(name: str, arguments: list[Value], site: CallSite) -> Value:
             error.message = f"{name}: {error.message}"
             error.args = (error.message,)
         raise
-    return result if result.span else replace(result, span=site.span)
+    return result if result.span else located(result, site.span)
 
 
 @cache
