@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from tfk8s_doctor.cli.output import terminal_width
 from tfk8s_doctor.engine.failures import EXPECTED, failure_of
 from tfk8s_doctor.engine.result import Result
 from tfk8s_doctor.model.findings import Severity
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.report.check import formats, markdown, text
 from tfk8s_doctor.report.check.github import stopped
 from tfk8s_doctor.report.check.published import published
@@ -26,7 +27,7 @@ from tfk8s_doctor.system.atomic import write_file
 LARGEST_JOB_SUMMARY = 1024 * 1024  # GitHub drops a step's whole summary if it is larger
 
 
-@dataclass(frozen=True)
+@frozen
 class Reporting:
     format_name: str
     outputs: tuple[tuple[str, Path], ...]

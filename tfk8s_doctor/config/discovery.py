@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,6 +25,7 @@ from tfk8s_doctor.hcl.syntax import Block, File, TupleOf
 from tfk8s_doctor.hcl.walk import entry_of
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.system.boundary import absolute
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ _NEVER_ENTERED = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Folder:
     directory: Path
     engine: Engine

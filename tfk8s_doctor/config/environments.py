@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
 from functools import cache, partial
 from itertools import combinations
 from pathlib import Path
@@ -12,6 +11,7 @@ from tfk8s_doctor.config.environment_layouts import Layout, layouts_of, names_en
 from tfk8s_doctor.config.inputs import automatic_files, read_variable_file
 from tfk8s_doctor.config.module import Module
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.system.boundary import Boundary
 from tfk8s_doctor.system.reader import Reader
 
@@ -20,7 +20,7 @@ DEFAULTS = "defaults"  # the name of the environment that has no file of its own
 _BACKEND_KEYS = {"bucket", "key", "prefix", "container_name", "storage_account_name", "address"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Environment:
     name: str
     var_files: tuple[Path, ...] = ()

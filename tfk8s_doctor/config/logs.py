@@ -11,13 +11,14 @@ import re
 import sys
 from collections.abc import Hashable, Iterator, Set
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from tfk8s_doctor.model.address import Address, parse_address
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.frozen import frozen
 
 LARGEST_LOG = 64 * 1024 * 1024
 LONGEST_ERROR = 8000  # characters of one error that are searched
@@ -62,7 +63,7 @@ _DESTROYED = ": Destruction complete after "
 _WRAPPERS_SAY = ("Process completed with", "Terraform exited with", "OpenTofu exited with")
 
 
-@dataclass(frozen=True)
+@frozen
 class LoggedError:
     line: int  # of the log
     summary: str = field(repr=False)

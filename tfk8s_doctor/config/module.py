@@ -19,6 +19,7 @@ from tfk8s_doctor.hcl.syntax import (
 from tfk8s_doctor.hcl.walk import as_traversal
 from tfk8s_doctor.model.address import is_name
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.frozen import frozen
 
 PREFIXED_BLOCKS = ("data", "ephemeral", "action")  # a reference starts with the block's type
 _LABEL_COUNTS = {
@@ -33,7 +34,7 @@ _LABEL_COUNTS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Requirement:
     """An entry of `required_providers`."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,7 @@ from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.outputs import MissingOutput
 from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.findings import Unchecked
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.boundary import Boundary, absolute
 from tfk8s_doctor.system.reader import Reader
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 TERRAGRUNT = "Terragrunt"  # as a root's backend
 
 
-@dataclass(frozen=True)
+@frozen
 class Root:
     directory: Path
     tree: ModuleNode

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,12 +22,13 @@ from tfk8s_doctor.config.state import (
 from tfk8s_doctor.lang.values import ValuePath
 from tfk8s_doctor.model.address import Address, Key, parse_address
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.frozen import frozen
 
 _GOING = (("delete",), ("forget",))
 _HOW = "write it with `terraform show -json PLAN > plan.json`"
 
 
-@dataclass(frozen=True)
+@frozen
 class SavedChange:
     actions: tuple[str, ...]
     after: StateEntry  # with nothing, or null, where a value is unknown
@@ -36,7 +37,7 @@ class SavedChange:
     imports: bool
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class SavedPlan:
     name: str
     state: State

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -13,6 +13,7 @@ from typing import Literal, TypeAlias
 from tfk8s_doctor.config.environments import Environment
 from tfk8s_doctor.config.settings_toml import Section, suggestion
 from tfk8s_doctor.model.findings import SEVERITIES, Severity
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.system.boundary import Boundary, absolute, repository_of
 from tfk8s_doctor.system.reader import Reader
 
@@ -36,7 +37,7 @@ _SHAPES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Settings:
     """What holds for one root."""
 

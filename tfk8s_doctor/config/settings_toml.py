@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from tfk8s_doctor.model.conflicts import naming_conflicts
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 
 LARGEST_SETTINGS = 256 * 1024  # characters
@@ -21,7 +21,7 @@ _POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)\Z"
 KeyPath: TypeAlias = tuple[str | int, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Section:
     """One table of the file."""
 

@@ -7,7 +7,7 @@ import math
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -20,6 +20,7 @@ from tfk8s_doctor.lang.values import Map, Seq, String, Value, from_python, marke
 from tfk8s_doctor.model.address import Address, parse_address
 from tfk8s_doctor.model.conflicts import CONFLICT, conflict_marker
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.secrecy import looks_secret
 
 LARGEST_STATE = 512 * 1024 * 1024
@@ -56,7 +57,7 @@ class StateOfPlan(dict[Address, Recorded]):
     """The prior state of a saved plan."""
 
 
-@dataclass(frozen=True)
+@frozen
 class StateEntry:
     attributes: Mapping[str, Any] = field(repr=False)
     secret_paths: tuple[tuple[str | int, ...], ...]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -19,13 +19,14 @@ from tfk8s_doctor.engine.baseline_file import (
 from tfk8s_doctor.engine.failures import failure_of
 from tfk8s_doctor.engine.result import RootResult
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.words import counted
 from tfk8s_doctor.remedy.stages import planner
 from tfk8s_doctor.system.atomic import write_file
 from tfk8s_doctor.system.boundary import absolute, repository_of
 
 
-@dataclass(frozen=True)
+@frozen
 class BaselineChoice:
     """By default, each root has the baseline that its settings name."""
 

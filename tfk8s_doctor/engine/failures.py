@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Label
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.system.boundary import relative
 
 _DEBUG = bool(os.environ.get("TFK8S_DOCTOR_DEBUG"))
 EXPECTED: tuple[type[Exception], ...] = (InputError,) if _DEBUG else (Exception,)
 
 
-@dataclass(frozen=True)
+@frozen
 class Failure:
     """Why a root could not be checked."""
 

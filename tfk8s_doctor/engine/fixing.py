@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from tfk8s_doctor.engine.redaction import Redactor
@@ -12,6 +12,7 @@ from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Finding, Unchecked
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.remedy.abilities import Abilities, abilities_of, program_version
 from tfk8s_doctor.remedy.adoption import blocks_file
@@ -27,7 +28,7 @@ FIRST_APPLY_ONLY = (
 _PRODUCTS = {"terraform": "Terraform", "tofu": "OpenTofu"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Apply:
     """One apply, with what must be done just before it."""
 
@@ -36,7 +37,7 @@ class Apply:
     waits_for: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Fix:
     directory: str  # absolute
     invocation: Invocation

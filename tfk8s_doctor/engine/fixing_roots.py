@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from tfk8s_doctor.engine.edits.editing import edits_for, write
@@ -16,6 +16,7 @@ from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.engine.together import checks_of
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.resources import ResourceInstance
 from tfk8s_doctor.remedy.stages.loops import Loop
@@ -30,7 +31,7 @@ class RootApply(NamedTuple):
     step: Apply
 
 
-@dataclass(frozen=True)
+@frozen
 class Fixes:
     """For one root, or for those below a folder."""
 

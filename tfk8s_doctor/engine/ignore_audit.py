@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.rules import unused_ignore
 from tfk8s_doctor.rules.registry import RULES
 
 
-@dataclass(frozen=True)
+@frozen
 class Audit:
     """What one root has to say of the comments in its files, by their place."""
 

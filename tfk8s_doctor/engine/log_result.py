@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from tfk8s_doctor.model.findings import Unchecked
+from tfk8s_doctor.model.frozen import frozen
 
 
 class PossibleCause(NamedTuple):
@@ -15,7 +15,7 @@ class PossibleCause(NamedTuple):
     advice: str
 
 
-@dataclass(frozen=True)
+@frozen
 class OpenError:
     """An error of the log that no finding explains."""
 
@@ -33,7 +33,7 @@ class OpenError:
         return Unchecked(self.place, reason, unanswered=True, root=root)
 
 
-@dataclass(frozen=True)
+@frozen
 class LogResult:
     errors: int  # without those that only follow from another
     open: tuple[OpenError, ...]

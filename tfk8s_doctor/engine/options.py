@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from tfk8s_doctor.config.engine import Engine
 from tfk8s_doctor.config.inputs import VariableOption
+from tfk8s_doctor.model.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Options:
     variables: tuple[VariableOption, ...] = ()
     env: str | None = None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from tfk8s_doctor.engine.ignore_audit import Audit
@@ -11,12 +11,13 @@ from tfk8s_doctor.engine.redaction import Redactor
 from tfk8s_doctor.engine.result import RootNeed, RootResult
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.remedy.stages.blockers import without_futile_targets
 from tfk8s_doctor.rules.roots_need_each_other import on_a_loop
 from tfk8s_doctor.system.reader import Reader
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class RootOutcome:
     """Nothing in it is masked yet."""
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING
 
 from tfk8s_doctor.engine.failures import Failure
 from tfk8s_doctor.model.edits import Replacement
 from tfk8s_doctor.model.findings import Label, Phase, Severity, Unchecked
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.remedy.invocation import Invocation
 from tfk8s_doctor.remedy.stages.planner import Sequence
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from tfk8s_doctor.engine.log_result import LogResult
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Diagnostic:
     """A finding as it may be shown. Only `Redactor` makes one, so no format sees a secret."""
 
@@ -40,13 +41,13 @@ class Diagnostic:
     edits: tuple[Replacement, ...] = ()  # how, where that can be shown
 
 
-@dataclass(frozen=True)
+@frozen
 class EnvironmentResult:
     name: str
     sequence: Sequence
 
 
-@dataclass(frozen=True)
+@frozen
 class RootNeed:
     """Another root that is applied first."""
 
@@ -54,7 +55,7 @@ class RootNeed:
     subject: str  # what it provides
 
 
-@dataclass(frozen=True)
+@frozen
 class RootResult:
     root: str
     failure: Failure | None = None
@@ -74,7 +75,7 @@ class RootResult:
     needs: tuple[RootNeed, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Result:
     roots: tuple[RootResult, ...]
     live: bool = False  # with --live or --snapshot

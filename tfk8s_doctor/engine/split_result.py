@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from tfk8s_doctor.engine.result import Diagnostic
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.remedy.invocation import Invocation
 from tfk8s_doctor.remedy.split.handover import NAME
 from tfk8s_doctor.remedy.split.summary import Split
 
 
-@dataclass(frozen=True)
+@frozen
 class SplitResult:
     root: str
     split: Split

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from tfk8s_doctor.inventory.gitops import installed_through_argo
@@ -16,6 +15,7 @@ from tfk8s_doctor.kube.crds import CustomKind, Installation, read_crd
 from tfk8s_doctor.kube.objects import CRD, GroupVersionKind
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Opaque, Value, gaps, once_for, origins_of, to_python
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.absent import AbsentModule
 from tfk8s_doctor.plan.instance import Arguments, Instance
 from tfk8s_doctor.plan.plan import Plan
@@ -24,7 +24,7 @@ from tfk8s_doctor.plan.resources import ResourceInstance
 _CRD_FILE = re.compile(r"(?P<group>[a-z0-9-]+(?:\.[a-z0-9-]+)+)_(?P<plural>[a-z0-9]+)\.ya?ml$")
 
 
-@dataclass(frozen=True)
+@frozen
 class Installer:
     instance: Instance
     provider: Provider | None  # None for a cloud resource or a module: any cluster of the root

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from tfk8s_doctor.inventory.installers import Installer, Installers
@@ -14,6 +14,7 @@ from tfk8s_doctor.kube.cluster import Absent, CannotTell, ServedKind
 from tfk8s_doctor.kube.crds import CustomKind
 from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.plan import Plan
 
 
@@ -24,7 +25,7 @@ class Upgrade(NamedTuple):
     before: KindSchema
 
 
-@dataclass(frozen=True)
+@frozen
 class KindStatus:
     served: bool | None  # while Terraform plans; None where we cannot tell
     answer: ServedKind | Absent | CannotTell  # what the cluster itself said

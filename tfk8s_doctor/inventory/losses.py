@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
@@ -16,6 +15,7 @@ from tfk8s_doctor.kube.objects import CRD, NAMESPACE
 from tfk8s_doctor.kube.stakes import Holder
 from tfk8s_doctor.lang.values import String, to_python
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.lifecycle import ignored_paths, skips_destroy
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Cause(NamedTuple):
         return self.old.address
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Loss:
     """Either an object (a namespace, a claim, a volume), or a kind, or one version of a kind."""
 

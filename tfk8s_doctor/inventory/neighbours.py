@@ -17,6 +17,7 @@ from tfk8s_doctor.inventory.users import is_lost
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.lang.outputs import exported
 from tfk8s_doctor.lang.values import Origin, Value
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.needs import Need
 
 if TYPE_CHECKING:
@@ -87,7 +88,7 @@ class Member:
         return config.gvk and (config.gvk.group, config.gvk.kind, self.comparable(config.name))
 
 
-@dataclass(frozen=True)
+@frozen
 class Foreign(Generic[T_co]):
     """Something of another root, in the same cluster."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING
 
 from tfk8s_doctor.inventory.kube_versions import UnmetVersion, unmet_version
@@ -12,6 +12,7 @@ from tfk8s_doctor.inventory.renderings import Renderings
 from tfk8s_doctor.kube.cluster import ClusterView
 from tfk8s_doctor.kube.crds import Installation
 from tfk8s_doctor.lang.values import Null, String, Value
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.instance import Arguments, Instance, switch
 from tfk8s_doctor.plan.plan import Plan
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from tfk8s_doctor.kube.charts import LocalChart
 
 
-@dataclass(frozen=True)
+@frozen
 class ReleaseContents:
     installations: list[Installation] = field(default_factory=list)
     namespaces: list[str] = field(default_factory=list)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,6 +17,7 @@ from tfk8s_doctor.kube.validation.field import Refusal, Verdict
 from tfk8s_doctor.kube.validation.validate import validate
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Seq, String, Value, ValuePath, once_for
+from tfk8s_doctor.model.frozen import frozen
 
 if TYPE_CHECKING:
     from tfk8s_doctor.inventory.inventory import Inventory
@@ -27,7 +27,7 @@ MISFITS = ("stray-field", "not-a-quantity", "not-base64", "refused-in-dry-run")
 _OLDEST_ASSUMED = NEWEST_RELEASE - 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Refused:
     obj: KubeObject
     refusal: Refusal

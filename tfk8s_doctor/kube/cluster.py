@@ -10,9 +10,10 @@ from tfk8s_doctor.kube.admission import AdmissionQuestions
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.stakes import StakeQuestions, Stakes
+from tfk8s_doctor.model.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Absent:
     """The cluster said that it has no such thing."""
 
@@ -21,18 +22,18 @@ class Absent:
     if_recent: bool = False  # only on the assumption that the cluster runs a supported release
 
 
-@dataclass(frozen=True)
+@frozen
 class CannotTell:
     reason: str
     asked: bool = True  # False where no cluster was asked, so that nothing went wrong
 
 
-@dataclass(frozen=True)
+@frozen
 class ServedKind:
     namespaced: bool | None  # None where only the user's settings say that it is served
 
 
-@dataclass(frozen=True)
+@frozen
 class ExistingObject:
     """What we keep of an object. None of it is secret."""
 
@@ -40,12 +41,12 @@ class ExistingObject:
     terminating: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class TakenAsPresent(ExistingObject):
     """The user's settings vouch for it. They do not say that the state lacks it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class FieldConflict:
     """A field that another manager owns, and that a manifest would set to another value."""
 
@@ -53,7 +54,7 @@ class FieldConflict:
     manager: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Applying:
     """A server-side apply that Terraform will make to an object that may exist."""
 

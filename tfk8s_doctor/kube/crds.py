@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from tfk8s_doctor.kube.objects import CRD, GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 
 Place: TypeAlias = Literal["manifest", "crds", "templates", "elsewhere"]
 
 
-@dataclass(frozen=True)
+@frozen
 class CustomKind:
     """What we know of one CRD. None stands for what we cannot see."""
 
@@ -29,7 +29,7 @@ class CustomKind:
         return self.group == gvk.group and self.kind in (None, gvk.kind)
 
 
-@dataclass(frozen=True)
+@frozen
 class Installation:
     """A CRD that something installs."""
 

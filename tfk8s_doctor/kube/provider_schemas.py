@@ -6,13 +6,13 @@ scripts/generate_provider_schemas.py writes the data, and describes its format.
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 from tfk8s_doctor.lang.types import DYNAMIC, CollectionType, Primitive, Type, object_of
 from tfk8s_doctor.lang.values import Map, Seq, Value, from_python
+from tfk8s_doctor.model.frozen import frozen
 
 DATA = Path(__file__).parent / "data" / "providers"
 # A provider goes by the prefix of its resource types, so "terraform" has terraform_data.
@@ -31,7 +31,7 @@ PROVIDERS = (
 _Entry = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@frozen
 class AttributeFacts:
     type: Type  # DYNAMIC too where versions differ, and for a block below the depth that we keep
     sensitive: bool

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from tfk8s_doctor.kube.cluster import ExistingObject
+from tfk8s_doctor.model.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class ExistingRelease(ExistingObject):
     """Any record of a release keeps its name in use, even the history of an uninstalled one."""
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, String, Value
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class RenderedObject(NamedTuple):
         return tuple(word.strip() for word in words)
 
 
-@dataclass(frozen=True)
+@frozen
 class Rendering:
     objects: tuple[RenderedObject, ...] = ()  # each is there whatever we could not see
     refusal: Refusal | None = None  # likewise

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any, TypeAlias
 
 from tfk8s_doctor.kube.objects import GroupVersionKind
+from tfk8s_doctor.model.frozen import frozen
 
 Node: TypeAlias = Mapping[str, Any]
 
@@ -33,7 +34,7 @@ _KEPT = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class KindSchema:
     """Plain JSON data, so that it can be shipped and saved. A `$ref` is a key of `definitions`."""
 

@@ -24,6 +24,7 @@ from tfk8s_doctor.lang.values import (
     holds_sensitive,
     marked,
 )
+from tfk8s_doctor.model.frozen import frozen
 
 Provider: TypeAlias = Literal["kubernetes", "helm", "kubectl"]
 
@@ -51,7 +52,7 @@ _VARIABLES = {
 _SHOWN = ("host", "config_context", "config_context_cluster", "config_path", "config_paths")
 
 
-@dataclass(frozen=True)
+@frozen
 class Override:
     """What --kubeconfig and --context say."""
 
@@ -59,7 +60,7 @@ class Override:
     context: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class ExecPlugin:
     """A program that prints credentials."""
 
@@ -70,7 +71,7 @@ class ExecPlugin:
     folder: Path
 
 
-@dataclass(frozen=True)
+@frozen
 class Connection:
     """Kubeconfig files, and the settings laid over them. An empty string is unset."""
 
@@ -98,12 +99,12 @@ class Connection:
     sensitive: bool = False  # its host, context or path is marked sensitive, so is never shown
 
 
-@dataclass(frozen=True)
+@frozen
 class Unconfigured:
     """Neither the block nor the environment names a cluster."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Unresolved:
     reason: str
     unknown: bool = False  # Terraform cannot tell either, until apply

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -26,6 +26,7 @@ from tfk8s_doctor.kube.schema import ALTERNATIVES, CONSTRAINTS, KindSchema, cons
 from tfk8s_doctor.kube.stakes import Stakes, checksum
 from tfk8s_doctor.kube.stakes_record import record_of, stakes_of
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.system.atomic import write_file
 
 FORMAT = "tfk8s-doctor-snapshot"
@@ -39,7 +40,7 @@ T = TypeVar("T")
 _NOT_RECORDED = CannotTell("the snapshot does not cover it; take a new one")
 
 
-@dataclass(frozen=True)
+@frozen
 class SnapshotCluster:
     name: str
     identity: str

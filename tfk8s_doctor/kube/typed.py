@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from tfk8s_doctor.kube.objects import GroupVersionKind
+from tfk8s_doctor.model.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class TypedKind:
     gvk: GroupVersionKind
     namespaced: bool

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from tfk8s_doctor.kube.cluster import (
     Absent,
     Applying,
@@ -17,9 +15,10 @@ from tfk8s_doctor.kube.cluster import (
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.stakes import Stakes
+from tfk8s_doctor.model.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class UnaskedCluster:
     """What holds for any cluster still holds. For the rest, it gives the reason."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from tfk8s_doctor.hcl.syntax import Call, Expression, Literal, Name, ObjectOf, TupleOf
 from tfk8s_doctor.lang.budget import LimitError
@@ -23,6 +23,7 @@ from tfk8s_doctor.lang.types import (
 )
 from tfk8s_doctor.lang.values import Map, Null, Opaque, Origin, Seq, Unknown, Value, holds_sensitive
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.frozen import frozen
 
 _KEYWORDS: dict[str, Type] = {
     "string": STRING,
@@ -35,7 +36,7 @@ _KEYWORDS: dict[str, Type] = {
 _COLLECTIONS = {"list": list_of, "set": set_of, "map": map_of}
 
 
-@dataclass(frozen=True)
+@frozen
 class Constraint:
     type: Type = DYNAMIC
     # By attribute name or tuple position; a collection's element is under "*".

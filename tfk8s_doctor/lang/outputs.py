@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.values import Map, Opaque, Origin, Seq, Unknown, Value, joined
+from tfk8s_doctor.model.frozen import frozen
 
 
 class Outputs(dict[str, Value]):
@@ -22,7 +23,7 @@ class Outputs(dict[str, Value]):
         return Outputs(self.root, {**defaults, **self}, self.gone)
 
 
-@dataclass(frozen=True)
+@frozen
 class _InRoot:
     root: Hashable
     identity: Hashable

@@ -3,31 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+from tfk8s_doctor.model.frozen import frozen
 
 SequenceKind: TypeAlias = Literal["list", "set", "tuple"]
 MappingKind: TypeAlias = Literal["map", "object"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Primitive:
     kind: Literal["string", "number", "bool", "dynamic"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class CollectionType:
     kind: Literal["list", "set", "map"]
     element: Type
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class TupleType:
     elements: tuple[Type, ...]
     kind: Literal["tuple"] = "tuple"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class ObjectType:
     attributes: tuple[tuple[str, Type], ...]  # sorted by name
     optional: frozenset[str] = frozenset()  # only in type constraints

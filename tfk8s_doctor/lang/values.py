@@ -7,7 +7,7 @@ cause an error; an opaque value is one that Terraform has and we do not.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
@@ -24,6 +24,7 @@ from tfk8s_doctor.lang.types import (
     object_of,
 )
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import LineMap, Span
 
 Numeric: TypeAlias = int | Fraction
@@ -54,7 +55,7 @@ class Origin(NamedTuple):
     certain: bool = True
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+@frozen(slots=True, kw_only=True, eq=False)
 class _Marks:
     """What any value carries beside its content. None of it counts for equality."""
 
@@ -62,12 +63,12 @@ class _Marks:
     span: Span | None = field(default=None, compare=False, repr=False)  # where it was written
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Null(_Marks):
     type: Type = field(default=DYNAMIC, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class String(_Marks):
     text: str
     lines: LineMap | None = field(default=None, compare=False, repr=False)
@@ -77,7 +78,7 @@ class String(_Marks):
         return STRING
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Number(_Marks):
     number: Numeric  # an int whenever it is whole
 
@@ -86,7 +87,7 @@ class Number(_Marks):
         return NUMBER
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Bool(_Marks):
     truth: bool
 
@@ -95,7 +96,7 @@ class Bool(_Marks):
         return BOOL
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Seq(_Marks):
     """A list, set or tuple. A set's items are distinct and in Terraform's order."""
 
@@ -113,7 +114,7 @@ class Seq(_Marks):
         return CollectionType(self.kind, self.element)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Map(_Marks):
     """A map or object. Entries are in any order; Terraform visits them sorted by key."""
 
@@ -133,7 +134,7 @@ class Map(_Marks):
         return hash(frozenset(self.entries.items()))
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@frozen(slots=True, eq=False)
 class Unknown(_Marks):
     """A value that Terraform lacks until apply."""
 
@@ -148,7 +149,7 @@ class Unknown(_Marks):
     member: Callable[[str | int], Value] | None = field(default=None, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Opaque(_Marks):
     """A value that Terraform has and we lack.
 

@@ -1,8 +1,8 @@
 """Changes to a file of the user's."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 
 
@@ -40,7 +40,7 @@ class SeparatorEdit(NamedTuple):
     value: Span
 
 
-@dataclass(frozen=True)
+@frozen
 class Replacement:
     """A part of an edit that has been tried, as other programs can make it."""
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.edits import Edit, FieldEdit, Replacement, SeparatorEdit
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.model.words import listed
 
@@ -16,14 +17,14 @@ Prerequisite: TypeAlias = Literal["cluster", "crd", "namespace", "instances", "v
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 
-@dataclass(frozen=True)
+@frozen
 class Label:
     span: Span
     text: str
     source: str | None = None  # the line, without secrets; filled in once the rules have run
 
 
-@dataclass(frozen=True)
+@frozen
 class Adoption:
     """An object that exists, and that the finding's address should take over."""
 
@@ -33,7 +34,7 @@ class Adoption:
     from_root: str | None = None  # if that is the state of another root
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Finding:
     """As a rule makes it: its paths are absolute, and it may hold secrets."""
 
@@ -86,7 +87,7 @@ class Finding:
         return self.message + doubts + rebuild + where
 
 
-@dataclass(frozen=True)
+@frozen
 class Unchecked:
     address: str
     reason: str

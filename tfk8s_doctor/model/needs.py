@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
 
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Need:
     address: Address  # in the root that has the need
     span: Span

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from tfk8s_doctor.hcl.syntax import Attribute, Body, Expression
@@ -32,6 +32,7 @@ from tfk8s_doctor.lang.values import (
 )
 from tfk8s_doctor.model.address import Address, Key
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.frozen import frozen
 
 MOST_INSTANCES_OF_A_BLOCK = 50_000
 
@@ -59,7 +60,7 @@ class Slot(NamedTuple):
     exact_key: bool = True  # False for the one instance that stands for keys we cannot list
 
 
-@dataclass(frozen=True)
+@frozen
 class Expansion:
     slots: tuple[Slot, ...]
     argument: Attribute | None = None

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from tfk8s_doctor.config.root import Root
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.versions import Version, allows_from, lowest_allowed, parse_version
 
 SECONDS_FOR_VERSION = 30
@@ -20,7 +20,7 @@ TOFU_REMOVED_LIFECYCLE: Version = (1, 10, 0)
 _FIRST_TOFU: Version = (1, 6, 0)
 
 
-@dataclass(frozen=True)
+@frozen
 class Abilities:
     engine: str
     constraint: str  # every module's required_version

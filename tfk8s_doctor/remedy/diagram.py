@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal, TypeAlias
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.kubernetes_nodes import uses_kubernetes
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.plan.provider_configs import provider_config_of
 from tfk8s_doctor.remedy.stages.planner import Sequence, Staging
@@ -18,7 +19,7 @@ BoxKind: TypeAlias = Literal["kubernetes", "resource", "data", "provider", "modu
 _UNAPPLIED = ("data", "provider")
 
 
-@dataclass(frozen=True, order=True)
+@frozen(order=True)
 class Box:
     """A block, those of its instances that one apply takes in, or a module as a whole."""
 
@@ -28,14 +29,14 @@ class Box:
     node: str = field(default="", compare=False)
 
 
-@dataclass(frozen=True, order=True)
+@frozen(order=True)
 class Arrow:
     start: Box
     end: Box  # what the start needs
     rules: tuple[str, ...] = ()  # why it needs that in an earlier apply, if it does
 
 
-@dataclass(frozen=True)
+@frozen
 class Diagram:
     sequence: Sequence
     boxes: tuple[Box, ...]

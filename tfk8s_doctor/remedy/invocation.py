@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from tfk8s_doctor.config.inputs import (
@@ -17,6 +17,7 @@ from tfk8s_doctor.config.inputs import (
 )
 from tfk8s_doctor.config.module import is_literally
 from tfk8s_doctor.config.root import TERRAGRUNT, Root
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.remedy.abilities import abilities_of
 from tfk8s_doctor.remedy.stages import planner
@@ -24,7 +25,7 @@ from tfk8s_doctor.remedy.stages import planner
 _SHORTEST_SECRET = 6  # a shorter one is too likely to be part of an innocent value
 
 
-@dataclass(frozen=True)
+@frozen
 class Invocation:
     engine: str = "terraform"
     directory: str = "."  # relative to the working directory

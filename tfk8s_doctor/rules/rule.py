@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal, NamedTuple
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.kube.contents.fault import FaultKind
 from tfk8s_doctor.model.findings import Finding, Phase, Severity
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.rules.symptom import Symptom
 
 GVK_ERROR = "API did not recognize GroupVersionKind from manifest (CRD may not be installed)"
@@ -23,7 +24,7 @@ class Outcome(NamedTuple):
     terraform_says: str = ""  # {Type} stands for the value's type
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Rule:
     id: str
     summary: str

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 
 _TERRAFORM_FILES = (".tf", ".tofu", ".tfvars", ".terraform.lock.hcl")
@@ -33,7 +33,7 @@ def _holds_home(folder: Path) -> bool:
     return folder == Path(folder.anchor) or home.is_relative_to(folder)
 
 
-@dataclass(frozen=True)
+@frozen
 class Boundary:
     folders: tuple[Path, ...]  # with links resolved
     # Outside git nothing marks the project's edge, so a module in `../` is taken to be part of it.

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from tfk8s_doctor.config.logs import LoggedError, errors_in
 from tfk8s_doctor.engine.log_result import PossibleCause
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.rules.recognition import Match, likely, matches_in, matches_of_part
 from tfk8s_doctor.rules.registry import RULES
 from tfk8s_doctor.rules.symptom import Fact
@@ -23,7 +23,7 @@ _WHOLE_REFUSAL = "API response status"
 _QUOTED = re.compile(r"""["']([\w.:/@-]+)\\?["']|\b(?:name: ?|kind: ?|Kind=)([\w.:-]+)""")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Clue:
     error: LoggedError
     matches: Sequence[Match]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 from tfk8s_doctor.engine.diagnosis.clues import Clue
@@ -20,13 +20,14 @@ from tfk8s_doctor.kube.cluster import ClusterView
 from tfk8s_doctor.kube.logged import Facts, WithFacts
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.remedy.stages.blockers import without_futile_targets
 from tfk8s_doctor.remedy.stages.planner import Staging, plan_stages
 from tfk8s_doctor.rules.registry import ordered, run_rules
 
 
-@dataclass(frozen=True)
+@frozen
 class RootDiagnosis:
     outcome: RootOutcome
     explained: dict[Clue, list[Finding]]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 from tfk8s_doctor.hcl.syntax import Body, Expression
@@ -15,12 +14,13 @@ from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.validation.delivery import Delivery
 from tfk8s_doctor.kube.validation.field import Refusal
 from tfk8s_doctor.lang.values import NULL, Map, String, Value, gaps
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.differences import differs
 from tfk8s_doctor.plan.instance import Arguments, Instance
 from tfk8s_doctor.plan.resource_types import ResourceType
 
 
-@dataclass(frozen=True)
+@frozen
 class ImportedObject:
     """What an ID says. Without a namespace, a namespaced kind is looked for in "default"."""
 

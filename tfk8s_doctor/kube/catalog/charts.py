@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from tfk8s_doctor.kube.catalog.conditions import Condition, Settings, read_conditions
@@ -22,13 +22,14 @@ from tfk8s_doctor.kube.catalog.kinds import (
 from tfk8s_doctor.kube.catalog.tables import Shelf, Table
 from tfk8s_doctor.kube.catalog.versions import EARLIEST, LATEST, Version, newest_allowed
 from tfk8s_doctor.kube.crds import Installation
+from tfk8s_doctor.model.frozen import frozen
 
 _KEYS = ("name", "aliases", "repositories", "publisher", "oldest", "sources", "crds", "serves_all")
 # They publish charts of their own under upstream's names, so they are not mirrors.
 _REPACKAGERS = ("bitnami", "truecharts", "k8s-at-home")
 
 
-@dataclass(frozen=True)
+@frozen
 class ChartEntry:
     name: str
     aliases: tuple[str, ...]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import TypeAlias
 
@@ -19,6 +18,7 @@ from tfk8s_doctor.lang.values import (
     from_python,
     to_python,
 )
+from tfk8s_doctor.model.frozen import frozen
 
 MAX_NESTING = 16
 
@@ -69,7 +69,7 @@ def any_of(truths: Iterable[Truth]) -> Truth:
     return True if True in seen else None if None in seen else False
 
 
-@dataclass(frozen=True)
+@frozen
 class Switch:
     """A test of one setting. With neither `matches` nor `present`, it must be true."""
 
@@ -110,7 +110,7 @@ class Switch:
         return any(fnmatchcase(text, pattern) for pattern in self.matches)
 
 
-@dataclass(frozen=True)
+@frozen
 class Combination:
     combine: Callable[[Iterable[Truth]], Truth]
     parts: tuple[Condition, ...]

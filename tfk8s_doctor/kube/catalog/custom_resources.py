@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tfk8s_doctor.kube.catalog.charts import Charts
 from tfk8s_doctor.kube.catalog.conditions import Settings, outline, unless_null, value_at
@@ -13,9 +13,10 @@ from tfk8s_doctor.kube.catalog.kinds import surest
 from tfk8s_doctor.kube.catalog.tables import Shelf, Table
 from tfk8s_doctor.kube.crds import CustomKind, Installation
 from tfk8s_doctor.lang.values import String, Value
+from tfk8s_doctor.model.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class _Entry:
     kind: str
     installer: Installer

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tfk8s_doctor.kube.catalog.charts import Charts
 from tfk8s_doctor.kube.catalog.conditions import (
@@ -24,6 +24,7 @@ from tfk8s_doctor.kube.catalog.kinds import (
 from tfk8s_doctor.kube.catalog.tables import Shelf, Table
 from tfk8s_doctor.kube.crds import Installation
 from tfk8s_doctor.lang.values import FALSE, NULL, TRUE, Null, Seq, String, Value, from_python
+from tfk8s_doctor.model.frozen import frozen
 
 INSTALLER_KEYS = ("how", "when", "sources", "crds", "bundle", "charts")
 _CHART_KEYS = ("name", "repository", "version", "values", "inputs", "when", "delayed", "certain")
@@ -39,7 +40,7 @@ def _read_bundle(data: object, where: str) -> tuple[KindSet, ...]:
 BUNDLES = Shelf("bundles", "bundle", _read_bundle)
 
 
-@dataclass(frozen=True)
+@frozen
 class IncludedChart:
     """A chart that something installs, or whose CRDs are the same as those that it installs."""
 
@@ -102,7 +103,7 @@ def _release_values(given: Callable[[str], Value]) -> Value:
     return release_values(given("values"), sets)
 
 
-@dataclass(frozen=True)
+@frozen
 class Installer:
     how: str
     when: Condition

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 from tfk8s_doctor.kube.catalog.conditions import (
@@ -17,6 +17,7 @@ from tfk8s_doctor.kube.catalog.conditions import (
 from tfk8s_doctor.kube.catalog.tables import Table
 from tfk8s_doctor.kube.catalog.versions import EARLIEST, Version, parse_version
 from tfk8s_doctor.kube.crds import CustomKind, Installation, Place
+from tfk8s_doctor.model.frozen import frozen
 
 Fact = TypeVar("Fact")
 
@@ -36,7 +37,7 @@ _KEYS = (
 _HELM_PLACES: dict[str, Place] = {"crds": "crds", "templates": "templates"}
 
 
-@dataclass(frozen=True)
+@frozen
 class KindSet:
     kinds: tuple[CustomKind, ...]
     place: str

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from tfk8s_doctor.kube.catalog.attributes import ATTRIBUTE_KEYS, read_attributes
 from tfk8s_doctor.kube.catalog.charts import Charts
@@ -28,6 +28,7 @@ from tfk8s_doctor.kube.catalog.versions import EARLIEST, Version
 from tfk8s_doctor.kube.crds import Installation
 from tfk8s_doctor.lang.types import DYNAMIC, Type
 from tfk8s_doctor.lang.values import Null, Value
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.versions import allows_from
 
 _KEYS = (
@@ -40,7 +41,7 @@ _REGISTRIES = ("registry.terraform.io/", "registry.opentofu.org/")
 _GITHUB = r"(?:git::)?(?:\w+://)?(?:git@)?github\.com[:/]([^/]+)/terraform-([^-/]+)-([^/]+)"
 
 
-@dataclass(frozen=True)
+@frozen
 class ModuleOutput:
     computed: bool  # unknown on a first apply
     type: Type = DYNAMIC
@@ -50,7 +51,7 @@ class ModuleOutput:
     null_since: Version = EARLIEST  # older releases of the module give other things for null
 
 
-@dataclass(frozen=True)
+@frozen
 class ModuleEntry:
     addresses: tuple[str, ...]
     creates_cluster: bool

@@ -15,6 +15,7 @@ from tfk8s_doctor.kube.charts.values import NO_VALUES, parse_values
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Map, String, Value, to_python
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import LineMap, Span
 
 MOST_FILES = 20_000  # in a chart and all its subcharts
@@ -38,7 +39,7 @@ class Allowance:
             raise UnreadableError
 
 
-@dataclass(frozen=True)
+@frozen
 class ChartFile:
     read: Callable[[], bytes]
     path: str  # what a report shows: the file, or the archive that holds it
@@ -53,7 +54,7 @@ class ChartFile:
         return Span(self.path) if self.packed else Span(self.path, line, 1, line, 1)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ChartSource:
     files: Mapping[str, ChartFile]  # by path inside the chart
     allowance: Allowance

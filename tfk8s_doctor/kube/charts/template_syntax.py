@@ -6,8 +6,9 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
+
+from tfk8s_doctor.model.frozen import frozen
 
 DEEPEST_NESTING = 100
 
@@ -16,17 +17,17 @@ class TemplateError(Exception):
     """A template that does not parse, or whose rendering passes a limit."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Literal:
     value: str | int | float | bool | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Function:
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Access:
     start: str | Pipeline | Function  # a string is "." or a variable
     fields: tuple[str, ...]
@@ -35,14 +36,14 @@ class Access:
 Operand: TypeAlias = Literal | Function | Access
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Pipeline:
     commands: tuple[tuple[Operand, ...], ...]
     variables: tuple[str, ...] = ()
     declares: bool = True  # := and not =
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Control:
     keyword: str  # if, with or range
     subject: Pipeline
@@ -50,7 +51,7 @@ class Control:
     otherwise: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Jump:
     keyword: str  # break or continue
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tfk8s_doctor.kube.charts.set_syntax import HIDDEN, parse_assignments
 from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_documents
@@ -28,11 +28,12 @@ from tfk8s_doctor.lang.values import (
     opaque_from,
     walk,
 )
+from tfk8s_doctor.model.frozen import frozen
 
 NO_VALUES = Map({})
 
 
-@dataclass(frozen=True)
+@frozen
 class SetValue:
     """An entry of `set`, `set_list` (its value is a list) or `set_sensitive`."""
 
@@ -41,7 +42,7 @@ class SetValue:
     type: Value = NULL
 
 
-@dataclass(frozen=True)
+@frozen
 class _Overlay:
     """Keys set on top of something opaque. It stays one layer deep, however many are set."""
 

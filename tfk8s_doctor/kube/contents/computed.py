@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -12,6 +11,7 @@ from tfk8s_doctor.kube.contents.fault import Fault
 from tfk8s_doctor.kube.contents.problem import IDENTIFIER
 from tfk8s_doctor.lang.values import Null, Seq, String, Value, ValuePath
 from tfk8s_doctor.model.address import quote
+from tfk8s_doctor.model.frozen import frozen
 
 DEFAULTS = ("metadata.labels", "metadata.annotations")
 _STEP = re.compile(
@@ -28,7 +28,7 @@ class Key(str):
 _Steps: TypeAlias = tuple[tuple[bool, str | int], ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class ComputedFields:
     written: tuple[str, ...] = DEFAULTS
     certain: bool = True  # False if it has entries that we cannot see

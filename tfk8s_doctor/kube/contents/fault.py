@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from tfk8s_doctor.lang.values import Value, ValuePath
+from tfk8s_doctor.model.frozen import frozen
 
 FaultKind: TypeAlias = Literal[
     "wrong-type",
@@ -39,7 +39,7 @@ class Cure(NamedTuple):
     computed_fields: tuple[str, ...] = ()  # all that the argument must then hold
 
 
-@dataclass(frozen=True)
+@frozen
 class Fault:
     kind: FaultKind
     path: ValuePath

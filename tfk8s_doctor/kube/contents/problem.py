@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
 from tfk8s_doctor.kube.contents.fault import Cure
 from tfk8s_doctor.lang.values import Null, Opaque, Value, ValuePath
 from tfk8s_doctor.model.address import quote
+from tfk8s_doctor.model.frozen import frozen
 
 IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
 _TYPE_WORDS = {
@@ -24,7 +24,7 @@ _TYPE_WORDS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     rule: str
     severity: Literal["error", "warning", "note"]

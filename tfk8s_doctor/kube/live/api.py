@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
 from tfk8s_doctor.kube.live.errors import RequestFailed
+from tfk8s_doctor.model.frozen import frozen
 
 Document: TypeAlias = dict[str, Any]
 
 JSON = "application/json"
 
 
-@dataclass(frozen=True)
+@frozen
 class Limits:
     """Times are in seconds."""
 

@@ -17,6 +17,7 @@ from tfk8s_doctor.kube.live.api import Document, mapping_at, mappings_at, text_a
 from tfk8s_doctor.kube.live.owners import printable
 from tfk8s_doctor.kube.objects import SECRET
 from tfk8s_doctor.lang.values import Opaque, Unknown, ValuePath
+from tfk8s_doctor.model.frozen import frozen
 
 _UNSEEN = object()  # a part of the object that was not fetched
 _KEY_DEFAULTS = {"protocol": "TCP"}
@@ -66,7 +67,7 @@ def _implied_fields(wanted: Mapping[str, Any]) -> Document:
     }
 
 
-@dataclass(frozen=True)
+@frozen
 class _Comparison:
     entry: Document
     prediction: Prediction

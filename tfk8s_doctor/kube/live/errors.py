@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from tfk8s_doctor.kube.cluster import CannotTell
+from tfk8s_doctor.model.frozen import frozen
 
 
 class ClusterUnreachable(Exception):
@@ -23,7 +24,7 @@ class NotContacted(Exception):
         self.reason = reason
 
 
-@dataclass(frozen=True)
+@frozen
 class RequestFailed:
     """A request that brought no document."""
 

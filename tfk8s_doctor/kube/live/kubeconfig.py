@@ -17,12 +17,13 @@ from urllib.parse import urlsplit
 
 from tfk8s_doctor.kube.live.errors import ClusterUnreachable
 from tfk8s_doctor.kube.settings import Connection, ExecPlugin
+from tfk8s_doctor.model.frozen import frozen
 
 MAX_FILE_BYTES = 32 << 20
 _HIDDEN = "(sensitive)"
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Endpoint:
     """One API server, and how to log in to it."""
 

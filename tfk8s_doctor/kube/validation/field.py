@@ -13,6 +13,7 @@ from tfk8s_doctor.kube.contents.problem import path_text
 from tfk8s_doctor.kube.contents.quantity import amount_of
 from tfk8s_doctor.kube.validation.names import Syntax
 from tfk8s_doctor.lang.values import Map, Seq, Value, ValuePath
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.words import listed
 
 RefusalKind: TypeAlias = Literal[
@@ -36,7 +37,7 @@ GAP: Final = Gap()
 NEWER: Final = "\0newer"
 
 
-@dataclass(frozen=True)
+@frozen
 class Refusal:
     kind: RefusalKind
     path: ValuePath

@@ -1,7 +1,7 @@
 """How a function is declared, and the handling of arguments that they all share."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from tfk8s_doctor.lang.budget import Budget
@@ -28,6 +28,7 @@ from tfk8s_doctor.lang.values import (
     undecided,
     unknown_from,
 )
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 
 LONGEST_RESULT = 64 * 1024 * 1024  # characters
@@ -37,7 +38,7 @@ Gap: TypeAlias = Unknown | Opaque
 _Compute = TypeVar("_Compute", bound=Callable[..., Any])
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class CallSite:
     span: Span
     files: Files
@@ -53,7 +54,7 @@ class Uncomputable(Exception):
         self.steps = steps  # the work that was spent in vain
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Function:
     name: str
     compute: Callable[..., Value]

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 from tfk8s_doctor.model.address import Address, quote
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.versions import Version
 from tfk8s_doctor.plan.moves import address_in, literal_key
 from tfk8s_doctor.plan.plan import Plan
@@ -16,7 +16,7 @@ from tfk8s_doctor.remedy.adoption.takeovers import Takeover
 from tfk8s_doctor.remedy.stages.planner import Staging
 
 
-@dataclass(frozen=True)
+@frozen
 class Block:
     kind: Literal["import", "moved", "removed"]
     address: str  # where the object goes; for `removed`, what is forgotten
@@ -24,7 +24,7 @@ class Block:
     needs: Version
 
 
-@dataclass(frozen=True)
+@frozen
 class StateCommand:
     verb: Literal["import", "state mv", "state rm"]
     operands: tuple[str, ...]

@@ -6,7 +6,6 @@ import json
 import posixpath
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from tfk8s_doctor.config.initialised import initialised_backend
@@ -16,6 +15,7 @@ from tfk8s_doctor.config.static import StaticScope
 from tfk8s_doctor.hcl.editor import Editor, aligned, block_text
 from tfk8s_doctor.hcl.syntax import Block, Literal
 from tfk8s_doctor.model.address import quote
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.remedy.split.backend_settings import may_copy
 from tfk8s_doctor.remedy.split.refusal import CannotSplit
@@ -33,7 +33,7 @@ def _suffixed(name: str, layer: str) -> str:
     return f"{base.rstrip('/')}-{layer}{mark}{query}"
 
 
-@dataclass(frozen=True)
+@frozen
 class _Kind:
     key: str  # the setting that tells one state from another
     renamed: Callable[[str, str], str]

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.editor import unused_name
 from tfk8s_doctor.model.address import quote
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.remedy.split.contents import Contents
 from tfk8s_doctor.remedy.split.layering import Layering
@@ -23,7 +24,7 @@ _IDENTIFIER = re.compile(r"[A-Za-z_][\w-]*\Z")
 _LONGEST_NAME = 80
 
 
-@dataclass(frozen=True)
+@frozen
 class Export:
     module: ModuleNode
     layer: int
@@ -38,7 +39,7 @@ class Export:
         return self.outer.at_root if self.outer else self
 
 
-@dataclass(frozen=True)
+@frozen
 class Rewrite:
     replaced: Span
     text: str

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import pairwise
 
@@ -13,6 +13,7 @@ import networkx as nx
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.inventory.providers import family_of
 from tfk8s_doctor.model.address import Address, Key, quote
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.graph import CALL, Graph
 from tfk8s_doctor.plan.moves import address_in, literal_key
 from tfk8s_doctor.plan.plan import Plan
@@ -25,7 +26,7 @@ from tfk8s_doctor.remedy.stages.beside_cluster import without_kubernetes
 Link = tuple[str, str]  # the first is in no earlier layer than the second
 
 
-@dataclass(frozen=True)
+@frozen
 class Layering:
     graph: Graph
     levels: dict[str, int]  # for each node, the first layer that has all it needs

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from tfk8s_doctor.config.module import is_literally
@@ -19,6 +18,7 @@ from tfk8s_doctor.lang.values import (
     holds_sensitive,
     origins_of,
 )
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
@@ -29,7 +29,7 @@ _LAST_NAME = re.compile(r"(\w+)\W*\Z")
 _NEVER_NULL = ("id", "arn", "name", "uid", "endpoint")
 
 
-@dataclass(frozen=True)
+@frozen
 class Mark:
     surely: bool = False  # all of it was sensitive in the original
     likely: bool = False  # a part of it was, or its name says so

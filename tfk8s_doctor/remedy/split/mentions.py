@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Call, Expression, Literal, Template
 from tfk8s_doctor.hcl.walk import as_traversal, children
 from tfk8s_doctor.lang.values import String
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.remedy.split.uses import Uses
 from tfk8s_doctor.remedy.split.variables import Variables
@@ -27,7 +27,7 @@ _FILE_ARGUMENTS = ("filename", "output_path", "config_path", "config_paths", "ku
 _SCRIPTS = ("provisioner", "program")
 
 
-@dataclass(frozen=True)
+@frozen
 class Mention:
     path: Path  # inside the root; it may not exist
     read: bool = False  # by a function, so the path itself goes no further

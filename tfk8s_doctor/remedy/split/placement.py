@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable
-from dataclasses import dataclass
 from pathlib import Path
 
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.editor import unused_name
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.remedy.split.blueprint import Blueprint
 from tfk8s_doctor.remedy.split.layering import is_remote
 from tfk8s_doctor.remedy.split.paths import Site
 
 
-@dataclass(frozen=True)
+@frozen
 class Placement:
     was: Path
     folder: Path  # of its .tf files

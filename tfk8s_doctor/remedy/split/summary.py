@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass
 
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.model.address import Step
 from tfk8s_doctor.model.findings import Label, Prerequisite
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.graph import CALL
 from tfk8s_doctor.remedy.split.blueprint import Blueprint
@@ -22,7 +22,7 @@ _NEEDS: dict[Prerequisite, tuple[str, str]] = {
 _VALUES = ("base", "values that are known only after applying {}")
 
 
-@dataclass(frozen=True)
+@frozen
 class Crossing:
     value: str
     source: str  # a layer
@@ -30,7 +30,7 @@ class Crossing:
     sensitive: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Layer:
     name: str
     holds: tuple[str, ...]
@@ -41,13 +41,13 @@ class Layer:
     state: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Obstacle:
     message: str
     where: Label | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Split:
     layers: tuple[Layer, ...] = ()
     notes: tuple[str, ...] = ()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -13,6 +12,7 @@ from tfk8s_doctor.hcl import syntax
 from tfk8s_doctor.hcl.syntax import Attribute, Block, Body, Expression
 from tfk8s_doctor.hcl.walk import children
 from tfk8s_doctor.model.address import Key
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.plan.moves import literal_key
@@ -34,7 +34,7 @@ class Access(NamedTuple):
     span: Span | None  # of the reference up to here; None inside a splat
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Use:
     module: ModuleNode
     holder: str  # the node, or the unnamed block, that it is written in

@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from tfk8s_doctor.config.discovery import is_entered
@@ -22,9 +21,10 @@ from tfk8s_doctor.config.inputs import (
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.lang.values import String, Value, walk
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class VariableFile:
     path: Path
     values: Mapping[str, Value] | None  # of the root's variables; None if it is encrypted

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
 from tfk8s_doctor.inventory.inventory import Inventory
@@ -12,6 +12,7 @@ from tfk8s_doctor.kube.cluster import Applying, CannotTell, ClusterView, Questio
 from tfk8s_doctor.kube.stakes import Stakes
 from tfk8s_doctor.model.address import Address, Key
 from tfk8s_doctor.model.findings import Finding, Prerequisite
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.graph import CALL, Graph
 from tfk8s_doctor.plan.targeting import Targeting
@@ -20,7 +21,7 @@ from tfk8s_doctor.remedy.stages.planner import Check
 from tfk8s_doctor.rules.namespace_race import ID as NAMESPACE_RACE
 
 
-@dataclass(frozen=True)
+@frozen
 class Wait:
     """`waiter` can be planned only once `first` is applied. Keys are those of a `for_each`."""
 

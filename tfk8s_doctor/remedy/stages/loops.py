@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.graph import CALL, Graph
 from tfk8s_doctor.plan.moves import Move
 from tfk8s_doctor.remedy.stages.blockers import Blockers, gate_of
@@ -16,7 +16,7 @@ from tfk8s_doctor.remedy.stages.blockers import Blockers, gate_of
 Circle: TypeAlias = list[tuple[Address, Finding]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Loop:
     message: str
     advice: str

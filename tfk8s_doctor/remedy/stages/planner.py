@@ -14,6 +14,7 @@ from typing import Literal, TypeAlias
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.targeting import Targeting
 from tfk8s_doctor.remedy.adoption.takeovers import Takeover, takeovers
 from tfk8s_doctor.remedy.stages.beside_cluster import beside_cluster, creates_cluster
@@ -28,7 +29,7 @@ from tfk8s_doctor.remedy.stages.unreported import doubtful, unknown_counts
 Check: TypeAlias = Callable[[Inventory], list[Finding]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Stage:
     """One apply with `-target`. The untargeted apply that ends every sequence is not a stage."""
 
@@ -39,7 +40,7 @@ class Stage:
     replaces: tuple[str, ...] = ()  # for `-replace`
 
 
-@dataclass(frozen=True)
+@frozen
 class Sequence:
     stages: tuple[Stage, ...] = ()
     loops: tuple[Loop, ...] = ()  # why the stages stop short, if they do
