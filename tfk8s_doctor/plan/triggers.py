@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tfk8s_doctor.hcl.syntax import Expression, GetAttr, Index
 from tfk8s_doctor.lang.values import Number, Opaque, String, gaps
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.lifecycle import listed_in_lifecycle
-
-if TYPE_CHECKING:
-    from tfk8s_doctor.plan.changes import Change
 
 
 def is_triggered(resource: Instance) -> bool | None:
@@ -46,7 +42,7 @@ def _steps(node: Expression) -> list[GetAttr | Index]:
 
 
 def _fires(other: Instance, attribute: str | None) -> bool | None:
-    change: Change | None = getattr(other, "change", None)
+    change = getattr(other, "change", None)  # a data source has none
     if change is None or change.action not in ("replace", "update", "maybe-replace"):
         return False
     changed = {path[0] for path in change.paths}
