@@ -108,3 +108,22 @@ def test_a_commit_of_something_else_checks_nothing(user):
     passed, output = user.try_commit({"app/main.py": "", "app/config.yaml": ""})
     assert passed, output
     assert "Checked" not in output
+
+
+def test_the_second_hook_makes_the_edit_and_the_next_commit_passes(user, installation):
+    config = installation[0].replace("id: tfk8s-doctor", "id: tfk8s-doctor-fix")
+    quota = """\
+resource "kubernetes_manifest" "quota" {
+  manifest = {
+    apiVersion = "v1"
+    kind       = "ResourceQuota"
+    metadata   = { name = "quota", namespace = "default" }
+    spec       = { hard = { cpu = "%s" } }
+  }
+}
+"""
+    files = {".pre-commit-config.yaml": config, "infra/quota.tf": quota % "1000m"}
+    passed, output = user.try_commit(files)
+    assert not passed and "Fixed 1 finding in infra/quota.tf" in output
+    assert (user.path / "infra/quota.tf").read_text() == quota % "1"
+    assert user.try_commit({}, "--all")[0]

@@ -16,6 +16,7 @@ from tfk8s_doctor.config.engine import (
     stack_files,
 )
 from tfk8s_doctor.config.environments import Environment
+from tfk8s_doctor.config.layers import MARK_FILE
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.module import Module, dotted_name, literal_text
 from tfk8s_doctor.config.static import StaticScope
@@ -31,6 +32,7 @@ from tfk8s_doctor.system.boundary import absolute
 if TYPE_CHECKING:
     from tfk8s_doctor.config.terragrunt.outline import Outline
 
+_ONLY_IN_ROOTS = (".tfvars", ".tfvars.json", MARK_FILE)
 _NEVER_ENTERED = {
     "node_modules",
     "terraform.tfstate.d",
@@ -191,8 +193,8 @@ def _is_root(directory: Path, blocks: list[Block], is_named: bool) -> bool:
         return True
     if _needs_a_caller(settings, providers):
         return False
-    has_values = (file.name.endswith((".tfvars", ".tfvars.json")) for file in directory.iterdir())
-    return is_named or bool(providers) or any(has_values)
+    signs = (file.name.endswith(_ONLY_IN_ROOTS) for file in directory.iterdir())
+    return is_named or bool(providers) or any(signs)
 
 
 def _needs_a_caller(settings: list[Block], providers: list[Block]) -> bool:

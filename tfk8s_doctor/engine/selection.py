@@ -13,6 +13,7 @@ from tfk8s_doctor.config.discovery import Folder, discover
 from tfk8s_doctor.config.environment_layouts import layouts_of
 from tfk8s_doctor.config.git import Git
 from tfk8s_doctor.config.inputs import locate_variable_file
+from tfk8s_doctor.config.layers import is_layer
 from tfk8s_doctor.config.terragrunt import has_terragrunt
 from tfk8s_doctor.engine.failures import EXPECTED
 from tfk8s_doctor.engine.root_check import RootCheck
@@ -119,6 +120,8 @@ class _Search:
         return [folder for folder in self._roots(near - own) if folder.is_root]
 
     def _may_share(self, directory: Path, texts: dict[Path, str]) -> bool:
+        if is_layer(directory, self._run.loader.reader):
+            return True
         with suppress(InputError):
             settings, _ = self._run.settings.of(directory)
             if settings.cluster or settings.contexts or settings.environments:

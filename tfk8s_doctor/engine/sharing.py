@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from tfk8s_doctor.config.discovery import Folder
+from tfk8s_doctor.config.layers import is_layer
 from tfk8s_doctor.engine.clusters import chosen_for
 from tfk8s_doctor.engine.failures import EXPECTED
 from tfk8s_doctor.engine.run import Run
@@ -19,10 +20,10 @@ from tfk8s_doctor.inventory.cluster_names import (
     current_context,
 )
 from tfk8s_doctor.inventory.neighbours import Membership
-from tfk8s_doctor.inventory.providers import Provider, Providers
+from tfk8s_doctor.inventory.providers import KUBECONFIG_SETTINGS, Provider, Providers
 from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.lang.outputs import exported
-from tfk8s_doctor.lang.values import Map, Opaque, Origin, Value, gaps, origins_of
+from tfk8s_doctor.lang.values import Map, Opaque, Origin, String, Value, gaps, origins_of
 from tfk8s_doctor.plan.data_sources import REMOTE_STATE
 from tfk8s_doctor.plan.instance import Instance
 
@@ -88,7 +89,8 @@ def names_cluster(run: Run, folder: Folder) -> bool:
     with suppress(*EXPECTED):
         namer = _Namer(run)
         named = (namer.named(folder, provider) for provider in namer.providers_of(folder))
-        return bool(run.settings_of(folder).cluster) or any(named)
+        is_marked = is_layer(folder.directory, run.loader.reader)
+        return is_marked or bool(run.settings_of(folder).cluster) or any(named)
     return False
 
 
@@ -115,6 +117,11 @@ class _Namer:
         folder = seat.folder
         named = self.named(folder, provider)
         below = folder.directory.relative_to(folder.found_under).parts
+        if is_layer(folder.directory, self._run.loader.reader):
+            setting, value = _locating(provider)
+            is_literal = isinstance(value, String) and setting not in KUBECONFIG_SETTINGS
+            where = value if is_literal else None  # each layer has its own path to a kubeconfig
+            yield seat, ClusterName(("layers", folder.directory.parent, provider.alias, where))
         if self._run.options.since:  # what was applied can then show more
             named = named or current_context(provider)
         if named and not any(map(_EXAMPLES.fullmatch, below)):

@@ -111,8 +111,8 @@ def test_files_keep_their_paths_and_go_only_where_they_are_used(tmp_path):
         for layer in (done.layer(1), done.layer(2))
     ]
     assert held == [
-        ["charts/op/Chart.yaml", "charts/op/crds/crd.yaml", "main.tf"],
-        ["main.tf", "texts/dev.txt"],
+        ["charts/op/Chart.yaml", "charts/op/crds/crd.yaml", "layer_mark.tf", "main.tf"],
+        ["layer_mark.tf", "main.tf", "texts/dev.txt"],
     ]
     assert 'chart = "charts/op"' in done.text(1)
 

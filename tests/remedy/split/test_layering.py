@@ -196,3 +196,25 @@ action "aws_lambda_invoke" "tell" {
     assert ['action "' in done.text(layer) for layer in (1, 2)] == [False, True]
     assert all("language {" in done.text(layer) for layer in (1, 2))
     assert "payload = data.terraform_remote_state.crds" in done.text(2)
+
+
+@pytest.mark.parametrize(
+    "provider",
+    [
+        PROVIDER,
+        'provider "kubernetes" {\n  config_path = "kubeconfig"\n}\n',
+        'variable "host" {}\nprovider "kubernetes" {\n  host = var.host\n}\n',
+        'resource "terraform_data" "cluster" {}\n'
+        'provider "kubernetes" {\n  host = terraform_data.cluster.id\n}\n',
+    ],
+    ids=["current context", "own kubeconfig", "variable", "new cluster"],
+)
+def test_the_layers_are_checked_as_one_cluster(provider, tmp_path):
+    outcome = split(tmp_path, {"main.tf": provider + CRD + widget(), "kubeconfig": "{}"})
+    *earlier, last = names = [layer["name"] for layer in outcome.report["layers"]]
+    document = report(outcome.out)
+    assert (document["findings"], document["unchecked"], document["order"]) == ([], [], names)
+    assert {need["root"] for need in document["roots"][-1]["needs"]} == set(earlier)
+    main = outcome.out / last / "main.tf"
+    main.write_text(main.read_text().replace("owner", "ownr"))
+    assert [one["rule"] for one in report(outcome.out)["findings"]] == ["schema-mismatch"]

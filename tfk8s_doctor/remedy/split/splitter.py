@@ -11,6 +11,7 @@ from operator import and_
 from pathlib import Path
 
 from tfk8s_doctor.config.inputs import VariableOption
+from tfk8s_doctor.config.layers import MARK_FILE, MARK_TEXT
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.hcl.verify import syntax_fault
 from tfk8s_doctor.inventory.inventory import Inventory
@@ -120,7 +121,8 @@ class Splitter:
         for layer, (site, assets) in enumerate(zip(sites, gathered, strict=True)):
             modules = LayerModules(blueprint, layer, site, backend, self._variables.leading_out())
             links = self._variables.links(self._declared(blueprint.contents[layer].holders))
-            output.files |= modules.files()
+            output.files |= {site.layer / MARK_FILE: MARK_TEXT.encode()} | modules.files()
+            output.modes[site.layer / MARK_FILE] = 0o666
             for path, originals in modules.originals.items():
                 modes = (gatherer.mode_of(one.resolve(), output.files[path]) for one in originals)
                 output.modes[path] = reduce(and_, modes, 0o666)
