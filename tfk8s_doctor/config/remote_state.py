@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import subprocess
 from collections.abc import Mapping
 from typing import Any
 
@@ -73,6 +72,8 @@ def _has_plugin(kubeconfig: str) -> bool:
 
 
 def _run(root: Root, environment: Mapping[str, str], *words: str) -> bytes:
+    import subprocess
+
     program = environment.get("TERRAFORM") or root.engine
     name = f"`{root.engine} {' '.join(words)}`"
     try:

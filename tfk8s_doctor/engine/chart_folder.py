@@ -1,6 +1,5 @@
 """Where `--fetch-charts` keeps what it pulls."""
 
-import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -20,5 +19,7 @@ def chart_folder(
     if find_helm(environment) is None:
         raise InputError("--fetch-charts needs helm, which is not on the path")
     if options.no_cache:
+        import tempfile
+
         return Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tfk8s-doctor-")))
     return cache_folder().absolute() / "charts"

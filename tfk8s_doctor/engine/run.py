@@ -20,7 +20,6 @@ from tfk8s_doctor.config.root import Root, load_root
 from tfk8s_doctor.config.saved_plan import read_saved_plan
 from tfk8s_doctor.config.settings import Settings
 from tfk8s_doctor.config.state import local_state_path
-from tfk8s_doctor.engine.base_revisions import BaseRevisions
 from tfk8s_doctor.engine.chart_folder import chart_folder
 from tfk8s_doctor.engine.clusters import Clusters
 from tfk8s_doctor.engine.environments import Environments
@@ -36,7 +35,6 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.styles import resource_type_of
 from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.kube.cluster import ClusterView
-from tfk8s_doctor.kube.snapshot import read_snapshot
 from tfk8s_doctor.model.address import parse_address
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.words import listed
@@ -50,6 +48,7 @@ from tfk8s_doctor.system.boundary import absolute, relative
 from tfk8s_doctor.system.cache import Cache
 
 if TYPE_CHECKING:
+    from tfk8s_doctor.engine.base_revisions import BaseRevisions
     from tfk8s_doctor.kube.settings import Connection
 
 
@@ -72,11 +71,7 @@ class Run:
         self._assumed(options.kubernetes_version)  # a bad one stops the run, not each root
         self._targets = [parse_address(text) for text in options.assume_applied]
         self._live_views: dict[Connection, ClusterView] = {}
-        self._base = (
-            BaseRevisions(options.since, self._cleanup, self.loader.reader)
-            if options.since
-            else None
-        )
+        self._base = self._base_revisions()
         self._saved = read_saved_plan(options.plan) if options.plan else None
         if self._saved and options.destroy and not self._saved.may_be_teardown:
             raise InputError(f"--destroy: {self._saved.name} was not made with `plan -destroy`")
@@ -87,6 +82,8 @@ class Run:
         self._top: Path | None = None
         self._fetched_charts = chart_folder(options, self.environment, self._cleanup)
         if options.snapshot:
+            from tfk8s_doctor.kube.snapshot import read_snapshot  # slow to import
+
             self._snapshot = dict(read_snapshot(Path(options.snapshot)))
 
     def __enter__(self) -> Self:
@@ -103,9 +100,15 @@ class Run:
         other._cleanup = ExitStack()
         other.known = KnownRoots(other._before_any_apply, self.environments.of)
         other.known.know(self.known.folders)
-        if since := self.options.since:  # the copy of a revision links to unchanged files
-            other._base = BaseRevisions(since, other._cleanup, other.loader.reader)
+        other._base = other._base_revisions()  # the copy of a revision links to unchanged files
         return other
+
+    def _base_revisions(self) -> BaseRevisions | None:
+        if not self.options.since:
+            return None
+        from tfk8s_doctor.engine.base_revisions import BaseRevisions  # slow to import
+
+        return BaseRevisions(self.options.since, self._cleanup, self.loader.reader)
 
     def engine_of(self, directory: Path) -> Engine:
         given = self.options.engine or (self._saved and self._saved.engine)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import subprocess
 from collections.abc import Mapping
 
 from tfk8s_doctor.config.root import Root
@@ -51,6 +50,8 @@ def abilities_of(root: Root, version: Version | None = None) -> Abilities:
 
 def program_version(root: Root, environment: Mapping[str, str]) -> Version | None:
     """None where the program does not say. It runs in the root, where version managers look."""
+    import subprocess
+
     plain = {k: v for k, v in environment.items() if not k.startswith(("TF_LOG", "TF_CLI_ARGS"))}
     try:
         done = subprocess.run(
