@@ -41,9 +41,12 @@ class _EarlierLayers(Targeting):
     def __init__(self, graph: Graph, holds: Callable[[Address], bool]) -> None:
         super().__init__(graph, ())
         self._holds = holds
+        self.answers: dict[Address, bool] = {}
 
     def includes(self, address: Address) -> bool:
-        return self._holds(address)
+        if address not in self.answers:
+            self.answers[address] = self._holds(address)
+        return self.answers[address]
 
 
 class _KindsOnly:
@@ -84,6 +87,7 @@ class FirstApply:
         self._start = inventory.in_world(world, lambda _: empty)
         self._clusters = [self._start.connect, *([kinds_only] if asked else [])]
         self._check = check
+        self._planned: list[tuple[dict[Address, bool], list[Wait]]] = []
         self.plan = self._start.plan
         self._end = self._start.in_world(replace(world, all_applied=True))
         self.applied = self._end.plan
@@ -92,13 +96,17 @@ class FirstApply:
     def secrets(self) -> set[str]:
         return self._end.secrets.texts
 
-    def waits(self, applied: Callable[[Address], bool] | None = None) -> Iterator[Wait]:
-        graph, world = self.plan.graph, self.plan.world
-        for connect in self._clusters:
-            then = world.after(_EarlierLayers(graph, applied)) if applied else world
-            for finding in self._check(self._start.in_world(then, connect)):
-                if finding.severity != "note":
-                    yield from _waits_in(graph, finding)
+    def waits(self, applied: Callable[[Address], bool] = lambda _: False) -> list[Wait]:
+        """A plan is made again only if `applied` differs in something that it has asked."""
+        for answers, waits in self._planned:
+            if all(applied(address) == answer for address, answer in answers.items()):
+                return waits
+        graph, earlier = self.plan.graph, _EarlierLayers(self.plan.graph, applied)
+        world = self.plan.world.after(earlier)
+        findings = (f for c in self._clusters for f in self._check(self._start.in_world(world, c)))
+        waits = [wait for f in findings if f.severity != "note" for wait in _waits_in(graph, f)]
+        self._planned.append((earlier.answers, waits))
+        return waits
 
     @property
     def kubeconfig_writers(self) -> dict[str, list[str]]:
