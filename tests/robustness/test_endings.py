@@ -1,5 +1,7 @@
 """Ctrl-C, a cancelled job and a closed pipe end the program quietly, and leave nothing behind."""
 
+import json
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -12,7 +14,9 @@ import pytest
 
 from tests.config.loading import namespace
 from tests.robustness.processes import COMMAND, environment
-from tests.support import PROVIDER, write
+from tests.support import PROVIDER, run, write
+from tfk8s_doctor.engine import checking
+from tfk8s_doctor.system import workers
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 QUICK = PROVIDER + namespace('"kube-system"')
@@ -46,7 +50,9 @@ def is_matching(pid):
 @linux_only
 @pytest.mark.parametrize("roots", [1, 8])
 @pytest.mark.parametrize(
-    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)], ids=["^C", "TERM"]
+    ("send", "number"),
+    [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.kill, signal.SIGHUP)],
+    ids=["^C", "TERM", "HUP"],
 )
 def test_interrupted(roots, send, number, tmp_path):
     tree = write(tmp_path / "tree", {f"{n}/main.tf": QUICK for n in range(roots)})
@@ -70,6 +76,25 @@ def test_interrupted(roots, send, number, tmp_path):
     assert process.returncode == 128 + number
     assert not list((tmp_path / "temp").iterdir())
     assert not list(tmp_path.glob("*report*"))
+
+
+@linux_only
+def test_a_killed_worker_costs_only_its_own_root(tmp_path, monkeypatch):
+    def outcome(check, real=checking.outcome_of):
+        if check.name == "3":
+            assert multiprocessing.parent_process()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return real(check)
+
+    monkeypatch.setattr(checking, "outcome_of", outcome)
+    monkeypatch.setattr(workers, "usable_cores", lambda: 2)
+    write(tmp_path, {f"{n}/main.tf": QUICK for n in range(8)})
+    result = run(tmp_path, "check", "--format", "json")
+    document = json.loads(result.stdout)
+    assert [(one["root"], "killed" in one["message"]) for one in document["failures"]] == [
+        ("3", True)
+    ]
+    assert (sum(root["objects"] for root in document["roots"]), result.exit_code) == (7, 2)
 
 
 @linux_only

@@ -2,6 +2,8 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -10,9 +12,9 @@ from tfk8s_doctor.system.workers import Workers
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks workers")
 
 ORPHAN = """
-import os, time
+import os
 from tfk8s_doctor.system.workers import Workers
-with Workers(lambda _: os.write(1, b"started\\n") and time.sleep(600), [1, 2], 2) as workers:
+with Workers(lambda _: os.system("echo started; sleep 600"), [1, 2], 2) as workers:
     list(workers.results())
 """
 
@@ -32,7 +34,23 @@ def test_a_killed_worker_costs_only_its_own_item():
         assert dict(workers.results()) == {0: "a", 1: None, 2: "b"}
 
 
-def test_workers_end_when_their_parent_is_killed():
+def test_a_killed_worker_leaves_no_program_and_no_temporary_file():
+    reading, writing = os.pipe()
+
+    def work(_):
+        subprocess.Popen(["sleep", "600"], stdout=writing)
+        os.write(writing, tempfile.mkdtemp().encode())
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    with Workers(work, [1], 1) as workers:
+        assert list(workers.results()) == [(0, None)]
+    os.close(writing)
+    with os.fdopen(reading) as pipe:  # it ends only once `sleep` is gone
+        assert not Path(pipe.read()).exists()
+
+
+def test_workers_and_their_programs_end_when_their_parent_is_killed(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     with subprocess.Popen([sys.executable, "-c", ORPHAN], stdout=subprocess.PIPE) as parent:
         assert [parent.stdout.readline() for _ in range(2)] == [b"started\n"] * 2
         parent.kill()

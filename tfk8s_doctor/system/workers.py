@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +15,8 @@ from multiprocessing.connection import Connection, wait
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 if TYPE_CHECKING:
+    from multiprocessing.process import BaseProcess
+
     from tfk8s_doctor.system.shared_results import SharedResults
 
 Item = TypeVar("Item")
@@ -35,7 +38,10 @@ def once(digest: bytes, work: Callable[[], Result]) -> Result:
 
 
 class Workers(Generic[Item, Result]):
-    """They start on entry, and end on exit or with this process."""
+    """They start on entry, and end on exit or with this process.
+
+    Each leads a process group, so that the programs which it has started end with it.
+    """
 
     def __init__(self, work: Callable[[Item], Result], items: Sequence[Item], count: int) -> None:
         self._work = work
@@ -43,6 +49,8 @@ class Workers(Generic[Item, Result]):
         self._count = count
         self._waiting = deque(range(len(items)))
         self._busy: dict[Connection, int] = {}
+        self._alive: dict[Connection, BaseProcess] = {}
+        self._scratch: str | None = None  # for their temporary files, which they cannot remove
         self._cleanup = ExitStack()
         self._shared: SharedResults | None = None
 
@@ -52,8 +60,14 @@ class Workers(Generic[Item, Result]):
 
             with suppress(OSError):
                 self._shared = self._cleanup.enter_context(closing(SharedResults()))
-        for _ in range(self._count):
-            self._start()
+                scratch = tempfile.TemporaryDirectory(prefix="tfk8s-doctor-")
+                self._scratch = self._cleanup.enter_context(scratch)
+        try:
+            for _ in range(self._count):
+                self._start()
+        except BaseException:  # a signal, which `__exit__` would not yet see
+            self._cleanup.close()
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -68,6 +82,7 @@ class Workers(Generic[Item, Result]):
                 try:
                     result = worker.recv()
                 except (EOFError, OSError):
+                    self._end(worker)
                     self._start()
                 else:
                     self._assign(worker)
@@ -85,9 +100,16 @@ class Workers(Generic[Item, Result]):
             with theirs:
                 process = context.Process(target=self._serve, args=(theirs,))
                 process.start()
-            self._cleanup.callback(process.join)
-            self._cleanup.callback(process.kill)
+            self._alive[ours] = process
+            self._cleanup.callback(self._end, ours)
             self._assign(ours)
+
+    def _end(self, worker: Connection) -> None:
+        if (process := self._alive.pop(worker, None)) and process.pid:
+            process.kill()
+            with suppress(ProcessLookupError):  # it had not yet made its group
+                os.killpg(process.pid, signal.SIGKILL)
+            process.join()
 
     def _assign(self, worker: Connection) -> None:
         if self._waiting:
@@ -97,6 +119,8 @@ class Workers(Generic[Item, Result]):
 
     def _serve(self, parent: Connection) -> None:
         # The parent unwinds and reports; a worker just goes.
+        os.setpgid(0, 0)
+        tempfile.tempdir = self._scratch or tempfile.tempdir
         for name in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(name, signal.SIG_DFL)
         vars(multiprocessing.current_process())["shared"] = self._shared
@@ -112,4 +136,4 @@ class Workers(Generic[Item, Result]):
 def _end_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
-        os._exit(1)
+        os.killpg(0, signal.SIGKILL)
