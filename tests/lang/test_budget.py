@@ -32,11 +32,26 @@ def test_a_loop_that_fails_is_left(evaluate, monkeypatch):
 
 
 def test_templates_that_fan_out_share_the_budget(evaluate, monkeypatch, tmp_path):
-    monkeypatch.setattr(budget, "MOST_STEPS", 10_000)
+    monkeypatch.setattr(budget, "MOST_EXPRESSIONS", 10_000)
     (tmp_path / "t").write_text('${try(templatefile("t", {}), "")}' * 10)
-    with pytest.raises(budget.LimitError, match="10,000 steps") as refusal:
+    with pytest.raises(budget.LimitError, match="10,000 expressions") as refusal:
         evaluate('templatefile("t", {})')
     assert refusal.value.span.path == str(tmp_path.resolve() / "t")
+
+
+def test_expressions_add_up_between_loops(evaluate, monkeypatch):
+    monkeypatch.setattr(budget, "MOST_EXPRESSIONS", 1000)
+    loop = "[for x in range(100) : x + 1]"
+    assert len(evaluate(loop)) == 100
+    with pytest.raises(budget.LimitError, match="1,000 expressions"):
+        evaluate(f"[{loop}, {loop}]")
+
+
+@pytest.mark.parametrize("name", ["csvdecode", "provider::kubernetes::manifest_decode_multi"])
+def test_a_long_document_is_not_decoded(evaluate, monkeypatch, name):
+    monkeypatch.setattr("tfk8s_doctor.lang.codecs.size.MOST_SEPARATORS", 3)
+    value = evaluate(name + '("' + "---\\n" * 4 + '")')
+    assert "more than 3 lines" in value.origins[0].reason
 
 
 def test_a_look_up_does_not_pay_for_the_whole_map(evaluate, monkeypatch):

@@ -11,7 +11,15 @@ ROWS = re.findall(
     r"\| ([\d,]+) ?(\w*) \| `([\w.]+)\.(\w+)` \|", (PROJECT / "docs/limits.md").read_text()
 )
 UNITS = {"": 1, "s": 1, "KiB": 1024, "MiB": 1024**2}
-READING_AND_PLANNING = ("system/reader.py", "hcl", "lang", "config", "kube/charts", "plan")
+READING_AND_PLANNING = (
+    "system/reader.py",
+    "hcl",
+    "lang",
+    "config",
+    "kube/charts",
+    "kube/validation",
+    "plan",
+)
 NO_LIMITS = {"hcl.files.MOST_PROCESSES"}
 
 

@@ -7,9 +7,11 @@ import tarfile
 
 import pytest
 
+from tests.builders import inventory_of, manifest
 from tests.config.loading import namespace
 from tests.robustness.processes import capped
 from tests.support import PROVIDER, write
+from tfk8s_doctor.model.errors import InputError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are those of Linux")
 THOUSAND = "range(1000)"
@@ -64,8 +66,8 @@ TWO_CALLS = 'module "a" { source = "@" }\nmodule "b" { source = "@" }\n'
 MANY_LOCALS = "locals {\n" + "".join(f"v{n} = 1\n" for n in range(5000)) + "}\n"
 BIG = chain("[1, 2]", "[@, @]", 16)
 TOO_LARGE = "holds more than 2,000,000 items"
-TOO_MANY_TURNS = "more than 2,000,000 turns"
-TOO_MUCH = "takes more than 20,000,000 steps"
+TOO_MANY_TURNS = "more than 500,000 turns"
+TOO_MUCH = "takes more than 5,000,000 steps"
 REFUSED = {
     "doubling tuple": (repeated("1", "[@, @]"), TOO_LARGE),
     "doubling object": (repeated("1", "{ a = @, b = @ }"), TOO_LARGE),
@@ -122,6 +124,13 @@ REFUSED = {
 CHECKED = {
     "doubling text": repeated('"x"', '"${@}${@}"', 27),
     "aliases": {"main.tf": using('yamldecode(file("a.yaml"))'), "a.yaml": aliases(12)},
+    **{
+        f"long document for {name}": {"main.tf": using(f'{name}(file("a"))'), "a": text}
+        for name, text in {
+            "yamldecode": "- 1\n" * 2_000_000,
+            "jsondecode": "[" + "1," * 2_000_000 + "1]",
+        }.items()
+    },
     "deep YAML": {
         "main.tf": using('yamldecode(file("a.yaml"))'),
         "a.yaml": "[" * 1000 + "]" * 1000,
@@ -176,6 +185,14 @@ def test_large_file(name, tmp_path):
     with (tmp_path / name).open("wb") as file:
         file.truncate(4 * 1024**3)  # sparse
     assert "is larger than" in json.dumps(checked(tmp_path))
+
+
+def test_instances_are_counted_before_any_is_evaluated(tmp_path, monkeypatch):
+    monkeypatch.setattr("tfk8s_doctor.plan.plan.MOST_INSTANCES", 5)
+    monkeypatch.setattr("tfk8s_doctor.lang.budget.MOST_EXPRESSIONS", 5)
+    text = manifest("a", meta="count = 3") + manifest("b", meta="count = 3")
+    with pytest.raises(InputError, match="more than 5 instances"):
+        inventory_of(tmp_path, text).load()
 
 
 def test_a_large_file_that_an_expression_reads_is_opaque(tmp_path):

@@ -161,3 +161,18 @@ def test_a_schema_of_an_old_snapshot_leaves_the_object_unchecked(tmp_path):
     inventory.load()
     [item] = unchecked(inventory)
     assert "only the field types" in item.reason
+
+
+def test_rules_that_pass_their_limit_are_not_run_for_the_next_object(tmp_path, monkeypatch):
+    monkeypatch.setattr("tfk8s_doctor.kube.validation.cel.MOST_STEPS", 100)
+    sizes = {"type": "array", "items": {"type": "integer"}}
+    spec = sizes | {"x-kubernetes-validations": [{"rule": "self.all(size, size < 1000)"}]}
+    cluster = Cluster(widgets={"v1": {"type": "object", "properties": {"spec": spec}}})
+    text = "".join(
+        widget(name, name=f'"{name}"', rest=f"spec = [for n in range({length}) : n]")
+        for name, length in (("a", 2), ("b", 100), ("c", 2))
+    )
+    inventory = inventory_of(tmp_path, text, cluster=cluster)
+    inventory.load()
+    left = [item.address for item in unchecked(inventory) if "take too long" in item.reason]
+    assert left == ["kubernetes_manifest.b", "kubernetes_manifest.c"]

@@ -130,7 +130,8 @@ class PriorObject:
 
 
 def declared_objects(plan: Plan, providers: Providers) -> Iterator[KubeObject]:
-    for resource in plan.instances(style_of):
+    # Listed first, so that too many are refused before any is evaluated.
+    for resource in list(plan.instances(style_of)):
         style, provider = style_of(resource.type), providers.of(resource)
         if style and provider and isinstance(resource, ResourceInstance):
             late = style.reads_at_apply

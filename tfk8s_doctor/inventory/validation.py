@@ -13,7 +13,7 @@ from tfk8s_doctor.kube.builtin.definitions import NEWEST_RELEASE, schema_of
 from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
 from tfk8s_doctor.kube.cluster import ExistingObject
 from tfk8s_doctor.kube.schema import KindSchema
-from tfk8s_doctor.kube.validation.field import Refusal, Verdict
+from tfk8s_doctor.kube.validation.field import TOO_COSTLY, Refusal, Verdict
 from tfk8s_doctor.kube.validation.validate import validate
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Seq, String, Value, ValuePath, once_for
@@ -46,10 +46,13 @@ class Validation:
     @cached_property
     def verdicts(self) -> dict[KubeObject, Verdict]:
         verdicts = {}
+        costly = set()  # kinds whose CEL rules have passed their limit once, and are not run again
         for obj in self._inventory.objects:
             if obj.gvk and obj.gvk.kind != "List" and isinstance(obj.body, Map):
-                schema = self.schema(obj)
-                verdicts[obj] = once_for(obj.body, validate, obj.gvk, schema, obj.delivery)
+                given = obj.gvk, self.schema(obj), obj.delivery, obj.gvk not in costly
+                verdicts[obj] = once_for(obj.body, validate, *given)
+                if TOO_COSTLY in verdicts[obj].unchecked:
+                    costly.add(obj.gvk)
         return verdicts
 
     def schema(self, obj: KubeObject) -> KindSchema | None:

@@ -23,11 +23,12 @@ from tfk8s_doctor.model.span import Span
 
 LARGEST_VALUE = 2_000_000  # items at any depth; a shared part counts each time
 DEEPEST_VALUE = 256
-MOST_TURNS = 2_000_000  # of one `for`, with those inside it
+MOST_TURNS = 500_000  # of one `for`, with those inside it
 # Nested loops that are on course for this many turns are refused without waiting for them.
 MOST_TURNS_FORESEEN = 100_000_000
 LONGEST_REFERENCE_CHAIN = 400
-MOST_STEPS = 20_000_000  # in one plan
+MOST_EXPRESSIONS = 1_000_000  # evaluated in one plan
+MOST_STEPS = 5_000_000  # in one plan
 CHARACTERS_PER_ITEM = 64
 _VISITS_PER_STEP = 8  # looking at an item is that much cheaper than making one
 
@@ -37,12 +38,12 @@ class LimitError(InputError):
 
 
 class Budget:
-    """A step is an expression evaluated, or an item made."""
+    """A step is an item made or looked at, which costs much less than an expression."""
 
-    __slots__ = ("_loops", "_suspended", "_turns", "steps")
+    __slots__ = ("_loops", "_suspended", "_turns", "expressions", "steps")
 
     def __init__(self) -> None:
-        self.steps = 0
+        self.expressions = self.steps = 0
         self._turns = 0
         self._loops: list[int] = []  # for each open one, its length times those around it
         self._suspended: list[tuple[list[int], int]] = []  # those two, for each open reference
@@ -51,6 +52,12 @@ class Budget:
         self.steps += steps
         if self.steps > MOST_STEPS:
             raise LimitError(f"this root takes more than {MOST_STEPS:,} steps to evaluate", span)
+
+    def evaluating(self, span: Span, count: int = 1) -> None:
+        self.expressions += count
+        if self.expressions > MOST_EXPRESSIONS:
+            message = f"this root evaluates more than {MOST_EXPRESSIONS:,} expressions"
+            raise LimitError(message, span)
 
     def made(self, value: AnyValue, span: Span) -> AnyValue:
         """Pays for the parts of a value that are new."""
@@ -79,6 +86,7 @@ class Budget:
         if self._turns > MOST_TURNS or foreseen > MOST_TURNS_FORESEEN:
             message = f"this loop and those around it make more than {MOST_TURNS:,} turns"
             raise LimitError(message, span)
+        self.evaluating(span, turns)
         self._loops.append(foreseen)
 
     def leave_loop(self) -> None:

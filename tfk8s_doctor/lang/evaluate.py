@@ -76,7 +76,7 @@ class Evaluator:
 
     def evaluate(self, expression: Expression, bindings: Bindings = _NO_BINDINGS) -> Value:
         """Raises EvalError where Terraform would fail."""
-        self._budget.steps += 1
+        self._budget.evaluating(expression.span)
         try:
             return _HANDLERS[type(expression)](self, expression, bindings)
         except EvalError as error:

@@ -149,7 +149,7 @@ def test_a_rule_that_cannot_be_evaluated_is_unchecked(rule, capfd):
 
 
 def test_a_rule_has_a_limit_of_steps(monkeypatch):
-    monkeypatch.setattr("tfk8s_doctor.kube.validation.cel.MOST_STEPS", 50)
+    monkeypatch.setattr("tfk8s_doctor.kube.validation.cel.MOST_STEPS", 200)
     schema = ruled(
         "self.a.all(x, self.a.all(y, x < y))", a={"type": "array", "items": {"type": "integer"}}
     )

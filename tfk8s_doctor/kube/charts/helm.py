@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 PROGRAM_VARIABLE = "TFK8S_DOCTOR_HELM"
-LONGEST_RENDER = 20  # seconds
+LONGEST_RENDER = 10  # seconds
 LARGEST_OUTPUT = 32 * 1024 * 1024
+MOST_MEMORY = 4096 * 1024 * 1024
 # Go needs the second on Windows.
 _KEPT_VARIABLES = ("PATH", "SYSTEMROOT")
 _HOMES = ("HOME", "HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME", "KUBECONFIG")
@@ -54,27 +55,23 @@ def template(program: str, call: Template, environment: Mapping[str, str]) -> An
 def run(
     words: Sequence[str], folder: str, environment: Mapping[str, str], limit: int, given: str = ""
 ) -> Answer:
-    import subprocess
+    from tfk8s_doctor.system.programs import Limits, TooMuchOutputError, run_within
 
+    limits = Limits(limit, LARGEST_OUTPUT, MOST_MEMORY)
     try:
-        done = subprocess.run(
-            words,
-            cwd=folder,
-            env=environment,
-            input=given.encode(errors="replace"),
-            capture_output=True,
-            timeout=limit,
-        )
-    except subprocess.TimeoutExpired:
+        done = run_within(limits, words, folder, environment, given.encode(errors="replace"))
+    except TimeoutError:
         raise HelmUnusableError(f"helm {words[1]} took more than {limit} s") from None
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or "an argument is not valid"
+    except TooMuchOutputError:
+        raise HelmUnusableError(f"it renders more than {LARGEST_OUTPUT >> 20} MiB") from None
+    except (OSError, ValueError) as failure:
+        reason = getattr(failure, "strerror", None) or "an argument is not valid"
         raise HelmUnusableError(f"helm cannot be run ({reason})") from None
-    if len(done.stdout) > LARGEST_OUTPUT:
-        raise HelmUnusableError(f"it renders more than {LARGEST_OUTPUT >> 20} MiB")
     if done.returncode == 0:
         return Answer(done.stdout.decode(errors="replace").replace("\r\n", "\n"))
     _, found, said = ("\n" + done.stderr.decode(errors="replace")).partition("\nError: ")
+    if not found and b"out of memory" in done.stderr:
+        raise HelmUnusableError(f"helm {words[1]} needs more than {MOST_MEMORY >> 20:,} MiB")
     if not found:
         raise HelmUnusableError(f"helm {words[1]} ended with status {done.returncode}")
     return Answer("", said.partition("\nUse --debug flag")[0].strip())

@@ -6,6 +6,7 @@ import base64
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 
@@ -15,9 +16,9 @@ from celpy.evaluation import Activation, Evaluator
 
 from tfk8s_doctor.kube.schema import RULES, Node
 from tfk8s_doctor.kube.validation.cel_library import FUNCTIONS, GiveUp
-from tfk8s_doctor.kube.validation.field import GAP, Field
+from tfk8s_doctor.kube.validation.field import GAP, TOO_COSTLY, Field
 
-MOST_STEPS = 10_000  # turns of the loops in one rule
+MOST_STEPS = 200_000  # parts of rules that are evaluated, for one object
 LONGEST_RULE = 10_000
 _WORD = re.compile(r"\w+")
 _ESCAPES = {"underscores": "__", "dot": ".", "dash": "-", "slash": "/"}
@@ -32,6 +33,7 @@ _FORMATS: dict[str, Callable[[str], Any]] = {
 
 
 def check_rules(ruled: Iterable[tuple[Field, Node]]) -> None:
+    spent = 0
     for field, node in ruled:
         # Whether the server sees a status depends on the CRD's subresources.
         data = field.data if field.path else field.data | {"status": GAP}
@@ -42,7 +44,10 @@ def check_rules(ruled: Iterable[tuple[Field, Node]]) -> None:
             is_transition = "oldSelf" in words and not rule.get("optionalOldSelf")
             if is_transition or None in hiding or hiding & words:
                 continue
-            holds = _holds(rule["rule"], subject)
+            holds, steps = _holds(rule["rule"], subject)
+            if (spent := spent + steps) > MOST_STEPS:
+                field.verdict.unchecked.append(TOO_COSTLY)
+                return
             if holds is None:
                 field.verdict.unchecked.append(
                     f"a CEL rule of its CRD cannot be evaluated at {field.name}"
@@ -57,7 +62,7 @@ def allows_change(rule: str, node: Node, old: Any, new: Any) -> bool | None:
     if None in hiding or hiding & _words(rule):
         return None
     subject, earlier = (json.dumps(_typed(data, node), sort_keys=True) for data in (new, old))
-    return _holds(rule, subject, earlier)
+    return _holds(rule, subject, earlier)[0]
 
 
 def _refuse(field: Field, rule: Node) -> None:
@@ -137,29 +142,39 @@ class _Unseen:
 
 
 class _Limited(Evaluator):
-    steps: Iterator[int]
+    """A loop has one of its own, and each turn pays for the whole of its body."""
+
+    def __init__(self, ast: Any, activation: Activation, outermost: _Limited | None = None) -> None:
+        super().__init__(ast, activation)
+        self.outermost = outermost or self
+        self.steps = 0
+        self._size = _size_of(ast)
 
     def sub_evaluator(self, ast: Any) -> Evaluator:
-        inner = _Limited(ast, self.activation)
-        inner.steps = self.steps
-        return inner
+        return _Limited(ast, self.activation, self.outermost)
 
     def evaluate(self, context: Any = None) -> Any:
-        if next(self.steps, None) is None:
+        self.outermost.steps += self._size
+        if self.outermost.steps > MOST_STEPS:
             raise GiveUp
         return super().evaluate(context)
 
 
+def _size_of(tree: Any) -> int:
+    return 1 + sum(map(_size_of, getattr(tree, "children", ())))
+
+
 @lru_cache(maxsize=1 << 14)
-def _holds(rule: str, subject: str, earlier: str | None = None) -> bool | None:
-    try:
+def _holds(rule: str, subject: str, earlier: str | None = None) -> tuple[bool | None, int]:
+    """With the steps that it took."""
+    evaluator = result = None
+    # The library raises many kinds of exception, and none is a verdict.
+    with suppress(Exception, GiveUp):
         evaluator = _Limited(_parsed(rule), _activation())
-        evaluator.steps = iter(range(MOST_STEPS))
         given = {"self": subject} | ({"oldSelf": earlier} if earlier else {})
         result = evaluator.evaluate({k: _value(*json.loads(text)) for k, text in given.items()})
-    except (Exception, GiveUp):  # the library raises many kinds, and none is a verdict
-        return None
-    return bool(result) if isinstance(result, (bool, celtypes.BoolType)) else None
+    holds = bool(result) if isinstance(result, (bool, celtypes.BoolType)) else None
+    return holds, evaluator.steps if evaluator else 0
 
 
 @cache

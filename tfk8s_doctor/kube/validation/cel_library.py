@@ -10,7 +10,7 @@ from typing import Any
 import re2
 from celpy.celtypes import BoolType, IntType, ListType, StringType
 
-_LONGEST = 1 << 20
+LONGEST_VALUE = 1 << 20
 
 
 class GiveUp(BaseException):
@@ -18,7 +18,7 @@ class GiveUp(BaseException):
 
 
 def _limited(length: int) -> None:
-    if length > _LONGEST:
+    if length > LONGEST_VALUE:
         raise GiveUp
 
 

@@ -25,6 +25,7 @@ RefusalKind: TypeAlias = Literal[
     "too-large",
     "too-large-to-copy",
 ]
+TOO_COSTLY = "the CEL rules of its CRD take too long to evaluate"
 _LONGEST_SHOWN = 100
 
 

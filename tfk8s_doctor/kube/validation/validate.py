@@ -23,7 +23,7 @@ from tfk8s_doctor.kube.validation import (
 )
 from tfk8s_doctor.kube.validation.decoding import HEADER, Decoder
 from tfk8s_doctor.kube.validation.delivery import Delivery
-from tfk8s_doctor.kube.validation.field import GAP, NEWER, Field, Verdict
+from tfk8s_doctor.kube.validation.field import GAP, NEWER, TOO_COSTLY, Field, Verdict
 from tfk8s_doctor.lang.values import Map
 
 # By the end of a definition's name. Each runs wherever its definition is used.
@@ -36,7 +36,11 @@ _NOT_VISITED = ("metadata", "status", "ephemeralContainers")  # the last two are
 
 
 def validate(
-    body: Map, gvk: GroupVersionKind, schema: KindSchema | None, delivery: Delivery
+    body: Map,
+    gvk: GroupVersionKind,
+    schema: KindSchema | None,
+    delivery: Delivery,
+    cel: bool = True,
 ) -> Verdict:
     """Without a schema, only what holds for any kind."""
     verdict = Verdict(body)
@@ -54,8 +58,10 @@ def validate(
     elif schema:
         ruled: list[tuple[Field, Node]] = []
         _visit_custom(top, schema.resolve(schema.root), ruled)
+        if ruled and not cel:
+            verdict.unchecked.append(TOO_COSTLY)
         # The server does not run these rules on an object that its schema refuses.
-        if ruled and all(found.kind == "dropped-field" for found in verdict.refusals.values()):
+        elif ruled and all(found.kind == "dropped-field" for found in verdict.refusals.values()):
             from tfk8s_doctor.kube.validation.cel import check_rules
 
             check_rules(ruled)

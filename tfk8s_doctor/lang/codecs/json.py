@@ -2,13 +2,24 @@
 
 import json
 import re
-from dataclasses import replace
 
+from tfk8s_doctor.lang.codecs.size import refuse_too_long
 from tfk8s_doctor.lang.codecs.tokens import TOKEN, Encoded, Tokens, encoded
 from tfk8s_doctor.lang.convert import convert, to_text
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.types import NUMBER
-from tfk8s_doctor.lang.values import Bool, Map, Null, Number, Opaque, Seq, String, Value, marked
+from tfk8s_doctor.lang.values import (
+    Bool,
+    Map,
+    Null,
+    Number,
+    Opaque,
+    Seq,
+    String,
+    Value,
+    located,
+    marked,
+)
 from tfk8s_doctor.model.span import Span
 
 DEEPEST_NESTING = 128
@@ -66,6 +77,7 @@ class _Reader:
     def __init__(self, text: String | Opaque) -> None:
         self._tokens = Tokens(text)
         self._source = self._tokens.hide(text)
+        refuse_too_long(self._source)
         self._lines = text.lines
         self._lexemes = _LEXEME.finditer(self._source)
         self._kind = self._text = ""
@@ -122,7 +134,7 @@ class _Reader:
             return Seq(tuple(items), span=span)
         value = self._scalar()
         self._advance()
-        return replace(value, span=span) if span else value
+        return located(value, span) if span else value
 
     def _object(self, depth: int, span: Span | None) -> Value:
         rows: list[tuple[Value, Value]] = []

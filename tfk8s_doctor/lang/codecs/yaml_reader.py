@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from tfk8s_doctor.lang.codecs.size import refuse_too_long
 from tfk8s_doctor.lang.codecs.tokens import Tokens
 from tfk8s_doctor.lang.codecs.yaml_scalars import TAG_PREFIX, kubernetes_scalar, terraform_scalar
 from tfk8s_doctor.lang.convert import to_text
@@ -23,6 +24,7 @@ def read(
     source: str, tokens: Tokens, lines: LineMap | None, kubernetes: bool, holes: Sequence[int] = ()
 ) -> list[Value]:
     """`holes` are the lines, counted from 0, from which an opaque part was taken out."""
+    refuse_too_long(source)
     reader = _Reader(tokens, lines, kubernetes, holes)
     try:
         return reader.documents(_Parser(source))

@@ -4,6 +4,7 @@ import csv
 import io
 
 from tfk8s_doctor.lang.codecs import json, yaml
+from tfk8s_doctor.lang.codecs.size import refuse_too_long
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.functions.registry import first_gap, function, kind_of
 from tfk8s_doctor.lang.types import BOOL, DYNAMIC, NUMBER, STRING, Type, object_of
@@ -58,6 +59,7 @@ def jsonencode(value: Value) -> Value:
 
 @function("csvdecode", STRING)
 def csvdecode(text: String) -> Value:
+    refuse_too_long(text.text)
     source = io.StringIO(text.text.replace("\r\n", "\n"), newline="\n")
     try:
         rows = [row for row in csv.reader(source, strict=True) if row]

@@ -23,8 +23,8 @@ from tfk8s_doctor.lang.types import DYNAMIC, STRING, TupleType, Type, list_of, o
 from tfk8s_doctor.lang.values import Map, Null, Seq, String, Value
 
 # RE2 never backtracks, but the engine that stands in for it does.
-MOST_SECONDS = 2.0
-MOST_TIMEOUTS = 10  # that many use up a plan's budget
+MOST_SECONDS = 1.0
+MOST_TIMEOUTS = 4  # that many use up a plan's budget
 _REFERENCE = re.compile(r"\$(?:(\$)|\{(\w+)\}|(\w+))")
 
 

@@ -8,6 +8,7 @@ from tfk8s_doctor.hcl.parse import parse_file
 from tfk8s_doctor.hcl.syntax import Call
 from tfk8s_doctor.lang.budget import LimitError
 from tfk8s_doctor.lang.codecs import hcl, yaml_writer
+from tfk8s_doctor.lang.codecs.size import refuse_too_long
 from tfk8s_doctor.lang.codecs.tokens import Tokens
 from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_documents, excerpt
 from tfk8s_doctor.lang.errors import EvalError
@@ -67,6 +68,7 @@ def manifest_encode(value: Value) -> Value:
 def _cut(text: String | Opaque) -> Iterator[String | Opaque]:
     tokens = Tokens(text)
     source = tokens.hide(text)
+    refuse_too_long(source)
     bounds = [0, *(at for line in _SEPARATOR.finditer(source) for at in line.span()), len(source)]
     line = counted = 0
     for start, end in zip(bounds[::2], bounds[1::2], strict=True):
