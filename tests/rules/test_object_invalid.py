@@ -176,3 +176,11 @@ def test_rules_that_pass_their_limit_are_not_run_for_the_next_object(tmp_path, m
     inventory.load()
     left = [item.address for item in unchecked(inventory) if "take too long" in item.reason]
     assert left == ["kubernetes_manifest.b", "kubernetes_manifest.c"]
+
+
+@pytest.mark.parametrize("name", ["var.name", '"${var.name}-web"'])
+def test_an_empty_default_may_stand_for_a_value_that_is_always_given(tmp_path, name):
+    text = 'variable "name" { default = "%s" }\n'
+    text += f'resource "kubernetes_namespace_v1" "it" {{\nmetadata {{ name = {name} }}\n}}\n'
+    assert [severity for severity, _ in verdicts(tmp_path, text % "")] == ["warning"]
+    assert [severity for severity, _ in verdicts(tmp_path, text % "-")] == ["error"]

@@ -66,6 +66,9 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             edits=(),
         )
         doubts = [] if maker.origin.certain else ["we cannot see create_namespace"]
+        if maker.origin.source != "block":  # a release takes a namespace that exists
+            others = inventory.neighbours.named_like(obj, maker.config)
+            doubts += [f"the root {other.root} may have created it" for other in others[:1]]
         yield backwards.doubted(*obj.resource.conditions, *maker.resource.conditions, *doubts)
 
 
