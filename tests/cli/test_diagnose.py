@@ -13,6 +13,7 @@ from tests.support import PROVIDER, found, run, write
 from tfk8s_doctor.kube.charts import helm
 from tfk8s_doctor.report.check.formats import FORMATS
 from tfk8s_doctor.rules.rule import GVK_ERROR
+from tfk8s_doctor.rules.symptom import NOT_IN_SCHEMA
 
 CASES = Path(__file__).parents[1] / "cases"
 BACKEND = 'terraform {\n  backend "s3" {}\n}\n'
@@ -254,6 +255,18 @@ def test_a_race_is_seen_although_the_failed_apply_made_the_namespace(tmp_path):
         tmp_path, boxed('namespaces "web" not found', "", "kubernetes_secret_v1.a")
     )
     assert found(document) == [("error", "namespace-race", "kubernetes_secret_v1.a")]
+
+
+def test_a_failed_plan_is_not_blamed_on_what_the_state_has_already(tmp_path):
+    made = {"mode": "managed", "type": "helm_release", "name": "app"}
+    instance = {"attributes": {"name": "app", "chart": "./app", "version": "1.0.0"}}
+    state = {"version": 4, "resources": [made | {"instances": [instance]}]}
+    root(tmp_path, HELM + local_release() + widget())
+    write(tmp_path, chart(widget_crd(), folder="crds"))
+    log = boxed(NOT_IN_SCHEMA, address="kubernetes_manifest.widget")
+    assert found(diagnosis(tmp_path, log))[0][1] == "crd-created-in-same-plan"
+    write(tmp_path, {"terraform.tfstate": json.dumps(state)})
+    assert found(diagnosis(tmp_path, log))[0][1] == "schema-mismatch"
 
 
 def test_an_ignore_comment_hides_no_cause(tmp_path):

@@ -102,6 +102,9 @@ class Examination:
     def _consider(self, world: World, facts: Facts, clues: list[Clue]) -> None:
         found = _checked(self._check, world, facts)
         confirmed = {clue: tied for clue in clues if (tied := found.confirmed_by(clue))}
+        if self._check.plan.world.state and not (world.state or world.destroying):
+            # A failed plan creates nothing, so it had the state that we have seen.
+            confirmed = {c: tied for c, tied in confirmed.items() if tied[0].phase == "apply"}
         self.explained |= confirmed
         self._seen.append(found)
         self._telling += [found] if confirmed else []
