@@ -433,6 +433,10 @@ def test_explain_takes_a_part_of_them(words, rule, tmp_path):
     assert f"- {rule}: " in run(tmp_path, "explain", words).stdout
 
 
+def test_explain_needs_no_quotes(tmp_path):
+    assert "- object-exists: " in run(tmp_path, "explain", "already", "exists").stdout
+
+
 def test_explain_does_not_guess(tmp_path):
     result = run(tmp_path, "explain", "login as hunter2 failed")
     assert result.exit_code == 2

@@ -40,10 +40,10 @@ def test_a_file_stays_as_it_was_saved(tmp_path, saved):
 
 
 def test_modes_and_links_stay(tmp_path):
-    write(tmp_path, {"text/pod.tf": WRONG})
-    (real := tmp_path / "text/pod.tf").chmod(0o640)
+    write(tmp_path, {".text/pod.tf": WRONG})
+    (real := tmp_path / ".text/pod.tf").chmod(0o640)
     (link := tmp_path / "main.tf").symlink_to(real)
-    assert "Fixed 1 finding in text/pod.tf." in run(tmp_path, "fix", "--edit").stdout
+    assert "Fixed 1 finding in .text/pod.tf." in run(tmp_path, "fix", "--edit").stdout
     assert (link.is_symlink(), real.stat().st_mode & 0o777) == (True, 0o640)
     assert real.read_text() == RIGHT
 
@@ -63,6 +63,21 @@ def test_a_module_is_edited_alone(tmp_path):
     write(tmp_path, {"main.tf": variable + limited('"0.5"')})
     assert run(tmp_path, "fix", "--edit").exit_code == 0
     assert contents(tmp_path) == {"main.tf": variable + limited('"500m"')}
+
+
+def test_the_roots_below_a_root_are_edited_since_check_counts_them(tmp_path):
+    write(tmp_path, {"main.tf": PROVIDER, "examples/web/main.tf": WRONG})
+    assert "would fix 1 finding" in run(tmp_path, "check").stdout
+    assert changes(tmp_path, {}) == {"examples/web/main.tf": RIGHT}
+
+
+def test_an_edit_for_a_fault_that_another_uncovers_is_listed(tmp_path):
+    role = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\n"
+    role += "metadata:\n  name: r\n  namespace: default\n"
+    write(tmp_path, {"main.tf": decoded('file("web.yaml")'), "web.yaml": role})
+    output = run(tmp_path, "fix", "--edit").stdout
+    assert output.index("- manifest-malformed") < output.index("- namespace-scope")
+    assert "namespace" not in (tmp_path / "web.yaml").read_text()
 
 
 def test_all_files_are_written_or_none(tmp_path, monkeypatch):

@@ -49,8 +49,7 @@ KEPT = {
     "terragrunt json": json.dumps({"level": "stderr", "working-dir": "web", "msg": LOG}),
     "json": as_json([{"summary": SUMMARY, "detail": DETAIL, "address": ADDRESS}]),
     "twice": LOG + LOG,
-    "utf-16": LOG.replace("\n", "\r\n").encode("utf-16"),
-    "powershell": LOG.encode().decode("cp437").encode("utf-16"),
+    "powershell": LOG.encode().decode("cp437"),
     "read as windows-1252": LOG.encode().decode("cp1252"),
 }
 
@@ -134,6 +133,7 @@ def test_an_event_that_is_not_terraforms(event):
         (b" \n", "it is empty"),
         (gzip.compress(LOG.encode()), "it is an archive"),
         (b"\x7fELF\0\0", "it is not text"),
+        ("Error: a".encode("utf-16"), "writes UTF-16"),
         (b"x" * 2000, "it is larger than"),
         (b"a\n" * 9, "more than 8 lines"),
         (json.dumps({"msg": "a\n" * 10}).encode(), "more than 8 lines"),

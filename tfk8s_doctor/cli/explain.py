@@ -20,14 +20,15 @@ def _completions(ctx: click.Context, param: click.Parameter, start: str) -> list
 
 
 @click.command()
-@click.argument("rule", required=False, shell_complete=_completions)
-def command(rule: str | None) -> None:
+@click.argument("words", metavar="[RULE]", nargs=-1, shell_complete=_completions)
+def command(words: tuple[str, ...]) -> None:
     """Show a rule's page, or list the rules.
 
     Each page has an example, why it fails, and how to fix it. In place of RULE, the words of
-    Terraform's error, in quotes, list the rules that may be behind it.
+    Terraform's error list the rules that may be behind it.
     """
-    if rule is None:
+    rule = " ".join(words)
+    if not words:
         listing(terminal_width()).show(sys.stdout)
     elif rule not in pages.rule_ids():
         _explain_error(rule)

@@ -5,7 +5,6 @@ A log holds secrets, so nothing here quotes it.
 
 from __future__ import annotations
 
-import codecs
 import json
 import re
 import sys
@@ -97,10 +96,10 @@ def read_log(name: str) -> list[LoggedError]:
         raise InputError(f"--log {name}: it is larger than {LARGEST_LOG >> 20} MiB; give its end")
     if content.startswith((b"PK\3\4", b"\x1f\x8b")):
         raise InputError(f"--log {name}: it is an archive; give the text in it")
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # PowerShell's >
-    log = content.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+    log = content.decode("utf-8-sig", errors="replace")
     if "\0" in log[:LONGEST_ERROR]:
-        raise InputError(f"--log {name}: it is not text in UTF-8")
+        hint = "PowerShell's > writes UTF-16, so use Out-File -Encoding utf8"
+        raise InputError(f"--log {name}: it is not text in UTF-8; {hint}")
     if not log.strip():
         raise InputError(f"--log {name}: it is empty; keep standard error too, with 2>&1")
     try:

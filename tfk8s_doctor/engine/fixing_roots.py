@@ -73,10 +73,11 @@ class Fixes:
 def edit_and_fix(run: Run, path: str, *, in_memory: bool) -> Fixes:
     """The remedy is for the edited files. Modules are edited too, though they have none."""
     named = run.folders_at(path)
-    is_one = absolute(path) == named[0].directory or not absolute(path).is_dir()
-    folders = run.environments.each(
-        [one for one in run.found if not is_one or one.directory == named[0].directory]
-    )
+    # As `check` does, it takes in the folders below, unless an option is about one root.
+    is_one = run.options.state or run.options.assume_applied
+    chosen = [one for one in run.found if not is_one or one.directory == named[0].directory]
+    run.adopt(chosen)
+    folders = run.environments.each(chosen)
     edited = edits_for(Bench(run, folders), set(folders))
     fixes = Fixes(str(absolute(path)), {}, ())
     with run.with_files({name: new for name, (_, new) in edited.files.items()}) as after:

@@ -68,6 +68,16 @@ def test_a_template_is_edited_on_its_own_line(tmp_path):
     assert after == {"web.tftpl": text.replace("1024Mi", "1Gi")}
 
 
+@pytest.mark.parametrize(
+    "filling", ["%{ for n in names ~}\n      - name: ${n}\n%{ endfor ~}", "${x}"]
+)
+def test_a_key_that_a_template_may_fill_stays(tmp_path, filling):
+    root = decoded('yamldecode(templatefile("web.tftpl", { names = [], x = "" }))')
+    files = {"main.tf": root, "web.tftpl": f"{POD}{CONTAINER}      env:\n{filling}\n"}
+    assert changes(tmp_path, files) == {}
+    assert [rule for _, rule, _ in found(report(tmp_path))] == ["value-rewritten"]
+
+
 def test_a_heredoc_is_edited(tmp_path):
     root = decoded(f"yamldecode(<<EOT\n{POD}{LIMITS}          cpu: 0.5\nEOT\n  )")
     assert changes(tmp_path, {"main.tf": root}) == {"main.tf": root.replace("0.5", "500m")}

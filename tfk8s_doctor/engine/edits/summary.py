@@ -24,6 +24,7 @@ class EditSummary:
     patch: str = ""
     masked: tuple[str, ...] = ()  # the files whose part of the patch hides a secret
     errors_left: int = 0
+    uncovered: tuple[tuple[str, str, str], ...] = ()  # a rule, an address and a message
 
     @property
     def headline(self) -> str:
@@ -46,12 +47,17 @@ def summary_of(edited: Edited) -> EditSummary:
         path: _patch(path, [_sides(r, path, c) for r, c in zip((before, after), pair, strict=True)])
         for path, pair in sorted(edited.files.items())
     }
+    uncovered = (
+        (one.rule, after.address(str(one.address)), after.prose(one.message))
+        for one in edited.uncovered
+    )
     return EditSummary(
         tuple(before.diagnostic(finding, relative(key[0])) for key, finding in found.items()),
         tuple(map(relative, patches)),
         "".join(text for text, _ in patches.values()),
         tuple(relative(path) for path, (_, is_whole) in patches.items() if not is_whole),
         edited.errors_left,
+        tuple(dict.fromkeys(uncovered)),
     )
 
 

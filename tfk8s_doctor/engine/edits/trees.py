@@ -47,6 +47,7 @@ class Tree:
         self.sources = Sources(files)
         self.checks: dict[Folder, RootCheck] = {}  # without those that cannot be made
         self.findings: list[tuple[Folder, Finding]] = []
+        self.uncovered: tuple[Finding, ...] = ()  # by the edits that led here, and fixed too
         for bench in benches:
             for folder, check in bench.checks(files, cleanup).items():
                 with suppress(*EXPECTED):

@@ -36,6 +36,7 @@ class Edited(NamedTuple):
     fixed: Sequence[Fixed]
     secrets: frozenset[str] = frozenset()
     errors_left: int = 0
+    uncovered: tuple[Finding, ...] = ()  # their places are in files that were never written
 
 
 class Trials:
@@ -64,6 +65,7 @@ class Trials:
             fixed,
             frozenset(text for check in checks for text in check.inventory.secrets.texts),
             sum(f in self._wanted and one.severity == "error" for f, one in tree.findings),
+            tree.uncovered,
         )
 
     def _replacements(
@@ -109,15 +111,17 @@ class Trials:
 
     def _tried(self, start: Tree, targets: _Targets) -> Tree | _Harmed:
         """The tree with these patches, and with those for the findings that they uncover."""
-        tree, harmed = start, _Harmed()
+        tree, harmed, uncovered = start, _Harmed(), start.uncovered
         for _ in range(_MOST_ROUNDS):
             if not isinstance(after := self._step(tree, targets), Tree):
                 return after
             if not (new := after.alarms - start.alarms):
+                after.uncovered = uncovered
                 return after
             harmed = _instances(p for p in after.findings if (p[1].severity, key_of(*p)) in new)
             if not (targets := self._targets(tree := after, start.keys)):
                 break
+            uncovered += tuple(finding for found in targets.values() for _, finding in found)
         return harmed
 
     def _step(self, tree: Tree, targets: _Targets) -> Tree | _Harmed:

@@ -96,7 +96,9 @@ def _dropped_block(source: Source, number: int, margin: str) -> list[Splice]:
     while (after := _neighbour(source, last, 1)) and _is_below(source.line(after)[1], len(margin)):
         last = after
     start, end = source.line(number)[0], source.line(last + 1)[0]
-    if "%{" in source.text[start:end]:
+    # With other variables, what a template writes next may belong to this key.
+    is_open = after and source.line(after)[1].lstrip().startswith(("%{", "${"))
+    if is_open or "%{" in source.text[start:end]:
         return []
     has_next = after and _depth(source.line(after)[1]) == len(margin)
     if margin.strip():  # the first key of a list's item

@@ -14,6 +14,10 @@ def add_edited(page: Page, edited: EditSummary) -> None:
         more = f" (and {len(others)} more)" if others else ""
         text = f"{shortened(first.address)}{more}: {first.message}"
         page.prose(text, lead=f"- {first.rule}, ", indent=2, hang=4)
+    if edited.uncovered:
+        page.prose("Those edits uncovered more, which is fixed too:")
+    for rule, address, message in edited.uncovered:
+        page.prose(f"{shortened(address)}: {message}", lead=f"- {rule}, ", indent=2, hang=4)
 
 
 def notes_on(edited: EditSummary, *, is_patch: bool) -> list[str]:
