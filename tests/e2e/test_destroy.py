@@ -2,8 +2,11 @@
 
 import json
 
+import pytest
+
 from tests.builders import crd, namespace, widget, widget_crd
 from tests.charts import HELM, body, chart, local_release
+from tests.e2e.harness import open_workspace
 from tests.rules.test_credentials_destroyed_first import ACCOUNT
 from tests.support import PROVIDER
 from tfk8s_doctor.rules.registry import RULES
@@ -77,3 +80,18 @@ def test_a_provider_needs_its_binding_until_its_objects_are_gone(workspace, clus
     assert "forbidden" in failure(workspace)
     workspace.terraform("apply", *YES, f"-target={binding}")
     run_fix(workspace)
+
+
+@pytest.mark.parametrize("engine", ["terraform", "tofu"])
+def test_what_a_provider_refers_to_outlasts_its_objects(cluster, engine):
+    text = """
+    resource "terraform_data" "access" { input = "~/.kube/config" }
+    provider "kubernetes" { config_path = terraform_data.access.input }
+    """ + namespace(resource_type="kubernetes_config_map_v1")
+    with open_workspace(cluster, engine=engine) as workspace:
+        applied(workspace, text)
+        workspace.terraform("plan", "-destroy", "-out=saved")
+        workspace.write({"plan.json": workspace.terraform("show", "-json", "saved").stdout})
+        assert "in a teardown" in workspace.report(".", "--plan=plan.json")[1]["roots"][0]["state"]
+        log = workspace.terraform("apply", "-no-color", "saved").stdout
+    assert log.index("shop: Destruction complete") < log.index("access: Destroying")

@@ -27,6 +27,7 @@ _ONLY_CRDS = ("-crd", "-crds", "-crds-helm")  # how the names of such charts end
 # Their controllers only read them, as configuration.
 _WITHOUT_FINALIZERS = (
     "cert-manager.io/*",
+    "kyverno.io/*Policy",
     "monitoring.coreos.com/*Monitor",
     "monitoring.coreos.com/PrometheusRule",
     "networking.istio.io/*",
