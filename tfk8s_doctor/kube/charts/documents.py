@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -75,6 +75,7 @@ def scan(rendered: str, *, hooks: bool) -> Contents:
     return contents
 
 
+@lru_cache(maxsize=1024)
 def without_schemas(crd: str, stand_in: str) -> str:
     return _SCHEMA.sub(rf"\n\1openAPIV3Schema: {stand_in}", crd)
 
@@ -245,6 +246,14 @@ def _parse(text: str) -> Any:
     return to_python(documents[0]) if documents else None
 
 
+@lru_cache(maxsize=1024)
+def _schemas_in(spec: str) -> Mapping[str, KindSchema | None]:
+    """Each root and environment that installs the chart gets the very same ones."""
+    brief = _DESCRIPTION.sub(r"\n\1description: x", spec)
+    found = None if HOLE in brief else _crd_of(brief) or _crd_of(spec)
+    return (found.versions if found else None) or {}
+
+
 class _Schemas(Mapping[str, KindSchema | None]):
     """The served versions of a CRD. Their schemas are parsed when one is first asked for."""
 
@@ -252,16 +261,10 @@ class _Schemas(Mapping[str, KindSchema | None]):
         self._names = names
         self._spec = spec
 
-    @cached_property
-    def _parsed(self) -> Mapping[str, KindSchema | None]:
-        brief = _DESCRIPTION.sub(r"\n\1description: x", self._spec)
-        found = None if HOLE in brief else _crd_of(brief) or _crd_of(self._spec)
-        return (found.versions if found else None) or {}
-
     def __getitem__(self, name: str) -> KindSchema | None:
         if name not in self._names:
             raise KeyError(name)
-        return self._parsed.get(name)
+        return _schemas_in(self._spec).get(name)
 
     def __contains__(self, name: object) -> bool:
         return name in self._names

@@ -188,10 +188,7 @@ class _Render:
         return file.span(line) if file and not file.packed else None
 
     def _objects(self, output: str) -> Rendering:
-        texts: dict[str, list[str]] = defaultdict(list)
-        _, *pieces = _SOURCE.split(output)
-        for name, text in zip(pieces[::2], pieces[1::2], strict=True):
-            texts[name] += _SEPARATOR.split(text)
+        texts = self._files.reader.decoded(("documents", output), lambda: _by_template(output))
         objects: list[RenderedObject] = []
         varies = not self._is_exact and self._may_write_more()
         for name, documents in texts.items():
@@ -262,6 +259,14 @@ class _Render:
             yield from bodies if any(name.startswith(f"{o}/crds/") for o in owners) else ()
         else:
             yield from _masked(bodies, self._outlines.get(name, []))
+
+
+def _by_template(output: str) -> dict[str, list[str]]:
+    texts: dict[str, list[str]] = defaultdict(list)
+    _, *pieces = _SOURCE.split(output)
+    for name, text in zip(pieces[::2], pieces[1::2], strict=True):
+        texts[name] += _SEPARATOR.split(text)
+    return texts
 
 
 def _masked(bodies: Sequence[Value], found: list[Outline]) -> Iterator[Value]:
