@@ -139,6 +139,9 @@ class Editor:
     def _realignments(self) -> Iterator[tuple[int, int, str]]:
         """Where the longest name of an aligned group is cut, the others close up."""
         group: list[re.Match[str]] = []
+        is_cut = bytearray(len(self.text))
+        for start, end in self._cuts:
+            is_cut[start:end] = b"\1" * (end - start)
         for line in (*_ASSIGNMENT.finditer(self.text), None) if self._cuts else ():
             between = self.text[group[-1].end() : line.start()] if group and line else ""
             if (
@@ -149,7 +152,7 @@ class Editor:
             ):
                 group.append(line)
                 continue
-            kept = [m for m in group if not any(a <= m.start() < b for a, b in self._cuts)]
+            kept = [m for m in group if not is_cut[m.start()]]
             width = max((len(member[2]) for member in kept), default=0)
             for member in kept if len(kept) < len(group) else ():
                 yield *member.span(3), " " * (width - len(member[2]) + 1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from tfk8s_doctor.config.tree import ModuleNode
@@ -40,6 +41,7 @@ class Mentions:
         self._uses = uses
         self._variables = variables
         self._root = applied.root.directory.resolve()
+        self._paths = cache(lambda *asked: list(self._find_paths(*asked)))
         self._found: dict[str, list[Mention]] = {}
 
     def of(self, holder: str) -> list[Mention]:
@@ -76,7 +78,9 @@ class Mentions:
         values = (scope.evaluate(expression) for scope in self._plan.scopes_of(module))
         return [(v.text, False) for v in values if isinstance(v, String) and not v.sensitive]
 
-    def _paths(self, module: ModuleNode, text: str, is_file: bool, runs: bool) -> Iterator[Path]:
+    def _find_paths(
+        self, module: ModuleNode, text: str, is_file: bool, runs: bool
+    ) -> Iterator[Path]:
         home = module.module.directory.resolve()
         has_words = runs or _MODULE in text or _ROOT in text or "./" in text
         for word in dict.fromkeys([text, *(_WORD.findall(text) if has_words else ())]):
