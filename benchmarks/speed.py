@@ -6,6 +6,7 @@ Needs the programs of the end-to-end tests. Exits 1 if a target is missed.
 from __future__ import annotations
 
 import compileall
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -144,6 +145,8 @@ def _edit(folder: Path) -> None:
 
 def main(names: list[str]) -> int:
     install()
+    # tflint and our workers both spread over the cores, so the targets are set for two.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     # As after an install from a wheel, whatever PYTHONDONTWRITEBYTECODE says.
     compileall.compile_dir(Path(tfk8s_doctor.__file__).parent, quiet=1)
     print("| Work | Takes | Against | Takes | Ratio | At most |\n|---|---|---|---|---|---|")
