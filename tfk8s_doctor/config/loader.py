@@ -20,8 +20,7 @@ from tfk8s_doctor.system.reader import Reader
 
 class Loader:
     def __init__(self, cache: Cache | None = None) -> None:
-        self.reader = Reader()
-        self._cache = cache
+        self.reader = Reader(cache=cache)
         self._files: dict[str, File | InputError] = {}
         self._modules: dict[tuple[Path, Engine], Module] = {}
 
@@ -42,7 +41,7 @@ class Loader:
             if same := self._files.get(_same_named_target(Path(name))):
                 self._files[name] = same
         if wanted := [name for name in wanted if name not in self._files]:
-            self._files |= parse_paths(wanted, self.reader, self._cache)
+            self._files |= parse_paths(wanted, self.reader, self.reader.cache)
 
     def parsed(self, path: Path) -> File | InputError:
         self.read_ahead([path])

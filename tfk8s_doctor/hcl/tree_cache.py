@@ -12,22 +12,21 @@ from __future__ import annotations
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import cache as memoised
 from itertools import accumulate, chain, repeat
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from tfk8s_doctor.hcl import syntax
-from tfk8s_doctor.hcl.syntax import Attribute, Block, Body, Comment, File, Literal
+from tfk8s_doctor.hcl.syntax import Attribute, Block, Body, Comment, File, Literal, ObjectOf
 from tfk8s_doctor.model.span import Span
-from tfk8s_doctor.system.cache import Cache
+from tfk8s_doctor.system.cache import Cache, stamp_of
 
 T = TypeVar("T")
 _Place: TypeAlias = tuple[int, int]  # one of an entry's tables, and a position in it
 _NAMES, _SPANS, _PIECES, _TEXTS, _OTHERS = range(5)
 _NODES: tuple[Any, ...] = (tuple, Attribute, Block, Comment, *syntax.Expression.__args__)
 _TAGS = {node: tag for tag, node in enumerate(_NODES)}
-_BODY, _TEXT, _NUMBER = -1, -2, -3  # the last two are joined from pieces of the file
+_BODY, _OBJECT, _TEXT, _NUMBER = -1, -2, -3, -4  # the last two are joined from pieces of the file
 # Escapes and numbers such as 1e3 stand for characters that need not be in the file.
 _ESCAPED = '\n\r\t"\\0123456789/-'
 _new: Callable[..., Any] = tuple.__new__
@@ -57,11 +56,8 @@ def _content(text: str, path: str) -> bytes:
     return f"{Path(path).suffix == '.json'}\0{text}".encode(errors="surrogatepass")
 
 
-@memoised
 def _kind() -> str:
-    """An install from git can change the parser and keep the version."""
-    parts = (file.stat() for file in sorted(Path(__file__).parent.glob("*.*")) if file.is_file())
-    return f"tree {[(part.st_size, part.st_mtime_ns) for part in parts]}"
+    return f"tree {stamp_of(Path(__file__).parent)}"
 
 
 class _Encoder:
@@ -95,6 +91,8 @@ class _Encoder:
             return _SPANS, _appended(self._spans, item)
         if kind is Body:
             return self._node(_BODY, map(self._add, (item[1], *item[0].values())))
+        if kind is ObjectOf:
+            return self._node(_OBJECT, map(self._add, (item[1], *chain.from_iterable(item[0]))))
         if kind not in (Literal, Comment) or isinstance(item[0], bool | None):
             return self._node(_TAGS[kind], map(self._add, item))
         value, span = item
@@ -158,6 +156,10 @@ def _decode(stored: list[Any], source: str, path: str) -> Any:
         tag = node.pop(0)
         if tag >= 0:
             made.append(_new(_NODES[tag], map(at, node)))
+        elif tag == _OBJECT:
+            fields = map(at, node)
+            span = next(fields)
+            made.append(_new(ObjectOf, (tuple(zip(fields, fields, strict=True)), span)))
         elif tag == _BODY:
             blocks, *attributes = map(at, node)
             made.append(Body({one.name: one for one in attributes}, blocks))

@@ -20,6 +20,7 @@ from tfk8s_doctor.inventory.needs import needs_of
 from tfk8s_doctor.inventory.neighbours import Foreign, Neighbours
 from tfk8s_doctor.inventory.object_config import ObjectConfig, ObjectOrigin
 from tfk8s_doctor.inventory.objects import KubeObject, PriorObject, declared_objects, prior_objects
+from tfk8s_doctor.inventory.passed import Passed
 from tfk8s_doctor.inventory.providers import Connect, Provider, Providers
 from tfk8s_doctor.inventory.releases import Releases
 from tfk8s_doctor.inventory.schema_changes import SchemaChanges
@@ -35,7 +36,7 @@ from tfk8s_doctor.kube.contents.fields import field_faults
 from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.stakes import RefusedChange
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import Map, String, holds_sensitive, once_for, to_python
+from tfk8s_doctor.lang.values import Map, String, holds_sensitive, to_python
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.needs import Need
 from tfk8s_doctor.model.span import Span
@@ -168,6 +169,10 @@ class Inventory:
         return list(updates.refused_updates(self))
 
     @cached_property
+    def passed(self) -> Passed:
+        return Passed(self.plan.root, len(self.objects))
+
+    @cached_property
     def validation(self) -> Validation:
         return Validation(self)
 
@@ -210,6 +215,7 @@ class Inventory:
             for obj in inventory.declared:
                 if obj.style.is_release:
                     inventory.releases.load(obj.resource, obj.provider.view)
+        self.passed.store()
         self.undeclared = dict(self.plan.errors.undeclared_names)
 
     def _about_objects(self, objects: list[KubeObject]) -> Questions:
@@ -332,8 +338,10 @@ class Inventory:
                 schema = status.coming_schema or status.schema
                 computed = obj.resource.argument("computed_fields")
                 of_crd = self.schema_changes.paths(obj)
-                found = once_for(obj.config.body, field_faults, obj.gvk, schema, computed)
-                faults += [(obj, fault) for fault in found if fault.path not in of_crd]
+                found = self.passed.faults(
+                    field_faults, bool, obj.config.body, obj.gvk, schema, computed
+                )
+                faults += [(obj, fault) for fault in found or () if fault.path not in of_crd]
         return faults
 
 

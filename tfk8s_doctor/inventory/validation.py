@@ -17,7 +17,7 @@ from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.validation.field import TOO_COSTLY, Refusal, Verdict
 from tfk8s_doctor.kube.validation.validate import validate
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import Map, Seq, String, Value, ValuePath, once_for
+from tfk8s_doctor.lang.values import Map, Seq, String, Value, ValuePath
 from tfk8s_doctor.model.frozen import frozen
 
 if TYPE_CHECKING:
@@ -52,7 +52,8 @@ class Validation:
         for obj in self._inventory.objects:
             if obj.gvk and obj.gvk.kind != "List" and isinstance(obj.body, Map):
                 given = obj.gvk, self.schema(obj), obj.delivery, obj.gvk not in costly
-                verdicts[obj] = once_for(obj.body, validate, *given)
+                found = self._inventory.passed.faults(validate, _has_faults, obj.body, *given)
+                verdicts[obj] = found or Verdict(obj.body)
                 if TOO_COSTLY in verdicts[obj].unchecked:
                     costly.add(obj.gvk)
         return verdicts
@@ -178,6 +179,10 @@ class Validation:
             for group in _items(rule, "apiGroups")
             if isinstance(group, String)
         }
+
+
+def _has_faults(verdict: Verdict) -> bool:
+    return bool(verdict.refusals or verdict.unchecked)
 
 
 def _was_accepted(obj: KubeObject, refusal: Refusal, now: Verdict, earlier: Verdict) -> bool:

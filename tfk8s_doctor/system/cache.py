@@ -9,6 +9,7 @@ import json
 import os
 import stat
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,17 @@ class Cache:
             if self._untrimmed > LARGEST_CACHE // 16:
                 self._untrimmed = 0
                 _trim(path.parent)
+
+
+@cache
+def stamp_of(package: Path) -> str:
+    """For the kind of an entry. An install from git can change the code and keep the version."""
+    stamps = []
+    for folder, inner, names in os.walk(package):
+        inner[:] = sorted(set(inner) - {"__pycache__"})
+        statuses = (os.stat(f"{folder}/{name}") for name in sorted(names))  # noqa: PTH116
+        stamps += [(status.st_size, status.st_mtime_ns) for status in statuses]
+    return hashlib.sha256(repr(stamps).encode()).hexdigest()
 
 
 def _path(kind: str, content: bytes) -> Path:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from tfk8s_doctor.model.errors import InputError, TooLargeError
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.boundary import Boundary
+from tfk8s_doctor.system.cache import Cache
 
 LARGEST_FILE = 32 * 1024 * 1024
 T = TypeVar("T")
@@ -25,8 +26,11 @@ class Reader:
     A file that the user has named may be anywhere. For any other, give the boundary.
     """
 
-    def __init__(self, edited: Mapping[Path, bytes] | None = None) -> None:
+    def __init__(
+        self, edited: Mapping[Path, bytes] | None = None, cache: Cache | None = None
+    ) -> None:
         """`edited` stands in for what the files with those real paths hold."""
+        self.cache = cache  # what outlasts the run
         self._edited = edited or {}
         self._decoded: dict[Hashable, Any] = {}
 

@@ -1,0 +1,112 @@
+"""Remembers the objects in which a test found nothing, so that it need not run on them again.
+
+Most of a root is the same in each stage and environment, and after an edit. What is remembered is
+a digest of all that the test is given, and never of a Secret or of a sensitive value.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tfk8s_doctor.config.root import Root
+from tfk8s_doctor.kube.objects import GroupVersionKind
+from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.lang.values import NULL, Bool, Map, Null, Number, Seq, String, Value, once_for
+from tfk8s_doctor.system.cache import stamp_of
+
+FEWEST_OBJECTS = 50  # with fewer, the digests of their schemas cost more than is saved
+MOST_STORED = 40_000  # for one root
+T = TypeVar("T")
+
+
+class _NotPlain(Exception):
+    """It holds a gap or a secret."""
+
+
+class Passed:
+    def __init__(self, root: Root, objects: int) -> None:
+        self._pays = objects >= FEWEST_OBJECTS
+        self._cache = root.reader.cache
+        self._key = bytes(root.directory)
+        self._digests = root.reader.decoded(("passed", self._key), self._load) if self._pays else {}
+        self._has_grown = False
+
+    def faults(
+        self,
+        test: Callable[..., T],
+        is_faulty: Callable[[T], object],
+        body: Value,
+        gvk: GroupVersionKind,
+        schema: KindSchema | None,
+        *more: object,
+    ) -> T | None:
+        """`test(body, gvk, schema, *more)`, or None if that is known to find nothing."""
+        content = once_for(body, _digest_of) if self._pays and gvk.kind != "Secret" else None
+        against = content and (_digest_of_schema(schema) if schema else "no schema")
+        if not against or not all(map(_is_plain, more)):
+            return once_for(body, test, gvk, schema, *more)
+        question = f"{test.__name__} {content} {gvk} {against} {more}"
+        if (digest := _digest(question)) in self._digests:
+            return None
+        if not is_faulty(result := once_for(body, test, gvk, schema, *more)):
+            self._digests[digest], self._has_grown = None, True
+        return result
+
+    def store(self) -> None:
+        if self._cache and self._has_grown:
+            self._cache.store(_kind(), self._key, list(self._digests)[-MOST_STORED:])
+
+    def _load(self) -> dict[str, None]:
+        return dict.fromkeys((self._cache and self._cache.load(_kind(), self._key)) or ())
+
+
+def _kind() -> str:
+    package = Path(__file__).parents[1]
+    return f"passed {[stamp_of(package / name) for name in ('inventory', 'kube', 'lang')]}"
+
+
+def _is_plain(given: object) -> bool:
+    """A value, such as the list for computed_fields, must have no gap and no secret either."""
+    return given is NULL or not isinstance(given, Value) or _digest_of(given) is not None
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def _digest_of(body: Value) -> str | None:
+    try:
+        return _digest(repr(_content(body)))
+    except (_NotPlain, ValueError):  # the second for a number that is too long to write
+        return None
+
+
+def _content(value: Value) -> Any:
+    """All of it but the places where it is written."""
+    if value.sensitive:
+        raise _NotPlain
+    if isinstance(value, String):
+        return value.text
+    if isinstance(value, Map):
+        entries = {key: _content(item) for key, item in value.entries.items()}
+        return entries if value.kind == "object" else (entries, value.element)
+    if isinstance(value, Seq):
+        items = list(map(_content, value.items))
+        is_tuple = value.kind == "tuple" and value.kind_certain
+        return items if is_tuple else (items, value.kind, value.kind_certain, value.element)
+    if isinstance(value, (Null, Number, Bool)):
+        return value
+    raise _NotPlain
+
+
+def _digest_of_schema(schema: KindSchema) -> str | None:
+    if Passed not in schema.derived:
+        schema.derived[Passed] = None
+        with suppress(ValueError):  # a number that is too long to write
+            schema.derived[Passed] = _digest(repr(schema))
+    digest: str | None = schema.derived[Passed]
+    return digest
