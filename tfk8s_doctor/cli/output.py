@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-import shutil
 import sys
 
 
 def terminal_width() -> int:
     """A pipe gets 80 columns, so that output is the same wherever it is captured."""
-    return shutil.get_terminal_size().columns if sys.stdout.isatty() else 80
+    if not sys.stdout.isatty():
+        return 80
+    import shutil
+
+    return shutil.get_terminal_size().columns

@@ -18,8 +18,7 @@ from tfk8s_doctor.engine.failures import EXPECTED, failure_of
 from tfk8s_doctor.engine.result import Result
 from tfk8s_doctor.model.findings import Severity
 from tfk8s_doctor.model.frozen import frozen
-from tfk8s_doctor.report.check import formats, markdown, text
-from tfk8s_doctor.report.check.github import stopped
+from tfk8s_doctor.report.check import formats, text
 from tfk8s_doctor.report.check.published import published
 from tfk8s_doctor.report.page import printable
 from tfk8s_doctor.system.atomic import write_file
@@ -65,6 +64,8 @@ class Reporting:
             yield
         except EXPECTED as error:
             if self.format_name == "github" and not isinstance(error, click.ClickException):
+                from tfk8s_doctor.report.check.github import stopped
+
                 sys.stdout.write(stopped(failure_of(error)))
             raise
 
@@ -75,6 +76,8 @@ class Reporting:
 def _add_job_summary(result: Result) -> None:
     if not (name := os.environ.get("GITHUB_STEP_SUMMARY")):
         return
+    from tfk8s_doctor.report.check import markdown
+
     try:
         with Path(name).open("ab") as file:
             room = LARGEST_JOB_SUMMARY - os.fstat(file.fileno()).st_size - 1

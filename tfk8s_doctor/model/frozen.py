@@ -1,11 +1,12 @@
 """Dataclasses that the type checker keeps frozen, so that Python need not.
 
-`frozen=True` makes an instance three times as slow to build. It also has Python compile further
-methods for each class, as does `repr=True`, which adds a seventh to the start-up.
+`frozen=True` makes an instance three times as slow to build. And `dataclass` compiles each method
+that it adds to a class, which would be a quarter of the start-up, so it adds only `__init__`.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Any, TypeVar, dataclass_transform, overload
 
 Class = TypeVar("Class", bound=type)
@@ -23,10 +24,23 @@ def frozen(cls: type | None = None, /, **options: bool) -> Any:
         if options.get("repr", True):
             cls.__repr__ = _represent
         cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` works out a signature for it
-        hashes = options.get("eq", True) and "__hash__" not in vars(cls)
-        return dataclass(cls, **options | {"repr": False, "unsafe_hash": hashes})
+        # `dataclass` orders only what it also compares.
+        made = dataclass(cls, **options | {"repr": False, "eq": options.get("order", False)})
+        if options.get("eq", True):
+            _compare_by_fields(made)
+        return made
 
     return decorate if cls is None else decorate(cls)
+
+
+def _compare_by_fields(cls: Any) -> None:
+    key = attrgetter("__class__", *(one.name for one in fields(cls) if one.compare))
+
+    def equals(self: Any, other: Any) -> Any:
+        return key(self) == key(other) if type(other) is type(self) else NotImplemented
+
+    cls.__eq__ = equals
+    cls.__hash__ = vars(cls).get("__hash__") or (lambda self: hash(key(self)))
 
 
 def _represent(self: Any) -> str:

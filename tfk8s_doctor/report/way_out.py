@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from tfk8s_doctor.engine.result import RootResult, by_cause
 from tfk8s_doctor.model.words import listed
-from tfk8s_doctor.remedy.adoption.blocks import StateCommand
 from tfk8s_doctor.remedy.invocation import Invocation, environment_name
 from tfk8s_doctor.remedy.stages.planner import Sequence, Stage
 from tfk8s_doctor.report.page import Page
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.remedy.adoption.blocks import StateCommand
 
 
 def add_way_out(page: Page, root: RootResult) -> None:

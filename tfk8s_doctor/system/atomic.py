@@ -1,7 +1,7 @@
 """Writes that leave all of the new content or none of it."""
 
 import os
-import shutil
+import stat
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -18,7 +18,10 @@ def drafted(path: Path, *, replace: bool = True) -> Iterator[Path]:
             yield draft
             _publish(draft, path, replace)
         finally:
-            shutil.rmtree(draft, ignore_errors=True)
+            if os.path.isdir(draft):  # noqa: PTH112 (it never raises)
+                import shutil
+
+                shutil.rmtree(draft, ignore_errors=True)
             with suppress(OSError):
                 draft.unlink()
     except OSError as error:
@@ -43,7 +46,7 @@ def write_file(path: Path, content: bytes, *, replace: bool = True, private: boo
         draft.touch(0o600 if private else 0o666, exist_ok=False)
         with draft.open("wb") as file:
             if existing and path.exists():
-                shutil.copymode(path, draft)
+                draft.chmod(stat.S_IMODE(path.stat().st_mode))
             file.write(content)
             if not private:
                 file.flush()
