@@ -17,7 +17,7 @@ install: .venv/installed
 	touch $@
 
 test: install
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses=auto --maxprocesses=4
 
 lint: install
 	$(BIN)/ruff check .

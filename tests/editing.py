@@ -10,4 +10,5 @@ def edited(findings, name="main.tf"):
     assert edits and {Path(edit.span.path).name for edit in edits} == {name}
     path = Path(next(iter(edits)).span.path)
     source = Source(path, path.read_bytes())
-    return source.edited([one for edit in edits for one in source.splices(edit)]).decode()
+    edited = source.edited([one for edit in edits for one in source.splices(edit)])
+    return source.tidied(edited).decode()

@@ -54,7 +54,8 @@ _ON = re.compile(r" *+on (?>(.+?) line (\d{1,9}))(?:, in (.*))?:$")
 _STEP = r"""[\w-]++\.[\w-]++(?:\[(?:\d++|\\?".*?")\])?+"""
 _ADDRESS = re.compile(rf"(?:(?=module\.){_STEP}\.)*+(?:data\.)?{_STEP}")
 _BEFORE_ADDRESS = re.compile(
-    'When applying changes to |an invalid value for |an existing object to "|^Resource '
+    "When applying changes to |When expanding the plan for |an invalid value for "
+    '|an existing object to "|^Resource '
 )
 _PROVIDERS_OWN = "...at attribute:"  # follows an "Error:" that only starts a detail
 _SNIPPET = re.compile(r" *(?:\d+:|[├│]|â”|Γö)")

@@ -91,7 +91,8 @@ class _Checker:
         folders = [
             f for group in self._together.groups if wanted.intersection(group) for f in group
         ]
-        fixed = editing.edits_for(trees.Bench(self._run, folders, self._editable), wanted).fixed
+        bench = trees.Bench(self._run, folders, self._editable)
+        fixed = editing.proven_edits(bench, wanted).fixed
         edits = {(one.folder, _place(one.finding)): one.edits for one in fixed}
 
         def marked(folder: Folder) -> Iterator[Finding]:

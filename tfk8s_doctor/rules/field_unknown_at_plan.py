@@ -6,7 +6,8 @@ from dataclasses import replace
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.kube.contents import path_text
-from tfk8s_doctor.lang.values import Unknown, walk
+from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.lang.values import NULL, Unknown, walk
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.manifest_unknown_at_plan import unknown_essential
 from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Outcome, Rule
@@ -30,6 +31,31 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in inventory.manifests:
         if obj not in reported and not unknown_essential(obj):
             yield from _in_dry_run(inventory, obj)
+
+    for obj in inventory.declared:
+        if obj.style.reads_at_apply and obj.planned.gvk:
+            yield from _of_override(inventory, obj)
+
+
+def _of_override(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]:
+    """kubectl's provider plans the document's own namespace, and later finds another."""
+    resource = obj.resource
+    override = resource.argument("override_namespace")
+    # Where the document names one too, the two may well be the same.
+    if not isinstance(override, Unknown) or dig(obj.planned.body, "metadata", "namespace") != NULL:
+        return
+    finding = Finding(
+        rule=ID,
+        severity="warning",
+        phase="apply",
+        address=obj.address,
+        message="Many versions of the provider cannot apply an override_namespace that is unknown",
+        primary=Label(resource.span_of("override_namespace"), "is unknown while Terraform plans"),
+        terraform_says="Provider produced inconsistent final plan",
+        advice="Give it a name that is known, such as a namespace's metadata[0].name, not its id.",
+    )
+    origins = unknown_origins(override)
+    yield caused_by(finding, origins, inventory.plan.graph, resource.node, resource.conditions)
 
 
 def _in_dry_run(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]:
@@ -77,6 +103,13 @@ RULE = Rule(
         "unknown-name-without-schema": Outcome("error", "plan", DRY_RUN_ERROR),
     },
     symptoms=(
+        Symptom(
+            "apply",
+            "`override_namespace` is unknown until apply",
+            "Provider produced inconsistent final plan ... kubectl_manifest. ... .namespace",
+            "Provider produced inconsistent final plan ... kubectl_manifest. ... .yaml_body_parsed",
+            if_so="Give it a name that is known while Terraform plans.",
+        ),
         Symptom(
             "plan",
             "a list, a map or an object is unknown until apply",

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.kube.cluster import Absent
+from tfk8s_doctor.kube.strategies import strategy_with_leftover
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Opaque, String, Unknown
 from tfk8s_doctor.model.findings import Finding, Label, Phase
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.gatekeepers import rejection_findings
-from tfk8s_doctor.rules.shared.refusals import refusal_findings
+from tfk8s_doctor.rules.shared.refusals import doubts_of, refusal_findings
+from tfk8s_doctor.rules.shared.spans import changed_span, field_span
 from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "object-invalid"
@@ -17,6 +20,11 @@ _HEADER: tuple[tuple[str, Phase, str], ...] = (
     ("kind", "plan", "Object 'Kind' is missing"),
     ("apiVersion", "apply", "isn't valid for cluster, check the APIVersion and Kind fields"),
 )
+# The default, and the server's words.
+_LEFTOVERS = {
+    "strategy": ('{maxSurge: "25%", maxUnavailable: "25%"}', "Forbidden"),
+    "updateStrategy": ("{partition: 0}", "Invalid value"),
+}
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
@@ -25,6 +33,39 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in inventory.declared:
         if obj.style.reads_at_apply and obj.gvk is None and obj.resource.pending:
             yield from _without_kind(obj)
+
+    for obj in inventory.objects:
+        if obj.resource.action == "update" and (obj.style.has_body or obj.is_rendered):
+            yield from _with_leftover(inventory, obj)
+
+
+def _with_leftover(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]:
+    field = obj.gvk and strategy_with_leftover(obj.gvk, obj.body_before, obj.body, obj.delivery)
+    if not field or inventory.is_replaced(obj) is not False:
+        return
+    ref = inventory.ref(obj)
+    if ref and isinstance(obj.provider.view.object(ref), Absent):
+        return
+    if inventory.dry_runs.outcome(obj) == "accepted":
+        return
+    path = ("spec", field, "type")
+    whole, says = _LEFTOVERS[field]
+    yield Finding(
+        rule=ID,
+        severity="error",
+        phase="apply",
+        address=obj.address,
+        message=f"The server gave {obj.title} a default spec.{field}.rollingUpdate. This update"
+        " leaves that in place, and the new type forbids it.",
+        primary=Label(
+            changed_span(obj) if obj.is_rendered else field_span(obj, path, dig(obj.body, *path)),
+            "changes the strategy",
+        ),
+        terraform_says=f"spec.{field}.rollingUpdate: {says}",
+        advice=f"Keep the old type for one apply, with `rollingUpdate: {whole}` written out."
+        " Then change the type, and delete that.",
+        cause=f"{obj.resource.node} {field}",
+    ).doubted(*doubts_of(obj))
 
 
 def _without_kind(obj: KubeObject) -> Iterator[Finding]:
@@ -56,6 +97,13 @@ RULE = Rule(
             "the server's validation refuses the object",
             '"..." is invalid:',
             cure="Correct the field that the error names.",
+            is_general=True,
+        ),
+        Symptom(
+            "apply",
+            "the server refuses an update by `kubectl_manifest`",
+            "failed to run apply: error when applying patch",
+            if_so="Correct the field that the end of the error names.",
             is_general=True,
         ),
     ),

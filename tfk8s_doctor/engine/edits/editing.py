@@ -17,6 +17,7 @@ from tfk8s_doctor.engine.selection import select
 from tfk8s_doctor.hcl.verify import syntax_fault
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.remedy.edits.effects import values_of
+from tfk8s_doctor.remedy.edits.source import Source
 from tfk8s_doctor.system.atomic import rewrite_files
 from tfk8s_doctor.system.boundary import repository_of
 from tfk8s_doctor.system.reader import Reader
@@ -24,6 +25,13 @@ from tfk8s_doctor.system.reader import Reader
 
 def edits_for(bench: Bench, wanted: Collection[Folder]) -> Edited:
     """Nothing is written."""
+    edited = proven_edits(bench, wanted)
+    files = edited.files.items()
+    return edited._replace(files={p: (old, Source(p, old).tidied(new)) for p, (old, new) in files})
+
+
+def proven_edits(bench: Bench, wanted: Collection[Folder]) -> Edited:
+    """Their lines are not yet aligned, which takes long and changes no finding."""
     with ExitStack() as cleanup:
         bench = bench._replace(made=bench.checks({}, cleanup))
         first = Tree([bench], {}, cleanup)

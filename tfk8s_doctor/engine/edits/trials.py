@@ -12,7 +12,6 @@ from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.engine.edits.trees import Bench, Tree, key_of
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.edits import Replacement
-from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.remedy.edits.effects import Place, moved_block, stray_changes
 from tfk8s_doctor.remedy.edits.patches import Patch, apart
@@ -138,11 +137,7 @@ class Trials:
 
     def _with(self, tree: Tree, patches: list[Patch]) -> Tree | None:
         self._left -= 1
-        try:
-            files = {**tree.files, **tree.sources.edited(patches)}
-        except InputError:
-            return None
-        after = Tree(self._benches, files, self._cleanup)
+        after = Tree(self._benches, {**tree.files, **tree.sources.edited(patches)}, self._cleanup)
         return after if tree.checks.keys() <= after.checks.keys() else None
 
 

@@ -72,7 +72,6 @@ class Sources:
         return tuple(Replacement(self[path].span(one), one.text) for path, one in patch.splices)
 
     def edited(self, patches: Iterable[Patch]) -> dict[Path, bytes]:
-        """Raises InputError where the result cannot be read."""
         by_file: dict[Path, list[Splice]] = {}
         for path, splice in dict.fromkeys(pair for patch in patches for pair in patch.splices):
             by_file.setdefault(path, []).append(splice)

@@ -124,16 +124,20 @@ class Source:
         return Splice(first + len(before.removesuffix(",")), end, "")
 
     def edited(self, splices: Iterable[Splice]) -> bytes:
-        """Raises InputError for HCL that can no longer be read."""
         pieces, position = [], 0
         for start, end, text in sorted(splices, key=lambda splice: splice[:2]):
             pieces += [self.text[position:start], text]
             position = max(position, end)
-        text = "".join(pieces) + self.text[position:]
+        return self._saved("".join(pieces) + self.text[position:])
+
+    def tidied(self, edited: bytes) -> bytes:
+        """What the edits have put out of line is aligned again."""
+        text = source_text(edited, str(self.path))
+        return self._saved(tidied(text, self.text)) if self.is_hcl else edited
+
+    def _saved(self, text: str) -> bytes:
         mark = codecs.BOM_UTF8 if self.content.startswith(codecs.BOM_UTF8) else b""
-        return (
-            mark + self._with_line_ends(tidied(text, self.text) if self.is_hcl else text).encode()
-        )
+        return mark + self._with_line_ends(text).encode()
 
     def _with_line_ends(self, text: str) -> str:
         raw = self.content.removeprefix(codecs.BOM_UTF8).decode()
