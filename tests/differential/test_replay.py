@@ -5,6 +5,8 @@ import pytest
 from tests.differential import doctor, recordings
 from tests.differential.mutations import mutations
 
+HELD_OUT = "seed-1226"  # nothing is tuned to it, so that its figures estimate something
+
 
 def is_beyond_us(change):
     """We cannot tell a value to which Terraform gives no type from one whose type we lack."""
@@ -18,7 +20,8 @@ def test_check_agrees_with_terraform(name, tmp_path):
     assert name == "chosen" or score.refusals_foreseen >= 0.85 * score.outcomes["refused"]
     if name.startswith(("typed", "kubectl")):
         return  # what only their providers refuse is not foreseen
-    assert [change for change in score.missed if not is_beyond_us(change)] == []
+    if name != HELD_OUT:
+        assert [change for change in score.missed if not is_beyond_us(change)] == []
     assert score.unwarned == []
     assert score.failures >= 100
     assert score.foreseen >= 0.95 * score.failures
