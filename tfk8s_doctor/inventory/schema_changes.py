@@ -10,7 +10,7 @@ from tfk8s_doctor.kube.contents.fields import field_faults
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.validation.field import Refusal
 from tfk8s_doctor.kube.validation.validate import validate
-from tfk8s_doctor.lang.values import Map, ValuePath
+from tfk8s_doctor.lang.values import Map, ValuePath, once_for
 
 if TYPE_CHECKING:
     from tfk8s_doctor.inventory.inventory import Inventory
@@ -35,8 +35,8 @@ class SchemaChanges:
         if not (status and status.upgrade and obj.gvk and isinstance(obj.body, Map)):
             return False
         before = status.upgrade.before
-        earlier = validate(obj.body, obj.gvk, before, obj.delivery).refusals
-        return not before.types_only and refusal.path not in earlier
+        earlier = once_for(obj.body, validate, obj.gvk, before, obj.delivery)
+        return not (before.types_only or earlier.unchecked or refusal.path in earlier.refusals)
 
     def paths(self, obj: KubeObject) -> set[ValuePath]:
         """Where the rules about upgrades have the word."""

@@ -35,6 +35,7 @@ class Refused:
     refusal: Refusal
     written: list[Value]  # from the whole object down to the field, as far as it is written
     doubts: tuple[str, ...]
+    is_from_upgrade: bool  # of its CRD
 
     @property
     def is_certain(self) -> bool:
@@ -85,9 +86,12 @@ class Validation:
         if status and status.served is False and not status.installers:
             return
         earlier = self._earlier(obj)
+        upgraded = self._inventory.schema_changes.paths(obj)
         for refusal in verdict.refusals.values():
-            if self._is_overruled(obj, refusal):
+            if refusal.path in upgraded or self._is_overruled(obj, refusal):
                 continue
+            is_new = self._inventory.schema_changes.brings(obj, refusal)
+            is_lost = is_new and refusal.kind == "dropped-field"
             doubts = [*self._of_release(obj, refusal), *self._of_completion(obj, refusal)]
             doubts += self._of_placeholders(obj, verdict.along(refusal.path)[-1])
             if obj.resource.pending is False and not obj.resource.plan.world.has_applied(
@@ -96,21 +100,19 @@ class Validation:
                 if is_builtin_group(obj.gvk.group) and not obj.resource.conditions:
                     continue  # it was applied like this
                 doubts.append("it fails only when the object is next applied")
-            elif earlier and _was_accepted(obj, refusal, verdict, earlier):
+            elif earlier and not is_lost and _was_accepted(obj, refusal, verdict, earlier):
                 continue
             elif earlier and obj.delivery.merges and _is_merged_away(obj, refusal):
                 doubts.append("an update merges the two into one")
             if status and status.installers and not _is_settled(obj, self._inventory):
                 doubts.append("the server may have another schema of this kind by then")
-            yield Refused(obj, refusal, verdict.along(refusal.path), tuple(doubts))
+            yield Refused(obj, refusal, verdict.along(refusal.path), tuple(doubts), is_new)
 
     def _is_overruled(self, obj: KubeObject, refusal: Refusal) -> bool:
         """By a dry run, or by another rule that has the cause."""
         runs = self._inventory.dry_runs
         is_tried = refusal.kind not in ("dropped-field", "too-large-to-copy")
         if is_tried and runs.outcome(obj) == "accepted" and runs.planned[obj].exact:
-            return True
-        if refusal.path in self._inventory.schema_changes.paths(obj):
             return True
         is_nameless = refusal.path == ("metadata", "name") and refusal.says == "Required value"
         if (is_nameless and obj.style.plans_with_cluster) or (obj, refusal.path) in self._faults:

@@ -10,6 +10,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.schema_mismatch import RULE as MISMATCH
 from tfk8s_doctor.rules.shared.contents import finding_for, problem_of
+from tfk8s_doctor.rules.shared.refusals import refusal_finding
 from tfk8s_doctor.rules.symptom import NOT_IN_SCHEMA, Symptom
 
 ID = "crd-upgrade-breaks-object"
@@ -24,13 +25,17 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             status = inventory.kinds.status(obj)
             when = _THIS_PLAN if status and status.elsewhere else _NEXT_PLAN
             yield _blaming(obj, status, finding, when if finding.severity == "error" else "")
+    for refused in inventory.validation.refused:
+        if refused.is_from_upgrade:
+            finding = refusal_finding(inventory, ID, refused)
+            yield _blaming(refused.obj, inventory.kinds.status(refused.obj), finding, "")
 
 
 def _blaming(obj: KubeObject, status: KindStatus | None, finding: Finding, when: str) -> Finding:
     assert status is not None and status.upgrade is not None
     installer, other = status.upgrade.installer, status.elsewhere
     source = f"{installer.instance.address}{f' in the root {other.root}' if other else ''}"
-    cause = f"It fits the CRD of {obj.gvk} until {source} upgrades that."
+    cause = f"The object fits the CRD of {obj.gvk} until {source} upgrades that."
     label = Label(installer.installation.span or installer.instance.block.header, "the new CRD")
     doubts = [] if installer.installation.certain else [f"{source} may not have that CRD"]
     return replace(

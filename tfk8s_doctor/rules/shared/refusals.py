@@ -34,12 +34,13 @@ _SENT_EMPTY = (
 def refusal_findings(
     inventory: Inventory, rule: str, *kinds: RefusalKind
 ) -> Iterator[tuple[Refused, Finding]]:
+    """Those that an upgrade of a CRD brings have a rule of their own."""
     for refused in inventory.validation.refused:
-        if refused.refusal.kind in kinds:
-            yield refused, _finding(inventory, rule, refused)
+        if refused.refusal.kind in kinds and not refused.is_from_upgrade:
+            yield refused, refusal_finding(inventory, rule, refused)
 
 
-def _finding(inventory: Inventory, rule: str, refused: Refused) -> Finding:
+def refusal_finding(inventory: Inventory, rule: str, refused: Refused) -> Finding:
     obj, refusal = refused.obj, refused.refusal
     field = path_text(refusal.path) if refusal.path else obj.title
     primary, related = _labels(refused, field)
