@@ -4,12 +4,15 @@ import json
 import os
 import shutil
 import sys
+import tomllib
 import venv
 import zipfile
 from pathlib import Path
 
 import pytest
+from packaging import tags
 
+from hatch_build import dependencies
 from tests.e2e.shipping import PROJECT, execute, path_with_tools, published
 from tfk8s_doctor import __version__
 
@@ -87,6 +90,42 @@ def test_every_command_loads_with_only_the_declared_dependencies(programs, tmp_p
         "        print(importlib.import_module(module.name).__name__)\n"
     )
     assert "tfk8s_doctor.cli.hook" in execute(tmp_path, programs / "python", "-c", code).stdout
+
+
+@pytest.mark.parametrize(
+    ("platforms", "has_cel"),
+    [
+        (["musllinux_1_2_x86_64", "musllinux_1_1_x86_64"], False),
+        (list(tags.mac_platforms((14, 0), "arm64")), True),
+        (["win_amd64"], True),
+    ],
+    ids=["alpine", "macos-14", "windows"],
+)
+def test_no_dependency_needs_a_compiler(platforms, has_cel, tmp_path):
+    settings = tomllib.loads((PROJECT / "pyproject.toml").read_text())
+    wanted = dependencies(
+        settings["tool"]["hatch"]["metadata"]["hooks"]["custom"],
+        settings["project"]["optional-dependencies"]["cel"],
+        tags.cpython_tags((3, 12), ["cp312"], platforms),
+    )
+    # The newest release that is allowed must have a wheel, since pip would take no other.
+    newest = [requirement.replace("<=", "==") for requirement in wanted]
+    system = ["--python-version=3.12", *(f"--platform={name}" for name in platforms)]
+    pip = (sys.executable, "-m", "pip", "download", "--only-binary=:all:")
+    execute(tmp_path, *pip, *system, *newest)
+    assert any(tmp_path.glob("cel_python-*.whl")) == has_cel
+
+
+def test_it_checks_all_else_without_the_cel_extra(tmp_path):
+    code = (
+        "import sys; sys.modules.update(re2=None, celpy=None)\n"
+        "from tfk8s_doctor.cli.main import main; main()"
+    )
+    case = PROJECT / "tests/cases/refused-crd-cel"
+    options = ("--format=json", "--no-cache", "--snapshot", case / "recorded/snapshot.json")
+    words = (sys.executable, "-c", code, "check", *options, case / "config")
+    report = json.loads(execute(tmp_path, *words).stdout)
+    assert any("`cel` extra" in item["reason"] for item in report["unchecked"])
 
 
 _COMPLETIONS = {

@@ -13,6 +13,7 @@ from tests.builders import (
 )
 from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.kube.validation import cel_extra
 from tfk8s_doctor.rules.shared.unchecked import unchecked
 
 SPEC = {
@@ -184,3 +185,18 @@ def test_an_empty_default_may_stand_for_a_value_that_is_always_given(tmp_path, n
     text += f'resource "kubernetes_namespace_v1" "it" {{\nmetadata {{ name = {name} }}\n}}\n'
     assert [severity for severity, _ in verdicts(tmp_path, text % "")] == ["warning"]
     assert [severity for severity, _ in verdicts(tmp_path, text % "-")] == ["error"]
+
+
+@pytest.mark.parametrize(
+    "limit", [{"pattern": "^[a-z]+$"}, {"x-kubernetes-validations": [{"rule": "self != 'A'"}]}]
+)
+@pytest.mark.parametrize("is_installed", [True, False])
+def test_without_the_cel_extra_the_object_is_unchecked(limit, is_installed, tmp_path, monkeypatch):
+    monkeypatch.setattr(cel_extra, "is_installed", lambda: is_installed)
+    spec = {"type": "object", "properties": {"size": {"type": "string", **limit}}}
+    cluster = Cluster(widgets={"v1": {"type": "object", "properties": {"spec": spec}}})
+    inventory = inventory_of(tmp_path, widget(rest='spec = { size = "A" }'), cluster=cluster)
+    inventory.load()
+    assert len(inventory.validation.refused) == is_installed
+    reasons = [item.reason for item in unchecked(inventory)]
+    assert reasons == ([] if is_installed else [cel_extra.NOT_INSTALLED])

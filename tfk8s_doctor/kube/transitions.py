@@ -8,6 +8,7 @@ from typing import Any
 from tfk8s_doctor.kube.contents.problem import path_text
 from tfk8s_doctor.kube.schema import LIST_KEYS, LIST_TYPE, RULES, KindSchema, Node
 from tfk8s_doctor.kube.stakes import RefusedChange
+from tfk8s_doctor.kube.validation import cel_extra
 from tfk8s_doctor.kube.validation.decoding import Decoder
 from tfk8s_doctor.kube.validation.delivery import Delivery
 from tfk8s_doctor.kube.validation.field import Verdict
@@ -50,11 +51,13 @@ def _key(node: Node, item: Any) -> str:
 
 
 def _judged(path: ValuePath, node: Node, rule: Node, old: Any, new: Any) -> Iterator[RefusedChange]:
-    from tfk8s_doctor.kube.validation.cel import allows_change
-
+    verdict = None
     # Whether the server sees a status depends on the CRD's subresources.
     is_about_status = not path and "status" in rule["rule"]
-    verdict = None if is_about_status else allows_change(rule["rule"], node, old, new)
+    if cel_extra.is_installed() and not is_about_status:
+        from tfk8s_doctor.kube.validation.cel import allows_change
+
+        verdict = allows_change(rule["rule"], node, old, new)
     if not verdict:
         says = " ".join(str(rule.get("message") or f"failed rule: {rule['rule']}").split())
         yield RefusedChange(path, "change", path_text(path), says, seen=verdict is False)

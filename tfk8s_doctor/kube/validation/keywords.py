@@ -16,6 +16,7 @@ from tfk8s_doctor.kube.schema import (
     SYNTAX,
     Node,
 )
+from tfk8s_doctor.kube.validation import cel_extra
 from tfk8s_doctor.kube.validation.field import Field, Verdict, has_gaps
 from tfk8s_doctor.kube.validation.formats import FORMATS
 from tfk8s_doctor.kube.validation.names import SYNTAXES
@@ -118,7 +119,9 @@ def _extreme(sign: int) -> str:
 
 
 def _text(field: Field, node: Node) -> None:
-    if "pattern" in node:
+    if "pattern" in node and not cel_extra.is_installed():
+        field.verdict.unchecked.append(cel_extra.NOT_INSTALLED)
+    elif "pattern" in node:
         pattern = node["pattern"]
         found = _is_match(pattern, field.data)
         if found is None:

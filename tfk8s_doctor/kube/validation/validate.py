@@ -11,6 +11,7 @@ from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import RULES, SINCE, KindSchema, Node
 from tfk8s_doctor.kube.validation import (
     access,
+    cel_extra,
     crds,
     keywords,
     metadata,
@@ -58,7 +59,9 @@ def validate(
     elif schema:
         ruled: list[tuple[Field, Node]] = []
         _visit_custom(top, schema.resolve(schema.root), ruled)
-        if ruled and not cel:
+        if ruled and not cel_extra.is_installed():
+            verdict.unchecked.append(cel_extra.NOT_INSTALLED)
+        elif ruled and not cel:
             verdict.unchecked.append(TOO_COSTLY)
         # The server does not run these rules on an object that its schema refuses.
         elif ruled and all(found.kind == "dropped-field" for found in verdict.refusals.values()):
