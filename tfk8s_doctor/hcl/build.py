@@ -182,14 +182,10 @@ def _binary(values: list[Any], notes: Notes) -> Expression:
     return syntax.Binary(operator[1], left, right, _cover(left, right))
 
 
-def _unary(values: list[Any], notes: Notes) -> Any:
-    (_, signs, span), operand = values
-    if isinstance(signs, str):
-        raise InputError(f'did not expect "{signs}" here', span)
-    for sign in reversed(signs):
-        notes.links += 1
-        operand = syntax.Unary(sign[0], operand, _cover(sign, operand))
-    return operand
+def _unary(values: list[Any], notes: Notes) -> Expression:
+    sign, operand = values
+    notes.links += 1
+    return syntax.Unary(sign[1], operand, _cover(sign, operand))
 
 
 def _tuple(values: list[Any], notes: Notes) -> Expression:

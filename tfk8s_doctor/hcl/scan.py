@@ -40,8 +40,7 @@ _TOKEN = re.compile(
     | (?P<close>[)\]}}]|~\}})
     | (?P<comment>(?:\#|//)(?:[^\r\n]++|\r(?!\n))*+|/\*(?s:.*?\*/|.*))
     | (?P<heredoc><<-?{_NAME}\r?\n)
-    | (?P<operator>[=!<>]=|=>|&&|\|\||\.\.\.|<(?!<)|[=.,:?>+*/%])
-    | (?P<sign_or_minus>[!-])
+    | (?P<operator>[=!<>]=|=>|&&|\|\||\.\.\.|<(?!<)|[=.,:?>+*/%!-])
     | (?P<number>(?<=[^.]\.)[0-9]+|[0-9]+(?:\.[0-9]+)?(?:\.?[eE][+-]?[0-9]+)?)
     | (?P<end>\Z)
     | (?P<stray><<|.)
@@ -82,7 +81,6 @@ class Scanner:
         self._tokens: list[Token] = [("", None, self._span(self._position, self._position))]
         self._context = _BRACKETS
         self._opened: list[tuple[Token, int]] = []  # with the context around each
-        self._sign: Token | None = None
         self._allowance = repeat(None, MOST_TOKENS)
 
     def body(self) -> list[Token]:
@@ -193,16 +191,6 @@ class Scanner:
         self._add((PUNCTUATION[text], text, span))
         if self._context == _HEADER and text == "=":
             self._context = _ARGUMENT
-
-    def _sign_or_minus(self, text: str, span: Span) -> None:
-        previous = self._tokens[-1]
-        if previous is self._sign:  # the grammar allows one sign, so `!!` travels as one token
-            previous[1].append((text, span))
-        elif previous[0] in VALUE_ENDS:
-            self._add((PUNCTUATION[text], text, span))
-        else:
-            self._sign = (PUNCTUATION[text], [(text, span)], span)
-            self._add(self._sign)
 
     def _number(self, text: str, span: Span) -> None:
         kind = "INT_LITERAL" if text.isdigit() else "FLOAT_LITERAL"
