@@ -121,9 +121,8 @@ def test_it_checks_all_else_without_the_cel_extra(tmp_path):
         "import sys; sys.modules.update(re2=None, celpy=None)\n"
         "from tfk8s_doctor.cli.main import main; main()"
     )
-    case = PROJECT / "tests/cases/refused-crd-cel"
-    options = ("--format=json", "--no-cache", "--snapshot", case / "recorded/snapshot.json")
-    words = (sys.executable, "-c", code, "check", *options, case / "config")
+    root = PROJECT / "tests/cases/accepted-cel-absent-field-and-transition/config"
+    words = (sys.executable, "-c", code, "check", "--format=json", "--no-cache", root)
     report = json.loads(execute(tmp_path, *words).stdout)
     assert any("`cel` extra" in item["reason"] for item in report["unchecked"])
 

@@ -51,8 +51,8 @@ _PROGRESS = re.compile(r"\S++(?<=:) (?:Still \w+|\w+ing|\w+ complete)\b|##\[|Rel
 _HEADING = re.compile(r" {0,7}(Error|Warning):(?: |$)(.*)")
 _WITH = re.compile(r" *+with (\S.*),$")
 _ON = re.compile(r" *+on (?>(.+?) line (\d{1,9}))(?:, in (.*))?:$")
-_STEP = r"""[\w-]++\.[\w-]++(?:\[(?:\d++|\\?".*?")\])?+"""
-_ADDRESS = re.compile(rf"(?:(?=module\.){_STEP}\.)*+(?:data\.)?{_STEP}")
+_STEP = r"""[\w-]++\.[\w-]++(?:\[(?:\d++|\\?".*?")\]|(?!))?+"""
+_ADDRESS = re.compile(rf"(?:(?=module\.){_STEP}\.|(?!))*+(?:data\.)?{_STEP}")
 _BEFORE_ADDRESS = re.compile(
     "When applying changes to |When expanding the plan for |an invalid value for "
     '|an existing object to "|^Resource '

@@ -12,9 +12,9 @@ from tfk8s_doctor.model.secrecy import looks_secret
 # A secret such as "admin" or "namespace" is also a word of ordinary code and prose. Masking it
 # there would garble the report, and tell any reader what the secret is.
 _COMMON = re.compile(r".{0,5}|[A-Za-z][a-z_-]{0,13}", re.DOTALL)
-_STRING = r""""(?:[^"\\]|\\.)*+"|'[^']*+\'"""
+_STRING = r""""(?:[^"\\]|\\.|(?!))*+"|'[^']*+\'"""
 _WHOLE_VALUE = re.compile(
-    r"""(?<![\w"])"((?:[^"\\]|\\.)*+)"(?!\s*=(?!=)|:)|'([^']*+)'(?!:)"""
+    r"""(?<![\w"])"((?:[^"\\]|\\.|(?!))*+)"(?!\s*=(?!=)|:)|'([^']*+)'(?!:)"""
     r"""|(?:: +|^\s*(?:- +)?)([^\s"',{}]++)(?=\s*(?:[,}#]|$))"""
 )
 _PAIR = re.compile(

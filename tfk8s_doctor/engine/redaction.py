@@ -20,7 +20,7 @@ from tfk8s_doctor.system.reader import Reader
 
 LONGEST_QUOTED_LINE = 2000
 # The shell's way of writing a single quote may be among the escapes.
-_KEY = re.compile(r"""\["((?:'"'"'|[^"\\]|\\.)*+)"\]""")
+_KEY = re.compile(r"""\["((?:'"'"'|[^"\\]|\\.|(?!))*+)"\]""")
 _MASKED = re.compile(r"\*(?!\])")  # any star but that of a splat
 _ESCAPE = re.compile(r"\\.")
 

@@ -14,7 +14,7 @@ from tfk8s_doctor.model.span import Span
 
 _TOKEN = re.compile(
     r"""[ \t\r\n]*+(
-      "(?:[^"\\\n]++|\\.)*+"
+      "(?:[^"\\\n]++|\\.|(?!))*+"
     | -?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?
     | true | false | null | . | \Z
     )""",

@@ -29,16 +29,17 @@ from tfk8s_doctor.model.span import Span
 
 # Letters, `_` and all beyond ASCII, which is checked later: `\w` lacks the combining marks.
 _NAME = r"[^\x00-@\[-^`{-\x7f][^\x00-,./:-@\[-^`{-\x7f]*+"
+# `|(?!)` never matches. Without it, Python before 3.11.5 lets a possessive group take too much.
 _TOKEN = re.compile(
     rf"""[ \t]*+(?:
-      (?P<name>{_NAME}(?:(?:[ \t]*::[ \t]*{_NAME}){{1,8}}+(?=\s*\())?)
+      (?P<name>{_NAME}(?:(?:[ \t]*::[ \t]*{_NAME}|(?!)){{1,8}}+(?=\s*\())?)
     | (?P<newline>\r?\n)
-    | (?P<plain_string>"(?:[^"\\$%\n]++|[$%](?!\{{))*+")
+    | (?P<plain_string>"(?:[^"\\$%\n]++|[$%](?!\{{)|(?!))*+")
     | (?P<quote>")
     | (?P<splat>\[\s*\*\s*\]|\.[ \t]*\*)
     | (?P<open>[(\[{{])
     | (?P<close>[)\]}}]|~\}})
-    | (?P<comment>(?:\#|//)(?:[^\r\n]++|\r(?!\n))*+|/\*(?s:.*?\*/|.*))
+    | (?P<comment>(?:\#|//)(?:[^\r\n]++|\r(?!\n)|(?!))*+|/\*(?s:.*?\*/|.*))
     | (?P<heredoc><<-?{_NAME}\r?\n)
     | (?P<operator>[=!<>]=|=>|&&|\|\||\.\.\.|<(?!<)|[=.,:?>+*/%!-])
     | (?P<number>(?<=[^.]\.)[0-9]+|[0-9]+(?:\.[0-9]+)?(?:\.?[eE][+-]?[0-9]+)?)
@@ -47,8 +48,8 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-_QUOTED_TEXT = re.compile(r'(?:[^"\\$%\n]++|\\.|\$\$\{|%%\{|[$%](?!\{))*+')
-_BARE_LINE = re.compile(r"(?:[^$%\n]++|\$\$\{|%%\{|[$%](?!\{))*+\n?")
+_QUOTED_TEXT = re.compile(r'(?:[^"\\$%\n]++|\\.|\$\$\{|%%\{|[$%](?!\{)|(?!))*+')
+_BARE_LINE = re.compile(r"(?:[^$%\n]++|\$\$\{|%%\{|[$%](?!\{)|(?!))*+\n?")
 _KEYWORDS = frozenset({"for", "in", "if", "else", "endif", "endfor"})
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "${": "}", "%{": "}", "${~": "}", "%{~": "}"}
 _STRAYS = {

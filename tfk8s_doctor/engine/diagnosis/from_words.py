@@ -20,7 +20,7 @@ from tfk8s_doctor.rules.recognition import decisive, likely
 from tfk8s_doctor.rules.symptom import NAME_IN_USE, NOT_THE_RELEASES
 
 # It stops at a map's key, which computed_fields cannot take, and which the user may have made up.
-_NEW_VALUE = re.compile(r'new value: \.object((?:\.\w++|\[\d{1,9}\]){1,40}+)(?:\["|:)')
+_NEW_VALUE = re.compile(r'new value: \.object((?:\.\w++|\[\d{1,9}\]|(?!)){1,40}+)(?:\["|:)')
 _MOST_FIELDS = 100
 _STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
 

@@ -28,7 +28,7 @@ _HOOK = re.compile(r"^ +[\"']?helm\.sh/hook(-delete-policy)?[\"']?:(.*)", re.MUL
 _POLICY = re.compile(r"helm\.sh/resource-policy[\"']?:(.*)")
 _NESTED_CRD = re.compile(rf"kind\\?\"?: *\\?[\"']?{CRD.kind}")
 # A key, and all the lines that are indented below it.
-_BODY = r"(?:\n(?:\1 .*+|[ \t]*+(?:#.*+)?$))*+"
+_BODY = r"(?:\n(?:\1 .*+|[ \t]*+(?:#.*+)?$)|(?!))*+"
 _SCHEMA = re.compile(rf"\n( ++)openAPIV3Schema: *+${_BODY}", re.MULTILINE)
 _CONVERSION = re.compile(rf"\n( ++)conversion: *+${_BODY}", re.MULTILINE)
 _DESCRIPTION = re.compile(rf"\n( ++)description: ++[^\s{{&#].*+{_BODY}", re.MULTILINE)

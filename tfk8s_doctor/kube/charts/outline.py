@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from tfk8s_doctor.kube.charts.doubt import HOLE, separate
 from tfk8s_doctor.lang.values import Map, Opaque, Origin, Seq, Value, ValuePath
 
-_KEY = re.compile(r"""("[^"]*+"|'[^']*+'|[^\s"'{\[#](?:[^:]|:\S)*+) *+:(?: ++(.*)|$)""")
+_KEY = re.compile(r"""("[^"]*+"|'[^']*+'|[^\s"'{\[#](?:[^:]|:\S|(?!))*+) *+:(?: ++(.*)|$)""")
 _VARIES = Origin("other", "the chart", "renders it from something that we cannot see")
 
 

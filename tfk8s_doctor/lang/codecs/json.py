@@ -24,7 +24,7 @@ from tfk8s_doctor.model.span import Span
 
 DEEPEST_NESTING = 128
 _LEXEME = re.compile(
-    r'[ \t\r\n]*+(?:(?P<string>"(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+")'
+    r'[ \t\r\n]*+(?:(?P<string>"(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4}|(?!))*+")'
     r"|(?P<number>-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)"
     rf"|(?P<word>true|false|null)|(?P<token>{TOKEN.pattern})|(?P<mark>.|\Z))",
     re.DOTALL,

@@ -17,7 +17,7 @@ from tfk8s_doctor.model.span import LineMap
 _SEPARATOR = re.compile(r"^---(?:[ \t]+(?:#.*)?)?\r?$\n?", re.MULTILINE)
 _CONTENT = re.compile(r"^[ \t\ufeff]*[^#\s\ufeff]", re.MULTILINE)
 _BEFORE_INDENTATION = re.compile(rf"{TOKEN.pattern}++(?=  +\S)")
-_ALONE_ON_LINE = re.compile(rf"[ \t]*+{TOKEN.pattern}(?:[ \t\r]|{TOKEN.pattern})*+$")
+_ALONE_ON_LINE = re.compile(rf"[ \t]*+{TOKEN.pattern}(?:[ \t\r]|{TOKEN.pattern}|(?!))*+$")
 
 
 class Dialect(Enum):

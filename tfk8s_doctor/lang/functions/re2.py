@@ -16,7 +16,7 @@ _ESCAPE = (
 _PIECE = re.compile(
     r"\\Q(?P<quoted>.*?)(?:\\E|\Z)"
     rf"|(?P<escape>{_ESCAPE})"
-    r"|\[(?P<negated>\^?+)(?P<members>\]?+(?:\[:\^?\w+:\]|\\.|[^\]\\])*+)\]"
+    r"|\[(?P<negated>\^?+)(?P<members>\]?+(?:\[:\^?\w+:\]|\\.|[^\]\\]|(?!))*+)\]"
     r"|\(\?(?P<flags>[imsU]*(?:-[imsU]+)?)(?P<scope>[:)])"
     r"|(?P<group>\((?:\?P?<(?P<name>\w+)>)?)"
     r"|(?P<repeat>(?:[*+?]|\{(?P<least>[0-9]{1,9})(?:,(?P<most>[0-9]{0,9}))?\})\??)"

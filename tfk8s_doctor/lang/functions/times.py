@@ -13,7 +13,7 @@ from tfk8s_doctor.lang.values import Origin, Unknown, Value
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)", re.ASCII)
 _TERM = r"([0-9]{1,20}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})(ns|us|\xb5s|\u03bcs|ms|s|m|h)"
 _NANOSECONDS = {"ns": 1, "ms": 10**6, "s": 10**9, "m": 60 * 10**9, "h": 3600 * 10**9}
-_DATE_PIECE = re.compile(r"''|'((?:[^']|'')*+)'|([a-zA-Z])\2*|.", re.DOTALL)
+_DATE_PIECE = re.compile(r"''|'((?:[^']|''|(?!))*+)'|([a-zA-Z])\2*|.", re.DOTALL)
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
