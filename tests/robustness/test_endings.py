@@ -65,6 +65,7 @@ def test_interrupted(roots, send, number, tmp_path):
             while not any(map(is_matching, [process.pid, *children(process)])):
                 assert process.poll() is None, process.communicate()
                 time.sleep(0.02)
+            time.sleep(0.3)  # CPython can lose a signal that comes in the middle of an import
             assert list((tmp_path / "temp").iterdir())
             send(process.pid, number)
             # The pipes close only when every worker has ended too.

@@ -59,7 +59,8 @@ class Workers(Generic[Item, Result]):
             from tfk8s_doctor.system.shared_results import SharedResults  # for Linux only
 
             with suppress(OSError):
-                self._shared = self._cleanup.enter_context(closing(SharedResults()))
+                if hasattr(os, "memfd_create"):  # a Python that is built for an old glibc lacks it
+                    self._shared = self._cleanup.enter_context(closing(SharedResults()))
                 scratch = tempfile.TemporaryDirectory(prefix="tfk8s-doctor-")
                 self._scratch = self._cleanup.enter_context(scratch)
         try:
