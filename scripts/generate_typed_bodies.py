@@ -6,8 +6,9 @@ Names are matched between the provider's schema and the server's. `terraform val
 which arguments the provider checks itself, and a plan shows its defaults.
 
 "blocks" holds each distinct block once. A member has "to" (the field; "" for the fields of its
-parent, null for none) and, where they apply, "block", "list", "number", "octal", "default",
-"required" and "checked" (true, or the values that the provider takes).
+parent, null for none) and, where they apply, "block", "list", "number", "octal", "bytes" (text
+that is sent in base64), "default", "required" and "checked" (true, or the values that the provider
+takes).
 """
 
 from __future__ import annotations
@@ -105,6 +106,8 @@ def mapped(block: Json, kind: Expected, place: Place, facts: Json, blocks: list[
             member["octal"] = True
         elif schema["type"] == "number":
             member["number"] = True
+        elif inner.node.get("format") == "byte":
+            member["bytes"] = True
         if schema.get("required") or schema.get("min_items"):
             member["required"] = True
         member |= {k: table[*place, name] for k, table in facts.items() if (*place, name) in table}

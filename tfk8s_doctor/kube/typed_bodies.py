@@ -5,6 +5,7 @@ scripts/generate_typed_bodies.py writes the table, and describes its format.
 
 from __future__ import annotations
 
+import base64
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -149,6 +150,9 @@ def _attribute(member: Member, value: Value) -> Value:
         text = value.text if isinstance(value, String) else str(value.number)
         if "octal" in member and _OCTAL.fullmatch(text):
             return Number(int(text, 8), span=value.span, sensitive=value.sensitive)
+        if "bytes" in member and text:
+            encoded = base64.b64encode(text.encode(errors="replace")).decode()
+            return String(encoded, span=value.span, sensitive=value.sensitive)
         is_zero = text == "" or (text == "0" and "number" in member)
         is_sent = "required" in member or member["to"] in ("name", "namespace")
         return NULL if is_zero and not is_sent else value
