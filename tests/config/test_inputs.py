@@ -10,7 +10,7 @@ from tfk8s_doctor.config.inputs import constant
 from tfk8s_doctor.hcl.parse import parse_expression
 from tfk8s_doctor.lang.constraints import read_constraint
 from tfk8s_doctor.lang.errors import EvalError
-from tfk8s_doctor.lang.values import Opaque, to_python
+from tfk8s_doctor.lang.values import Opaque, from_python, to_python
 from tfk8s_doctor.model.errors import InputError
 
 ROOT = {"main.tf": PROVIDER + 'variable "a" { default = "default" }\n' + showing("var.a")}
@@ -136,3 +136,12 @@ def test_what_is_no_type(written):
     with pytest.raises(InputError) as refusal:
         converted(written, "null")
     assert refusal.value.span
+
+
+def test_an_object_that_we_know_in_part_is_filled_in_and_converted():
+    written = "object({ a = string, b = object({ c = optional(number, 1) }), d = bool, e = any })"
+    known = {"a": from_python(7), "b": from_python({}), "d": from_python([])}
+    constraint = read_constraint(parse_expression(written, ""), constant)
+    result = constraint.apply(Opaque("merged", (), member=known.get))
+    assert [to_python(result.member(name)) for name in "ab"] == ["7", {"c": 1}]
+    assert [result.member(name) for name in "de"] == [None, None]

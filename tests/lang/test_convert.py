@@ -24,7 +24,7 @@ def test_places_and_sensitivity_stay():
 def test_opaque_takes_any_type_and_stays_itself():
     opaque = Opaque("hidden", (), list_of(STRING), member={}.get)
     result = convert(opaque, object_of({"a": NUMBER}, optional=["a"]))
-    assert (result, result.type, result.member) == (opaque, object_of({"a": NUMBER}), opaque.member)
+    assert (result, result.type) == (opaque, object_of({"a": NUMBER}))
 
 
 def test_unknown_takes_a_type_that_fits():

@@ -21,7 +21,17 @@ from tfk8s_doctor.lang.types import (
     object_of,
     set_of,
 )
-from tfk8s_doctor.lang.values import Map, Null, Opaque, Origin, Seq, Unknown, Value, holds_sensitive
+from tfk8s_doctor.lang.values import (
+    NULL,
+    Map,
+    Null,
+    Opaque,
+    Origin,
+    Seq,
+    Unknown,
+    Value,
+    holds_sensitive,
+)
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.frozen import frozen
 
@@ -57,14 +67,20 @@ class Constraint:
         if isinstance(value, Seq):
             items = tuple(self._part(position, item) for position, item in enumerate(value.items))
             return replace(value, items=items, kind="tuple", element=DYNAMIC)
+        if isinstance(value, Opaque) and (member := value.member):
+            return replace(value, member=lambda name: self._member(name, member(name)))
         if not isinstance(value, Map):
             return value
-        entries = dict(value.entries)
-        for name, default in self.defaults.items():
-            if isinstance(entries.get(name, Null()), Null):
-                entries[name] = default
-        entries = {name: self._part(name, item) for name, item in entries.items()}
+        names = {**value.entries, **self.defaults}
+        entries = {name: self._entry(name, value.entries.get(name, NULL)) for name in names}
         return replace(value, entries=entries, kind="object", element=DYNAMIC)
+
+    def _entry(self, name: str, given: Value) -> Value:
+        value = self.defaults.get(name, given) if isinstance(given, Null) else given
+        return self._part(name, value)
+
+    def _member(self, name: str, given: Value | None) -> Value | None:
+        return None if given is None else self._entry(name, given)
 
 
 def read_constraint(node: Expression | None, evaluate: Callable[[Expression], Value]) -> Constraint:

@@ -1,8 +1,9 @@
 """Terraform's type conversions, and the collections that need one to be built."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.numbers import is_decimal, number_text, parse_number
@@ -206,6 +207,8 @@ def _of_one_type(items: list[Value], element: Type) -> tuple[Sequence[Value], Ty
 
 
 def _retyped(value: Null | Unknown | Opaque, wanted: Type) -> Value:
+    if isinstance(value, Opaque) and value.member:
+        value = replace(value, member=partial(_converted_member, value.member, wanted))
     if value.type == wanted:
         return value
     if not _fits(value.type, wanted):
@@ -215,6 +218,22 @@ def _retyped(value: Null | Unknown | Opaque, wanted: Type) -> Value:
     if isinstance(value, Opaque) and value.parts:
         return replace(value, type=wanted, parts=())
     return replace(value, type=_settled(value.type, wanted))
+
+
+def _converted_member(
+    member: Callable[[str], Value | None], wanted: Type, name: str
+) -> Value | None:
+    """Of an object that we know in part. One that does not fit is left unseen."""
+    if isinstance(wanted, ObjectType):
+        kind = dict(wanted.attributes).get(name)
+    else:
+        kind = member_types(wanted)[0] if wanted.kind == "map" else None
+    if kind is None or (given := member(name)) is None:
+        return None
+    try:
+        return convert(given, kind)
+    except EvalError:
+        return None
 
 
 def _fits(given: Type, wanted: Type) -> bool:
