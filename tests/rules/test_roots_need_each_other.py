@@ -34,3 +34,14 @@ def test_a_loop_through_the_outputs_of_a_third_root(tmp_path):
         ("apps", "kubernetes_manifest.widget"),
         ("platform", "data.terraform_remote_state.cloud"),
     ]
+
+
+def test_a_backend_that_reads_a_missing_state_as_empty(tmp_path):
+    def root(own, other):
+        backend = f'terraform {{\nbackend "kubernetes" {{\nsecret_suffix = "{own}"\n}}\n}}\n'
+        read = f'backend = "kubernetes"\nconfig = {{ secret_suffix = "{other}" }}'
+        reads = f'data "terraform_remote_state" "a" {{\n{read}\n}}\n'
+        return backend + reads + manifest(own, name=f'"{own}"')
+
+    document = checked(tmp_path, "--first-apply", one=root("one", "two"), two=root("two", "one"))
+    assert [found[:2] for found in verdicts(document)] == [("warning", RULE)] * 2

@@ -20,7 +20,12 @@ from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.data_sources import REMOTE_STATE
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
-from tfk8s_doctor.plan.state_locations import StateLocation, kept_by, read_by
+from tfk8s_doctor.plan.state_locations import (
+    StateLocation,
+    kept_by,
+    needs_the_state,
+    read_by,
+)
 from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.system.boundary import relative
 
@@ -86,6 +91,8 @@ class KnownRoots:
             for source in plan.instances(REMOTE_STATE.__eq__, "data"):
                 if other := self.behind(reader, source):
                     doubts = tuple(map(str, source.conditions))
+                    if not needs_the_state(source):
+                        doubts += ("it may read an empty state, and then only its uses fail",)
                     reads.append(Read(source.address, source.block.header, doubts, other))
         return reads
 

@@ -76,6 +76,12 @@ def read_by(source: Instance, directory: Path) -> StateLocation | None:
     )
 
 
+def needs_the_state(source: Instance) -> bool:
+    """Other backends may take a state that is not there for an empty one, as kubernetes does."""
+    backend = source.argument("backend")
+    return isinstance(backend, String) and backend.text in ("local", "remote", "s3")
+
+
 def _location(backend: str, read: Callable[..., Value], directory: Path) -> StateLocation | None:
     if backend not in _SETTINGS:
         return None
