@@ -54,3 +54,22 @@ def test_an_empty_folder_may_be_a_submodule(tmp_path):
 def test_the_version_must_be_that_of_a_local_chart(version, expected, tmp_path):
     text = HELM + local_release(rest=f'version = "{version}"')
     assert verdicts(tmp_path, text, files=chart()) == expected
+
+
+CLONES = 'resource "terraform_data" "a" {\nprovisioner "local-exec" {\ncommand = "./clone"\n}\n}\n'
+RUNS = 'data "external" "a" {\nprogram = ["./clone"]\n}\n'
+
+
+@pytest.mark.parametrize(
+    ("version", "writer", "awaited", "expected"),
+    [
+        (2, CLONES, "terraform_data.a", WARNING),
+        (2, CLONES, "", ERROR),
+        (3, CLONES, "terraform_data.a", ERROR),  # it looks while it plans
+        (3, RUNS, "data.external.a", WARNING),
+    ],
+)
+def test_the_run_itself_may_write_the_chart(version, writer, awaited, expected, tmp_path):
+    pin = f'terraform {{\nrequired_providers {{\nhelm = {{ version = "~> {version}.0" }}\n}}\n}}\n'
+    text = pin + writer + local_release(rest=f"depends_on = [{awaited}]")
+    assert verdicts(tmp_path, text) == expected

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.providers import FILE_WRITERS
 from tfk8s_doctor.inventory.release_files import ReleaseFiles
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.address import quote
@@ -58,6 +59,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
                 cause=f"{resource.node} {fault.message}",
             )
             doubts = _doubts(inventory, obj, files) if fault.may_be_supplied else []
+            if fault.may_be_supplied and (writer := _writer(inventory, obj, at_plan)):
+                doubts.append(f"{writer} may write the files first")
             if at_plan or resource.pending:
                 yield finding.doubted(*resource.conditions, *doubts)
 
@@ -117,6 +120,19 @@ def _other_version(obj: KubeObject, files: ReleaseFiles, advice: str) -> _Fault 
         "version",
         edits=(Edit(span, ()),) if is_alone and obj.resource.address.steps[-1].key is None else (),
     )
+
+
+def _writer(inventory: Inventory, obj: KubeObject, at_plan: bool) -> str | None:
+    """What the release waits for, and may write files before the provider looks for the chart."""
+    plan = inventory.plan
+    for node in sorted(plan.graph.upstream(obj.resource.node)):
+        kind = plan.graph.nodes[node].kind
+        if kind == "data" or (kind == "resource" and not at_plan):
+            for one in plan.instances_of(node):
+                is_writer = one.type in (FILE_WRITERS if kind == "resource" else ("external",))
+                if is_writer or one.block.body.blocks_of("provisioner"):
+                    return str(one.address)
+    return None
 
 
 def _doubts(inventory: Inventory, obj: KubeObject, files: ReleaseFiles) -> list[str]:
