@@ -156,6 +156,7 @@ def _add_named(module: Module, block: Block, overriding: bool) -> None:
     else:
         first = table[name].header
         where = f"{Path(first.path).name}:{first.line}"
+        name = name.removeprefix(f"{block.type}.")
         raise InputError(f'{block.type} "{name}" is already declared at {where}', block.header)
 
 
