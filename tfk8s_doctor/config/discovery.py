@@ -187,6 +187,8 @@ def _sources(directory: Path, blocks: list[Block]) -> list[str | None]:
 
 
 def _is_root(directory: Path, blocks: list[Block], is_named: bool) -> bool:
+    if has_terragrunt(directory):  # and no unit: its file is only included by others
+        return False
     settings = [inner for b in blocks if b.type == "terraform" for inner in b.body.blocks]
     providers = [block for block in blocks if block.type == "provider"]
     if any(block.type in ("backend", "cloud") for block in settings):

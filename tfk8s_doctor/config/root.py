@@ -84,7 +84,7 @@ def load_root(
         boundary = boundary.including(data_dir)
     if today:  # the copy links to today's files
         boundary = Boundary((*boundary.folders, *today.boundary.folders), boundary.is_repository)
-    unit = _unit_in(directory, loader, boundary, environment)
+    unit = _unit_in(directory, loader, boundary, environment) if folder.is_root else None
     if unit:
         unit.follow_dependencies(dependencies, today.directory if today else directory)
         module = unit.module(folder.engine)

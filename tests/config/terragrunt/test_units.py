@@ -76,6 +76,14 @@ def test_a_file_that_is_only_included_is_no_unit(tmp_path):
     assert document["findings"] == document["failures"] == []
 
 
+def test_nor_is_it_one_for_the_variables_that_it_copies(tmp_path):
+    copy = 'generate "v" {\npath = "v.tf"\ncontents = file("variables.tf")\n}\n'
+    child = "include {\n  path = find_in_parent_folders()\n}\n" + SOURCE
+    files = {"live/terragrunt.hcl": copy, "live/variables.tf": 'variable "stage" {}\n'}
+    document = report(write(tmp_path, files | {UNIT: child, "modules/app/main.tf": PROVIDER}))
+    assert document["failures"] == []
+
+
 def test_path_functions(tmp_path):
     parent = """
         locals {

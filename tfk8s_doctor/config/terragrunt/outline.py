@@ -36,9 +36,22 @@ def units_among(
     return {
         directory: outline
         for directory, outline in outlines.items()
-        if configuration_names(directory)
-        or not (outline.runs_nothing or (directory / UNIT_FILE).resolve() in included)
+        if (
+            _applies_anything(directory, loader)
+            if (directory / UNIT_FILE).resolve() in included
+            else configuration_names(directory) or not outline.runs_nothing
+        )
     }
+
+
+def _applies_anything(directory: Path, loader: Loader) -> bool:
+    """Beside a file that others include, variables and providers are there to be copied."""
+    files = (loader.parsed(directory / name) for name in configuration_names(directory))
+    return any(
+        isinstance(file, InputError)
+        or any(b.type in ("resource", "module") for b in file.body.blocks)
+        for file in files
+    )
 
 
 def _outline(unit: Unit) -> Outline:
