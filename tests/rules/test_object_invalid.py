@@ -200,3 +200,19 @@ def test_without_the_cel_extra_the_object_is_unchecked(limit, is_installed, tmp_
     assert len(inventory.validation.refused) == is_installed
     reasons = [item.reason for item in unchecked(inventory)]
     assert reasons == ([] if is_installed else [cel_extra.NOT_INSTALLED])
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [
+        ('type = "Utilization"\naverage_utilization = 50\naverage_value = "1"', []),
+        ('type = var.type\naverage_utilization = 50\naverage_value = "1"', []),
+        ('type = "Value"\naverage_utilization = 50', [("error", "apply")]),
+    ],
+)
+def test_a_typed_autoscaler_sends_the_amount_that_its_type_names(target, expected, tmp_path):
+    source = f'resource {{\nname = "cpu"\ntarget {{\n{target}\n}}\n}}'
+    metric = f'metric {{\ntype = "Resource"\n{source}\n}}'
+    scaled = 'scale_target_ref {\napi_version = "apps/v1"\nkind = "Deployment"\nname = "a"\n}'
+    text = typed("horizontal_pod_autoscaler", f"spec {{\nmax_replicas = 3\n{scaled}\n{metric}\n}}")
+    assert verdicts(tmp_path, 'variable "type" {}\n' + text.replace("_v1", "_v2")) == expected

@@ -37,6 +37,8 @@ Member = Mapping[str, Any]
 _SENT_EMPTY = """egress emptyDir ingress metadata namespaceSelector podSelector resources
     securityContext""".split()
 _WRITE_ONLY = ("data_wo", "binary_data_wo")
+# Of an autoscaler's target, it sends only the amount that the type names.
+_AMOUNTS = {"AverageValue": "averageValue", "Utilization": "averageUtilization", "Value": "value"}
 _OCTAL = re.compile(r"[0-7]{1,11}")
 
 
@@ -137,6 +139,10 @@ def _object(member: Member, block: Value) -> Value:
     if not isinstance(block, Map) or not block.entries.keys() <= members.keys():
         return opaque_from("block", block)
     fields = _fields(members, lambda name: block.entries.get(name, NULL))
+    if "average_utilization" in members:
+        if not isinstance(kind := fields.get("type"), String):
+            return opaque_from("block", block)
+        fields = {k: v for k, v in fields.items() if k in ("type", _AMOUNTS.get(kind.text))}
     if not fields and member["to"] not in _SENT_EMPTY:
         return opaque_from("empty block", block)
     return Map(fields, span=block.span, sensitive=block.sensitive)

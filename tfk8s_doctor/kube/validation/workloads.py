@@ -179,9 +179,8 @@ def _metric(metric: Field) -> None:
         metric[name].lacks(when=f"the type {metric['type'].text}")
         return
     target = metric[name]["target"]
-    (metric[name] if name in ("resource", "containerResource") else metric[name]["metric"])[
-        "name"
-    ].require()
+    named = metric[name] if name in ("resource", "containerResource") else metric[name]["metric"]
+    named["name"].require()
     target["type"].require()
     target["type"].expect_one_of("Utilization", "Value", "AverageValue")
     choices = {"pods": ("averageValue",), "object": ("value", "averageValue")}
@@ -190,7 +189,7 @@ def _metric(metric: Field) -> None:
     if name != "object":
         target.at_most_one(*wanted)
     if all(target[key].absent for key in wanted):
-        target[wanted[0]].lacks(f"Set {' or '.join(wanted)}.")
+        target[wanted[0]].lacks(f"Set {' or '.join(wanted)}, and the type that goes with it.")
     for amount in (target["value"], target["averageValue"]):
         if amount.amount is not None and amount.amount <= 0:
             amount.refuse(f"is {amount.shown}, and must be above 0", "Raise it.")
