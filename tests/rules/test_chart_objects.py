@@ -109,3 +109,17 @@ def test_a_namespace_other_than_that_of_the_release(tmp_path):
 def test_a_post_renderer_may_change_anything(tmp_path):
     text = local_release(rest='postrender = { binary_path = "x" }') + manifest("own")
     assert found(tmp_path, text, body()) == []
+
+
+@pytest.mark.parametrize(
+    ("hook", "severity"), [("post-install", "error"), ("pre-upgrade", "warning")]
+)
+def test_an_invalid_hook_fails_only_the_apply_that_runs_it(hook, severity, tmp_path):
+    invalid = body(name="Not Valid", annotations={"helm.sh/hook": hook})
+    assert found(tmp_path, local_release(), invalid) == [(severity, "object-invalid", APP)]
+
+
+def test_a_chart_that_renders_one_object_twice(tmp_path):
+    assert found(tmp_path, local_release(), body(), body()) == [("error", TWICE, APP)]
+    hook = body(annotations={"helm.sh/hook": "post-install"})
+    assert found(tmp_path, local_release(), hook, hook) == []

@@ -136,7 +136,7 @@ class DryRuns:
         return [(Access(verb, store, ref.namespace, None),) for verb in verbs]
 
     def _add_trial(self, run: DryRun, obj: KubeObject, ref: ObjectRef, exists: bool) -> None:
-        if obj.origin.source != "block" and not obj.is_rendered:
+        if (obj.origin.source != "block" and not obj.is_rendered) or obj.is_passed_over:
             return
         status, schema = self._inventory.kinds.status(obj), self._inventory.validation.schema(obj)
         if status and status.coming_schema:

@@ -94,6 +94,15 @@ class KubeObject:
         return self.origin.source == "chart" and not isinstance(self.config.body, Null)
 
     @property
+    def is_passed_over(self) -> bool:
+        """Whether Helm leaves it out: a hook of the other event, or crds/ in an upgrade."""
+        is_install = self.resource.is_new or self.resource.action == "replace"
+        event = "-install" if is_install else "-upgrade"
+        if self.origin.hooks:
+            return not any(hook.endswith(event) for hook in self.origin.hooks)
+        return self.origin.in_crds_folder and not is_install
+
+    @property
     def takes_over(self) -> bool:
         """Whether it may accept an object that exists."""
         return self.origin.source != "block" or self.style.takes_over(self.resource.argument)

@@ -104,6 +104,8 @@ class Validation:
                 continue
             elif earlier and obj.delivery.merges and _is_merged_away(obj, refusal):
                 doubts.append("an update merges the two into one")
+            if obj.is_passed_over:
+                doubts.append("Helm does not send it in this apply")
             if status and status.installers and not _is_settled(obj, self._inventory):
                 doubts.append("the server may have another schema of this kind by then")
             yield Refused(obj, refusal, verdict.along(refusal.path), tuple(doubts), is_new)

@@ -24,6 +24,8 @@ ID = "kind-not-served"
 def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in (*inventory.declared, *filter(is_sent, inventory.rendered)):
         status, gvk = inventory.kinds.status(obj), obj.gvk
+        if gvk == ("", "v1", "List") and obj.style.reads_at_apply and obj.resource.pending:
+            yield _list(obj)
         if (
             status is None
             or gvk is None
@@ -61,6 +63,20 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         if obj.is_rendered:
             finding = from_chart(replace(finding, terraform_says=NO_MAPPING), obj)
         yield finding.doubted(*obj.resource.conditions, *doubts)
+
+
+def _list(obj: KubeObject) -> Finding:
+    """kubectl itself takes a List apart, and kubectl_manifest does not."""
+    return Finding(
+        rule=ID,
+        severity="error",
+        phase="apply",
+        address=obj.address,
+        message="The document is a List of objects, and the resource takes one.",
+        primary=Label(obj.span_of(dig(obj.config.body, "kind")), "is no kind of the cluster"),
+        terraform_says="resource [v1/List] isn't valid for cluster",
+        advice="Apply each of its items, with for_each.",
+    ).doubted(*obj.resource.conditions)
 
 
 def _doubts(inventory: Inventory, obj: KubeObject, status: KindStatus) -> list[str] | None:

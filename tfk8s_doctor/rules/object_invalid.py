@@ -101,6 +101,12 @@ RULE = Rule(
         ),
         Symptom(
             "apply",
+            "a `kubectl_manifest` has only `generateName`",
+            "cannot use generate name with apply",
+            cure="Give the object a name.",
+        ),
+        Symptom(
+            "apply",
             "the server refuses an update by `kubectl_manifest`",
             "failed to run apply: error when applying patch",
             if_so="Correct the field that the end of the error names.",

@@ -55,6 +55,8 @@ def _clash(
     made_now = _is_made_now(inventory, second)
     if made_now is False or not (first.is_rendered or second.is_rendered):
         return None
+    if first.resource is second.resource and _is_templated(first) and _is_templated(second):
+        return _repeated(rule, first, second) if second.resource.is_new else None
     if first.resource.excludes(second.resource) or _is_one_release(first, second):
         return None
     is_ordered = (
@@ -74,6 +76,29 @@ def _clash(
         doubts.append("the later one may take the object over, and the two then undo each other")
     conditions = (*second.resource.conditions, *first.resource.conditions)
     return _twice(rule, first, second).doubted(*conditions, *doubts)
+
+
+def _is_templated(obj: KubeObject) -> bool:
+    return obj.is_rendered and not (obj.origin.hooks or obj.origin.in_crds_folder)
+
+
+def _repeated(rule: str, first: KubeObject, second: KubeObject) -> Finding:
+    """An install creates each of the two. An upgrade patches the object twice."""
+    resource = second.resource
+    may_upgrade = second.style.takes_over(resource.argument)
+    return Finding(
+        rule=rule,
+        severity="error",
+        phase="apply",
+        address=second.address,
+        message=f"The chart of {second.address} renders {second.title} twice.",
+        primary=chart_label(second),
+        related=tuple(dict.fromkeys((*template_labels(first), *template_labels(second)))),
+        terraform_says="already exists",
+        advice="Give one of the two another name, or switch it off in the chart's values.",
+        cause=f"{resource.node} {second.title}",
+        first_apply_only=True,
+    ).doubted(*resource.conditions, *["the release may be upgraded instead"] * may_upgrade)
 
 
 def _is_one_release(first: KubeObject, second: KubeObject) -> bool:

@@ -24,11 +24,7 @@ def releases_to_apply(inventory: Inventory) -> Iterator[KubeObject]:
 
 def is_sent(obj: KubeObject) -> bool:
     """Whether the next apply sends a chart's object to the cluster."""
-    is_install = obj.resource.is_new or obj.resource.action == "replace"
-    event = "-install" if is_install else "-upgrade"
-    if obj.origin.hooks and not any(hook.endswith(event) for hook in obj.origin.hooks):
-        return False
-    return bool(obj.resource.pending) and (is_install or not obj.origin.in_crds_folder)
+    return bool(obj.resource.pending) and not obj.is_passed_over
 
 
 def in_other_namespaces(inventory: Inventory) -> Iterator[KubeObject]:

@@ -1,0 +1,20 @@
+terraform {
+  required_providers {
+    kubectl = {
+      source = "alekc/kubectl"
+    }
+  }
+}
+
+provider "kubectl" {
+  config_path = "~/.kube/config"
+}
+
+resource "kubectl_manifest" "it" {
+  yaml_body = <<-YAML
+    apiVersion: v1
+    kind: ConfigMap
+    metadata:
+      generateName: settings-
+  YAML
+}
