@@ -47,9 +47,10 @@ def validate(
     verdict = Verdict(body)
     top = Field(Decoder(verdict, delivery).object(body, schema), (), verdict)
     metadata.check_object(top, gvk, has_crd=schema is not None)
-    if delivery.merges and top["metadata"]["name"].empty and top["metadata"]["generateName"].text:
+    name, is_kubectl = top["metadata"]["name"], delivery.merges and not delivery.converts
+    if is_kubectl and name.empty and top["metadata"]["generateName"].text:
         advice = "Give the object a name: an apply cannot use generateName."
-        top["metadata"]["name"].refuse("is missing", advice, "cannot use generate name with apply")
+        name.refuse("is missing", advice, "cannot use generate name with apply")
     if delivery.needs_namespace and (namespace := top["metadata"]["namespace"]).data == "":
         advice = 'Name a namespace. Only null, or no argument at all, stands for "default".'
         namespace.refuse("is empty", advice, "the server does not allow this method")
