@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
@@ -93,11 +93,11 @@ class _Checker:
         ]
         bench = trees.Bench(self._run, folders, self._editable)
         fixed = editing.proven_edits(bench, wanted).fixed
-        edits = {(one.folder, _place(one.finding)): one.edits for one in fixed}
+        edits = {trees.key_of(one.folder, one.finding): one.edits for one in fixed}
 
         def marked(folder: Folder) -> Iterator[Finding]:
             for finding in done[folder].findings:
-                yield replace(finding, fixed_by=edits.get((folder, _place(finding))))
+                yield replace(finding, fixed_by=edits.get(trees.key_of(folder, finding)))
 
         return {folder: replace(done[folder], findings=tuple(marked(folder))) for folder in wanted}
 
@@ -140,10 +140,6 @@ class _Checker:
         reason = f"it could not be read before this change either ({place}{failure.message})"
         result = replace(_result(folder), unchecked=(Unchecked("the root", reason),))
         return RootOutcome(result=result)
-
-
-def _place(finding: Finding) -> Hashable:
-    return finding.rule, finding.address, finding.message
 
 
 def _failed(folder: Folder, failure: Failure) -> RootOutcome:

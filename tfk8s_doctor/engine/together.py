@@ -24,6 +24,9 @@ class Together:
         self._shared = memberships(run, folders, {one: self._servers(one) for one in asked})
         self.groups = groups_of(folders, self._shared)
 
+    def all_checks(self) -> dict[Folder, RootCheck | Exception]:
+        return {f: check for group in self.groups for f, check in self.checks(group).items()}
+
     def checks(self, group: Sequence[Folder]) -> dict[Folder, RootCheck | Exception]:
         """A root that cannot be checked is nobody's neighbour."""
         checks = {
@@ -89,8 +92,7 @@ class Together:
 
 def checks_of(run: Run, folders: Sequence[Folder]) -> list[RootCheck]:
     """For the commands that cannot do without any of the roots. Raises what stops one."""
-    together = Together(run, folders)
-    found = {f: check for group in together.groups for f, check in together.checks(group).items()}
+    found = Together(run, folders).all_checks()
     checks = []
     for folder in folders:
         if isinstance(check := found[folder], Exception):

@@ -30,8 +30,7 @@ class Bench(NamedTuple):
         if self.made and not files:
             return self.made
         run = cleanup.enter_context(self.run.with_files(files)) if files else self.run
-        together = Together(run, self.folders)
-        return {f: check for one in together.groups for f, check in together.checks(one).items()}
+        return Together(run, self.folders).all_checks()
 
 
 def key_of(folder: Folder, finding: Finding) -> Hashable:

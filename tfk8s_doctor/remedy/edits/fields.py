@@ -38,7 +38,7 @@ def _set_in_hcl(source: Source, edit: FieldEdit, text: str) -> list[Splice]:
 
 def _dropped_in_hcl(source: Source, edit: FieldEdit) -> list[Splice]:
     for place in filter(None, (edit.value, edit.holder)) if source.is_hcl else ():
-        for _, key, value in source.entries.get(place[1:], ()):
+        for key, value in source.entries.get(place[1:], ()):
             is_it = place is edit.holder or value.span[1:] == place[1:]
             if is_it and isinstance(key, Literal) and key.value == edit.key:
                 return [source.removal(source.extent(key.span)[0], source.extent(value.span)[1])]

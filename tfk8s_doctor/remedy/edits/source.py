@@ -35,7 +35,6 @@ class Splice(NamedTuple):
 class Entry(NamedTuple):
     """One of an object that is written out in HCL."""
 
-    holder: ObjectOf
     key: Expression
     value: Expression
 
@@ -77,8 +76,7 @@ class Source:
             pending += children(node := pending.pop())
             for key, value in node.items if isinstance(node, ObjectOf) else ():
                 for place in (node.span, value.span):
-                    assert isinstance(node, ObjectOf)
-                    index.setdefault(place[1:], []).append(Entry(node, key, value))
+                    index.setdefault(place[1:], []).append(Entry(key, value))
         return index
 
     def splices(self, edit: Edit) -> Iterator[Splice]:
