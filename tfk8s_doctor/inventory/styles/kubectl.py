@@ -75,6 +75,7 @@ class KubectlStyle(Style):
             server_side=server_side is True,
             last_applied=server_side is False,
             merges=True,
+            needs_name=True,
             manager=name.text if isinstance(name, String) else "kubectl",
         )
 

@@ -12,5 +12,6 @@ class Delivery(NamedTuple):
     server_side: bool = False  # a server-side apply, which is strict about fields and list keys
     last_applied: bool = False  # a copy of the whole object goes into an annotation
     merges: bool = False  # over an object that exists, whose other fields stay
+    needs_name: bool = False  # generateName does not stand in for one
     needs_namespace: bool = False  # an empty one is not taken for "default"
     manager: str = ""  # the field manager of a server-side apply

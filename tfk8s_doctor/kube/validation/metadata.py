@@ -35,10 +35,13 @@ _AGGREGATED = ("openshift.io", "projectcalico.org", "metrics.k8s.io")
 _STANDARD_FINALIZERS = ("kubernetes", "orphan", "foregroundDeletion")
 
 
-def check_object(top: Field, gvk: GroupVersionKind, *, has_crd: bool) -> None:
+def check_object(top: Field, gvk: GroupVersionKind, *, has_crd: bool, needs_name: bool) -> None:
     metadata = top["metadata"]
     if metadata["generateName"].empty and gvk.kind != "LimitRange":  # which gets a random one
         metadata["name"].require("Give the object a name.")
+    elif needs_name and metadata["name"].empty and metadata["generateName"].text:
+        advice = "Give the object a name: an apply cannot use generateName."
+        metadata["name"].refuse("is missing", advice, "cannot use generate name with apply")
     metadata["name"].expect(_name_syntax(gvk, has_crd))
     check_labels_and_annotations(metadata)
     for finalizer in metadata["finalizers"]:

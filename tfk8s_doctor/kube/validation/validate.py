@@ -46,11 +46,7 @@ def validate(
     """Without a schema, only what holds for any kind."""
     verdict = Verdict(body)
     top = Field(Decoder(verdict, delivery).object(body, schema), (), verdict)
-    metadata.check_object(top, gvk, has_crd=schema is not None)
-    name, is_kubectl = top["metadata"]["name"], delivery.merges and not delivery.converts
-    if is_kubectl and name.empty and top["metadata"]["generateName"].text:
-        advice = "Give the object a name: an apply cannot use generateName."
-        name.refuse("is missing", advice, "cannot use generate name with apply")
+    metadata.check_object(top, gvk, has_crd=schema is not None, needs_name=delivery.needs_name)
     if delivery.needs_namespace and (namespace := top["metadata"]["namespace"]).data == "":
         advice = 'Name a namespace. Only null, or no argument at all, stands for "default".'
         namespace.refuse("is empty", advice, "the server does not allow this method")
