@@ -22,9 +22,10 @@ def test_places_and_sensitivity_stay():
 
 
 def test_opaque_takes_any_type_and_stays_itself():
-    opaque = Opaque("hidden", (), list_of(STRING), member={}.get)
+    opaque = Opaque("hidden", (), list_of(STRING), member={"a": Number(1)}.get)
     result = convert(opaque, object_of({"a": NUMBER}, optional=["a"]))
     assert (result, result.type) == (opaque, object_of({"a": NUMBER}))
+    assert result.member("a") == Number(1)
 
 
 def test_unknown_takes_a_type_that_fits():
