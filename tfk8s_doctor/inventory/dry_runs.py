@@ -176,7 +176,7 @@ class DryRuns:
             return "not all of its values are known"
         metadata = data["metadata"]
         metadata.pop("namespace", None)  # the request's path has the one that counts
-        if obj.is_rendered and not obj.origin.hooks and not obj.origin.in_crds_folder:
+        if obj.is_templated:
             _mark_as_helms(metadata, obj.style.read(obj.resource.argument))
         return data
 

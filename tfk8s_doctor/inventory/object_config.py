@@ -64,6 +64,11 @@ class ObjectOrigin(NamedTuple):
     hooks: tuple[str, ...] = ()  # "pre-install": Helm makes it anew each time, and owns it never
     kept: bool = False  # it stays when the release, or its template, goes
 
+    @property
+    def is_outside_release(self) -> bool:
+        """Helm creates a hook or what is in crds/, and the release does not own it."""
+        return bool(self.hooks) or self.in_crds_folder
+
 
 def or_default(namespace: Value) -> Value:
     return DEFAULT_NAMESPACE if _is_blank(namespace) else namespace

@@ -94,6 +94,11 @@ class KubeObject:
         return self.origin.source == "chart" and not isinstance(self.config.body, Null)
 
     @property
+    def is_templated(self) -> bool:
+        """Whether it is a chart's object that its release owns."""
+        return self.is_rendered and not self.origin.is_outside_release
+
+    @property
     def is_passed_over(self) -> bool:
         """Whether Helm leaves it out: a hook of the other event, or crds/ in an upgrade."""
         is_install = self.resource.is_new or self.resource.action == "replace"

@@ -29,7 +29,7 @@ def _written_over(inventory: Inventory) -> Iterator[KubeObject]:
     """Those whose body may meet an object that is there already."""
     for obj in inventory.objects:
         resource = obj.resource
-        is_kept_up = not (obj.origin.hooks or obj.origin.in_crds_folder)
+        is_kept_up = not obj.origin.is_outside_release
         if resource.pending is False or not is_kept_up or not isinstance(obj.body, Map):
             continue
         takes_over = resource.is_new and obj.style.has_body and obj.takes_over

@@ -28,7 +28,7 @@ from tfk8s_doctor.kube.cluster import (
     Questions,
     ServedKind,
 )
-from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.objects import LIST, GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.stakes import Stakes
 from tfk8s_doctor.model.errors import InputError
@@ -106,7 +106,7 @@ class AssumedCluster:
         return CannotTell(f"{gvk} is served only where it is switched on", asked=False)
 
     def _unlisted(self, gvk: GroupVersionKind) -> Absent | CannotTell:
-        if gvk == ("", "v1", "List"):
+        if gvk == LIST:
             return CannotTell("a List is not an object", asked=False)
         builtin = is_builtin_group(gvk.group)
         if "." in gvk.group and not builtin:  # a CRD's group must hold a dot

@@ -36,6 +36,7 @@ class ObjectRef(NamedTuple):
 
 
 NAMESPACE = GroupVersionKind("", "v1", "Namespace")
+LIST = GroupVersionKind("", "v1", "List")
 SECRET = GroupVersionKind("", "v1", "Secret")
 CRD = GroupVersionKind("apiextensions.k8s.io", "v1", "CustomResourceDefinition")
 # Not a Kubernetes kind, but a release collides, and is imported, as an object is.

@@ -9,7 +9,7 @@ from tfk8s_doctor.inventory.kinds import KindStatus
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.kube.builtin import removed_in, replacement
 from tfk8s_doctor.kube.cluster import Absent
-from tfk8s_doctor.kube.objects import GroupVersionKind
+from tfk8s_doctor.kube.objects import LIST, GroupVersionKind
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Finding, Label
@@ -24,7 +24,7 @@ ID = "kind-not-served"
 def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in (*inventory.declared, *filter(is_sent, inventory.rendered)):
         status, gvk = inventory.kinds.status(obj), obj.gvk
-        if gvk == ("", "v1", "List") and obj.style.reads_at_apply and obj.resource.pending:
+        if gvk == LIST and obj.style.reads_at_apply and obj.resource.pending:
             yield _list(obj)
         if (
             status is None

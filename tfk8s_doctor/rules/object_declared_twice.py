@@ -109,9 +109,8 @@ def _across_roots(inventory: Inventory) -> Iterator[Finding]:
 def _insists(obj: KubeObject) -> bool:
     """Whether it means the object to be its own, rather than just to be there."""
     origin = obj.origin
-    is_owned = obj.is_rendered and not (origin.hooks or origin.in_crds_folder)
     asks = obj.style.adopts(obj.resource.argument, origin) is not False
-    return (origin.source == "block" or is_owned) and not asks
+    return (origin.source == "block" or obj.is_templated) and not asks
 
 
 def _refuses(obj: KubeObject) -> bool:

@@ -39,7 +39,7 @@ def _may_exist(creator: KubeObject) -> bool:
     if not creator.is_rendered:
         return creator.takes_over
     adopts = creator.style.adopts(creator.resource.argument, creator.origin) is not False
-    return adopts or creator.origin.in_crds_folder or bool(creator.origin.hooks)
+    return adopts or creator.origin.is_outside_release
 
 
 def _finding(

@@ -56,7 +56,7 @@ def _left_behind(
     """What the old release keeps still names it as its owner."""
     argument = release.resource.eventual_argument
     templated = [o for o in inventory.brought_by(cause.address) if o.is_rendered]
-    templated = [o for o in templated if not (o.origin.hooks or o.origin.in_crds_folder)]
+    templated = [o for o in templated if not o.origin.is_outside_release]
     adopts = release.style.adopts(argument, release.origin._replace(source="chart"))
     kept = {
         config.identity(None)

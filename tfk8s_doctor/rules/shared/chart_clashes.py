@@ -55,7 +55,7 @@ def _clash(
     made_now = _is_made_now(inventory, second)
     if made_now is False or not (first.is_rendered or second.is_rendered):
         return None
-    if first.resource is second.resource and _is_templated(first) and _is_templated(second):
+    if first.resource is second.resource and first.is_templated and second.is_templated:
         return _repeated(rule, first, second) if second.resource.is_new else None
     if first.resource.excludes(second.resource) or _is_one_release(first, second):
         return None
@@ -76,10 +76,6 @@ def _clash(
         doubts.append("the later one may take the object over, and the two then undo each other")
     conditions = (*second.resource.conditions, *first.resource.conditions)
     return _twice(rule, first, second).doubted(*conditions, *doubts)
-
-
-def _is_templated(obj: KubeObject) -> bool:
-    return obj.is_rendered and not (obj.origin.hooks or obj.origin.in_crds_folder)
 
 
 def _repeated(rule: str, first: KubeObject, second: KubeObject) -> Finding:
@@ -186,7 +182,7 @@ def existing(rule: str, inventory: Inventory) -> Iterator[Finding]:
                if old.style.is_release and old.is_deleted is not False}  # fmt: skip
     for obj in inventory.rendered:
         made_now, ref = _is_made_now(inventory, obj), inventory.ref(obj)
-        if made_now is False or ref is None or obj.origin.hooks or obj.origin.in_crds_folder:
+        if made_now is False or ref is None or obj.origin.is_outside_release:
             continue
         found = obj.provider.view.object(ref)
         if not isinstance(found, ExistingObject) or isinstance(found, TakenAsPresent):
