@@ -1,12 +1,14 @@
 """`--plan`, on a plan that Terraform made. tests/e2e makes fresh ones."""
 
 import json
+import re
 import shutil
 
 import pytest
 
+from tests.builders import manifest, namespace
 from tests.recording.case import CASES
-from tests.support import found, report, run, write
+from tests.support import PROVIDER, found, report, run, write
 
 CASE = CASES / "saved-plan-quantity-rewritten"
 REWRITTEN = [("error", "value-rewritten", "kubernetes_manifest.web")]
@@ -103,3 +105,85 @@ def test_fix_makes_no_edit_from_a_plan(root):
 def test_the_plan_of_an_apply_is_not_taken_for_a_teardown(root):
     said = refusal(root, "fix", "--destroy", "--plan=plan.json")
     assert "was not made with `plan -destroy`" in said
+
+
+def planned(folder, text, after, *, expressions=None, before=None, more=(), errored=False):
+    """A root with one resource, and a plan in which that has the values `after`."""
+    kind, name = re.search(r'resource "(\w+)" "(\w+)"', text).groups()
+    resource = {"address": f"{kind}.{name}", "mode": "managed", "type": kind, "name": name}
+    change = {"actions": ["update" if before else "create"], "after": after}
+    prior = [resource | {"values": before}] if before else []
+    document = {
+        "format_version": "1.2",
+        "errored": errored,
+        "planned_values": {},
+        "prior_state": {"values": {"root_module": {"resources": prior}}},
+        "resource_changes": [resource | {"change": change}, *more],
+        "configuration": {
+            "root_module": {"resources": [resource | {"expressions": expressions or {}}]}
+        },
+    }
+    return write(folder, {"main.tf": PROVIDER + text, "plan.json": json.dumps(document)})
+
+
+def quota(cpu, **more):
+    metadata = {"name": "a", "namespace": "default"}
+    body = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": metadata}
+    return body | {"spec": {"hard": {"cpu": cpu}}} | more
+
+
+def quota_text(cpu):
+    return manifest("web", "ResourceQuota", rest=f"spec = {{ hard = {{ cpu = {cpu} }} }}")
+
+
+def test_a_literal_that_was_corrected_afterwards_makes_the_plan_stale(tmp_path):
+    constant = {"manifest": {"constant_value": quota("0.5")}}
+    planned(tmp_path, quota_text('"500m"'), {"manifest": quota("0.5")}, expressions=constant)
+    assert "another manifest for kubernetes_manifest.web" in refusal(
+        tmp_path, "check", "--plan=plan.json"
+    )
+
+
+def test_so_does_one_in_a_nested_block(tmp_path):
+    constant = {"metadata": [{"name": {"constant_value": "Shop"}}]}
+    planned(tmp_path, namespace(), {"metadata": [{"name": "Shop"}]}, expressions=constant)
+    assert "another metadata for" in refusal(tmp_path, "check", "--plan=plan.json")
+
+
+@pytest.mark.parametrize(
+    ("in_files", "in_plan", "expected"), [("500m", "0.5", REWRITTEN), ("0.5", "500m", [])]
+)
+def test_a_computed_value_is_judged_as_it_was_planned(in_files, in_plan, expected, tmp_path):
+    text = quota_text("local.cpu") + f'locals {{\ncpu = "{in_files}"\n}}\n'
+    planned(tmp_path, text, {"manifest": quota(in_plan)})
+    assert found(report(tmp_path, "--plan=plan.json")) == expected
+
+
+def test_so_is_that_of_a_typed_resource(tmp_path):
+    text = namespace(meta='type = title("opaque")', resource_type="kubernetes_secret_v1")
+    planned(tmp_path, text, {"metadata": [{"name": "shop"}], "type": "kubernetes.io/tls"})
+    assert {rule for _, rule, _ in found(report(tmp_path, "--plan=plan.json"))} == {
+        "object-invalid"
+    }
+
+
+def test_opentofu_lists_an_ephemeral_resource_among_the_changes(tmp_path):
+    opened = {"address": "ephemeral.random_password.a", "mode": "ephemeral"}
+    more = [opened | {"change": {"actions": ["open"], "after": None}}]
+    planned(tmp_path, quota_text('"1"'), {"manifest": quota("1")}, more=more)
+    assert found(report(tmp_path, "--plan=plan.json")) == []
+
+
+def test_a_manifest_that_the_import_command_took_over(tmp_path):
+    before = {"manifest": None, "object": quota("1")}
+    planned(tmp_path, quota_text('"1"'), {"manifest": quota("1")}, before=before)
+    assert found(report(tmp_path, "--plan=plan.json")) == []
+
+
+@pytest.mark.parametrize("errored", [True, False])
+def test_a_plan_that_succeeded_disproves_a_failure_of_the_plan(errored, tmp_path):
+    text = manifest("web", "ResourceQuota", rest='spek = "a"')
+    body = {key: item for key, item in quota("1", spek="a").items() if key != "spec"}
+    planned(tmp_path, text, {"manifest": body}, errored=errored)
+    expected = [("error", "schema-mismatch", "kubernetes_manifest.web")] if errored else []
+    assert found(report(tmp_path, "--plan=plan.json")) == expected

@@ -10,7 +10,17 @@ from tfk8s_doctor.config.module import Module, is_literally, literal_text
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.config.saved_plan import SavedPlan
 from tfk8s_doctor.config.tree import ModuleNode
-from tfk8s_doctor.hcl.syntax import Attribute, Block, Body, Call, Expression, GetAttr, Name, TupleOf
+from tfk8s_doctor.hcl.syntax import (
+    Attribute,
+    Block,
+    Body,
+    Call,
+    Expression,
+    GetAttr,
+    Name,
+    ObjectOf,
+    TupleOf,
+)
 from tfk8s_doctor.model.address import without_keys
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
@@ -58,22 +68,36 @@ def _differences(node: ModuleNode, planned: Json, is_whole: bool) -> Iterator[st
         elif name not in declared:
             yield from [f"it has {address}, which is not declared here"] if is_whole else []
         else:
-            for argument, attribute in declared[name].body.attributes.items():
-                written = literal_text(attribute.expression)
-                said = theirs[name].get("expressions", {}).get(argument)
-                constant = said.get("constant_value") if isinstance(said, dict) else None
-                if written and isinstance(constant, str) and _differ(written, constant):
-                    yield f"it has another {argument} for {address}"
+            changed = _changed(declared[name].body, theirs[name].get("expressions", {}))
+            yield from (f"it has another {argument} for {address}" for argument in changed)
     for name, child in node.children.items():
         if not child.unread:
             yield from _differences(child, theirs[f"module.{name}"].get("module", {}), True)
 
 
-def _differ(written: str, constant: str) -> bool:
-    """Terraform normalises Unicode, and shows a template of a .tf.json file as it is written."""
-    return (
-        written.isascii() and "${" not in constant and "%{" not in constant and written != constant
-    )
+def _changed(body: Body, planned: Json) -> Iterator[str]:
+    """The arguments and nested blocks that hold another literal string than the plan's."""
+    for name, attribute in body.attributes.items():
+        said = planned.get(name)
+        if isinstance(said, dict) and _differs(attribute.expression, said.get("constant_value")):
+            yield name
+    for name in dict.fromkeys(block.type for block in body.blocks):
+        blocks, listed = body.blocks_of(name), planned.get(name)
+        if isinstance(listed, list) and len(listed) == len(blocks):
+            pairs = zip(blocks, listed, strict=True)
+            yield from (name for block, said in pairs if any(_changed(block.body, said)))
+
+
+def _differs(written: Expression, constant: object) -> bool:
+    if isinstance(written, ObjectOf) and isinstance(constant, dict):
+        return any(_differs(item, constant.get(literal_text(key))) for key, item in written.items)
+    if isinstance(written, TupleOf) and isinstance(constant, list):
+        return len(written.items) != len(constant) or any(map(_differs, written.items, constant))
+    text = literal_text(written)
+    if not text or not isinstance(constant, str):
+        return False
+    # Terraform normalises Unicode, and shows a template of a .tf.json file as it is written.
+    return text.isascii() and "${" not in constant and "%{" not in constant and text != constant
 
 
 def _nested_blocks(saved: SavedPlan) -> Nested:

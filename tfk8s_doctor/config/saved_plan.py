@@ -152,7 +152,7 @@ def _is_of_tofu(provider: dict[str, Any]) -> bool:
 def _changes(listed: list[Any]) -> Iterator[tuple[Address, SavedChange]]:
     for item in listed:
         change = item["change"]
-        if "deposed" not in item:
+        if "deposed" not in item and item.get("mode") != "ephemeral":  # OpenTofu lists those too
             secret = tuple(marked_paths(change.get("after_sensitive"), ()))
             saved = SavedChange(
                 tuple(map(str, change["actions"])),

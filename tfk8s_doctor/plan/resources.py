@@ -98,9 +98,10 @@ class ResourceInstance(Instance):
     def _saved_arguments(self, name: str) -> Value:
         if name not in self._filled:
             written, planned = super().argument(name), self._planned((name,))
-            if planned is not None and name not in self.resource_type.verbatim_arguments:
+            verbatim = name in self.resource_type.verbatim_arguments
+            if planned is not None and not verbatim:
                 planned = without_unset(planned)
-            self._filled[name] = written if planned is None else filled(written, planned)
+            self._filled[name] = written if planned is None else filled(written, planned, verbatim)
             self.plan.secrets.remember(self._filled[name])
         return self._filled[name]
 

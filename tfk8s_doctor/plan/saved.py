@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import PurePath
 
 from tfk8s_doctor.config.saved_plan import SavedChange
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import (
     NULL,
+    Bool,
     Map,
     Null,
     Number,
@@ -51,35 +53,62 @@ def _with(holder: Value, path: ValuePath, value: Value) -> Value:
     )
 
 
-def filled(written: Value, planned: Value) -> Value:
-    """What the files give, with its places and types, and the plan's values in its gaps."""
+def filled(written: Value, planned: Value, verbatim: bool) -> Value:
+    """The plan's value, with the places and types of what the files give.
+
+    The plan is what gets applied, so it wins where the files have changed since. Only a `verbatim`
+    argument has the same keys in both: to any other the provider adds its defaults.
+    """
     if isinstance(written, (Opaque, Unknown)):
         if isinstance(planned, (Opaque, Unknown)) and isinstance(written, type(planned)):
             return written
         if isinstance(planned, Null) and written.sensitive:  # write-only, or ephemeral
             return written
         return replace(marked(planned, written.sensitive), span=written.span)
-    if not gaps(written):
-        return marked(written, planned.sensitive)
     if isinstance(written, Map) and isinstance(planned, Seq) and len(planned.items) == 1:
         planned = planned.items[0]  # a nested block, written as an object in JSON
+    if not gaps(written) and _may_equal(written, planned, verbatim):
+        return marked(written, planned.sensitive)
     if isinstance(written, Map) and isinstance(planned, Map):
+        ours, theirs = written.entries, planned.entries
         entries = {
-            k: filled(item, planned.entries.get(k, item)) for k, item in written.entries.items()
+            key: filled(ours.get(key, item), theirs.get(key, item), verbatim)
+            for key, item in (theirs if verbatim else ours).items()
         }
         return marked(replace(written, entries=entries), planned.sensitive)
     if isinstance(written, Seq) and isinstance(planned, Seq):
-        pairs = list(zip(written.items, planned.items, strict=False))
-        if len(written.items) == len(planned.items) and all(_may_equal(*pair) for pair in pairs):
-            return replace(written, items=tuple(filled(*pair) for pair in pairs))
-        return marked(planned, holds_sensitive(written))  # a set, in the provider's order
-    return written
+        if _may_equal(written, planned, verbatim):
+            pairs = zip(written.items, planned.items, strict=True)
+            return replace(written, items=tuple(filled(*pair, verbatim) for pair in pairs))
+        if not (verbatim or gaps(written)) and _is_reordered(written, planned):
+            return marked(written, planned.sensitive)
+    elif gaps(written):
+        return written
+    return replace(marked(planned, holds_sensitive(written)), span=written.span)
 
 
-def _may_equal(written: Value, planned: Value) -> bool:
+def _may_equal(written: Value, planned: Value, verbatim: bool) -> bool:
     if isinstance(written, Map) and isinstance(planned, Map):
-        return all(_may_equal(item, dig(planned, key)) for key, item in written.entries.items())
-    return not (isinstance(written, String) and isinstance(planned, String)) or written == planned
+        keys = written.entries.keys()
+        if verbatim and keys != planned.entries.keys():
+            return False
+        return all(_may_equal(written.entries[key], dig(planned, key), verbatim) for key in keys)
+    if isinstance(written, Seq) and isinstance(planned, Seq):
+        pairs = zip(written.items, planned.items, strict=False)
+        is_as_long = len(written.items) == len(planned.items)
+        return is_as_long and all(_may_equal(*pair, verbatim) for pair in pairs)
+    if isinstance(written, String) and not verbatim and PurePath(written.text).is_absolute():
+        return True  # the plan may have been made in another checkout
+    is_comparable = isinstance(written, (String, Number, Bool)) and type(planned) is type(written)
+    return not is_comparable or written == planned
+
+
+def _is_reordered(written: Seq, planned: Seq) -> bool:
+    """A set comes in the provider's order."""
+    return len(written.items) == len(planned.items) and all(
+        any(_may_equal(item, other, verbatim=False) for other in planned.items)
+        for item in written.items
+    )
 
 
 def without_unset(value: Value) -> Value:

@@ -30,7 +30,10 @@ class ManifestStyle(Style):
     has_body = plans_with_cluster = True
 
     def read(self, argument: Arguments) -> ObjectConfig:
-        return ObjectConfig.of(argument("manifest"))
+        if isinstance(manifest := argument("manifest"), Null):
+            # After `terraform import`, only `object` tells which it is. That is not what was sent.
+            return ObjectConfig.of(argument("object"))._replace(body=manifest)
+        return ObjectConfig.of(manifest)
 
     def expression_of(self, body: Body, field: Literal["name", "namespace"]) -> Expression | None:
         return entry_of(entry_of(body.expression("manifest"), "metadata"), field)

@@ -29,7 +29,7 @@ class NewPart(NamedTuple):
 
 def new_parts(schema: KindSchema, before: Value, after: Value) -> Iterator[NewPart]:
     """The objects that an update adds. A new item of a list is planned as unknown, and is fine."""
-    return _visit(schema, (), schema.root, before, after)
+    return _visit(schema, (), schema.root, before, after) if isinstance(before, Map) else iter(())
 
 
 def _visit(
@@ -63,6 +63,7 @@ def counts_a_generation(gvk: GroupVersionKind, before: Value, after: Value) -> b
     is_planned_anew = next(annotations) != next(annotations)
     return (
         gvk == DAEMON_SET
+        and isinstance(before, Map)
         and not is_planned_anew
         and is_rewritten(gvk, before, after, "spec.template")
     )
