@@ -107,3 +107,14 @@ def test_a_version_bump_defers_the_token(cluster, source, is_deferred, tmp_path)
     found = {(f.severity, f.phase, f.address.resource_type) for f in findings_since(tmp_path, text)}
     both = {("error", "plan", "kubernetes_namespace_v1"), ("error", "apply", "helm_release")}
     assert found == (both if is_deferred else set())
+
+
+@pytest.mark.parametrize(
+    ("login", "severity"), [("", "error"), ('exec { command = "a" }', "warning")]
+)
+def test_a_host_is_unknown_only_if_its_cluster_is_replaced(login, severity, tmp_path):
+    text = 'resource "aws_eks_cluster" "main" {\nvpc_config { subnet_ids = ["«a|b»"] }\n}\n'
+    text += 'data "aws_eks_cluster_auth" "main" {\nname = aws_eks_cluster.main.name\n}\n'
+    settings = "host = aws_eks_cluster.main.endpoint\ntoken = data.aws_eks_cluster_auth.main.token"
+    (finding,) = findings_since(tmp_path, text + provider(f"{settings}\n{login}") + namespace())
+    assert (finding.severity, finding.rule) == (severity, UNKNOWN)

@@ -1,6 +1,6 @@
 """The provider cannot reach its cluster while Terraform plans, since the same run makes it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
@@ -35,17 +35,19 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in inventory.declared:
         provider, resource = obj.provider, obj.resource
         if provider.unknown_settings and not provider.kubeconfig_suffices:
-            says = NO_CLIENT if obj.style.plans_with_cluster else _fails_to_configure(provider)
-            if says:
-                yield _for_unknown(provider, resource, says)
-            elif _refresh_matters(obj) and (says := _fails_to_refresh(provider)):
-                yield _for_refresh(obj, says)
+            if obj.style.plans_with_cluster:
+                yield _for_unknown(provider, resource, NO_CLIENT)
+            elif says := _fails_to_configure(provider):
+                yield _for_unknown(provider, resource, says, ["host"])
+            elif _refresh_matters(obj):
+                findings = [_for_refresh(obj, *failure) for failure in _refresh_failures(provider)]
+                yield from sorted(findings, key=lambda finding: bool(finding.doubts))[:1]
         elif obj.style.plans_with_cluster and provider.awaited_kubeconfig:
             yield _for_kubeconfig(provider, resource, provider.awaited_kubeconfig)
     for source in inventory.lookups:
         reader = inventory.providers.of(source)
         if reader and "host" in reader.unknown_settings and source.pending is False:
-            yield _for_unknown(reader, source, LOCALHOST_REFUSED)
+            yield _for_unknown(reader, source, LOCALHOST_REFUSED, ["host"])
 
 
 def _refresh_matters(obj: KubeObject) -> bool:
@@ -76,16 +78,16 @@ def _fails_to_configure(provider: Provider) -> str | None:
     return None
 
 
-def _fails_to_refresh(provider: Provider) -> str | None:
-    """What is in the state is read again, with each unknown setting left out."""
+def _refresh_failures(provider: Provider) -> Iterator[tuple[str, list[str]]]:
+    """Terraform's words, and the settings at fault. A refresh leaves out each unknown setting."""
     unknown = provider.unknown_settings.keys()
     if "host" in unknown:
-        return LOCALHOST_REFUSED
+        yield LOCALHOST_REFUSED, ["host"]
     if "cluster_ca_certificate" in unknown:
-        return "x509: certificate signed by unknown authority"
+        yield "x509: certificate signed by unknown authority", ["cluster_ca_certificate"]
     credentials = provider.connection.keys() & CREDENTIALS
-    is_anonymous = credentials and credentials <= unknown
-    return 'is forbidden: User "system:anonymous" cannot get resource' if is_anonymous else None
+    if credentials and credentials <= unknown:
+        yield 'is forbidden: User "system:anonymous" cannot get resource', sorted(credentials)
 
 
 def if_cluster_changes(obj: KubeObject, says: str) -> Finding | None:
@@ -99,11 +101,11 @@ def if_cluster_changes(obj: KubeObject, says: str) -> Finding | None:
     return replace(finding, message=message, terraform_says=says, advice=_REFRESH_ADVICE)
 
 
-def _for_refresh(obj: KubeObject, says: str) -> Finding:
+def _for_refresh(obj: KubeObject, says: str, at_fault: list[str]) -> Finding:
     provider = obj.provider
-    finding = _for_unknown(provider, obj.resource, says)
+    finding = _for_unknown(provider, obj.resource, says, at_fault)
     finding = replace(finding, terraform_says=says, advice=_REFRESH_ADVICE)
-    if provider.unknown_settings.keys() == {"exec"}:
+    if at_fault == ["exec"]:
         return finding.doubted("the login may work without that value")
     if not obj.style.is_release:
         return finding
@@ -118,7 +120,10 @@ def _for_refresh(obj: KubeObject, says: str) -> Finding:
     return replace(finding, terraform_says=obj.style.already_exists)
 
 
-def _for_unknown(provider: Provider, user: Instance, says: str) -> Finding:
+def _for_unknown(
+    provider: Provider, user: Instance, says: str, at_fault: Sequence[str] = ()
+) -> Finding:
+    """Where only the settings `at_fault` stop it, the finding is as sure as they are unknown."""
     unknown = provider.unknown_settings
     names = sorted(unknown, key=lambda name: (name != "host", name))
     finding = _finding(
@@ -127,7 +132,8 @@ def _for_unknown(provider: Provider, user: Instance, says: str) -> Finding:
         f"The provider {provider.label} cannot reach its cluster while Terraform plans, as it"
         f" lacks its {listed(names)}",
     )
-    origins = unknown_origins(*(unknown[name] for name in names))
+    decisive = unknown_origins(*(unknown[name] for name in at_fault))
+    origins = [*decisive, *unknown_origins(*(unknown[name] for name in names))]
     reaches_server = "host" in provider.connection.keys() - unknown.keys()
     finding = replace(finding, terraform_says=_REFUSED if reaches_server else says)
     finding = caused_by(finding, origins, user.plan.graph, provider.config.node, user.conditions)
