@@ -20,3 +20,13 @@ def test_names(name, phase, tmp_path):
     text = 'variable "x" {}' + release().replace('= "app"', f'= "{name}"')
     found = [(f.severity, f.rule, f.phase) for f in findings_of(tmp_path, text)]
     assert found == ([("error", "helm-release-name-invalid", phase)] if phase else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "severity"),
+    [("${var.x}", "warning"), ("${var.x}-db", "warning"), ("A${var.x}", "error"), ("db-", "error")],
+)
+def test_an_empty_default_may_stand_for_a_name_that_is_always_given(name, severity, tmp_path):
+    text = release(rest="description = var.x").replace('= "app"', f'= "{name}"')
+    (finding,) = findings_of(tmp_path, 'variable "x" { default = "" }' + text)
+    assert finding.severity == severity

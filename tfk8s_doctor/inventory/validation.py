@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.kube.builtin import is_builtin_group
 from tfk8s_doctor.kube.builtin.definitions import NEWEST_RELEASE, schema_of
@@ -19,13 +18,13 @@ from tfk8s_doctor.kube.validation.validate import validate
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Seq, String, Value, ValuePath
 from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.plan.empty_defaults import empty_defaults, has_a_hole
 
 if TYPE_CHECKING:
     from tfk8s_doctor.inventory.inventory import Inventory
 
 # What the rules about a manifest's fields report, and the server would refuse too.
 MISFITS = ("stray-field", "not-a-quantity", "not-base64", "refused-in-dry-run")
-_HAS_A_HOLE = re.compile(r"^$|^[-./:]|[-./:]$|\.\.")  # as "${var.prefix}-web" has
 _OLDEST_ASSUMED = NEWEST_RELEASE - 3
 
 
@@ -93,7 +92,9 @@ class Validation:
             is_new = self._inventory.schema_changes.brings(obj, refusal)
             is_lost = is_new and refusal.kind == "dropped-field"
             doubts = [*self._of_release(obj, refusal), *self._of_completion(obj, refusal)]
-            doubts += self._of_placeholders(obj, verdict.along(refusal.path)[-1])
+            value = verdict.along(refusal.path)[-1]
+            if isinstance(value, String) and has_a_hole(value.text):
+                doubts += empty_defaults(obj.resource)
             if obj.resource.pending is False and not obj.resource.plan.world.has_applied(
                 obj.address
             ):
@@ -155,16 +156,6 @@ class Validation:
         was_asked = getattr(obj.provider.view, "identity", None) and self._inventory.ref(obj)
         if obj.delivery.merges and obj.takes_over and is_patch and not was_asked:
             yield "it may be meant to patch an object that exists"
-
-    def _of_placeholders(self, obj: KubeObject, value: Value) -> Iterator[str]:
-        """An empty default mostly stands for a value that every run gives."""
-        if isinstance(value, String) and _HAS_A_HOLE.search(value.text):
-            plan = self._inventory.plan
-            upstream = plan.graph.upstream(obj.resource.node)
-            for name, block in plan.root.tree.module.variables.items():
-                is_blank = literal_text(block.body.expression("default")) == ""
-                if is_blank and name not in plan.root.inputs and f"var.{name}" in upstream:
-                    yield f"var.{name} is left at its empty default"
 
     def _of_release(self, obj: KubeObject, refusal: Refusal) -> Iterator[str]:
         version = re.fullmatch(r"1\.(\d{1,4})", str(getattr(obj.provider.view, "version", "")))

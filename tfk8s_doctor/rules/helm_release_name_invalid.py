@@ -7,6 +7,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import shown
 from tfk8s_doctor.lang.values import Opaque, String, Value
 from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.plan.empty_defaults import empty_defaults, has_a_hole
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.charts import releases
 from tfk8s_doctor.rules.shared.spans import name_span
@@ -42,7 +43,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             advice="Choose another name.",
             cause=f"{obj.resource.node} {fault}",
         )
-        yield finding.doubted(*obj.resource.conditions)
+        blanks = empty_defaults(obj.resource, "name") if has_a_hole(likely) else []
+        yield finding.doubted(*obj.resource.conditions, *blanks)
 
 
 def _spelt(name: Value, stand_in: str) -> str:
