@@ -171,3 +171,25 @@ def test_a_default_that_we_cannot_see_fills_a_required_field():
     fields = {"a": {"type": "string", "default": OPAQUE, "enum": ["x", OPAQUE]}}
     schema = {"type": "object", "required": ["a"], "properties": fields}
     assert custom({}, schema).refusals == custom({"a": "y"}, schema).refusals == {}
+
+
+@pytest.mark.parametrize(
+    ("rule", "holds"),
+    [
+        ("string(self.on) == 'true'", True),
+        ("string(self.on) == 'True'", False),
+        ("string(self.size) == '3'", True),
+        ("type(self.zones[0]) == string", True),
+        ("self.zones == ['b', 'a']", True),
+        ("self.zones != ['b', 'a']", False),
+        ("self.zones == ['b', 'c']", False),
+        ("self.steps == ['b', 'a']", False),
+    ],
+)
+def test_cel_as_the_server_runs_it(rule, holds):
+    words = {"type": "array", "items": {"type": "string"}}
+    zones = words | {"x-kubernetes-list-type": "set"}
+    schema = ruled(rule, on={"type": "boolean"}, size={"type": "integer"}, zones=zones, steps=words)
+    spec = {"on": True, "size": 3, "zones": ["a", "b"], "steps": ["a", "b"]}
+    verdict = custom({"spec": spec}, schema)
+    assert (not verdict.refusals, verdict.unchecked) == (holds, [])

@@ -14,8 +14,8 @@ from celpy import celtypes
 from celpy.celparser import CELParser
 from celpy.evaluation import Activation, Evaluator
 
-from tfk8s_doctor.kube.schema import RULES, Node
-from tfk8s_doctor.kube.validation.cel_library import FUNCTIONS, GiveUp
+from tfk8s_doctor.kube.schema import LIST_TYPE, RULES, Node
+from tfk8s_doctor.kube.validation.cel_library import FUNCTIONS, GiveUp, UnorderedList
 from tfk8s_doctor.kube.validation.field import GAP, TOO_COSTLY, Field
 
 MOST_STEPS = 200_000  # parts of rules that are evaluated, for one object
@@ -104,7 +104,8 @@ def _typed(data: Any, node: Node) -> list[Any]:
         given = ((key, item) for key, item in data.items() if item is not None or other)
         return ["map", {key: _typed(item, fields.get(key, other)) for key, item in given}]
     if isinstance(data, list):
-        return ["list", [_typed(item, node.get("items", {})) for item in data]]
+        kind = "unordered" if node.get(LIST_TYPE) in ("set", "map") else "list"
+        return [kind, [_typed(item, node.get("items", {})) for item in data]]
     if data is GAP:
         return ["gap", None]
     if isinstance(data, str) and node.get("format") in _FORMATS:
@@ -118,6 +119,8 @@ def _value(kind: str, data: Any) -> Any:
             return celtypes.MapType({celtypes.StringType(k): _value(*v) for k, v in data.items()})
         case "list":
             return celtypes.ListType(_value(*item) for item in data)
+        case "unordered":
+            return UnorderedList(_value(*item) for item in data)
         case "gap":
             return _Unseen()
     plain = {

@@ -17,12 +17,34 @@ class GiveUp(BaseException):
     """Ends an evaluation. The library would turn an `Exception` into a value, and go on."""
 
 
+class UnorderedList(ListType):
+    """A list of the type set or map. On the left of ==, it equals its items in any order."""
+
+    def __eq__(self, other: Any) -> bool:
+        if not isinstance(other, list):
+            raise GiveUp
+        return len(self) == len(other) and all(item in other for item in self)
+
+    def __ne__(self, other: Any) -> bool:
+        return not self == other
+
+
+def _string(value: Any) -> StringType:
+    if isinstance(value, (bool, BoolType)):
+        return StringType("true" if value else "false")
+    if not isinstance(value, (str, int)):  # Go spells numbers and times in its own way
+        raise GiveUp
+    return StringType(value)
+
+
 def _limited(length: int) -> None:
     if length > LONGEST_VALUE:
         raise GiveUp
 
 
 def _add(one: Any, other: Any) -> Any:
+    if isinstance(one, UnorderedList):  # a union or a merge
+        raise GiveUp
     if isinstance(one, (str, bytes, list)) and isinstance(other, (str, bytes, list)):
         _limited(len(one) + len(other))
         return type(one)(one + other)  # type: ignore[operator, arg-type]
@@ -94,6 +116,7 @@ FUNCTIONS: Mapping[str, Callable[..., Any]] = MappingProxyType(
         "matches": lambda text, pattern: BoolType(len(_find_all(text, pattern)) > 0),
         "replace": _replace,
         "split": _split,
+        "string": _string,
         "substring": _substring,
         "trim": lambda text: StringType(text.strip()),
         "upperAscii": _ascii(bytes.upper),
