@@ -68,3 +68,9 @@ def test_a_custom_resource_moves_to_another_version(tmp_path):
     assert (
         "import kubernetes_manifest.widget apiVersion=shop.example.com/v1," in finding.replacement
     )
+
+
+def test_a_claim_that_may_not_exist_is_a_warning(tmp_path):
+    text = claim(size="«2|1»Gi").replace("  metadata {", "  count = var.on ? 1 : 0\n  metadata {")
+    (finding,) = findings_since(tmp_path, 'variable "on" {}\n' + text)
+    assert (finding.severity, finding.rule, bool(finding.doubts)) == ("warning", RULE, True)
