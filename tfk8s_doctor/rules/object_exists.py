@@ -6,6 +6,7 @@ from dataclasses import replace
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.kube.cluster import CannotTell, ExistingObject, TakenAsPresent
+from tfk8s_doctor.kube.objects import CRD
 from tfk8s_doctor.model.findings import Adoption, Finding, Label
 from tfk8s_doctor.model.words import sentence
 from tfk8s_doctor.rules.rule import Rule
@@ -69,7 +70,11 @@ def _qualified(
     if obj.takes_over:
         message = f"{finding.message} {resource.type} silently takes it over."
         advice = "If it is not yours to change and to destroy, choose another name."
-        return replace(finding, severity="warning", message=message, advice=advice, adoption=None)
+        finding = replace(finding, message=message, advice=advice, adoption=None)
+        if obj.gvk == CRD and existing.owner is None:  # that is how a CRD is upgraded
+            advice = "Set apply_only = true, or a destroy deletes it and every object of its kind."
+            return replace(finding, severity="note", advice=advice)
+        return replace(finding, severity="warning")
     if existing.owner == "Kubernetes itself":
         advice = "Delete the block, and use the name alone. Once imported, a destroy deletes it."
         return replace(finding, advice=advice, adoption=None).doubted(*resource.conditions)
