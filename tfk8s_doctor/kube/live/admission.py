@@ -21,7 +21,7 @@ from tfk8s_doctor.kube.live.discovery import Resource
 from tfk8s_doctor.kube.live.errors import RequestFailed
 from tfk8s_doctor.kube.live.lookups import unaddressable
 from tfk8s_doctor.kube.live.schemas import CRDS
-from tfk8s_doctor.kube.objects import SECRET, GroupVersionKind
+from tfk8s_doctor.kube.objects import NAMESPACE, SECRET, GroupVersionKind
 
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 # The answer to a patch is the whole object, and so would hold a Secret's data.
@@ -80,12 +80,14 @@ def _review(api: Api, resource: object, access: Access) -> Denied | Unanswered |
     if not isinstance(resource, Resource):
         return Unanswered("the cluster does not serve its kind yet", failed=False)
     namespace = access.namespace if resource.namespaced else None
+    # The server takes a request for one Namespace to be inside it, so a Role there can grant it.
+    is_inside_itself = access.gvk == NAMESPACE and access.verb != "create"
     attributes = {
         "verb": access.verb,
         "group": access.gvk.group,
         "version": access.gvk.version,
         "resource": resource.plural,
-        "namespace": namespace or "",
+        "namespace": (access.name if is_inside_itself else namespace) or "",
         "name": access.name or "",
     }
     review = {"kind": "SelfSubjectAccessReview", "spec": {"resourceAttributes": attributes}}
