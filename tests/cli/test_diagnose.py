@@ -442,3 +442,27 @@ def test_explain_does_not_guess(tmp_path):
     assert result.exit_code == 2
     assert "not an error that we know" in result.stderr
     assert "hunter2" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("kind", "is_a_login"),
+    [("v1/ServiceAccount", True), ("v1/Account", False), ("a.io/v1/Pod", False)],
+)
+def test_a_kind_that_every_cluster_serves_is_no_missing_crd(kind, is_a_login, tmp_path):
+    words = f"resource [{kind}] isn't valid for cluster, check the APIVersion and Kind fields"
+    [rules] = possible(diagnosis(tmp_path, boxed(words, address="kubectl_manifest.a")))
+    assert ("provider-setting-invalid" in rules) == is_a_login
+    assert ("crd-created-in-same-plan" in rules) != is_a_login
+
+
+@pytest.mark.parametrize(
+    ("summary", "detail", "rule"),
+    [
+        (GVK_ERROR, 'no matches for kind "" in group ""', "manifest-malformed"),
+        ("Failed to transform List value into Tuple of different length", "", "schema-mismatch"),
+    ],
+)
+def test_a_cause_that_is_not_proved_is_only_possible(summary, detail, rule, tmp_path):
+    root = write(tmp_path, {"main.tf": PROVIDER + WIDGET})
+    document = diagnosis(root, boxed(summary, detail, "kubernetes_manifest.widget"))
+    assert (found(document), possible(document)) == ([], [[rule]])

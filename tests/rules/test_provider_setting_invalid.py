@@ -2,6 +2,7 @@ import pytest
 
 from tests.builders import findings_of, manifest, namespace, release, verdicts
 from tests.editing import edited
+from tests.repositories import Repository
 
 HOST = 'host = "https://cluster.example.com"\n'
 PEM = 'cluster_ca_certificate = "-----BEGIN CERTIFICATE-----"\n'
@@ -72,3 +73,19 @@ def test_the_edit_mends_it(settings, tmp_path):
 def test_a_root_in_production_gets_its_kubeconfig_from_somewhere(tmp_path):
     text = kubernetes('config_path = "./kubeconfig"') + namespace()
     assert severities(tmp_path, text, state_unseen=True) == []
+
+
+@pytest.mark.parametrize(("ignored", "expected"), [(".kube/", []), ("other", ["warning"])])
+def test_a_kubeconfig_that_git_ignores_is_absent_on_purpose(ignored, expected, tmp_path):
+    Repository(tmp_path).commit({".gitignore": ignored})
+    assert (
+        severities(tmp_path, kubernetes('config_path = ".kube/config"') + namespace()) == expected
+    )
+
+
+def test_a_module_that_we_cannot_read_may_write_the_kubeconfig(tmp_path):
+    text = kubernetes('config_path = "./kubeconfig"') + 'module "c" {\nsource = "a/b/c"\n}\n'
+    wait = "depends_on = [module.c]"
+    assert severities(tmp_path, text + namespace(meta=wait)) == []
+    assert severities(tmp_path, text + namespace()) == ["warning"]
+    assert severities(tmp_path, text + manifest("a", meta=wait)) == ["warning"]

@@ -96,7 +96,11 @@ def _of_kubeconfig(provider: Provider) -> Iterator[SettingFault]:
     texts = [path.text if isinstance(path, String) else "" for path in paths]
     ours = [text for text in texts if text and text[0] != "~" and files.locate(text)]
     if ours and ours == texts and not any(map(files.exists, ours)):
-        yield SettingFault("no-kubeconfig", name, "it may be put there before Terraform runs")
+        # One that git ignores is absent from every clone on purpose.
+        from tfk8s_doctor.config.git import is_ignored  # slow to import
+
+        if not any(is_ignored(path) for path in map(files.locate, ours) if path):
+            yield SettingFault("no-kubeconfig", name, "it may be put there before Terraform runs")
 
 
 def _source(provider: Provider, name: str) -> str:

@@ -246,6 +246,13 @@ RULE = Rule(
         ),
         Symptom(
             "plan",
+            "the provider was given no kind, as when `ignore_changes` covers an imported manifest",
+            'no matches for kind "" in',
+            overrules=True,
+            if_so="Take manifest out of ignore_changes until the import is applied.",
+        ),
+        Symptom(
+            "plan",
             "the manifest is a `kind: List`",
             "cannot get resource type from OpenAPI ... List",
             if_so="Give each object an instance of its own, with for_each.",

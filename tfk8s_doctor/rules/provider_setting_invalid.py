@@ -7,6 +7,7 @@ from tfk8s_doctor.hcl.syntax import Expression
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.provider_faults import SettingFault
 from tfk8s_doctor.inventory.providers import Provider
+from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.edits import Edit, Kept
 from tfk8s_doctor.model.findings import Finding, Label
@@ -14,7 +15,7 @@ from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.rules.provider_unknown_at_plan import NO_CLIENT
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.charts import is_editable
-from tfk8s_doctor.rules.symptom import NO_CLUSTER, NO_CONFIG, Symptom
+from tfk8s_doctor.rules.symptom import NO_CLUSTER, NO_CONFIG, NOT_VALID_FOR_CLUSTER, Symptom
 
 ID = "provider-setting-invalid"
 _NOT_PEM = "unable to load root certificates: unable to parse bytes as PEM block"
@@ -38,7 +39,7 @@ _WORDS = {
         "Use client.authentication.k8s.io/v1beta1. The plugin must be able to answer in it.",
     ),
     "no-kubeconfig": (
-        "names a kubeconfig that is not there, and that nothing in this root writes",
+        "names a kubeconfig that is not there",
         f"{NO_CLIENT}; or connection refused, from localhost",
         "Correct the path, which starts at the root module, or write the file before the plan.",
     ),
@@ -62,7 +63,9 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         for fault in provider.faults:
             if fault.kind == "no-scheme" and user.type != "kubernetes_manifest":
                 continue
-            if fault.kind == "no-kubeconfig" and _is_supplied(inventory, provider, fault):
+            if fault.kind == "no-kubeconfig" and (
+                _is_supplied(inventory, provider, fault) or _awaits_unread_module(user)
+            ):
                 continue
             if fault.doubt is None or (provider, fault) not in warned:
                 warned.add((provider, fault))
@@ -74,6 +77,14 @@ def _is_supplied(inventory: Inventory, provider: Provider, fault: SettingFault) 
     earlier = inventory.previous.providers.in_use if inventory.previous else []
     was_absent = any(one.label == provider.label and fault in one.faults for one in earlier)
     return was_absent or inventory.plan.world.state_unseen or inventory.plan.root.may_be_library
+
+
+def _awaits_unread_module(user: Instance) -> bool:
+    """That module may write the kubeconfig, which is soon enough for all but a manifest."""
+    plan = user.plan
+    return user.type != "kubernetes_manifest" and any(
+        plan.graph.needs(user.node, module.node) for module in plan.absent_modules()
+    )
 
 
 def _finding(provider: Provider, user: Instance, fault: SettingFault) -> Finding:
@@ -115,6 +126,14 @@ def _edits(fault: SettingFault, written: Expression) -> tuple[Edit, ...]:
     return (Edit(written.span, (before, Kept(written.span, "VALUE"), after)),)
 
 
+def _names_a_kind_of_every_cluster(text: str) -> bool:
+    return any(
+        f"resource [{gvk.api_version}/{gvk.kind.lower()}]" in text
+        for gvk, known in builtin_kinds().items()
+        if known.by_default and known.first is None and known.last is None
+    )
+
+
 RULE = Rule(
     id=ID,
     summary="A setting keeps the provider from connecting",
@@ -125,6 +144,14 @@ RULE = Rule(
             "the host has no scheme, or the kubeconfig is absent",
             NO_CONFIG,
             if_so="Start the host with https://, or correct config_path.",
+        ),
+        Symptom(
+            "apply",
+            "the provider could not log in or reach its cluster, since every cluster has that kind",
+            NOT_VALID_FOR_CLUSTER,
+            only_if=_names_a_kind_of_every_cluster,
+            overrules=True,
+            if_so="Check the provider's host and credentials: a token may have expired.",
         ),
         Symptom(
             "apply",

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tfk8s_doctor.rules.registry import RULES
-from tfk8s_doctor.rules.symptom import OLD_TYPE_GONE, Symptom
+from tfk8s_doctor.rules.symptom import Symptom
 
 
 class Match(NamedTuple):
@@ -27,8 +27,7 @@ def matches_in(error: str) -> list[Match]:
         for rule, symptom in symptoms()
         if symptom.phase and (words := symptom.words_in(text))
     ]
-    # That error quotes "no matches for kind", but of what the state holds, not the files.
-    return [match for match in matches if match.words in OLD_TYPE_GONE] or matches
+    return [match for match in matches if match.symptom.overrules] or matches
 
 
 def likely(matches: Iterable[Match]) -> list[Match]:

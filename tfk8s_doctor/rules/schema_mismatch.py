@@ -55,6 +55,14 @@ RULE = Rule(
         ),
         Symptom(
             "plan",
+            "the CRD has changed since the state was written, or a list stands for a tuple",
+            "Failed to transform ... value into Tuple of different length",
+            overrules=True,
+            if_so="If the manifest has not changed, take it out of the state and import it again."
+            " Otherwise write the list as [for item in LIST : item].",
+        ),
+        Symptom(
+            "plan",
             "the server refuses an object of a kind with no schema",
             "Dry-run failed for non-structured resource",
             if_so="Correct what the rest of the error names.",

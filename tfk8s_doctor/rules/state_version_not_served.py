@@ -84,6 +84,7 @@ RULE = Rule(
             "the state holds a kind or a version that is no longer served",
             *OLD_TYPE_GONE,
             fact="old-kind-absent",
+            overrules=True,  # it quotes "no matches for kind", but of what the state holds
             cure="Bring that CRD or version back. Or take the object out of the state with"
             " `terraform state rm`, and if it still exists, import it in a version that is served.",
         ),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 from tfk8s_doctor.model.findings import Phase
@@ -13,13 +14,14 @@ Fact: TypeAlias = Literal[
 ]  # fmt: skip
 
 # Words that have several causes.
+NOT_VALID_FOR_CLUSTER = "isn't valid for cluster, check the APIVersion and Kind"
 NO_SUCH_KIND = (
     "API did not recognize GroupVersionKind from manifest (CRD may not be installed)"
     " ... no matches",
     "Failed to determine GroupVersionResource for manifest ... no matches",
     "no matches for kind",
     "cannot select exact GV from REST mapper",
-    "isn't valid for cluster, check the APIVersion and Kind",
+    NOT_VALID_FOR_CLUSTER,
 )
 NO_SUCH_NAMESPACE = 'namespaces "..." not found'
 NO_CONFIG = "Failed to construct REST client ... cannot create REST client: no client config"
@@ -57,6 +59,8 @@ class Symptom:
     where nothing fails. Give a `cure` only if the words alone make this the cause to report,
     and otherwise `if_so`: what to do if it is the one, for a reader who has given us no files.
     `is_general` is for words that much else prints too: they give way to any others.
+    One that `overrules` shows that the other words in the error do not mean what they mostly do.
+    `only_if` tests the whole error, in lower case, where the words cannot tell.
     """
 
     def __init__(
@@ -68,6 +72,8 @@ class Symptom:
         cure: str = "",
         if_so: str = "",
         is_general: bool = False,
+        overrules: bool = False,
+        only_if: Callable[[str], bool] | None = None,
     ) -> None:
         self.phase = phase
         self.cause = cause
@@ -76,10 +82,13 @@ class Symptom:
         self.cure = cure
         self.advice = cure or if_so
         self.is_general = is_general
+        self.overrules = overrules
+        self.only_if = only_if
 
     def words_in(self, text: str) -> str | None:
         """`text` is on one line, and in lower case, since providers change the case."""
-        return next((words for words in self.words if _is_in(words, text)), None)
+        found = next((words for words in self.words if _is_in(words, text)), None)
+        return found if found and (self.only_if is None or self.only_if(text)) else None
 
 
 def _is_in(words: str, text: str) -> bool:
