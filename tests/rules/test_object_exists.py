@@ -1,3 +1,7 @@
+import json
+
+import pytest
+
 from tests.builders import (
     Cluster,
     findings_of,
@@ -5,7 +9,9 @@ from tests.builders import (
     namespace,
     namespace_entry,
     verdicts,
+    widget_crd,
 )
+from tfk8s_doctor.kube.cluster import ExistingObject
 
 ID = "apiVersion=v1,kind=ConfigMap,namespace=default,name=a"
 
@@ -53,3 +59,13 @@ def test_a_new_name_may_be_that_of_an_object_that_exists(tmp_path):
     assert loss.rule == "destroys-data"
     world["state"] = [namespace_entry(tainted=True)]
     assert [rule for _, rule, _ in verdicts(tmp_path, namespace(), **world)] == ["destroys-data"]
+
+
+@pytest.mark.parametrize(("owner", "severity"), [(None, "note"), ("Argo CD", "warning")])
+def test_kubectl_may_upgrade_a_crd_that_nothing_else_manages(owner, severity, tmp_path):
+    cluster = Cluster()
+    cluster.object = lambda ref: ExistingObject(owner)
+    body = json.dumps(widget_crd())
+    text = f'resource "kubectl_manifest" "a" {{\nyaml_body = yamlencode({body})\n}}'
+    found = verdicts(tmp_path, text, cluster=cluster)
+    assert (severity, "object-exists", "kubectl_manifest.a") in found
