@@ -18,6 +18,18 @@ def chart(*objects, name="app", more="", folder="templates"):
     return {f"{name}/Chart.yaml": f"apiVersion: v2\nname: {name}\nversion: 1.0.0\n{more}", **files}
 
 
+def packed(files):
+    """An archive with exactly these names."""
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as tar:
+        for name, content in files.items():
+            data = content.encode() if isinstance(content, str) else content
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            tar.addfile(member, io.BytesIO(data))
+    return buffer.getvalue()
+
+
 def body(kind="ConfigMap", name="a", version="v1", **metadata):
     return {"apiVersion": version, "kind": kind, "metadata": {"name": name, **metadata}}
 

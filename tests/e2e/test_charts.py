@@ -10,7 +10,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.builders import manifest, widget, widget_crd
-from tests.charts import HELM, body, chart, local_release
+from tests.charts import HELM, body, chart, local_release, packed
 from tests.e2e.harness.programs import program
 from tests.support import PROVIDER, found, report, run, write
 from tfk8s_doctor.kube.charts import helm
@@ -106,7 +106,57 @@ def test_the_settings_cannot_turn_fetching_on(tmp_path, env, server):
 def test_a_schema_makes_helm_fetch_nothing(tmp_path, env, server):
     schema = {"app/values.schema.json": json.dumps({"$ref": f"{server.url}/schema.json"})}
     document = templated(tmp_path, env, CONFIG_MAP, files=schema)
-    assert (found(document), document["unchecked"], server.asked) == ([], [], [])
+    assert (found(document), server.asked) == ([], [])
+    assert "refers to another file or an address" in document["unchecked"][0]["reason"]
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_nor_does_one_under_another_name_in_an_archive(nested, tmp_path, env, server):
+    schema = json.dumps({"$ref": f"{server.url}/schema.json"})
+    archive = packed(chart() | {"app/./values.schema.json": schema})
+    if nested:
+        archive = packed(chart(name="top") | {"top/./charts/app.tgz": archive})
+    folder = root(tmp_path, local_release(path="./app.tgz"), {"app.tgz": archive})
+    document = report(folder, env=env)
+    assert (found(document), server.asked) == ([], [])
+    assert "values.schema.json of app refers" in document["unchecked"][0]["reason"]
+
+
+@pytest.mark.parametrize(("name", "is_kept"), [("latest.tgz", False), ("app-1.0.0.tgz", True)])
+def test_only_an_address_with_the_version_is_fetched_once(name, is_kept, tmp_path, env, server):
+    folder = root(tmp_path, local_release(path=f"{server.url}/{name}"))
+    write(tmp_path / "served", {name: packed(chart(body()))})
+    assert found(report(folder, "--fetch-charts", env=env)) == []
+    write(tmp_path / "served", {name: packed(chart(body(name="Not_A_Name")))})
+    expected = [] if is_kept else [("error", "object-invalid", APP)]
+    assert found(report(folder, "--fetch-charts", env=env)) == expected
+
+
+def test_what_is_no_chart_is_not_kept(tmp_path, env, server):
+    folder = root(tmp_path, local_release(path=f"{server.url}/app-1.0.0.tgz"))
+    write(tmp_path / "served", {"app-1.0.0.tgz": "<html>Log in</html>"})
+    assert "is no chart" in report(folder, "--fetch-charts", env=env)["unchecked"][0]["reason"]
+    write(tmp_path / "served", {"app-1.0.0.tgz": packed(chart(body()))})
+    assert report(folder, "--fetch-charts", env=env)["unchecked"] == []
+    (kept,) = (tmp_path / "ours" / "charts").iterdir()
+    kept.write_text("cut short")
+    assert report(folder, "--fetch-charts", env=env)["unchecked"] == []
+
+
+@pytest.mark.parametrize(
+    ("version", "rule", "fails"),
+    [
+        ("2.17.0", {"unevaluatedProperties": False}, False),
+        ("2.17.0", {"additionalProperties": False}, True),
+        ("3.1.2", {"unevaluatedProperties": False}, True),
+    ],
+)
+def test_a_schema_is_read_as_the_provider_reads_it(version, rule, fails, tmp_path, env):
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **rule}
+    pinned = f'terraform {{\n  required_providers {{ helm = "{version}" }}\n}}\n'
+    files = {"app/values.schema.json": json.dumps(schema)}
+    document = templated(tmp_path, env, CONFIG_MAP, 'values = ["a: b"]', pinned, files)
+    assert (("error", "helm-render-fails", APP) in found(document)) == fails
 
 
 def test_a_number_from_set_is_an_integer_as_in_the_provider(tmp_path, env):

@@ -64,3 +64,46 @@ def test_helms_words_are_withheld_where_it_was_given_a_secret(tmp_path):
 
 def test_an_error_that_we_do_not_know_is_no_finding(tmp_path):
     assert refused(tmp_path, "", "unknown flag: --include-crds") == []
+
+
+def with_defaults(folder, error, defaults="", template="", version="3.1.2"):
+    answers = iter([Answer("", error), Answer("")])
+    text = f'terraform {{\n  required_providers {{ helm = "{version}" }}\n}}' + local_release()
+    files = chart() | {"app/values.yaml": defaults, "app/templates/t.yaml": template}
+    findings = rendered_findings(folder, text, lambda *_: next(answers), files=files)
+    return [finding.severity for finding in findings]
+
+
+@pytest.mark.parametrize(
+    ("complaint", "expected"),
+    [
+        ("- at '': missing property 'a'", []),
+        ("- at '': missing properties 'a', 'b'", ["error"]),
+        ("- at '/c': missing property 'a'", ["error"]),
+        ("- at '/a': got null, want string", ["error"]),
+    ],
+)
+def test_the_providers_helm_keeps_a_null_default(complaint, expected, tmp_path):
+    assert with_defaults(tmp_path, SCHEMA + complaint, "a:\nc: {}\n") == expected
+
+
+@pytest.mark.parametrize(("key", "expected"), [("a", ["warning"]), ("b", ["error"])])
+def test_a_template_may_ask_for_a_null_default(key, expected, tmp_path):
+    template = f'{{{{ if not (hasKey .Values "{key}") }}}}{{{{ fail "no" }}}}{{{{ end }}}}'
+    assert with_defaults(tmp_path, STOPPED, "a:\n", template) == expected
+
+
+@pytest.mark.parametrize(
+    ("version", "error", "expected"),
+    [
+        ("2.17.0", SCHEMA + '"file:///values.schema.json#" is not valid against metaschema', 0),
+        ("3.1.2", SCHEMA + '"file:///values.schema.json#" is not valid against metaschema', 1),
+        ("3.1.2", SCHEMA + "- a: Does not match format 'email'", 0),
+        ("2.17.0", SCHEMA + "- a: Does not match format 'email'", 1),
+        ("2.17.0", SCHEMA + "- at '/a': got string, want integer", 1),
+        ("3.1.2", 'parse error at (app/templates/t.yaml:1): function "fromToml" not defined', 0),
+        ("3.1.2", 'parse error at (app/templates/t.yaml:1): function "formToml" not defined', 1),
+    ],
+)
+def test_a_verdict_that_hangs_on_helms_version_is_doubted(version, error, expected, tmp_path):
+    assert with_defaults(tmp_path, error, version=version) == ["error" if expected else "warning"]

@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfk8s_doctor.inventory.chart_location import ChartLocation, locate_chart
 from tfk8s_doctor.inventory.object_config import or_default
-from tfk8s_doctor.inventory.release_values import set_values
+from tfk8s_doctor.inventory.release_values import effective_arguments, set_values
 from tfk8s_doctor.kube.rendered import Rendering
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Opaque, String, Value, holds_sensitive, opaque_from
+from tfk8s_doctor.model.versions import allows_from
 from tfk8s_doctor.plan.differences import is_empty
 from tfk8s_doctor.plan.instance import Arguments, Instance, switch
 from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.plan.provider_configs import selection_of
 
 if TYPE_CHECKING:
     from tfk8s_doctor.kube.charts.helm_calls import Helm
@@ -46,6 +48,14 @@ class Renderings:
         from tfk8s_doctor.kube.charts.helm_calls import Helm
 
         return Helm(program, environment, self._plan.root.files.reader)
+
+    @cached_property
+    def _knows_only_draft_7(self) -> bool:
+        """So it is with the Helm in providers before 3.1. Only 2.x takes a `kubernetes` block."""
+        root = self._plan.root
+        blocks = (block for node in root.tree.walk() for block in node.module.providers.values())
+        is_2 = any(b.labels[0] == "helm" and b.body.blocks_of("kubernetes") for b in blocks)
+        return is_2 or not allows_from(selection_of(root, "hashicorp/helm"), (3, 1, 0))
 
     def chart(self, argument: Arguments) -> ChartAtHand | str:
         """Or else why we do not have it."""
@@ -105,7 +115,7 @@ class Renderings:
         """What the next apply of it installs."""
         if not resource.is_new and switch(resource.argument("reuse_values")) is not False:
             return Rendering(unseen="reuse_values brings in values that only the cluster has")
-        return self.of(resource.eventual_argument)
+        return self.of(effective_arguments(resource))
 
     def _render(self, argument: Arguments) -> Rendering:
         if isinstance(chart := self.chart(argument), str):
@@ -122,6 +132,7 @@ class Renderings:
             tuple(set_paths(sets)),
             _word(argument("name")),
             _word(or_default(argument("namespace"))),
+            self._knows_only_draft_7,
         )
         rendering = render(self.helm, chart.files, request)
         if not is_empty(argument("postrender")) and rendering.refusal is None:

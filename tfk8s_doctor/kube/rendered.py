@@ -38,3 +38,5 @@ class Rendering:
     objects: tuple[RenderedObject, ...] = ()  # each is there whatever we could not see
     refusal: Refusal | None = None  # likewise
     unseen: str | None = None  # why there may be more objects
+    doubt: str | None = None  # why the provider's Helm may not refuse it
+    unjudged: str | None = None  # why the values were not held against each of its schemas

@@ -31,7 +31,8 @@ _WORDS = {
 def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in releases_to_apply(inventory):
         resource = obj.resource
-        if (refusal := inventory.releases.renderings.of_release(resource).refusal) is None:
+        rendering = inventory.releases.renderings.of_release(resource)
+        if (refusal := rendering.refusal) is None:
             continue
         if explains_refusal(inventory, obj):
             continue
@@ -49,7 +50,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             advice=advice,
             cause=f"{resource.node} {refusal.words}",
         )
-        yield finding.doubted(*resource.conditions)
+        yield finding.doubted(*resource.conditions, *filter(None, [rendering.doubt]))
 
 
 RULE = Rule(

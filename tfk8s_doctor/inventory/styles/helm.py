@@ -8,6 +8,7 @@ from typing import Literal
 from tfk8s_doctor.hcl.syntax import Body, Expression
 from tfk8s_doctor.inventory.chart_location import locate_chart
 from tfk8s_doctor.inventory.object_config import ObjectConfig, ObjectOrigin, or_default
+from tfk8s_doctor.inventory.release_values import effective_arguments
 from tfk8s_doctor.inventory.releases import ReleaseContents, Releases
 from tfk8s_doctor.inventory.renderings import Renderings
 from tfk8s_doctor.inventory.styles.style import Style
@@ -40,11 +41,15 @@ class HelmStyle(Style):
     def hidden_changes(
         self, resource: Instance, before: Arguments, after: Arguments
     ) -> Iterator[ValuePath]:
-        """The provider takes a local chart's version from the chart, where none is given."""
+        """The provider takes a local chart's version from the chart, where none is given.
+
+        With `upgrade_install` it plans the version that is installed.
+        """
         is_pinned = {(), ("version",)} & set(ignored_paths(resource.block))
         location = locate_chart(after, resource.plan.root.files)
         if (
             is_pinned
+            or self.takes_over(after)
             or not isinstance(after("version"), Null)
             or not (location and location.is_there)
         ):
@@ -67,7 +72,7 @@ class HelmStyle(Style):
         if creates is not False:
             config = ObjectConfig(NAMESPACE, self.read(resource.argument).namespace, NULL)
             yield config, ObjectOrigin("create_namespace", certain=bool(creates))
-        argument = resource.eventual_argument
+        argument = effective_arguments(resource)
         rendered = list(rendered_objects(argument, releases.renderings.of_release(resource)))
         yield from rendered
         seen = {config.name for config, _ in rendered if config.gvk == NAMESPACE}

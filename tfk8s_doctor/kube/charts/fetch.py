@@ -7,12 +7,14 @@ import json
 import re
 import tempfile
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from tfk8s_doctor.kube.charts import helm
 from tfk8s_doctor.kube.charts.refusals import brief
+from tfk8s_doctor.kube.charts.source import UnreadableError, from_archive
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.atomic import write_file
 from tfk8s_doctor.system.cache import is_private
@@ -41,12 +43,22 @@ class RemoteChart(NamedTuple):
             return None
         return "its version is not pinned"
 
+    def is_fixed_at(self, version: str) -> bool:
+        """Whether it always gives the chart that it gave with this version."""
+        if not self.name.startswith(("http://", "https://")):
+            return True
+        # Helm takes what such an address gives, whatever `version` says.
+        number = re.escape(version.removeprefix("v"))
+        return bool(re.search(rf"(?:/|[-_])v?{number}\.(?:tgz|tar\.gz)$", self.name))
+
 
 def fetch(program: str, chart: RemoteChart, cache: Path, environment: Mapping[str, str]) -> Path:
     """Helm runs with the user's own logins, and none from the files. Raises HelmUnusableError."""
     path = cache / f"{hashlib.sha256(repr(tuple(chart)).encode()).hexdigest()}.tgz"
     if path.exists() and is_private(path):
-        return path
+        version = _version_in(path)
+        if version is not None and chart.is_fixed_at(version):
+            return path
     with tempfile.TemporaryDirectory(prefix="tfk8s-doctor-") as folder:
         run = partial(helm.run, folder=folder, environment=environment, limit=LONGEST_PULL)
         words, name = [program, "pull"], chart.name
@@ -62,11 +74,20 @@ def fetch(program: str, chart: RemoteChart, cache: Path, environment: Mapping[st
             raise helm.HelmUnusableError(f"helm pull fails: {brief(error or 'it wrote nothing')}")
         if pulled.stat().st_size > LARGEST_FILE:
             raise helm.HelmUnusableError(f"its archive is larger than {LARGEST_FILE >> 20} MiB")
+        if _version_in(pulled) is None:  # a login page, for one
+            raise helm.HelmUnusableError("what its address gives is no chart")
         try:
             write_file(path, pulled.read_bytes(), private=True)
         except InputError as failure:
             raise helm.HelmUnusableError(failure.message) from None
     return path
+
+
+def _version_in(archive: Path) -> str | None:
+    """None if it is no chart."""
+    with suppress(UnreadableError, OSError, RecursionError):
+        return str(from_archive(archive.read_bytes()).metadata.get("version"))
+    return None
 
 
 def _added_as(program: str, address: str, run: Callable[[list[str]], helm.Answer]) -> str | None:

@@ -16,12 +16,14 @@ from tfk8s_doctor.kube.charts.dependencies import Assembler, Member, enabled_mem
 from tfk8s_doctor.kube.charts.documents import without_schemas
 from tfk8s_doctor.kube.charts.doubt import HOLE, is_plain
 from tfk8s_doctor.kube.charts.helm_calls import Helm
+from tfk8s_doctor.kube.charts.helm_versions import doubt_about, may_miss_null, missed_nulls
 from tfk8s_doctor.kube.charts.outline import Outline, outlines
-from tfk8s_doctor.kube.charts.private_copy import SCHEMA, pack
+from tfk8s_doctor.kube.charts.private_copy import Schemas, pack
 from tfk8s_doctor.kube.charts.refusals import Refusal, brief, read_refusal, sure_complaints
 from tfk8s_doctor.kube.charts.source import ChartFile, ChartSource, UnreadableError
 from tfk8s_doctor.kube.charts.stand_ins import StandIns
 from tfk8s_doctor.kube.charts.values import NO_VALUES, child
+from tfk8s_doctor.kube.charts.values_schema import SCHEMA, SchemaLeftOutError, safe_schema
 from tfk8s_doctor.kube.objects import CRD
 from tfk8s_doctor.kube.rendered import RenderedObject, Rendering
 from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_documents
@@ -62,6 +64,7 @@ class Request(NamedTuple):
     set_paths: tuple[ValuePath, ...]
     name: String | Opaque
     namespace: String | Opaque
+    draft_7: bool = False  # the provider's Helm knows no later draft of JSON Schema
 
 
 def render(program: Helm, files: Files, request: Request) -> Rendering:
@@ -102,22 +105,52 @@ class _Render:
     def result(self) -> Rendering:
         if any(member.source is None for member, _ in self._members):
             return Rendering(unseen="its charts folder lacks a subchart")
-        output, error = self._ask(schemas=True)
+        output, error = self._ask("as draft 7" if self._request.draft_7 else "as written")
+        unjudged = next(self._schemas_left_out(), None)
         if error is not None and read_refusal(error).kind == "schema":
             if complaints := self._complaints(error):
-                return self._refused(Refusal("schema", complaints, f"{self._source.name}/{SCHEMA}"))
-            output, error = self._ask(schemas=False)
+                refusal = Refusal("schema", complaints, f"{self._source.name}/{SCHEMA}")
+                return replace(self._refused(refusal), doubt=self._doubt(refusal, error))
+            unjudged = unjudged or self._why_unsure(error)
+            output, error = self._ask("none")
         if error is None:
-            return self._objects(output)
+            return replace(self._objects(output), unjudged=unjudged)
         refusal = read_refusal(error)
         if self._is_sure(refusal):
-            return self._refused(refusal)
+            return replace(self._refused(refusal), doubt=self._doubt(refusal, error))
         if refusal.kind == "other":
             why = "" if self._stand_ins.holds_secret else f": {refusal.words}"
             return Rendering(unseen=f"helm template fails{why}")
         return Rendering(unseen=f"{brief(refusal.file)} does not render without {_VARYING}")
 
-    def _ask(self, *, schemas: bool) -> helm.Answer:
+    @cached_property
+    def _schemas(self) -> dict[str, str]:
+        """By the name of the chart."""
+        files = ((m.name, m.source.files.get(SCHEMA)) for m, _ in self._members if m.source)
+        return {name: file.text for name, file in files if file}
+
+    def _schemas_left_out(self) -> Iterator[str]:
+        for name, text in self._schemas.items():
+            try:
+                safe_schema(text)
+            except SchemaLeftOutError as why:
+                yield f"the {SCHEMA} of {brief(name)} {why}"
+
+    def _why_unsure(self, error: str) -> str:
+        if missed_nulls(error, self._members[0][0].values):
+            return "your Helm drops a null default that the schema requires, unlike the provider's"
+        return "the schema's verdict depends on a value that we cannot see"
+
+    def _doubt(self, refusal: Refusal, error: str) -> str | None:
+        file, values = self._chart_files.get(refusal.file), self._members[0][0].values
+        if refusal.kind == "stopped" and file and may_miss_null(file.text, values):
+            sketch = self._sketches.get(refusal.file)
+            if sketch is None or not sketch.stops:
+                return "your Helm may drop a null default that the provider's keeps"
+        schemas = "".join(self._schemas.values())
+        return doubt_about(refusal, error, schemas, draft_7=self._request.draft_7)
+
+    def _ask(self, schemas: Schemas) -> helm.Answer:
         request, stand_ins, source = self._request, self._stand_ins, self._source
         options = (
             "--include-crds",
@@ -162,7 +195,7 @@ class _Render:
         return sketch.stops and (refusal.kind == "stopped" or "nil pointer" in refusal.words)
 
     def _complaints(self, error: str) -> str:
-        hidden = self._stand_ins.hidden_paths
+        hidden = [*self._stand_ins.hidden_paths, *missed_nulls(error, self._members[0][0].values)]
         if not hidden:
             return brief(error)
         schemas = (file for path, file in self._chart_files.items() if path.endswith(SCHEMA))

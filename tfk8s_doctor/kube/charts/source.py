@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -127,6 +128,12 @@ def load(path: Path, files: Files) -> ChartSource | None:
     return None
 
 
+def from_archive(content: bytes) -> ChartSource:
+    """Raises UnreadableError."""
+    allowance = Allowance()
+    return ChartSource(_unpack(ChartFile(partial(bytes, content), ""), allowance), allowance)
+
+
 def _on_disk(path: Path, files: Files, allowance: Allowance) -> ChartFile:
     def read() -> bytes:
         allowance.spend()
@@ -190,6 +197,14 @@ def _is_ignored(rules: list[str], path: str, is_folder: bool) -> bool:
     return False
 
 
+def member_name(path: str) -> str:
+    """What Helm makes of a path below an archive's top folder. Raises UnreadableError."""
+    name = posixpath.normpath(path.replace("\\", "/"))
+    if "\0" in name or name.partition("/")[0] in ("", ".", ".."):
+        raise UnreadableError
+    return name
+
+
 def _unpack(archive: ChartFile, allowance: Allowance) -> dict[str, ChartFile]:
     """In memory, so no name in the archive reaches the disk."""
     import tarfile
@@ -206,7 +221,8 @@ def _unpack(archive: ChartFile, allowance: Allowance) -> dict[str, ChartFile]:
                 name = member.name.replace("\\", "/").removeprefix("./").partition("/")[2]
                 if member.isfile() and not member.issparse() and name:
                     data = content[member.offset_data : member.offset_data + member.size]
-                    files[name] = ChartFile(partial(bytes, data), archive.path, packed=True)
+                    file = ChartFile(partial(bytes, data), archive.path, packed=True)
+                    files[member_name(name)] = file
     except (tarfile.TarError, zlib.error, ValueError, OverflowError):
         raise UnreadableError from None
     if "Chart.yaml" not in files:

@@ -12,7 +12,11 @@ from tfk8s_doctor.rules.shared.charts import is_sent, releases
 
 def unchecked_charts(inventory: Inventory) -> Iterator[Unchecked]:
     for obj in releases(inventory):
-        if why := inventory.releases.renderings.of_release(obj.resource).unseen:
+        rendering = inventory.releases.renderings.of_release(obj.resource)
+        if rendering.unjudged and obj.resource.pending is not False:
+            reason = f"whether its values fit its chart's schema, as {rendering.unjudged}"
+            yield Unchecked(str(obj.address), reason)
+        if why := rendering.unseen:
             reason, failed = f"the objects of its chart, as {why}", why.startswith(FETCH_FAILED)
             yield Unchecked(str(obj.address), reason, unanswered=failed, is_chart=True)
     sent = filter(is_sent, inventory.rendered)
