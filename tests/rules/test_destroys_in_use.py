@@ -105,7 +105,7 @@ def test_a_release_takes_its_templated_crds_along(files, is_lost, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "setting", ['values = ["crds: «true|false»"]', '«values = ["crds: true"]|»']
+    "setting", ['values = ["crds: «true|false»"]', 'values = ["«crds|other»: true"]']
 )
 def test_a_value_switches_the_crd_off(setting, tmp_path):
     files = chart(templates="{{- if .Values.crds }}\n" + CRD_YAML + "{{- end }}\n")

@@ -10,6 +10,7 @@ from tfk8s_doctor.inventory.holdings import HeldCrd, held_crds, held_objects
 from tfk8s_doctor.inventory.object_config import ObjectConfig
 from tfk8s_doctor.inventory.objects import KubeObject, PriorObject, shown
 from tfk8s_doctor.inventory.providers import Provider
+from tfk8s_doctor.inventory.release_values import effective_arguments
 from tfk8s_doctor.kube.crds import CustomKind, Installation, read_crd
 from tfk8s_doctor.kube.objects import CRD, NAMESPACE
 from tfk8s_doctor.kube.stakes import Holder
@@ -197,7 +198,7 @@ class Losses:
         new, releases = cause.new, self._inventory.releases
         if new is None or not new.style.is_release or ignored_paths(new.resource.block):
             return False
-        argument, before = new.resource.eventual_argument, new.resource.change.before
+        argument, before = effective_arguments(new.resource), new.resource.change.before
         if before and not releases.renderings.metadata(argument):
             # The catalog may lack a kind that the cluster showed.
             known = releases.contents(before).installations
@@ -225,7 +226,7 @@ class Losses:
             return [Installation(kind, "as a manifest")] if kind else []
         if not obj.style.is_release or ignored_paths(obj.resource.block):
             return []
-        contents = self._inventory.releases.contents(obj.resource.eventual_argument)
+        contents = self._inventory.releases.contents(effective_arguments(obj.resource))
         return [one for one in contents.installations if one.place == "templates"]
 
     def shares_cluster(self, cause: Cause, obj: KubeObject) -> bool:
