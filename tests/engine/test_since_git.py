@@ -63,7 +63,8 @@ def test_a_deleted_root_is_not_mistaken_for_a_new_one(repository):
     repository.commit(under("old", {**FULL_ROOT, "other.tf": other}))
     repository.git("rm", "-r", "old")
     repository.write(under("new", FULL_ROOT))
-    assert since(repository.path) == [SAME_PLAN]
+    left = [("warning", "object-exists", f"kubernetes_manifest.{n}") for n in ("crd", "widget")]
+    assert since(repository.path) == [SAME_PLAN, *left]
 
 
 def test_a_root_that_git_ignores_is_no_part_of_a_change(repository):
@@ -121,6 +122,17 @@ def test_a_partial_clone_is_not_made_to_fetch(repository, tmp_path):
     assert "`git diff HEAD~1` fetches them" in refusal(clone.path, "HEAD~1")
     clone.git("diff", "HEAD~1")
     assert since(clone.path, ref="HEAD~1") == [SAME_PLAN]
+
+
+def test_a_sparse_clone_needs_nothing_outside_its_folders(repository, tmp_path):
+    others = under("other", FULL_ROOT) | {"other/old.txt": "old"}
+    repository.commit(under("infra", EMPTY_ROOT) | others)
+    (repository.path / "other/old.txt").unlink()
+    repository.commit(under("infra", PAIR))
+    repository.git("config", "uploadpack.allowFilter", "true")
+    clone = repository.clone(tmp_path / "clone", "--filter=blob:none", "--sparse")
+    clone.git("sparse-checkout", "set", "infra")
+    assert since(clone.path, "infra", ref="HEAD~1") == [SAME_PLAN]
 
 
 def test_a_repository_with_longer_hashes(tmp_path):

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tfk8s_doctor.config.downloads import Download
 from tfk8s_doctor.config.engine import Engine, configuration_files
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.missing_folders import why_missing
@@ -19,7 +19,6 @@ from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.boundary import Boundary, absolute
-from tfk8s_doctor.system.reader import Reader
 
 MOST_MODULE_CALLS = 20_000
 DEEPEST_MODULE_CALL = 64
@@ -38,6 +37,7 @@ class ModuleNode:
     unread: str | None = None  # why we lack its files; `module` is then empty
     source: str | None = None  # None where it comes from a value that we cannot see
     version: str | None = None
+    is_stand_in: bool = False  # in an earlier revision: today's module, for one that we lack
     # What `plan.provider_configs` has found for each provider's name in it.
     provider_configs: dict[str, Any] = field(default_factory=dict)
 
@@ -84,14 +84,22 @@ class TreeBuilder:
         self.boundary = boundary
         self._loader = loader
         self._engine: Engine = engine
-        self._downloads: dict[str, Path] = {}
+        self._downloads: dict[str, Download] = {}
+        self._today: dict[str, Path] = {}
         self._calls = self._declarations = 0
         self._folders: dict[Path, _Folder] = {}  # a module may be called thousands of times
 
     def build(
-        self, module: Module, downloads: dict[str, Path], inputs: Mapping[str, Value]
+        self,
+        module: Module,
+        downloads: dict[str, Download],
+        inputs: Mapping[str, Value],
+        today: ModuleNode | None = None,
     ) -> ModuleNode:
+        """For an earlier revision, `today` has the modules that may stand in."""
         self._downloads = downloads
+        nodes = today.walk() if today else ()
+        self._today = {node.name: node.module.directory for node in nodes if not node.unread}
         root = ModuleNode(module)
         files = Files(module.directory, self.boundary.folders, self._loader.reader)
         scope = StaticScope.of_root(module, inputs, files)
@@ -125,13 +133,11 @@ class TreeBuilder:
         """The module's folder, or why it cannot be read."""
         if "source" not in call.body.attributes:
             raise InputError("this module call has no source", call.header)
-        directory = local_source(parent.module.directory, child.source)
-        if directory is None:
-            directory = self._downloads.get(".".join(child.name.split(".")[1::2]))
-            if directory is None or not configuration_files(directory, self._engine):
-                if child.source is None:
-                    return "its source depends on a value that we cannot see; --var can give it"
-                return f"it is not downloaded; run `{self._engine} get` or `{self._engine} init`"
+        directory = local_source(parent.module.directory, child.source) or self._download(child)
+        if isinstance(directory, str):
+            if child.name not in self._today:
+                return directory
+            directory, child.is_stand_in = self._today[child.name], True
         if directory in self._folders:
             return self._folders[directory]
         if self.boundary.is_repository and not self.boundary.holds(directory):
@@ -145,6 +151,17 @@ class TreeBuilder:
         module = self._loader.module(directory, self._engine, self.boundary)
         return self._folders.setdefault(directory, _Folder(module, directory.resolve()))
 
+    def _download(self, child: ModuleNode) -> Path | str:
+        download = self._downloads.get(".".join(child.name.split(".")[1::2]))
+        advice = f"run `{self._engine} get` or `{self._engine} init`"
+        if download is None or not configuration_files(download.directory, self._engine):
+            if child.source is None:
+                return "its source depends on a value that we cannot see; --var can give it"
+            return f"it is not downloaded; {advice}"
+        if not download.is_of(child.source, child.version):
+            return f"another source or version of it is downloaded; {advice}"
+        return download.directory
+
 
 def _refuse_recursion(child: ModuleNode, call: Block, real: Path, callers: Sequence[Path]) -> None:
     where = call.body.attributes["source"].span
@@ -152,13 +169,3 @@ def _refuse_recursion(child: ModuleNode, call: Block, real: Path, callers: Seque
         raise InputError(f"{child.name} calls the module that it is called from", where)
     if len(callers) > DEEPEST_MODULE_CALL:
         raise InputError(f"modules are nested more than {DEEPEST_MODULE_CALL} deep", where)
-
-
-def downloaded_modules(data_dir: Path, root: Path, reader: Reader) -> dict[str, Path]:
-    """By the dotted names of the calls. Without a sound manifest nothing counts as downloaded."""
-    manifest = data_dir / "modules" / "modules.json"
-    try:
-        entries = json.loads(reader.read_text(manifest))["Modules"] if manifest.is_file() else []
-        return {entry["Key"]: absolute(root / entry["Dir"]) for entry in entries}
-    except (InputError, ValueError, KeyError, TypeError, RecursionError):
-        return {}

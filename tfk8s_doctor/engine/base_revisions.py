@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.git import Git
 from tfk8s_doctor.config.history import Revision
+from tfk8s_doctor.config.module import is_proxy
 from tfk8s_doctor.config.root import Root, empty_root
+from tfk8s_doctor.inventory.styles import resource_type_of
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.system.boundary import repository_of
+from tfk8s_doctor.model.findings import Unchecked
+from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.plan.world import World
+from tfk8s_doctor.system.boundary import relative, repository_of
 from tfk8s_doctor.system.reader import Reader
 
 
@@ -22,6 +27,7 @@ class BaseRevisions:
     def __init__(self, ref: str, cleanup: ExitStack, reader: Reader) -> None:
         self._reader = reader
         self._ref = ref
+        self._name = ref[:12] if len(ref) >= 40 and ref.isalnum() else ref
         self._cleanup = cleanup
         self._revisions: dict[Path, Revision] = {}
 
@@ -34,8 +40,7 @@ class BaseRevisions:
         self, folder: Folder, today: Root, load: Callable[[Folder, Root], Root]
     ) -> tuple[Root | None, str]:
         """The root as it was, if it was there, and the words for the state that this implies."""
-        revision = self._revision(folder)
-        name = self._ref[:12] if len(self._ref) >= 40 and self._ref.isalnum() else self._ref
+        revision, name = self._revision(folder), self._name
         directory = revision.counterpart(folder.directory)
         if directory is None:
             return None, f"a first apply, as the root is not in {name}"
@@ -47,6 +52,29 @@ class BaseRevisions:
         _refuse_deleted_modules(earlier, today)
         earlier.files.pose_as(revision.repository, revision.folder)
         return earlier, f"that {name} is applied"
+
+    def not_compared(self, earlier: Root) -> list[Unchecked]:
+        reason = (
+            f"what its new source or version changes, as the one in {self._name} is not"
+            " downloaded; --state or --plan shows that"
+        )
+        return [Unchecked(node.name, reason) for node in earlier.tree.walk() if node.is_stand_in]
+
+    def deleted_roots(
+        self, folder: Folder, today: Root, load: Callable[[Folder, Root], Root], world: World
+    ) -> Iterator[tuple[str, Plan]]:
+        """Those that are gone since the revision, and that this root was not moved from."""
+        revision = self._revision(folder)
+        own = revision.counterpart(folder.directory) if revision.gone else None
+        for directory in (one for one in revision.gone if one != own):
+            old = Folder(directory, folder.engine, True, directory, environment=folder.environment)
+            with suppress(InputError):
+                root = load(old, today)
+                # A module has neither.
+                if root.backend or not all(map(is_proxy, root.tree.module.providers.values())):
+                    root.files.pose_as(revision.repository, revision.folder)
+                    name = relative(revision.repository / directory.relative_to(revision.folder))
+                    yield name, Plan(root, replace(world, all_applied=True), resource_type_of)
 
     def failed_before(
         self, folder: Folder, error: InputError, load: Callable[[Folder, Root], Root]

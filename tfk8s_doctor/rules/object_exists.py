@@ -27,6 +27,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             continue  # a move, or a second declaration: those rules say more
         if any(not other.doubts for other in held) and isinstance(existing, CannotTell):
             existing = ExistingObject()  # the other root only forgets it
+        if ref and resource.is_new and isinstance(existing, CannotTell):
+            yield from _left_by_deleted_root(inventory, obj)
         if ref is None or not isinstance(existing, ExistingObject):
             continue
         if isinstance(existing, TakenAsPresent):
@@ -54,6 +56,25 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             cause=f"{resource.node} {existing.owner}",
         )
         yield _qualified(inventory, obj, finding, existing)
+
+
+def _left_by_deleted_root(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]:
+    root = inventory.deleted_roots.maker_of(obj, inventory.kinds.namespaced(obj))
+    if root is None or obj.takes_over or inventory.recorded_elsewhere(obj):
+        return
+    if not obj.style.adopts(obj.resource.argument, obj.origin):
+        yield Finding(
+            rule=ID,
+            severity="error",
+            phase="apply",
+            address=obj.address,
+            message=f"{sentence(obj.title)} already exists: the root {root} made it, and deleting"
+            " that root's files destroys nothing.",
+            primary=Label(name_span(obj), "would be created"),
+            terraform_says=obj.style.already_exists,
+            advice="Import it, or move it from the old state to this root's, before the apply.",
+            cause=f"{obj.resource.node} {root}",
+        ).doubted(*obj.resource.conditions, "that root may have been destroyed, or its state moved")
 
 
 def _qualified(
