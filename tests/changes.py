@@ -29,7 +29,7 @@ def inventory_since(folder, text, files=None, cluster=None):
         place = write(folder / str(number), {n: side(t, number).encode() for n, t in texts.items()})
         return load_root(Folder(place, "terraform", True, place), Loader(), environment={})
 
-    world = world_since(root(1), World(), resource_type_of)
+    world = world_since(root(1), root(2), World(), resource_type_of)
     previous = Inventory(world.previous, lambda _: AssumedCluster())
     view = cluster or AssumedCluster()
     return Inventory(Plan(root(2), world, resource_type_of), lambda _: view, previous)

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfk8s_doctor.config.discovery import Folder
+from tfk8s_doctor.config.downloads import downloaded_modules
 from tfk8s_doctor.config.engine import Engine, stack_files
 from tfk8s_doctor.config.inputs import VariableOption, read_inputs, variable_files
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.lockfile import Lock, read_lock_file
 from tfk8s_doctor.config.module import Module, is_proxy
 from tfk8s_doctor.config.terragrunt import has_terragrunt
-from tfk8s_doctor.config.tree import ModuleNode, TreeBuilder, downloaded_modules
+from tfk8s_doctor.config.tree import ModuleNode, TreeBuilder
 from tfk8s_doctor.hcl.syntax import File
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.outputs import MissingOutput
@@ -103,7 +104,7 @@ def load_root(
         sources = variable_files(directory, variables, lender)
         inputs = read_inputs(module, sources, environment, loader.reader, boundary)
     downloads = downloaded_modules(data_dir, downloaded_for, loader.reader)
-    tree = builder.build(module, downloads, inputs)
+    tree = builder.build(module, downloads, inputs, today.tree if today else None)
     backend = module.backend and (module.backend.labels or (module.backend.type,))[0]
     root = Root(
         directory,

@@ -31,6 +31,7 @@ from tfk8s_doctor.engine.settings import SettingsFinder
 from tfk8s_doctor.engine.severity import SeverityPolicy
 from tfk8s_doctor.engine.states import States
 from tfk8s_doctor.inventory.blocks import holds_objects
+from tfk8s_doctor.inventory.deleted_roots import DeletedRoots
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.styles import resource_type_of
 from tfk8s_doctor.kube.assumed import AssumedCluster
@@ -273,8 +274,9 @@ class Run:
         elif self._base:
             earlier, described = self._base.root(folder, root, self.load)
             if earlier:
-                then = world_since(earlier, self._empty_world(folder, True), resource_type_of)
+                then = world_since(earlier, root, self._empty_world(folder, True), resource_type_of)
                 world = replace(then, outputs=world.outputs)
+                unchecked += self._base.not_compared(earlier)
         else:
             is_encrypted = root.is_root and local_state_path(root) is not None
             world = replace(world, state_unseen=root.backend is not None or is_encrypted)
@@ -285,8 +287,16 @@ class Run:
             world, described = _torn_down(world, described, is_seen=state is not None)
         variables = options.variables if root.is_root else ()
         previous = Inventory(world.previous, clusters.offline) if world.previous else None
+        inventory = Inventory(
+            Plan(root, world, resource_type_of, graph), clusters.connect, previous
+        )
+        if self._base and state is None and concerns_us:
+            gone = self._base.deleted_roots(
+                folder, root, self.load, self._empty_world(folder, True)
+            )
+            inventory.deleted_roots = DeletedRoots(gone)
         return RootCheck(
-            Inventory(Plan(root, world, resource_type_of, graph), clusters.connect, previous),
+            inventory,
             clusters,
             invocation_for(root, variables, options.workspace),
             described,

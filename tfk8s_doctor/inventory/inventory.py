@@ -10,6 +10,7 @@ from functools import cached_property
 from tfk8s_doctor.inventory import updates
 from tfk8s_doctor.inventory.blocks import Repeated, repeated_blocks
 from tfk8s_doctor.inventory.chart_history import ChartHistory
+from tfk8s_doctor.inventory.deleted_roots import DeletedRoots
 from tfk8s_doctor.inventory.dry_runs import DryRuns
 from tfk8s_doctor.inventory.hints import Hints
 from tfk8s_doctor.inventory.installers import Installers
@@ -55,6 +56,7 @@ class Inventory:
         self.providers = Providers(plan, connect)
         self.releases = Releases(plan)
         self.neighbours = Neighbours()  # the engine sets it before `load`, where there are any
+        self.deleted_roots = DeletedRoots()  # likewise
         # The first use of each name that the objects need and nothing declares. `load` fills it.
         self.undeclared: dict[Address, Span] = {}
         self._is_loaded = False
@@ -63,6 +65,7 @@ class Inventory:
         previous = self.previous if world.previous else None
         other = Inventory(self.plan.in_world(world), connect or self.connect, previous)
         other.neighbours = self.neighbours
+        other.deleted_roots = self.deleted_roots
         return other
 
     @cached_property
@@ -192,6 +195,8 @@ class Inventory:
         self._is_loaded = True
         by_provider: dict[Provider, list[KubeObject]] = defaultdict(list)
         _ = self.chart_history.objects
+        if any(obj.resource.is_new for obj in self.declared):
+            self.deleted_roots.load()
         for obj in (*self.declared, *self.rendered):
             by_provider[obj.provider].append(obj)
         # An object's reference depends on the scope of its kind, so kinds go first.

@@ -31,6 +31,21 @@ def allows_from(constraint: str, floor: Version) -> bool:
     return True
 
 
+def meets(constraint: str, text: str) -> bool:
+    """Whether a version is one that the constraint allows. Pre-release names are not compared."""
+    if (version := parse_version(text)) is None:
+        return True
+    for symbol, bound, given in _clauses(constraint):
+        order = "<" if version < bound else ">" if version > bound else "="
+        if symbol == "~>":
+            fits = order != "<" and version[: given - 1] == bound[: given - 1]
+        else:
+            fits = order != "=" if symbol == "!=" else order in symbol
+        if not fits:
+            return False
+    return True
+
+
 def _clauses(constraint: str) -> list[tuple[str, Version, int]]:
     matches = (_CLAUSE.match(clause) for clause in constraint.split(","))
     return [(m[1] or "=", _padded(m[2]), m[2].count(".") + 1) for m in matches if m]

@@ -37,13 +37,36 @@ class _AsConfigured:
         return self.instance.argument(name)
 
 
-def world_since(earlier: Root, world: World, resource_type: Callable[[str], ResourceType]) -> World:
+def world_since(
+    earlier: Root, today: Root, world: World, resource_type: Callable[[str], ResourceType]
+) -> World:
     """`world`, with `earlier` applied in it."""
     try:
         previous = Plan(earlier, replace(world, state={}, all_applied=True), resource_type)
-        instances = [*previous.instances(lambda _: True), *previous.absent_modules()]
+        instances = _instances(previous)
+        if any(node.is_stand_in for node in earlier.tree.walk()):
+            instances = _with_stand_ins(previous, Plan(today, previous.world, resource_type))
     except InputError:
         # This change may be what fixes it, so nothing can be told of what it brings.
         return replace(world, state_unseen=False, all_applied=True)
     state: dict[Address, _AsConfigured] = {i.address: _AsConfigured(i) for i in instances}
     return replace(world, state=state, state_unseen=False, previous=previous)
+
+
+def _instances(plan: Plan) -> list[Instance]:
+    return [*plan.instances(lambda _: True), *plan.absent_modules()]
+
+
+def _with_stand_ins(previous: Plan, today: Plan) -> list[Instance]:
+    """Today's module may not take the old inputs, so what it holds counts as unchanged."""
+    calls = {node.name for node in previous.root.tree.walk() if node.is_stand_in}
+
+    def call_of(instance: Instance) -> Address | None:
+        steps = instance.address.steps
+        outer = (Address(steps[:length]) for length in range(1, len(steps)))
+        return next((address for address in outer if address.node in calls), None)
+
+    before = _instances(previous)
+    called = set(filter(None, map(call_of, before)))
+    unchanged = (instance for instance in _instances(today) if call_of(instance) in called)
+    return [*(instance for instance in before if call_of(instance) is None), *unchanged]
