@@ -1,12 +1,16 @@
 """Writes that leave all of the new content or none of it."""
 
 import os
+import signal
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.system.boundary import link_leading_out
+
+_ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 
 
 @contextmanager
@@ -28,25 +32,53 @@ def drafted(path: Path, *, replace: bool = True) -> Iterator[Path]:
         raise _unwritable(path, error) from None
 
 
-def write_file(path: Path, content: bytes, *, replace: bool = True, private: bool = False) -> None:
-    """A file that is replaced keeps its mode, and a link is followed.
+def refuse_link_out(path: Path, checked: Sequence[Path] = ()) -> None:
+    """Whoever wrote the checked tree must not choose which file outside it we overwrite."""
+    try:
+        link = link_leading_out(path, checked or [Path.cwd()])
+    except OSError as error:
+        raise _unwritable(path, error) from None
+    if link:
+        raise InputError(
+            f"{_shown(path)} is not written: the link {_shown(link)} leads out of the checked tree."
+            " To write there, name the place itself"
+        )
 
-    A `private` file is ours alone: only its owner can read it, and no link is followed.
+
+def write_file(
+    path: Path,
+    content: bytes,
+    *,
+    replace: bool = True,
+    private: bool = False,
+    checked: Sequence[Path] = (),
+) -> None:
+    """A file that is replaced keeps its mode, its owner and its hard links.
+
+    A link is followed, unless it leads out of a repository or of the tree of the `checked` roots.
+    A `private` file is ours alone: only its owner can read it, and it replaces a link.
     """
     existing = replace and not private
+    refuse_link_out(path if existing else path.parent, checked)
     try:
         if existing and path.exists() and not path.is_file():  # a pipe or a device
             path.write_bytes(content)
             return
         path = Path(os.path.realpath(path)) if existing and path.is_symlink() else path
         path.parent.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
+        old = path.stat() if existing and path.exists() else None
+        if old and not _is_replaceable(old):
+            _overwrite(path, content)
+            return
     except OSError as error:
         raise _unwritable(path, error) from None
     with drafted(path, replace=replace) as draft:
         draft.touch(0o600 if private else 0o666, exist_ok=False)
         with draft.open("wb") as file:
-            if existing and path.exists():
-                draft.chmod(stat.S_IMODE(path.stat().st_mode))
+            if old and draft.stat().st_gid != old.st_gid:
+                os.chown(draft, -1, old.st_gid)
+            if old:
+                draft.chmod(stat.S_IMODE(old.st_mode))
             file.write(content)
             if not private:
                 file.flush()
@@ -55,7 +87,7 @@ def write_file(path: Path, content: bytes, *, replace: bool = True, private: boo
 
 def rewrite_files(contents: Mapping[Path, tuple[bytes, bytes]]) -> None:
     """From the first content of each to the second: all of them, or none."""
-    with ExitStack() as undo:
+    with _signals_deferred(), ExitStack() as undo:
         for path, (old, new) in contents.items():
             try:
                 if path.read_bytes() != old:
@@ -65,6 +97,46 @@ def rewrite_files(contents: Mapping[Path, tuple[bytes, bytes]]) -> None:
             write_file(path, new)
             undo.callback(write_file, path, old)
         undo.pop_all()
+
+
+def _is_replaceable(old: os.stat_result) -> bool:
+    """Whether a new file of ours can be all that this one is."""
+    if not hasattr(os, "geteuid"):  # Windows
+        return old.st_nlink == 1
+    is_ours = old.st_uid == os.geteuid() and old.st_gid in (os.getegid(), *os.getgroups())
+    return old.st_nlink == 1 and is_ours
+
+
+def _overwrite(path: Path, content: bytes) -> None:
+    """In place. The old content is put back if the new does not fit."""
+
+    def put(data: bytes) -> None:
+        with path.open("r+b") as file:
+            file.write(data)
+            file.truncate()
+            os.fsync(file.fileno())
+
+    old = path.read_bytes()
+    with _signals_deferred(), ExitStack() as undo:
+        undo.callback(put, old)
+        put(content)
+        undo.pop_all()
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """One that would end the program does so afterwards."""
+    received: list[int] = []
+    try:
+        with ExitStack() as restore:
+            for number in (getattr(signal, name) for name in _ENDINGS if hasattr(signal, name)):
+                with suppress(ValueError):  # not the main thread, which no handler interrupts
+                    before = signal.signal(number, lambda number, _: received.append(number))
+                    restore.callback(signal.signal, number, before)
+            yield
+    finally:
+        for number in received:
+            signal.raise_signal(number)
 
 
 def _publish(draft: Path, path: Path, replace: bool) -> None:
@@ -77,6 +149,9 @@ def _publish(draft: Path, path: Path, replace: bool) -> None:
     draft.replace(path)
 
 
+def _shown(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
 def _unwritable(path: Path, error: OSError) -> InputError:
-    shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-    return InputError(f"{shown} cannot be written: {error.strerror}")
+    return InputError(f"{_shown(path)} cannot be written: {error.strerror}")

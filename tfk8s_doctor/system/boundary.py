@@ -11,6 +11,7 @@ from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 
 _TERRAFORM_FILES = (".tf", ".tofu", ".tfvars", ".terraform.lock.hcl")
+_MOST_STEPS = 100_000  # more than in any path that a system would follow
 
 
 def absolute(path: str | Path) -> Path:
@@ -31,6 +32,31 @@ def _holds_home(folder: Path) -> bool:
     """Such a folder is no project, even if the user stands in it."""
     home = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111 (it never raises)
     return folder == Path(folder.anchor) or home.is_relative_to(folder)
+
+
+def link_leading_out(path: Path, checked: Iterable[Path]) -> Path | None:
+    """A link on the way to `path` that leaves its repository, or the tree of a checked root."""
+    here, steps = Path(), list(reversed((Path.cwd() / path).parts))
+    for _ in range(_MOST_STEPS):
+        if not steps:
+            break
+        folder, here = here, Path(os.path.normpath(here / steps.pop()))
+        if not here.is_symlink():
+            continue
+        repository = repository_of(folder)
+        around = [repository] if repository else _trees(checked)
+        trees = tuple(one for one in around if here.is_relative_to(one) and not _holds_home(one))
+        if trees and not Boundary(trees, bool(repository)).holds(here):
+            return here
+        steps += reversed(here.readlink().parts)
+        here = folder
+    return None
+
+
+def _trees(roots: Iterable[Path]) -> list[Path]:
+    real = [root.resolve() for root in roots]
+    common = [Path(os.path.commonpath(real))] if real else []
+    return [folder for root in real for folder in Boundary.around(root, common).folders]
 
 
 @frozen
