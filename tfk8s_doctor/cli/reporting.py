@@ -40,7 +40,8 @@ class Reporting:
         # Files come first, so that a closed pipe costs none of them.
         try:
             for name, path in self.outputs:
-                write_file(path, self._render(name, result).encode(errors="backslashreplace"))
+                content = self._render(name, result).encode(errors="backslashreplace")
+                write_file(path, content, checked=[Path(root.root) for root in result.roots])
         finally:
             if self.format_name == "github":
                 _add_job_summary(published(result))

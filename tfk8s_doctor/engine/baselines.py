@@ -89,7 +89,7 @@ def write_baseline(path: Path, roots: Sequence[RootResult]) -> str:
         }
     )
     baseline.update(entry_for(f, name) for name, root in checked.items() for f in root.findings)
-    write_file(path, baseline_text(baseline).encode())
+    write_file(path, baseline_text(baseline).encode(), checked=[Path(root.root) for root in roots])
     return f"Wrote {path}, with {counted(baseline.total(), 'finding')}."
 
 

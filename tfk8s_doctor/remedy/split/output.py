@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.system.atomic import drafted
+from tfk8s_doctor.system.atomic import drafted, refuse_link_out
 
 
 @dataclass
@@ -51,6 +51,7 @@ class Output:
 
 def check_destination(name: str, root: Root) -> Path:
     """The folder, with links resolved. Call it once the root is evaluated."""
+    refuse_link_out(Path(name), [root.directory])
     folder = Path(os.path.realpath(name))
     if folder.exists() and not folder.is_dir():
         raise InputError(f"--out {name}: this is not a folder")
