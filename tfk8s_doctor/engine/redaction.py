@@ -34,7 +34,8 @@ class Redactor:
         self._labels: dict[Label, Label] = {}
 
     def diagnostic(self, finding: Finding, root: str) -> Diagnostic:
-        replacement = finding.replacement or "".join(map(self._new_text, finding.edits)) or None
+        texts = (text.removesuffix("\n") for text in map(self._new_text, finding.edits) if text)
+        replacement = finding.replacement or "\n".join(texts) or None
         return Diagnostic(
             root=root,
             rule=finding.rule,
