@@ -2,6 +2,7 @@ import pytest
 
 from tests.builders import findings_of, inventory_of, namespace, release, verdicts
 from tests.editing import edited
+from tests.support import report, write
 from tfk8s_doctor.inventory.release_values import set_values
 
 RULE = "provider-syntax-mismatch"
@@ -69,3 +70,33 @@ def test_load_config_file(tmp_path):
     findings = findings_of(tmp_path, text.replace("@", "~> 2.0"))
     assert [(f.severity, f.rule) for f in findings] == [("error", RULE)]
     assert verdicts(tmp_path, edited(findings)) == []
+
+
+def test_the_text_to_paste_for_nested_blocks_is_hcl(tmp_path):
+    text = """
+        terraform {
+          required_providers {
+            helm = { source = "hashicorp/helm", version = "~> 3.0" }
+          }
+        }
+        provider "helm" {
+          kubernetes {
+            host = "https://k"
+            exec {
+              command = "login"
+            }
+          }
+          experiments { manifest = true }
+        }
+        resource "helm_release" "shop" {
+          name  = "shop"
+          chart = "oci://a/b"
+        }
+        """
+    findings = report(write(tmp_path, {"main.tf": text}))["findings"]
+    assert [
+        one["replacement"] for one in findings if one["rule"] == "provider-syntax-mismatch"
+    ] == [
+        "kubernetes = {\n  host = ...\n  exec = {\n    command = ...\n  }\n}\n"
+        "experiments = { manifest = true }"
+    ]

@@ -46,14 +46,34 @@ def wrapped(expression: Expression, before: str, after: str) -> tuple[Edit, ...]
 
 
 def as_object(blocks: list[Block]) -> tuple[Edit, ...]:
-    """One block, and those in it, as an argument."""
-    if len(blocks) != 1 or blocks[0].type == "dynamic":
+    """One block, and those in it, as an argument. Only their headers change."""
+    if not (outline := _outline(blocks, "")):
         return ()
-    (block,) = blocks
-    names = dict.fromkeys(map(nested_type, block.body.blocks))
-    inner = [as_object([b for b in block.body.blocks if nested_type(b) == name]) for name in names]
-    own = Edit(block.header, (f"{block.type} =",))
-    return (own, *(edit for edits in inner for edit in edits)) if all(inner) else ()
+    whole, text = blocks[0].span, list[str | Kept]()
+    ends = [*(block.header[1:3] for block, _ in outline[1:]), whole[3:]]
+    for (block, sketch), end in zip(outline, ends, strict=True):
+        text += (f"{block.type} =", Kept(Span(whole.path, *block.header[3:], *end), sketch))
+    return (Edit(whole, tuple(text)),)
+
+
+def _outline(blocks: list[Block], indent: str) -> list[tuple[Block, str]]:
+    """The block and those in it, each with a sketch of what follows it up to the next."""
+    if len(blocks) != 1 or blocks[0].type == "dynamic":
+        return []
+    body, margin = blocks[0].body, f"\n{indent}  "
+    outline = [(blocks[0], " {" + "".join(f"{margin}{name} = ..." for name in body.attributes))]
+
+    def add(text: str) -> None:
+        outline[-1] = outline[-1][0], outline[-1][1] + text
+
+    for name in dict.fromkeys(map(nested_type, body.blocks)):
+        inner = _outline([one for one in body.blocks if nested_type(one) == name], f"{indent}  ")
+        if not inner:
+            return []
+        add(margin)
+        outline += inner
+    add(f"\n{indent}}}")
+    return outline
 
 
 def as_list(name: str, blocks: list[Block]) -> tuple[Edit, ...]:
