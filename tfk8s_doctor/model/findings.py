@@ -51,8 +51,8 @@ class Finding:
     replacement: str | None = None  # HCL or YAML, for the user to put in the right place
     edits: tuple[Edit, ...] = ()  # only those that keep what the author meant
     value_edit: FieldEdit | SeparatorEdit | None = None  # tried before them
-    adds_keys: bool = False  # the edits give the block a `for_each`
-    fixed_by: tuple[Replacement, ...] | None = None  # set once `fix --edit` is known to fix it
+    adds_keys: bool = False  # the edits give the block's instances other keys
+    fixed_by: tuple[Replacement, ...] | None = None  # set if `fix --edit` has an edit for it
     apply_first: tuple[Address, ...] = ()
     prerequisite: Prerequisite = "values"  # what applying those provides
     # What must be waited for after `apply_first` has returned, such as "the Issuer CRD".

@@ -109,6 +109,7 @@ def _in_for_each(inventory: Inventory) -> Iterator[Finding]:
             advice=advice,
             replacement=_KEYED if documents else None,
             edits=edits,
+            adds_keys=True,
             cause=str(expansion.argument.span),
         )
         yield finding.doubted(*scope.conditions)
