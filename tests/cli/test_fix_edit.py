@@ -16,6 +16,7 @@ from tests.remedy.edits.editing_roots import (
 )
 from tests.repositories import PAIR, Repository
 from tests.support import PROVIDER, found, report, run, write
+from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.system import atomic
 
 WRONG, RIGHT = PROVIDER + limited('"0.5"'), PROVIDER + limited('"500m"')
@@ -67,7 +68,7 @@ def test_a_module_is_edited_alone(tmp_path):
 
 def test_the_roots_below_a_root_are_edited_since_check_counts_them(tmp_path):
     write(tmp_path, {"main.tf": PROVIDER, "examples/web/main.tf": WRONG})
-    assert "would fix 1 finding" in run(tmp_path, "check").stdout
+    assert "has edits for 1 finding" in run(tmp_path, "check").stdout
     assert changes(tmp_path, {}) == {"examples/web/main.tf": RIGHT}
 
 
@@ -121,12 +122,13 @@ def test_no_output_shows_a_secret_beside_an_edit(tmp_path, neighbour):
     assert "-status: " in patch and "hunter" not in shown and "aHVudGVy" not in shown
 
 
-def test_check_counts_only_what_would_be_fixed(tmp_path):
-    broken = decoded('file("bad.yaml")', "bad")
-    write(tmp_path, {"main.tf": WRONG + broken, "bad.yaml": MAP.replace("NAME", "m") + "dta: {}\n"})
-    assert "`tfk8s-doctor fix --edit` would fix 1 finding." in run(tmp_path, "check").stdout
+def test_check_counts_the_safe_edits_without_trying_them(tmp_path, monkeypatch):
+    shared = 'locals {\n  cpu = "0.5"\n  all = local.cpu * 4\n}\n' + limited("local.cpu", "shared")
+    write(tmp_path, {"main.tf": WRONG + shared})
+    monkeypatch.delattr(Run, "with_files")
+    assert "`tfk8s-doctor fix --edit` has edits for 1 finding." in run(tmp_path, "check").stdout
     fixable = {one["address"]: one["fixable"] for one in report(tmp_path)["findings"]}
-    assert fixable == {"kubernetes_manifest.web": True, "kubernetes_manifest.bad": False}
+    assert fixable == {"kubernetes_manifest.web": True, "kubernetes_manifest.shared": False}
 
 
 def applied(text, edits):
@@ -138,7 +140,7 @@ def applied(text, edits):
 
 
 def test_json_and_sarif_carry_edits_that_work(tmp_path):
-    root = 'terraform {\n  backend "s3" {}\n}\n' + WRONG + FROM_FILE.replace('"web"', '"maps"')
+    root = WRONG + FROM_FILE.replace('"web"', '"maps"')
     write(tmp_path, {"main.tf": root, "web.yaml": TWO_MAPS})
     of_json = [
         (*list(edit["location"].values())[1:], edit["text"])
@@ -153,7 +155,7 @@ def test_json_and_sarif_carry_edits_that_work(tmp_path):
     ]
     assert of_json == of_sarif
     write(tmp_path, {"main.tf": (text := applied(root, of_json))})
-    assert "moved {" in text and found(report(tmp_path)) == []
+    assert "for_each" in text and found(report(tmp_path)) == []
 
 
 def test_the_hook_edits_the_roots_of_the_commit(tmp_path):
@@ -163,3 +165,20 @@ def test_the_hook_edits_the_roots_of_the_commit(tmp_path):
     result = run(tmp_path, "hook", "--edit", "a/main.tf")
     assert (result.exit_code, result.stderr) == (0, "Fixed 1 finding in a/main.tf.\n")
     assert contents(tmp_path) == {"a/main.tf": RIGHT, "b/main.tf": WRONG}
+
+
+def test_the_hook_leaves_an_untracked_file_alone(tmp_path):
+    repository, draft = Repository(tmp_path), limited('"0.5"', "draft")
+    repository.commit({"main.tf": PROVIDER})
+    repository.write({"main.tf": WRONG, "draft.tf": draft})
+    assert run(tmp_path, "hook", "--edit", "main.tf").exit_code == 1
+    assert contents(tmp_path) == {"main.tf": RIGHT, "draft.tf": draft}
+
+
+def test_the_hook_leaves_a_finding_alone_that_the_baseline_hides(tmp_path):
+    repository, accepted = Repository(tmp_path), limited('"0.25"', "accepted")
+    repository.commit({"main.tf": PROVIDER, "old.tf": accepted})
+    run(tmp_path, "check", "--write-baseline", "known.json")
+    repository.write({"main.tf": WRONG})
+    run(tmp_path, "hook", "--edit", "--first-apply", "--baseline", "known.json", "main.tf")
+    assert (contents(tmp_path)["main.tf"], contents(tmp_path)["old.tf"]) == (RIGHT, accepted)

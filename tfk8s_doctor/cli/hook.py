@@ -34,10 +34,11 @@ def command(
     Each root is checked once, with --since HEAD unless told otherwise. Files that were deleted
     since then count too. The exit status is that of `check`.
     """
-    if edit and (edited := edit_commit(files, options)).files:
-        click.echo(printable(edited.headline), err=True)
-        files += edited.files
     result = check_commit(files, options, baseline, TerminalProgress())
+    has_edits = edit and any(finding.is_fixable for finding in result.findings)
+    if has_edits and (edited := edit_commit(files, options, result)).files:
+        click.echo(printable(edited.headline), err=True)
+        result = check_commit(files + edited.files, options, baseline, TerminalProgress())
     if result.roots or reporting.outputs or reporting.format_name not in ("text", "github"):
         reporting.deliver(result)
     sys.exit(reporting.exit_status(result))

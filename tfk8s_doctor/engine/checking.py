@@ -82,7 +82,7 @@ class _Checker:
                 yield lost if found is None else found
 
     def with_fixes(self, done: Outcomes) -> Outcomes:
-        """Marks the findings that `fix --edit` would fix."""
+        """Marks the findings for which `fix --edit` has an edit."""
         wanted = {folder for folder in done if folder in self._wanted and done[folder].has_edits}
         if not wanted or self._run.options.plan:  # the plan says nothing of edited files
             return {}
@@ -91,9 +91,7 @@ class _Checker:
         folders = [
             f for group in self._together.groups if wanted.intersection(group) for f in group
         ]
-        bench = trees.Bench(self._run, folders, self._editable)
-        fixed = editing.proven_edits(bench, wanted).fixed
-        edits = {trees.key_of(one.folder, one.finding): one.edits for one in fixed}
+        edits = editing.offered_edits(trees.EditSandbox(self._run, folders, self._editable), wanted)
 
         def marked(folder: Folder) -> Iterator[Finding]:
             for finding in done[folder].findings:

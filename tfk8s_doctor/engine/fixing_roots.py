@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tfk8s_doctor.engine.edits.editing import edits_for, write
 from tfk8s_doctor.engine.edits.summary import EditSummary, summary_of
-from tfk8s_doctor.engine.edits.trees import Bench
+from tfk8s_doctor.engine.edits.trees import EditSandbox
 from tfk8s_doctor.engine.fixing import Apply, Fix, fix_of, with_blocks_written
 from tfk8s_doctor.engine.redaction import Redactor
 from tfk8s_doctor.engine.root_check import RootCheck
@@ -78,7 +78,7 @@ def edit_and_fix(run: Run, path: str, *, in_memory: bool) -> Fixes:
     chosen = [one for one in run.found if not is_one or one.directory == named[0].directory]
     run.adopt(chosen)
     folders = run.environments.each(chosen)
-    edited = edits_for(Bench(run, folders), set(folders))
+    edited = edits_for(EditSandbox(run, folders), set(folders))
     fixes = Fixes(str(absolute(path)), {}, ())
     with run.with_files({name: new for name, (_, new) in edited.files.items()}) as after:
         fixes = fix_path(after, path) if named[0].is_root else fixes

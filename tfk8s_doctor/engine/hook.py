@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfk8s_doctor.config.affected import ChangedFiles
+from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.git import Git
 from tfk8s_doctor.config.history import deleted_or_repointed, may_matter
 from tfk8s_doctor.engine.baselines import BaselineChoice
@@ -19,7 +20,8 @@ from tfk8s_doctor.engine.result import Result, RootResult
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.engine.selection import Selection, adopt, select
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.system.boundary import absolute, repository_of
+from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.system.boundary import absolute, relative, repository_of
 
 if TYPE_CHECKING:
     from tfk8s_doctor.engine.edits.summary import EditSummary
@@ -39,13 +41,23 @@ def check_commit(
     return result
 
 
-def edit_commit(files: Sequence[str], options: Options) -> EditSummary:
+def edit_commit(files: Sequence[str], options: Options, reported: Result) -> EditSummary:
+    """Only in files that git tracks, since it can neither show nor undo another's edit."""
     from tfk8s_doctor.engine.edits import editing, summary, trees  # slow to import
 
     git, change, options = _commit(files, options)
+    tracked = {git.repository.resolve() / name for name in git.tracked()}
+    shown = {(one.root, one.rule, one.primary.span, one.cause) for one in reported.findings}
+
+    def is_reported(folder: Folder, finding: Finding) -> bool:
+        span = finding.primary.span
+        span = span._replace(path=span.path and relative(span.path))
+        return (relative(folder.directory), finding.rule, span, finding.cause) in shown
+
     with Run(options) as run:
-        folders, around = select(change, git.repository, run) if change.paths else ([], [])
-        edited = editing.edits_for(trees.Bench(run, [*folders, *around]), set(folders))
+        folders, around = select(change, git.repository, run)
+        sandbox = trees.EditSandbox(run, [*folders, *around], may_edit=tracked.__contains__)
+        edited = editing.edits_for(sandbox, set(folders), is_reported)
     editing.write(edited)
     return summary.summary_of(edited)
 

@@ -42,7 +42,7 @@ class SeparatorEdit(NamedTuple):
 
 @frozen
 class Replacement:
-    """A part of an edit that has been tried, as other programs can make it."""
+    """A part of an edit, as other programs can make it."""
 
     span: Span
     text: str

@@ -1,12 +1,10 @@
 """Edits to the resources' own blocks."""
 
-import json
 
 import pytest
 
-from tests.builders import manifest_entry
 from tests.remedy.edits.editing_roots import FROM_FILE, MAP, TWO_MAPS, changes, decoded
-from tests.support import found, report
+from tests.support import report
 
 ONE = MAP.replace("NAME", "one")
 SECRET = """{
@@ -23,7 +21,6 @@ IN_SHOP = """resource "kubernetes_config_map_v1" "m" {
   }
 }
 """
-MOVED = 'from = kubernetes_manifest.web\n  to   = kubernetes_manifest.web["ConfigMap/default/{}"]'
 
 
 @pytest.mark.parametrize(
@@ -106,20 +103,6 @@ def test_two_files_of_documents_share_one_requirement(tmp_path):
 )
 def test_documents_stay_where_instances_would_not_work(tmp_path, other):
     assert changes(tmp_path, {"main.tf": FROM_FILE + other, "web.yaml": TWO_MAPS}) == {}
-
-
-def test_the_instance_in_the_state_is_moved(tmp_path):
-    metadata = {"name": "two", "namespace": "default"}
-    body = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
-    state = {"version": 4, "resources": [manifest_entry("kubernetes_manifest.web", body)]}
-    files = {"main.tf": FROM_FILE, "web.yaml": TWO_MAPS, "terraform.tfstate": json.dumps(state)}
-    assert MOVED.format("two") in changes(tmp_path, files)["main.tf"]
-    assert found(report(tmp_path)) == []
-
-
-def test_with_a_state_that_is_not_seen_the_first_document_inherits(tmp_path):
-    files = {"main.tf": 'terraform {\n  backend "s3" {}\n}\n' + FROM_FILE, "web.yaml": TWO_MAPS}
-    assert MOVED.format("one") in changes(tmp_path, files)["main.tf"]
 
 
 def test_kubectl_gets_an_instance_for_each_document(tmp_path):

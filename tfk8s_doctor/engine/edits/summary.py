@@ -41,7 +41,7 @@ def summary_of(edited: Edited) -> EditSummary:
     # A finding that holds in several environments is fixed once.
     found = {
         (folder.directory, finding.rule, finding.address, finding.primary, finding.cause): finding
-        for folder, finding, _ in edited.fixed
+        for folder, finding in edited.fixed
     }
     patches = {
         path: _patch(path, [_sides(r, path, c) for r, c in zip((before, after), pair, strict=True)])

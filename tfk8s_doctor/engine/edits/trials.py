@@ -9,30 +9,25 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfk8s_doctor.config.discovery import Folder
-from tfk8s_doctor.engine.edits.trees import Bench, Tree, key_of
+from tfk8s_doctor.engine.edits.trees import EditSandbox, Tree, key_of
+from tfk8s_doctor.engine.edits.vetting import Found
 from tfk8s_doctor.model.address import Address
-from tfk8s_doctor.model.edits import Replacement
+from tfk8s_doctor.model.edits import Edit
 from tfk8s_doctor.model.findings import Finding
-from tfk8s_doctor.remedy.edits.effects import Place, moved_block, stray_changes
+from tfk8s_doctor.remedy.edits.addresses import moved_blocks
+from tfk8s_doctor.remedy.edits.effects import Place, stray_changes
 from tfk8s_doctor.remedy.edits.patches import Patch, apart
 
 MOST_TRIALS = 48  # each checks the roots again
 _MOST_ROUNDS = 6  # of edits that show only once others have been made
 
-_Found = tuple[Folder, Finding]
-_Targets = Mapping[Patch, list[_Found]]
+_Targets = Mapping[Patch, list[Found]]
 _Harmed = set[tuple[Folder, Address]]  # empty where a trial fails for another reason
-
-
-class Fixed(NamedTuple):
-    folder: Folder
-    finding: Finding
-    edits: tuple[Replacement, ...]  # none if another finding's edits fix it
 
 
 class Edited(NamedTuple):
     files: Mapping[Path, tuple[bytes, bytes]]  # by their real paths, before and after
-    fixed: Sequence[Fixed]
+    fixed: Sequence[Found]
     secrets: frozenset[str] = frozenset()
     errors_left: int = 0
     uncovered: tuple[Finding, ...] = ()  # their places are in files that were never written
@@ -40,21 +35,25 @@ class Edited(NamedTuple):
 
 class Trials:
     def __init__(
-        self, benches: Sequence[Bench], wanted: Collection[Folder], first: Tree, cleanup: ExitStack
+        self,
+        sandboxes: Sequence[EditSandbox],
+        wanted: Collection[Folder],
+        first: Tree,
+        cleanup: ExitStack,
+        left_alone: Collection[Hashable] = (),
     ) -> None:
         """Only the findings of the `wanted` roots are fixed. No other root may be harmed."""
-        self._benches, self._wanted, self._cleanup = benches, wanted, cleanup
+        self._sandboxes, self._wanted, self._cleanup = sandboxes, wanted, cleanup
         self._first = first
         self._left = MOST_TRIALS
-        self._refused: set[tuple[Hashable, bool]] = set()
+        self._refused = {(key, is_of_value) for key in left_alone for is_of_value in (True, False)}
 
     def run(self) -> Edited:
         first = tree = self._first
         while self._left > 0 and (targets := self._targets(tree)):
             tree = self._sift(tree, targets, [], list(targets))[1] or tree
-        offers = {key_of(folder, finding): found for folder, finding, found in first.offers()}
         fixed = [
-            Fixed(*pair, self._replacements(pair, offers.get(key_of(*pair), []), tree))
+            pair
             for pair in first.findings
             if pair[0] in self._wanted and key_of(*pair) not in tree.keys
         ]
@@ -67,22 +66,14 @@ class Trials:
             tree.uncovered,
         )
 
-    def _replacements(
-        self, pair: _Found, patches: list[Patch], last: Tree
-    ) -> tuple[Replacement, ...]:
-        made = [patch for patch in self._open(pair, patches) if patch.paths <= last.files.keys()]
-        moves = _moves(self._first, last, [pair]) if made else None
-        parts = (*made[:1], *(moves or ()))
-        return tuple(one for patch in parts for one in self._first.sources.replacements(patch))
-
-    def _open(self, pair: _Found, patches: list[Patch]) -> list[Patch]:
+    def _open(self, pair: Found, patches: list[Patch]) -> list[Patch]:
         return [one for one in patches if (key_of(*pair), one.is_of_value) not in self._refused]
 
     def _targets(self, tree: Tree, known: Collection[Hashable] = ()) -> _Targets:
         """A value's own edit goes first, since it may make one to its block needless."""
-        targets: dict[Patch, list[_Found]] = {}
-        for folder, finding, patches in tree.offers():
-            if folder in self._wanted and key_of(folder, finding) not in known:
+        targets: dict[Patch, list[Found]] = {}
+        for folder, finding, patches in tree.offers(self._wanted):
+            if key_of(folder, finding) not in known:
                 for patch in self._open((folder, finding), patches)[:1]:
                     targets.setdefault(patch, []).append((folder, finding))
         of_values = [patch for patch in targets if patch.is_of_value]
@@ -131,17 +122,20 @@ class Trials:
             return left
         if any(patch.is_of_value for patch in targets) and _has_strays(tree, after):
             return set()
-        if (moves := _moves(tree, after, found)) is None:
+        rekeyed = [
+            pair for p in targets if not p.is_of_value for pair in targets[p] if pair[1].adds_keys
+        ]
+        if (moves := _moves(tree, after, rekeyed)) is None:
             return set()
         return (self._with(tree, [*targets, *moves]) or set()) if moves else after
 
     def _with(self, tree: Tree, patches: list[Patch]) -> Tree | None:
         self._left -= 1
-        after = Tree(self._benches, {**tree.files, **tree.sources.edited(patches)}, self._cleanup)
+        after = Tree(self._sandboxes, {**tree.files, **tree.sources.edited(patches)}, self._cleanup)
         return after if tree.checks.keys() <= after.checks.keys() else None
 
 
-def _instances(found: Iterable[_Found]) -> _Harmed:
+def _instances(found: Iterable[Found]) -> _Harmed:
     return {(folder, finding.address) for folder, finding in found}
 
 
@@ -152,22 +146,27 @@ def _alone_at(harmed: _Harmed, targets: _Targets) -> list[Patch]:
     return [patch for patch in own if any(counts[instance] == 1 for instance in own[patch])]
 
 
-def _moves(before: Tree, after: Tree, found: list[_Found]) -> list[Patch] | None:
-    """None where roots or environments would need different ones."""
+def _moves(before: Tree, after: Tree, rekeyed: list[Found]) -> list[Patch] | None:
+    """None where an instance would be lost, or where roots would need different blocks."""
     moves: dict[Patch | None, None] = {}
-    for folder, node in {(f, one.address.node) for f, one in found if one.adds_keys}:
-        declared = before.checks[folder].plan.graph.nodes[node]
-        block = declared.owner.module.resources[declared.name].span
-        if (edits := moved_block(after.checks[folder].inventory, node, block)) is None:
+    for folder, finding in {(f, one.address.node): (f, one) for f, one in rekeyed}.values():
+        node = before.checks[folder].plan.graph.nodes[finding.address.node]
+        block = node.owner.module.resources[node.name] if node.kind != "module" else node
+        needed: set[Edit] = set()
+        for user, nodes in before.vetting.users(folder, finding).items():
+            if (edits := moved_blocks(after.checks[user].inventory, nodes, block.span)) is None:
+                return None
+            needed |= edits
+        if len(needed) > 1:
             return None
-        if edits:
-            moves[before.sources.patch(edits, before.scopes[folder])] = None
+        if needed:
+            moves[before.sources.patch(list(needed), before.scopes[folder])] = None
     patches = apart(filter(None, moves))
     return patches if len(patches) == len(moves) else None
 
 
 def _has_strays(before: Tree, after: Tree) -> bool:
-    """Whether a value that was edited also goes where nothing was wrong with it."""
+    """Whether an instance with nothing wrong has changed too, which its block does not show."""
     meant: dict[Folder, set[Place]] = {folder: set() for folder in before.checks}
     for folder, finding in before.findings:
         if finding.value_edit and key_of(folder, finding) not in after.keys:

@@ -5,13 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 
-from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.lang.values import NULL, Map, Seq, Value, ValuePath
 from tfk8s_doctor.model.address import Address
-from tfk8s_doctor.model.edits import Edit
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.plan import Plan
 
 Place = tuple[Address, ValuePath]  # the path starts with an argument's name
@@ -61,25 +57,3 @@ def _differences(old: Value | None, new: Value | None, path: ValuePath) -> Itera
             yield from _differences(*pair, (*path, at))
     else:
         yield path
-
-
-def moved_block(inventory: Inventory, node: str, block: Span) -> list[Edit] | None:
-    """For a block that has just been given `for_each`. None if no one block serves all modules."""
-    plan, by_old = inventory.plan, dict[Address, list[KubeObject]]()
-    unseen = plan.world.state_unseen or not plan.root.is_root
-    for obj in inventory.declared:
-        if obj.resource.node == node and obj.address.key is not None:
-            by_old.setdefault(obj.address.with_key(None), []).append(obj)
-    heirs = set()
-    for old, objects in by_old.items():
-        held = (o for o in objects if old in (p.address for p in inventory.recorded_elsewhere(o)))
-        # What was applied before there were several is most likely the first.
-        if heir := next(held, min(objects, key=_line) if unseen else None):
-            heirs.add(Address(heir.address.steps[-1:]))
-    below = block._replace(line=block.end_line, column=block.end_column)
-    texts = [f"\n\nmoved {{\n  from = {new.with_key(None)}\n  to   = {new}\n}}" for new in heirs]
-    return None if texts[1:] else [Edit(below, (text,)) for text in texts]
-
-
-def _line(obj: KubeObject) -> Span:
-    return obj.config.body.span or Span("")

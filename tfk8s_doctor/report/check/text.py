@@ -53,7 +53,7 @@ def render(result: Result, width: int = 80, *, verbose: bool = False) -> Page:
         page.gap()
         more = f"`tfk8s-doctor explain {'RULE' if len(rules) > 1 else min(rules)}` says more."
         if fixable := sum(finding.is_fixable for finding in result.findings):
-            more = f"`tfk8s-doctor fix --edit` would fix {counted(fixable, 'finding')}. {more}"
+            more = f"`tfk8s-doctor fix --edit` has edits for {counted(fixable, 'finding')}. {more}"
         page.prose(more)
     add_summary(page, result, verbose)
     return page

@@ -1,0 +1,1 @@
+"""Where a written value goes, by the references alone."""
