@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tfk8s_doctor.remedy.edits.source import Source
+from tfk8s_doctor.hcl.source import Source
 
 
 def edited(findings, name="main.tf"):

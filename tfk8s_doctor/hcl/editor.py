@@ -1,42 +1,29 @@
-"""Changes to a file by span, which leave every other character as it was."""
+"""Collects changes to the blocks of a parsed file."""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Sequence
 from pathlib import Path
 
+from tfk8s_doctor.hcl.source import Source, Splice
 from tfk8s_doctor.hcl.syntax import Block, File
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.reader import Reader
 
-_ASSIGNMENT = re.compile(r"^( *)([\w.-]+)( +)= .*", re.MULTILINE)
-_ONLY_COMMENTS = re.compile(r"\n( *(#|//).*\n)*\Z")
 
-
-class Editor:
-    """An edit inside a stretch that another edit replaces is dropped."""
-
+class Editor(Source):
     def __init__(self, file: File, reader: Reader) -> None:
+        super().__init__(Path(file.path), reader.read_bytes(Path(file.path)))
         self.file = file
-        self._reader = reader
-        self.text = reader.read_text(Path(file.path))
-        lengths = (len(line) + 1 for line in self.text.split("\n"))
-        self._line_starts = [0, *accumulate(lengths)]
         self._comments = sorted(self.extent(comment.span) for comment in file.comments)
-        self._edits: list[tuple[int, int, str]] = []
+        self._edits: list[Splice] = []
         self._cuts: list[tuple[int, int]] = []  # whole lines
 
     @property
     def changed(self) -> bool:
         return bool(self._edits or self._cuts)
-
-    def extent(self, span: Span) -> tuple[int, int]:
-        starts = self._line_starts
-        start = starts[span.line - 1] + span.column - 1
-        return start, starts[span.end_line - 1] + span.end_column - 1
 
     def source(self, span: Span) -> str:
         return self.text[slice(*self.extent(span))]
@@ -47,7 +34,7 @@ class Editor:
         return found if found and offset < found[1] else None
 
     def splice(self, start: int, end: int, text: str) -> None:
-        self._edits.append((start, end, text))
+        self._edits.append(Splice(start, end, text))
 
     def replace(self, span: Span, text: str) -> None:
         self.splice(*self.extent(span), text)
@@ -99,25 +86,10 @@ class Editor:
             self.splice(opening, end - 1 - len(inner.lstrip()), f"\n{indent}  ")
         self.splice(opening + len(inner.rstrip()), end - 1, f"\n{gap}{added}{indent}")
 
-    def result(self) -> str:
-        edits = [*self._edits, *((start, end, "") for start, end in self._merged_cuts())]
-        edits += self._realignments()
-        # At one place, insertions come first, and then the edit that reaches furthest.
-        edits.sort(key=lambda edit: (edit[0], edit[0] != edit[1], -edit[1]))
-        pieces, position = [], 0
-        for start, end, text in edits:
-            if start >= position:
-                pieces += [self.text[position:start], text]
-                position = end
-            elif not text:
-                position = max(position, end)
-        return "".join(pieces) + self.text[position:]
-
     def encoded(self) -> bytes:
-        """Line ends are part of a heredoc's value, so CRLF stays."""
-        original, text = self._reader.read_bytes(Path(self.file.path)), self.result()
-        has_crlf = original.count(b"\r\n") * 2 > original.count(b"\n")
-        return (text.replace("\n", "\r\n") if has_crlf else text).encode()
+        cuts = [Splice(start, end, "") for start, end in self._merged_cuts()]
+        edited = self.edited([*self._edits, *cuts])
+        return self.tidied(edited) if self.changed else edited
 
     def _merged_cuts(self) -> list[tuple[int, int]]:
         """Each takes one of the blank lines around it along."""
@@ -136,28 +108,6 @@ class Editor:
             widened.append((start - 1 if after_gap and is_last else start, end))
         return widened
 
-    def _realignments(self) -> Iterator[tuple[int, int, str]]:
-        """Where the longest name of an aligned group is cut, the others close up."""
-        group: list[re.Match[str]] = []
-        is_cut = bytearray(len(self.text))
-        for start, end in self._cuts:
-            is_cut[start:end] = b"\1" * (end - start)
-        for line in (*_ASSIGNMENT.finditer(self.text), None) if self._cuts else ():
-            between = self.text[group[-1].end() : line.start()] if group and line else ""
-            if (
-                line
-                and group
-                and _ONLY_COMMENTS.match(between)
-                and _shape(line) == _shape(group[0])
-            ):
-                group.append(line)
-                continue
-            kept = [m for m in group if not is_cut[m.start()]]
-            width = max((len(member[2]) for member in kept), default=0)
-            for member in kept if len(kept) < len(group) else ():
-                yield *member.span(3), " " * (width - len(member[2]) + 1)
-            group = [line] if line else []
-
     def _line_start(self, offset: int) -> int:
         return self.text.rfind("\n", 0, offset) + 1
 
@@ -175,10 +125,6 @@ class Editor:
         comment = self.comment_at(newline - 1 - (len(line) - len(line.rstrip()))) if line else None
         alone = comment and not self.text[self._line_start(comment[0]) : comment[0]].strip()
         return comment if alone else None
-
-
-def _shape(assignment: re.Match[str]) -> tuple[int, int]:
-    return len(assignment[1]), assignment.end(3) - assignment.start()
 
 
 def aligned(pairs: Sequence[tuple[str, str]]) -> list[str]:

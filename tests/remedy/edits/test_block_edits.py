@@ -1,6 +1,5 @@
 """Edits to the resources' own blocks."""
 
-
 import pytest
 
 from tests.remedy.edits.editing_roots import FROM_FILE, MAP, TWO_MAPS, changes, decoded

@@ -65,7 +65,7 @@ def late(tmp_path, expression, more=""):
 def test_a_reference_crosses_at_the_finest_safe_point(tmp_path, written, exported, rewritten):
     done = late(tmp_path, written)
     assert f"= {exported}\n" in done.text(1, "layer_outputs.tf")
-    assert f"  value = {rewritten.replace('{}', STATE)}\n" in done.text(2)
+    assert f"  value      = {rewritten.replace('{}', STATE)}\n" in done.text(2)
 
 
 def test_an_output_is_sensitive_unless_we_know_better(tmp_path):

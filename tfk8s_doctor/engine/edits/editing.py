@@ -16,6 +16,7 @@ from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.engine.selection import select
+from tfk8s_doctor.hcl.source import Source
 from tfk8s_doctor.hcl.verify import syntax_fault
 from tfk8s_doctor.model.edits import Replacement
 from tfk8s_doctor.model.errors import InputError
@@ -23,7 +24,6 @@ from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.remedy.edits.addresses import held_by
 from tfk8s_doctor.remedy.edits.effects import values_of
 from tfk8s_doctor.remedy.edits.flow.following import Flows
-from tfk8s_doctor.remedy.edits.source import Source
 from tfk8s_doctor.system.atomic import rewrite_files
 from tfk8s_doctor.system.boundary import repository_of
 from tfk8s_doctor.system.reader import Reader

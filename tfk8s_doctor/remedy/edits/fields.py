@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import re
 
+from tfk8s_doctor.hcl.source import Source, Splice
 from tfk8s_doctor.hcl.syntax import Literal
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.edits import FieldEdit, SeparatorEdit
-from tfk8s_doctor.remedy.edits.source import Source, Splice
 
 # Never one with an interpolation, whose value is written somewhere else.
 _SCALAR = r""""[^"\\$%\n]*"|'[^'$%\n]*'|\[\s*\]|\{\s*\}|[^\s,\[\]{}#"'$%&*!|>]+"""

@@ -9,11 +9,11 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from tfk8s_doctor.hcl.source import Source, Splice
 from tfk8s_doctor.model.edits import Edit, FieldEdit, Replacement, SeparatorEdit
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.remedy.edits.fields import value_splices
-from tfk8s_doctor.remedy.edits.source import Source, Splice
 from tfk8s_doctor.system.boundary import Boundary, repository_of
 from tfk8s_doctor.system.reader import Reader
 

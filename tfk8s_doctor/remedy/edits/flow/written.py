@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tfk8s_doctor.hcl.parse import parse_file, parse_json_variables
+from tfk8s_doctor.hcl.source import Source, Splice
 from tfk8s_doctor.hcl.syntax import Expression, Literal, ObjectOf
 from tfk8s_doctor.model.edits import FieldEdit, SeparatorEdit
 from tfk8s_doctor.remedy.edits.flow.documents import routes_to
 from tfk8s_doctor.remedy.edits.flow.routes import Routes, Step, UsedElsewhereError, below
-from tfk8s_doctor.remedy.edits.source import Source, Splice
 
 
 class Written:

@@ -121,12 +121,21 @@ class Source:
             end = after.end()
         return Splice(first + len(before.removesuffix(",")), end, "")
 
-    def edited(self, splices: Iterable[Splice]) -> bytes:
+    def spliced(self, splices: Iterable[Splice]) -> str:
+        """A splice inside a stretch that another replaces is dropped."""
+        # At one place, insertions come first, and then the splice that reaches furthest.
+        ordered = sorted(splices, key=lambda one: (one.start, one.start != one.end, -one.end))
         pieces, position = [], 0
-        for start, end, text in sorted(splices, key=lambda splice: splice[:2]):
-            pieces += [self.text[position:start], text]
-            position = max(position, end)
-        return self._saved("".join(pieces) + self.text[position:])
+        for start, end, text in ordered:
+            if start >= position:
+                pieces += [self.text[position:start], text]
+                position = end
+            elif not text:
+                position = max(position, end)
+        return "".join(pieces) + self.text[position:]
+
+    def edited(self, splices: Iterable[Splice]) -> bytes:
+        return self._saved(self.spliced(splices))
 
     def tidied(self, edited: bytes) -> bytes:
         """What the edits have put out of line is aligned again."""
