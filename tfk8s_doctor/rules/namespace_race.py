@@ -68,15 +68,14 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         advice, replacement, edits = (
             (_OWN_NAMESPACE, None, ()) if may_hang else _advice(inventory, obj, maker, blocks())
         )
+        why = f"nothing makes it wait for {maker.address}"
+        why = f"{maker.address} creates it in the same apply" if may_hang else why
         finding = Finding(
             rule=ID,
             severity="warning",
             phase="apply",
             address=obj.address,
-            message=(
-                f"{sentence(obj.title)} may be applied before {namespace} exists:"
-                f" nothing makes it wait for {maker.address}."
-            ),
+            message=(f"{sentence(obj.title)} may be applied before {namespace} exists: {why}."),
             primary=Label(namespace_span(obj), "does not wait for the namespace"),
             related=(Label(maker.resource.block.header, f"creates {namespace}"),),
             terraform_says="namespaces not found",
