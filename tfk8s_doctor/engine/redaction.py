@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tfk8s_doctor.engine.masking import Masker, without_secret_data, without_secret_heredocs
 from tfk8s_doctor.engine.result import Diagnostic
 from tfk8s_doctor.model.edits import Edit, Kept, Replacement
-from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.remedy.invocation import Invocation
 from tfk8s_doctor.remedy.stages.loops import Loop
@@ -18,20 +18,27 @@ from tfk8s_doctor.remedy.stages.planner import Sequence, Stage
 from tfk8s_doctor.system.boundary import relative
 from tfk8s_doctor.system.reader import Reader
 
+if TYPE_CHECKING:
+    from tfk8s_doctor.engine.masking.masker import Masker
+    from tfk8s_doctor.engine.masking.sources import Source
+
 LONGEST_QUOTED_LINE = 2000
 # The shell's way of writing a single quote may be among the escapes.
 _KEY = re.compile(r"""\["((?:'"'"'|[^"\\]|\\.|(?!))*+)"\]""")
 _MASKED = re.compile(r"\*(?!\])")  # any star but that of a splat
-_ESCAPE = re.compile(r"\\.")
 
 
 class Redactor:
     def __init__(self, secrets: Iterable[str] = (), reader: Reader | None = None) -> None:
         self._reader = reader or Reader()
         self._secrets = set(secrets)
-        self._masker = Masker(self._secrets)
-        self._files: dict[str, list[str]] = {}
         self._labels: dict[Label, Label] = {}
+
+    @cached_property
+    def _masker(self) -> Masker:
+        from tfk8s_doctor.engine.masking.masker import Masker  # a clean run has no use for it
+
+        return Masker(self._secrets)
 
     def diagnostic(self, finding: Finding, root: str) -> Diagnostic:
         replacement = finding.replacement or "".join(map(self._new_text, finding.edits)) or None
@@ -61,14 +68,25 @@ class Redactor:
 
     def _replacements(self, edits: tuple[Replacement, ...]) -> tuple[Replacement, ...]:
         """None at all if one would show a secret."""
-        lines = [line for edit in edits for line in edit.text.split("\n")]
-        if list(map(self._masker.source, without_secret_data(lines))) != lines:
+        if any(map(self._shows_secret, edits)):
             return ()
         return tuple(replace(e, span=e.span._replace(path=relative(e.span.path))) for e in edits)
 
+    def _shows_secret(self, edit: Replacement) -> bool:
+        """By itself, or because it repeats what is masked where it goes."""
+        span = edit.span
+        written = self._source(span.path).lines
+        for at in range(span.line - 1, min(span.end_line, len(written))):
+            starred = re.finditer(r"\*+", self._line(span.path, at) or "*" * len(written[at]))
+            hidden = (written[at][stars.start() : stars.end()] for stars in starred)
+            if any(text.strip("*") and text in edit.text for text in hidden):
+                return True
+        return self._masker.finds_secret(edit.text)
+
     def lines(self, path: Path) -> list[str]:
         """Those of a file that may be quoted, with their secrets masked."""
-        return list(map(self._masker.source, self._lines(str(path))))
+        written = enumerate(self._source(str(path)).lines)
+        return [self._line(str(path), at) or "*" * len(line) for at, line in written]
 
     def _new_text(self, edit: Edit) -> str:
         return "".join(part if isinstance(part, str) else self._kept(part) for part in edit.text)
@@ -99,7 +117,7 @@ class Redactor:
 
     def invocation(self, invocation: Invocation) -> Invocation:
         given = (argument.split("=", 2)[-1] for argument in invocation.arguments)
-        guessed = [text for text in given if self._masker.source(text) != text]
+        guessed = [text for text in given if self._masker.finds_secret(text)]
         return invocation.hiding([*self._secrets, *guessed])
 
     def address(self, address: str) -> str:
@@ -115,14 +133,16 @@ class Redactor:
         return tuple(dict.fromkeys(map(widened, addresses)))
 
     def prose(self, text: str) -> str:
-        return self._masker.prose(self.address(text))
+        return text and self._masker.prose(self.address(text))
 
     def label(self, label: Label) -> Label:
         if label not in self._labels:
             span = label.span
-            line = "".join(self._lines(span.path)[span.line - 1 : span.line])
-            quotable = span.line <= len(self._lines(span.path)) and len(line) <= LONGEST_QUOTED_LINE
-            source = self._masker.source(line.rstrip()) if quotable else None
+            line = "".join(self._source(span.path).lines[span.line - 1 : span.line])
+            masked = (
+                self._line(span.path, span.line - 1) if len(line) <= LONGEST_QUOTED_LINE else None
+            )
+            source = masked and masked.rstrip()
             path = relative(span.path) if span.path else ""
             self._labels[label] = Label(span._replace(path=path), self.prose(label.text), source)
         return self._labels[label]
@@ -147,28 +167,16 @@ class Redactor:
 
     def _key(self, key: re.Match[str]) -> str:
         """`for_each` over split YAML makes a whole document, perhaps a Secret, the key."""
-        text = _ESCAPE.sub(lambda escape: "\n" if escape[0] == "\\n" else escape[0], key[1])
-        if "\n" not in text and not text.startswith("{"):
-            return f'["{self._masker.prose(text)}"]'
-        lines = map(self._masker.source, without_secret_data(text.split("\n")))
-        return '["' + "\\n".join(lines) + '"]'
+        is_document = "\\n" in key[1] or key[1].startswith("{")
+        mask = self._masker.document_key if is_document else self._masker.prose
+        return f'["{mask(key[1])}"]'
 
-    def _lines(self, path: str) -> list[str]:
-        if path not in self._files:
-            self._files[path] = _quotable_lines(path, self._reader)
-        return self._files[path]
+    def _line(self, path: str, at: int) -> str | None:
+        source = self._source(path)
+        found = source.found_in(at)
+        return None if found is None else self._masker.source(source.lines[at], found)
 
+    def _source(self, path: str) -> Source:
+        from tfk8s_doctor.engine.masking.sources import source_of
 
-def _quotable_lines(path: str, reader: Reader) -> list[str]:
-    # Any line of a variable file or a state may be a secret.
-    if not path or ".tfvars" in Path(path).name or ".tfstate" in Path(path).name:
-        return []
-    try:
-        text = reader.read_text(Path(path))
-    except InputError:
-        return []
-    lines = text.split("\n")
-    if "Secret" not in text or path.endswith((".tf.json", ".tofu.json")):
-        return lines
-    is_hcl = path.endswith((".tf", ".tofu", ".hcl"))
-    return without_secret_heredocs(lines) if is_hcl else without_secret_data(lines)
+        return source_of(path, self._reader)

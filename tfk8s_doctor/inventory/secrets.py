@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -14,16 +13,19 @@ from tfk8s_doctor.hcl.syntax import Block, Expression
 from tfk8s_doctor.hcl.walk import children, entry_of
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.inventory.secret_sources import SecretSources, is_marked, secret_expressions
+from tfk8s_doctor.kube.objects import CRD
+from tfk8s_doctor.lang.secrecy import placed
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import NULL, Map, Opaque, Seq, String, Value, walk
+from tfk8s_doctor.lang.values import NULL, Map, Seq, String, Value
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.secrecy import is_document, looks_secret
+from tfk8s_doctor.model.secrecy import is_document
+from tfk8s_doctor.model.secret_text import is_common, says_nothing, secrets_in_string
 from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.plan.secrets import Secrets
 
 _DATA_FIELDS = ("data", "stringData")
 _DATA_ARGUMENTS = ("data", "binary_data", "data_wo", "binary_data_wo")
 _SECRET_SETTINGS = ("set_sensitive", "set_wo")
-_YAML_PAIR = re.compile(r"""^[ \t-]*"?([\w.-]+)"?: +([^\0\n]{6,})$""", re.MULTILINE)
 _WRAPPERS = frozenset(
     "base64encode coalesce format join jsonencode merge nonsensitive sensitive tomap tostring"
     " trimspace try urlencode yamlencode".split()
@@ -62,6 +64,7 @@ class RootSecrets:
                 sources.follow(instance.scope.node, expression, instance.block)
         for obj in self._declared:
             self._met.remember(obj.config.body)
+        self._search_by_place()
         if plan.root.inputs:
             self._search_inputs(sources)
 
@@ -77,22 +80,36 @@ class RootSecrets:
             is_secret = obj.style.has_body and obj.gvk and obj.gvk.kind == "Secret"
             if is_secret and written and not isinstance(written, syntax.ObjectOf):
                 sources.follow(resource.scope.node, written, resource.block)
-            if obj.style.is_release:
-                self._search_values(resource.argument("values"))
         for name, path in sources.variables:
             value = root.inputs.get(name, NULL)
             self._met.remember(
                 dig(value, *path) if isinstance(value, (Map, Seq)) else value, secret=True
             )
 
-    def _search_values(self, documents: Value) -> None:
-        """A release's values are YAML text, in which only a key gives a secret away."""
-        for _, text in walk(documents):
-            parts = text.parts if isinstance(text, Opaque) else (getattr(text, "text", ""),)
-            known = "".join(part if isinstance(part, str) else "\0" for part in parts)
-            for key, value in _YAML_PAIR.findall(known):
-                if looks_secret(key):
-                    self._met.remember_fragment(value)
+    def _search_by_place(self) -> None:
+        """What ends under a telling name may be written under one that tells nothing."""
+        guessed, names = Secrets(), set()
+        for place, value in (one for body in self._bodies() for one in placed(body)):
+            text = value.text if isinstance(value, String) else ""
+            if place.is_secret:
+                guessed.remember(value, secret=True)
+            elif place.is_plain:
+                names.add(text)
+            guessed.texts.update(text[start:end] for start, end in secrets_in_string(text))
+        # A guess must not garble a report: `secret` often holds only the name of one.
+        texts = (text for text in guessed.texts - names if not says_nothing(text))
+        self._met.texts.update(text for text in texts if not is_common(text))
+
+    def _bodies(self) -> Iterator[Value]:
+        for obj in self._declared:
+            if obj.style.is_release:
+                from tfk8s_doctor.kube.charts import release_values
+
+                argument = obj.resource.argument
+                yield release_values(argument("values"), [])
+                yield from map(argument, ("set", "repository", "repository_password"))
+            elif obj.gvk != CRD:  # a schema names secrets, and holds none
+                yield obj.config.body
 
     def _gather(self, node: Expression, evaluate: Callable[[Expression], Value]) -> None:
         """Piece by piece as well as whole: one unknown piece hides the others from the result."""

@@ -8,6 +8,7 @@ from tfk8s_doctor.lang.convert import to_text
 from tfk8s_doctor.lang.values import Map, Number, Opaque, Seq, String, Value, items_of, unless_plain
 
 _YAML_KEY = re.compile(r"""(?:- +)?["']?[\w./-]+["']?:(?:\s+|$)""")
+_FIELD_NAME = re.compile(r"[A-Za-z_./-]*")
 _PUNCTUATION = " \t\"',:/@=|>"
 
 
@@ -18,6 +19,9 @@ class Secrets:
     def remember(self, value: Value, *, secret: bool = False) -> None:
         """Keeps the sensitive strings in a value, or all of them if it is `secret`."""
         secret = secret or value.sensitive
+        if isinstance(value, Map) and value.sensitive:
+            # A key may be computed from a secret. One that reads as a field's name is not kept.
+            self.texts.update(key for key in value.entries if not _FIELD_NAME.fullmatch(key))
         if isinstance(value, (Map, Seq)):
             for item in items_of(value) if secret else unless_plain(value):
                 self.remember(item, secret=secret)

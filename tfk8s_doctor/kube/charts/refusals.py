@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from tfk8s_doctor.lang.values import ValuePath
+from tfk8s_doctor.kube.echoes import without_echoes
+from tfk8s_doctor.lang.values import Value, ValuePath
 from tfk8s_doctor.model.span import Span
 
 LONGEST_MESSAGE = 400
@@ -34,8 +35,8 @@ class Refusal(NamedTuple):
         return _OPENING.sub("", self.words, count=1)
 
 
-def read_refusal(error: str) -> Refusal:
-    words = brief(error)
+def read_refusal(error: str, *sent: Value) -> Refusal:
+    words = brief(error, *sent)
     if error.startswith(_SCHEMA_HEADING):
         return Refusal("schema", words)
     if found := _STOPPED.match(error):
@@ -47,8 +48,9 @@ def read_refusal(error: str) -> Refusal:
     return Refusal("other", words)
 
 
-def brief(error: str) -> str:
-    """A chart chooses this text, and it ends up on a terminal."""
+def brief(error: str, *sent: Value) -> str:
+    """A chart chooses this text, and it ends up on a terminal. `sent` has what Helm was given."""
+    error = without_echoes(error, *sent)
     words = "".join(filter(str.isprintable, " ".join(error.split())))
     return words if len(words) <= LONGEST_MESSAGE else words[:LONGEST_MESSAGE] + "..."
 

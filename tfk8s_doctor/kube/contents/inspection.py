@@ -8,10 +8,9 @@ from tfk8s_doctor.kube.contents.computed import ComputedFields
 from tfk8s_doctor.kube.contents.fault import Cure, Fault, FaultKind
 from tfk8s_doctor.kube.contents.problem import path_text
 from tfk8s_doctor.kube.objects import GroupVersionKind
+from tfk8s_doctor.lang.secrecy import is_secret_at
 from tfk8s_doctor.lang.values import Map, Seq, Value, ValuePath
 from tfk8s_doctor.model.address import quote
-
-_SECRET_FIELDS = ("data", "stringData")
 
 
 @dataclass
@@ -74,10 +73,7 @@ class Inspection:
         return value
 
     def is_secret(self, path: ValuePath) -> bool:
-        if self.gvk.kind == "Secret" and path[:1] and path[0] in _SECRET_FIELDS:
-            return True
-        along = (self.at(*path[:length]) for length in range(len(path) + 1))
-        return any(value is not None and value.sensitive for value in along)
+        return is_secret_at(self.manifest, path)
 
     def faults(self) -> list[Fault]:
         """Those that need computed_fields all give the one line that covers them all."""

@@ -12,6 +12,7 @@ from tfk8s_doctor.kube.builtin.spelling import near_name
 from tfk8s_doctor.kube.contents.problem import path_text
 from tfk8s_doctor.kube.contents.quantity import amount_of
 from tfk8s_doctor.kube.validation.names import Syntax
+from tfk8s_doctor.lang.secrecy import is_secret_at
 from tfk8s_doctor.lang.values import Map, Seq, Value, ValuePath
 from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.words import listed
@@ -71,7 +72,7 @@ class Verdict:
         return values
 
     def is_secret(self, path: ValuePath) -> bool:
-        return any(value.sensitive for value in self.along(path))
+        return is_secret_at(self.written, path)
 
 
 class Field:

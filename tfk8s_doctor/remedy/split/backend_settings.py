@@ -2,6 +2,8 @@
 
 import re
 
+from tfk8s_doctor.model.secret_text import secrets_in_string
+
 _PLAIN = frozenset(
     """
     bucket key prefix path workspace_key_prefix region endpoint endpoints acl encrypt kms_key_id
@@ -27,12 +29,11 @@ _PLAIN = frozenset(
     """.split()
 )
 _SWITCHES = ("use_", "skip_")
-_PASSWORD_IN_TEXT = re.compile(r"://[^/\s:@]+:[^/\s@]+@|(password|token|sig)\s*=", re.IGNORECASE)
 
 
 def may_copy(name: str, text: str) -> bool:
     """`text` is the value as HCL. One that refers to a variable holds no value itself."""
-    if _PASSWORD_IN_TEXT.search(text):
+    if any(secrets_in_string(text)):
         return False
     is_reference = re.fullmatch(r"(var|local)\.[\w.-]+", text)
     is_key_file = name == "credentials" and re.fullmatch(r'"[^{]+\.json"', text)

@@ -1,0 +1,95 @@
+"""What the walks of HCL, YAML and JSON have in common: a scalar, and the holes of a template."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from tfk8s_doctor.model.secrecy import Place
+from tfk8s_doctor.model.secret_text import says_nothing
+
+_HOLE = re.compile(
+    r"\{\{(?:(?!\{\{|\}\}).|(?!))*+\}\}|(?<![$%])[$%]\{(?:[^{}]|\{[^{}]*+\}|(?!))*+\}", re.DOTALL
+)
+_WRITES_NO_SCALAR = re.compile(
+    r"%|\{\{-?\s*(?:(?:if|else|end|range|with|define)\b|/\*|\$\w+ *:?=)|.*\bnindent\b"
+)
+# In a hole, these strings are a message, a name or a key. Any other may be the value.
+_STRING_IN_HOLE = re.compile(
+    r"""(\b(?:required|include|template|fail|printf|file\w*\("""
+    r"""|(?:index|get|hasKey) [\w.$]+)\s*|\[)?"""
+    r'''"((?:[^"\\\n]|\\.|(?!))*+)"'''
+)
+_ESCAPE = re.compile(r"""\\(.)|'"'"'""")  # the second is the shell's way to write a single quote
+_MEANINGS = {"n": "\n", "t": "\t", "r": " ", None: "'"}
+
+
+class Found(NamedTuple):
+    """A stretch of a text that is secret, or else a value that a known secret may equal."""
+
+    start: int
+    end: int
+    is_secret: bool = True
+
+
+def moved(found: Iterable[Found], by: int) -> Iterator[Found]:
+    return (Found(start + by, end + by, is_secret) for start, end, is_secret in found)
+
+
+def as_a_whole(text: str, start: int, end: int, place: Place) -> Iterator[Found]:
+    is_plain = place.is_plain or (end - start < 4 and text[start:end].isdigit())
+    if (place.is_secret or not is_plain) and not says_nothing(text[start:end]):
+        yield Found(start, end, place.is_secret)
+
+
+def after_flag(place: Place, previous: str) -> Place:
+    """In a list of arguments, `--password` names the next."""
+    is_named = previous.startswith("--") and "=" not in previous and Place(previous).is_secret
+    return Place(previous) if is_named else place
+
+
+def in_escaped(text: str, search: Callable[[str], Iterable[Found]]) -> Iterator[Found]:
+    """Searches what the text between two quotes means, and gives places in it as it is written."""
+    if "\\" not in text and "'" not in text:
+        yield from search(text)
+        return
+    offsets: list[int] = []
+    at = 0
+    for escape in _ESCAPE.finditer(text):
+        offsets += range(at, escape.start() + 1)
+        at = escape.end()
+    offsets += range(at, len(text) + 1)
+    meant = _ESCAPE.sub(lambda escape: _MEANINGS.get(escape[1], escape[1]), text)
+    for start, end, is_secret in by_line(meant, search(meant)):
+        yield Found(offsets[start], offsets[end], is_secret)
+
+
+def by_line(text: str, found: Iterable[Found]) -> Iterator[Found]:
+    """Indentation and the ends of lines stay as they are."""
+    line = re.compile(r"\S(?:.*\S)?")
+    for start, end, is_secret in found:
+        yield from (Found(*one.span(), is_secret) for one in line.finditer(text, start, end))
+
+
+def in_template(text: str, search: Callable[[str], Iterable[Found]]) -> Iterator[Found]:
+    """Searches it with a word, or nothing, in each `${ }` and `{{ }}`. Their code stays shown."""
+    if "{{" not in text and "${" not in text and "%{" not in text:
+        yield from search(text)
+        return
+    for start, end, is_secret in search(_HOLE.sub(_filling, text)):
+        for hole in _HOLE.finditer(text, start, end) if is_secret else ():
+            yield Found(start, hole.start())
+            strings = _STRING_IN_HOLE.finditer(text, *hole.span())
+            yield from (Found(*one.span(2)) for one in strings if not one[1])
+            start = hole.end()
+        yield Found(start, end, is_secret)
+
+
+def _filling(hole: re.Match[str]) -> str:
+    text, (start, end) = hole.string, hole.span()
+    before = text[max(0, start - 200) : start].rpartition("\n")[2]
+    is_alone = not before.strip() and not text[end : end + 200].partition("\n")[0].strip()
+    if "\n" in hole[0] or is_alone or _WRITES_NO_SCALAR.match(hole[0]):
+        return re.sub(".", " ", hole[0])
+    return "x" * len(hole[0])

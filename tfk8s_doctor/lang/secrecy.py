@@ -1,0 +1,47 @@
+"""Which parts of a value are secret: those that are marked, and those whose place says so."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tfk8s_doctor.lang.values import Bool, Map, Number, Opaque, Seq, String, Value, ValuePath
+from tfk8s_doctor.model.secrecy import SECRET, Place
+from tfk8s_doctor.model.secret_text import secrets_in_string
+
+
+def is_secret_at(value: Value, path: ValuePath) -> bool:
+    """Whether a message must do without what stands at the path."""
+    place = SECRET if value.sensitive else Place()
+    for step in path:
+        if isinstance(value, Map) and step in value.entries:
+            place, value = _below(place, value, str(step)), value.entries[str(step)]
+        elif isinstance(value, Seq) and isinstance(step, int) and step < len(value.items):
+            value = value.items[step]
+        else:  # a default of the server's stands there
+            return place == SECRET
+        place = SECRET if value.sensitive else place
+    return place.is_secret or (isinstance(value, String) and any(secrets_in_string(value.text)))
+
+
+def placed(value: Value) -> Iterator[tuple[Place, String | Number | Opaque]]:
+    """Each string and number that it holds, with its place."""
+    pending = [(Place(), value)]
+    while pending:
+        place, value = pending.pop()
+        place = SECRET if value.sensitive else place
+        if isinstance(value, Map):
+            pending += ((_below(place, value, key), item) for key, item in value.entries.items())
+        elif isinstance(value, Seq):
+            pending += ((place, item) for item in value.items)
+        elif isinstance(value, (String, Number, Opaque)):
+            yield place, value
+
+
+def _below(place: Place, holder: Map, key: str) -> Place:
+    def beside(other: str) -> str:
+        found = holder.entries.get(other)
+        if isinstance(found, Bool):
+            return str(found.truth).lower()
+        return found.text if isinstance(found, String) else ""
+
+    return place.below(key, beside)
