@@ -86,8 +86,10 @@ class _Render:
         self._files = files
         self._source = source
         self._request = request
-        self._stand_ins = StandIns(request.values, self._assembled(NO_VALUES).values)
+        defaults = self._assembled(NO_VALUES).values
+        self._stand_ins = StandIns(request.values, defaults)
         root = self._assembled(self._stand_ins.seen)
+        self._sent = (root.values, defaults)  # which Helm's errors may repeat
         self._members = list(enabled_members(root, child(root.values, "tags")))
         self._chart_files: dict[str, ChartFile] = {
             f"{member.path}/{path}": file
@@ -109,7 +111,7 @@ class _Render:
             output, error = self._ask(schemas=False)
         if error is None:
             return self._objects(output)
-        refusal = read_refusal(error)
+        refusal = read_refusal(error, *self._sent)
         if self._is_sure(refusal):
             return self._refused(refusal)
         if refusal.kind == "other":
@@ -164,7 +166,7 @@ class _Render:
     def _complaints(self, error: str) -> str:
         hidden = self._stand_ins.hidden_paths
         if not hidden:
-            return brief(error)
+            return brief(error, *self._sent)
         schemas = (file for path, file in self._chart_files.items() if path.endswith(SCHEMA))
         if any(_CONDITIONAL_SCHEMA.search(file.text) for file in schemas):
             return ""
@@ -175,7 +177,7 @@ class _Render:
             if certain and names[member.name] == 1
         }
         lines = sure_complaints(error, places, hidden)
-        return brief(f"{error.splitlines()[0]} {'; '.join(lines)}") if lines else ""
+        return brief(f"{error.splitlines()[0]} {'; '.join(lines)}", *self._sent) if lines else ""
 
     def _refused(self, refusal: Refusal) -> Rendering:
         words = "" if self._stand_ins.holds_secret else refusal.words
