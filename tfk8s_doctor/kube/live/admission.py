@@ -16,12 +16,14 @@ from tfk8s_doctor.kube.admission import (
     Trial,
     Unanswered,
 )
+from tfk8s_doctor.kube.echoes import without_echoes
 from tfk8s_doctor.kube.live.api import JSON, Api, mapping_at
 from tfk8s_doctor.kube.live.discovery import Resource
 from tfk8s_doctor.kube.live.errors import RequestFailed
 from tfk8s_doctor.kube.live.lookups import unaddressable
 from tfk8s_doctor.kube.live.schemas import CRDS
 from tfk8s_doctor.kube.objects import SECRET, GroupVersionKind
+from tfk8s_doctor.lang.values import from_python
 
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 # The answer to a patch is the whole object, and so would hold a Secret's data.
@@ -122,7 +124,8 @@ def _try(api: Api, resource: object, trial: Trial) -> Rejected | Unanswered | No
 
 def _outcome(failure: RequestFailed, trial: Trial) -> Rejected | Unanswered | None:
     status = failure.status or 0
-    message = "".join(filter(str.isprintable, " ".join(failure.message.split())))
+    said = without_echoes(failure.message, from_python(json.loads(trial.body)))
+    message = "".join(filter(str.isprintable, " ".join(said.split())))
     if len(message) > _LONGEST_MESSAGE:
         message = f"{message[:_LONGEST_MESSAGE]}..."
     shown = message
