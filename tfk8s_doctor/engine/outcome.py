@@ -37,6 +37,14 @@ class RootOutcome:
     def has_edits(self) -> bool:
         return any(finding.has_edits for finding in self.findings)
 
+    @property
+    def has_nothing_to_mask(self) -> bool:
+        result = self.result
+        told = (self.findings, self.remaining, self.if_on_loop, result.unchecked, result.needs)
+        has_values = any(word.startswith("-var=") for word in result.invocation.arguments)
+        is_plain = result.sequence.is_plain and not result.sequence.doubts
+        return is_plain and not has_values and not any(told)
+
     def redacted(self, reader: Reader) -> RootResult:
         redactor, result = Redactor(self.secrets, reader), self.result
         unchecked = (
@@ -48,8 +56,10 @@ class RootOutcome:
             )
             for item in result.unchecked
         )
+        failure = result.failure
         return replace(
             result,
+            failure=failure and replace(failure, message=redactor.prose(failure.message)),
             findings=redactor.diagnostics(self.findings, result.root),
             remaining=redactor.diagnostics(self.remaining, result.root),
             unchecked=tuple(unchecked),
@@ -84,15 +94,19 @@ def outcome_of(check: RootCheck) -> RootOutcome:
         environment=check.environment.name if check.environment else "",
         needs=tuple(dict.fromkeys(RootNeed(need.root, need.subject) for need in inventory.needs)),
     )
-    return RootOutcome(
+    outcome = RootOutcome(
         result=result,
         findings=tuple(without_futile_targets(check.plan.graph, findings)),
         remaining=staging.remaining,
-        secrets=frozenset(inventory.secrets.texts).union(_secrets_of_neighbours(check, findings)),
         installs=frozenset((k.group, k.kind) for k in kinds if check.plan.root.is_root),
         baseline=check.settings.baseline,
         if_on_loop=tuple(_if_on_loop(check).items()),
     )
+    # The search evaluates what no rule needs. An ignore comment may yet be quoted as unused.
+    if outcome.has_nothing_to_mask and not check.policy.ignores:
+        return outcome
+    secrets = frozenset(inventory.secrets.texts).union(_secrets_of_neighbours(check, findings))
+    return replace(outcome, secrets=secrets)
 
 
 def _if_on_loop(check: RootCheck) -> dict[tuple[str, str], tuple[Finding, ...]]:
