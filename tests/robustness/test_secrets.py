@@ -1,10 +1,13 @@
 """No secret reaches any output, although it stands on a line that the report quotes."""
 
 import json
+from unittest import mock
 
 import pytest
 
+from tests.roots import files_of
 from tests.support import PROVIDER, found, report, run, write
+from tfk8s_doctor.inventory.secrets import RootSecrets
 
 SECRET = "hunter2-Zq9"
 NEW = 'resource "terraform_data" "new" {}\n'
@@ -266,3 +269,45 @@ def test_what_ci_publishes_names_each_variable(name, value, tmp_path):
     assert "app-" in shown and "var.word" in shown.replace("\\", "")
     assert value not in shown + (tmp_path / "summary").read_text()
     assert value in run(tmp_path, "check", "--var", f"word={value}").stdout
+
+
+def test_a_neighbours_secret_is_masked_in_its_line(tmp_path):
+    """Only the neighbour's own evaluation shows that the literal is secret."""
+    block = " ".join(manifest('data = { a = "@" }').split()) + "\n"
+    roots = {"a": (HIDDEN + block).replace("@", SECRET), "b": block.replace("@", "b")}
+    write(tmp_path, files_of(roots))
+    [finding] = report(tmp_path)["findings"]
+    assert "in the root a" in finding["message"]
+    assert "*" * len(SECRET) in run(tmp_path, "check", env={"COLUMNS": "300"}).stdout
+    assert_kept_out(tmp_path)
+
+
+def test_a_reason_for_not_checking_is_masked(tmp_path):
+    custom = manifest("spec = {}", kind="${var.word}").replace('"v1"', '"shop.example.com/v1"')
+    [item] = report(root_of(tmp_path, {"main.tf": HIDDEN + custom}))["unchecked"]
+    assert "*" * len(SECRET) in item["reason"]
+    assert_kept_out(tmp_path)
+
+
+def test_a_clean_run_searches_for_no_secret(tmp_path):
+    root_of(tmp_path, {"main.tf": HIDDEN + manifest('data = { password = "@" }')})
+    with mock.patch.object(RootSecrets, "_search") as search:
+        assert run(tmp_path, "check").exit_code == 0
+    search.assert_not_called()
+
+
+def test_a_literal_is_masked_where_it_is_written_for_where_it_ends(tmp_path):
+    text = 'locals {\n  both = ["@", terraform_data.new.id]\n}\n' + NEW
+    text += manifest("data = { password = local.both[0] }", more="count = length(local.both[1])")
+    assert (
+        f'both = ["{"*" * len(SECRET)}"'
+        in run(root_of(tmp_path, {"main.tf": text}), "check").stdout
+    )
+
+
+@pytest.mark.parametrize("key", ['"${upper(var.word)}!"', '"${substr(var.word, 0, 9)}!"'])
+def test_a_key_that_is_computed_from_a_secret(key, tmp_path):
+    block = 'resource "kubernetes_config_map_v1" "a" {\n  metadata { name = "a" }\n'
+    root_of(tmp_path, {"main.tf": f'{HIDDEN}{block}  data = {{ {key} = "a" }}\n}}\n'})
+    assert "has a key that" in report(tmp_path)["findings"][0]["message"]
+    assert_kept_out(tmp_path)

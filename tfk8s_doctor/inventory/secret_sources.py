@@ -14,7 +14,7 @@ from tfk8s_doctor.hcl import syntax
 from tfk8s_doctor.hcl.syntax import Block, Body, Expression
 from tfk8s_doctor.hcl.walk import as_traversal, children, entry_of
 from tfk8s_doctor.lang.values import ValuePath
-from tfk8s_doctor.model.secrecy import looks_secret
+from tfk8s_doctor.model.secrecy import Place
 
 _LONGEST_PATH = 8  # a loop of modules would lengthen it without end
 _READS_A_PATH = ("file", "filebase64", "templatefile", "fileset")
@@ -23,23 +23,28 @@ _READS_A_PATH = ("file", "filebase64", "templatefile", "fileset")
 class SecretSources:
     def __init__(self) -> None:
         self.variables: set[tuple[str, ValuePath]] = set()  # the root's, with the part that counts
-        self._seen: set[tuple[ModuleNode, int, ValuePath]] = set()
+        self.literals: set[str] = set()  # only those that surely are the whole secret
+        self._seen: set[tuple[ModuleNode, int, ValuePath, bool]] = set()
 
     def follow(self, module: ModuleNode, start: Expression, block: Block | None = None) -> None:
         """`block` holds the expression, and says what `each` stands for."""
-        pending: list[tuple[ModuleNode, Expression | None, ValuePath, Block | None]]
-        pending = [(module, start, (), block)]
+        pending: list[tuple[ModuleNode, Expression | None, ValuePath, Block | None, bool]]
+        pending = [(module, start, (), block, True)]
         while pending:
-            module, node, path, block = pending.pop()
-            if node is None or (module, id(node), path) in self._seen:
+            module, node, path, block, is_whole = pending.pop()
+            if node is None or (module, id(node), path, is_whole) in self._seen:
                 continue
-            self._seen.add((module, id(node), path))
-            if steps := as_traversal(node):
-                pending += self._named(module, (*steps, *path)[:_LONGEST_PATH], block)
-            elif path and (entry := entry_of(node, str(path[0]))):
-                pending.append((module, entry, path[1:], block))
+            self._seen.add((module, id(node), path, is_whole))
+            if is_whole and (text := literal_text(node)):
+                self.literals.add(text)
+            elif steps := as_traversal(node):
+                named = self._named(module, (*steps, *path)[:_LONGEST_PATH], block)
+                pending += ((*one, is_whole and steps[0] != "each") for one in named)
+            elif path and (entry := _entry(node, path[0])):
+                pending.append((module, entry, path[1:], block, is_whole))
             else:
-                pending += ((module, part, (), block) for part in _carried(node))
+                is_whole = is_whole and not path and _passes_on(node)
+                pending += ((module, part, (), block, is_whole) for part in _carried(node))
 
     def _named(
         self, module: ModuleNode, steps: ValuePath, block: Block | None
@@ -50,6 +55,8 @@ class SecretSources:
             steps[2:],
             module.module,
         )
+        if kind == "var" and name in declared.variables:
+            yield module, declared.variables[name].body.expression("default"), rest, None
         if kind == "local" and name in declared.locals:
             yield module, declared.locals[name].expression, rest, None
         elif kind == "var" and module.parent and module.call:
@@ -94,7 +101,7 @@ def _in_body(body: Body) -> Iterator[Expression]:
 
 
 def _in_expression(node: Expression, name: str = "") -> Iterator[Expression]:
-    if looks_secret(name) or (isinstance(node, syntax.Call) and node.name == "sensitive"):
+    if Place(name).is_secret or (isinstance(node, syntax.Call) and node.name == "sensitive"):
         yield node
     elif isinstance(node, syntax.ObjectOf):
         for key, item in node.items:
@@ -107,6 +114,17 @@ def _in_expression(node: Expression, name: str = "") -> Iterator[Expression]:
 def _name_of(key: str | None, sibling: Expression | None) -> str:
     """In `{ name = "db.password", value = ... }`, the name speaks for the value."""
     return (literal_text(sibling) if key == "value" else key) or ""
+
+
+def _entry(node: Expression, step: str | int) -> Expression | None:
+    if isinstance(node, syntax.TupleOf) and isinstance(step, int) and step < len(node.items):
+        return node.items[step]
+    return entry_of(node, str(step))
+
+
+def _passes_on(node: Expression) -> bool:
+    is_wrapper = isinstance(node, syntax.Call) and len(node.arguments) == 1
+    return is_wrapper or isinstance(node, syntax.Conditional)
 
 
 def _carried(node: Expression) -> tuple[Expression, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -26,6 +27,7 @@ from tfk8s_doctor.plan.secrets import Secrets
 _DATA_FIELDS = ("data", "stringData")
 _DATA_ARGUMENTS = ("data", "binary_data", "data_wo", "binary_data_wo")
 _SECRET_SETTINGS = ("set_sensitive", "set_wo")
+_NAME_OR_FILE = r"[a-z]+(?:[-._][a-z]+|-v?[0-9]+)+|[~.]*/[\w./-]*\.\w+|~/.*"
 _WRAPPERS = frozenset(
     "base64encode coalesce format join jsonencode merge nonsensitive sensitive tomap tostring"
     " trimspace try urlencode yamlencode".split()
@@ -63,17 +65,17 @@ class RootSecrets:
                 self._gather(expression, evaluate)
                 sources.follow(instance.scope.node, expression, instance.block)
         for obj in self._declared:
-            self._met.remember(obj.config.body)
-        self._search_by_place()
+            self._met.remember(_written(obj))
+        for node in plan.root.tree.walk():
+            for expression, block in secret_expressions(node):
+                sources.follow(node, expression, block)
+        self._search_by_place(sources.literals)
         if plan.root.inputs:
             self._search_inputs(sources)
 
     def _search_inputs(self, sources: SecretSources) -> None:
         """The values of the root's variables that end in a secret, although nothing marks them."""
         root = self._plan.root
-        for module in root.tree.walk():
-            for expression, block in secret_expressions(module):
-                sources.follow(module, expression, block)
         for obj in self._declared:
             resource = obj.resource
             written = resource.block.body.expression(obj.style.defining_argument)
@@ -86,7 +88,7 @@ class RootSecrets:
                 dig(value, *path) if isinstance(value, (Map, Seq)) else value, secret=True
             )
 
-    def _search_by_place(self) -> None:
+    def _search_by_place(self, literals: set[str]) -> None:
         """What ends under a telling name may be written under one that tells nothing."""
         guessed, names = Secrets(), set()
         for place, value in (one for body in self._bodies() for one in placed(body)):
@@ -97,8 +99,11 @@ class RootSecrets:
                 names.add(text)
             guessed.texts.update(text[start:end] for start, end in secrets_in_string(text))
         # A guess must not garble a report: `secret` often holds only the name of one.
-        texts = (text for text in guessed.texts - names if not says_nothing(text))
-        self._met.texts.update(text for text in texts if not is_common(text))
+        self._met.texts.update(
+            text
+            for text in (guessed.texts | literals) - names
+            if not (is_common(text) or says_nothing(text) or re.fullmatch(_NAME_OR_FILE, text))
+        )
 
     def _bodies(self) -> Iterator[Value]:
         for obj in self._declared:
@@ -109,7 +114,7 @@ class RootSecrets:
                 yield release_values(argument("values"), [])
                 yield from map(argument, ("set", "repository", "repository_password"))
             elif obj.gvk != CRD:  # a schema names secrets, and holds none
-                yield obj.config.body
+                yield _written(obj)
 
     def _gather(self, node: Expression, evaluate: Callable[[Expression], Value]) -> None:
         """Piece by piece as well as whole: one unknown piece hides the others from the result."""
@@ -143,6 +148,10 @@ class RootSecrets:
             yield from (one.text for one in names if isinstance(one, String) and not one.sensitive)
             keys = (step.key for step in obj.resource.address.steps)
             yield from (key for key in keys if isinstance(key, str) and not is_document(key))
+
+
+def _written(obj: KubeObject) -> Value:
+    return obj.config.body if obj.style.has_body else obj.body
 
 
 def _may_hold_secrets(resource_type: str) -> bool:

@@ -16,7 +16,7 @@ def is_secret_at(value: Value, path: ValuePath) -> bool:
         if isinstance(value, Map) and step in value.entries:
             place, value = _below(place, value, str(step)), value.entries[str(step)]
         elif isinstance(value, Seq) and isinstance(step, int) and step < len(value.items):
-            value = value.items[step]
+            place, value = _at(place, value, step), value.items[step]
         else:  # a default of the server's stands there
             return place == SECRET
         place = SECRET if value.sensitive else place
@@ -32,9 +32,14 @@ def placed(value: Value) -> Iterator[tuple[Place, String | Number | Opaque]]:
         if isinstance(value, Map):
             pending += ((_below(place, value, key), item) for key, item in value.entries.items())
         elif isinstance(value, Seq):
-            pending += ((place, item) for item in value.items)
+            pending += ((_at(place, value, at), item) for at, item in enumerate(value.items))
         elif isinstance(value, (String, Number, Opaque)):
             yield place, value
+
+
+def _at(place: Place, holder: Seq, position: int) -> Place:
+    previous = holder.items[position - 1] if position else None
+    return place.after(previous.text) if isinstance(previous, String) else place
 
 
 def _below(place: Place, holder: Map, key: str) -> Place:

@@ -54,6 +54,11 @@ class Place(NamedTuple):
         is_table = self.name.lower().endswith(_SECRET_TABLES) or self.name == "secrets"
         return Place(key, "table" if is_table and not _is_plain_key(key) and key != "key" else "")
 
+    def after(self, item: str) -> Place:
+        """That of the next item of a list. Among arguments, `--password` names the next."""
+        is_named = item.startswith("--") and "=" not in item and Place(item).is_secret
+        return Place(item) if is_named and self.within != "secret" else self
+
     @property
     def is_secret(self) -> bool:
         """Whether a string or a number here is one."""

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 
 from tfk8s_doctor.config.module import literal_text, nested_type
 from tfk8s_doctor.engine.masking.documents import in_string
-from tfk8s_doctor.engine.masking.scalars import Found, after_flag, as_a_whole, in_escaped, moved
+from tfk8s_doctor.engine.masking.scalars import Found, as_a_whole, in_escaped, moved
 from tfk8s_doctor.hcl import syntax
 from tfk8s_doctor.hcl.parse import parse_file
 from tfk8s_doctor.hcl.syntax import Block, Body, Expression
@@ -113,7 +113,7 @@ def _parts(node: Expression, place: Place) -> Iterator[tuple[Expression, Place]]
                 yield key, Place()
     elif isinstance(node, syntax.TupleOf):
         for previous, item in pairwise([node, *node.items]):
-            yield item, after_flag(place, literal_text(previous) or "")
+            yield item, place.after(literal_text(previous) or "")
     elif isinstance(node, syntax.Call):
         for at, argument in enumerate(node.arguments):
             inner = SECRET if node.name == "sensitive" else place

@@ -11,7 +11,6 @@ from typing import Any
 
 from tfk8s_doctor.engine.masking.scalars import (
     Found,
-    after_flag,
     as_a_whole,
     in_escaped,
     in_template,
@@ -85,7 +84,7 @@ def _in_document(text: str, depth: int) -> Iterator[Found]:
                 )
         else:
             for previous, item in pairwise([_Node(), *node.items]):
-                pending.append((item, after_flag(place, previous.text or "")))
+                pending.append((item, place.after(previous.text or "")))
 
 
 def _beside(texts: dict[str | None, str | None], key: str) -> str:

@@ -43,12 +43,6 @@ def as_a_whole(text: str, start: int, end: int, place: Place) -> Iterator[Found]
         yield Found(start, end, place.is_secret)
 
 
-def after_flag(place: Place, previous: str) -> Place:
-    """In a list of arguments, `--password` names the next."""
-    is_named = previous.startswith("--") and "=" not in previous and Place(previous).is_secret
-    return Place(previous) if is_named else place
-
-
 def in_escaped(text: str, search: Callable[[str], Iterable[Found]]) -> Iterator[Found]:
     """Searches what the text between two quotes means, and gives places in it as it is written."""
     if "\\" not in text and "'" not in text:
