@@ -144,6 +144,11 @@ class Inventory:
     def secrets(self) -> RootSecrets:
         return RootSecrets(self.plan, self.declared)
 
+    def secrets_to_mask(self) -> set[str]:
+        """Its neighbours' too, since a finding may quote their lines."""
+        others = (member.inventory.secrets.texts for member in self.neighbours.members)
+        return self.secrets.texts.union(*others)
+
     @cached_property
     def losses(self) -> Losses:
         return Losses(self)

@@ -158,7 +158,7 @@ def _outcome(
         result=result,
         findings=tuple(without_futile_targets(check.plan.graph, ordered(findings))),
         remaining=staging.remaining,
-        secrets=frozenset().union(*(one.secrets.texts for one in inventories)),
+        secrets=frozenset().union(*(one.secrets_to_mask() for one in inventories)),
     )
 
 
