@@ -142,6 +142,16 @@ def test_a_secret_does_not_come_back_in_an_error(tmp_path, env):
     assert base64.b64encode(b"hunter2hunter2").decode() not in json.dumps(document)
 
 
+@pytest.mark.parametrize("is_default", [True, False])
+def test_a_value_that_nothing_marks_does_not_come_back_either(is_default, tmp_path, env):
+    values = "dsn: x9-Kq2ab\nmode: ClusterIP\n"
+    template = "{{ fail (cat .Values.mode .Values.dsn (b64enc .Values.dsn)) }}"
+    rest = "" if is_default else f"values = [{json.dumps(values)}]"
+    files = {"app/values.yaml": values} if is_default else None
+    [finding] = templated(tmp_path, env, template, rest, files=files)["findings"]
+    assert finding["message"].endswith("stops: ClusterIP (hidden) (hidden).")
+
+
 def test_a_chart_that_takes_too_long_is_unchecked(tmp_path, env, monkeypatch):
     monkeypatch.setattr(helm, "LONGEST_RENDER", 1)
     template = "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}"

@@ -273,12 +273,12 @@ def test_what_ci_publishes_names_each_variable(name, value, tmp_path):
 
 def test_a_neighbours_secret_is_masked_in_its_line(tmp_path):
     """Only the neighbour's own evaluation shows that the literal is secret."""
-    block = " ".join(manifest('data = { a = "@" }').split()) + "\n"
+    block = manifest('data = { a = "b" }').replace("{", "{ # was @", 1)
     roots = {"a": (HIDDEN + block).replace("@", SECRET), "b": block.replace("@", "b")}
     write(tmp_path, files_of(roots))
     [finding] = report(tmp_path)["findings"]
     assert "in the root a" in finding["message"]
-    assert "*" * len(SECRET) in run(tmp_path, "check", env={"COLUMNS": "300"}).stdout
+    assert "*" * len(SECRET) in run(tmp_path, "check").stdout
     assert_kept_out(tmp_path)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import field, replace
 from pathlib import Path
 
@@ -105,8 +105,8 @@ def outcome_of(check: RootCheck) -> RootOutcome:
     # The search evaluates what no rule needs. An ignore comment may yet be quoted as unused.
     if outcome.has_nothing_to_mask and not check.policy.ignores:
         return outcome
-    secrets = frozenset(inventory.secrets.texts).union(_secrets_of_neighbours(check, findings))
-    return replace(outcome, secrets=secrets)
+    secrets = inventory.secrets_to_mask() if findings else inventory.secrets.texts
+    return replace(outcome, secrets=frozenset(secrets))
 
 
 def _if_on_loop(check: RootCheck) -> dict[tuple[str, str], tuple[Finding, ...]]:
@@ -117,9 +117,3 @@ def _if_on_loop(check: RootCheck) -> dict[tuple[str, str], tuple[Finding, ...]]:
         if check.inventory.declared:  # a root of cloud resources is only a link in the loop
             found += check.policy.sift([on_a_loop(need)])[0]
     return {other: tuple(check.policy.as_reported(found)) for other, found in waits.items()}
-
-
-def _secrets_of_neighbours(check: RootCheck, findings: list[Finding]) -> Iterator[str]:
-    """A finding may quote their lines."""
-    for member in check.inventory.neighbours.members if findings else ():
-        yield from member.inventory.secrets.texts

@@ -67,8 +67,8 @@ class RootSecrets:
         for obj in self._declared:
             self._met.remember(_written(obj))
         for node in plan.root.tree.walk():
-            for expression, block in secret_expressions(node):
-                sources.follow(node, expression, block)
+            for expression, holder in secret_expressions(node):
+                sources.follow(node, expression, holder)
         self._search_by_place(sources.literals)
         if plan.root.inputs:
             self._search_inputs(sources)

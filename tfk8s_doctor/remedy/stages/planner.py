@@ -72,7 +72,7 @@ class Staging:
     @property
     def secrets(self) -> set[str]:
         """Those that can be evaluated only after some stage included."""
-        return self.inventories[0].secrets.texts | self.inventories[-1].secrets.texts
+        return self.inventories[0].secrets_to_mask() | self.inventories[-1].secrets.texts
 
     def stage_of(self, address: Address) -> int:
         """The position of the first apply that takes in any of it."""
