@@ -28,7 +28,9 @@ def test_a_value_is_taken_out(sent, error, shown):
 def test_what_is_known_to_be_plain_stays():
     sent = {"name": "web-7f9c2", "image": "a.io/web:1", "a": ["ClusterIP", "512Mi", "fast", 3]}
     sent |= {"b": "my-app2", "c": "v1.22.3", "token": "", "secret": "true"}
+    sent |= {"notes": "Set runAsNonRoot: 1 in the schema.\n"}
     error = "my-app2/templates/a.yaml:1:3: web-7f9c2 a.io/web:1 ClusterIP 512Mi fast 3 v1.22.3 true"
+    error += " runAsNonRoot in the schema."
     assert without_echoes(error, from_python(sent)) == error
 
 
@@ -43,4 +45,4 @@ def test_a_webhook_repeats_the_object():
     said = 'admission webhook "a" denied the request: web-7f9c2 sets TOKEN to {}'.format
     failure = RequestFailed(400, "refused", said("orchid"))
     outcome = _outcome(failure, Trial(ref, "create", json.dumps(body), "a"))
-    assert (outcome.by, outcome.message) == ("admission", said("(hidden)"))
+    assert outcome == ("admission", said("(hidden)"), said("orchid"))

@@ -46,6 +46,13 @@ def test_an_object_may_wait_for_another_of_the_run(tmp_path):
     assert verdicts(tmp_path, manifest("a") + account, said) == []
 
 
+def test_a_name_that_is_hidden_in_the_message_is_still_waited_for(tmp_path):
+    said = 'denied the request: account "{}" not found'.format
+    cluster = Answering(rejects={"a": Rejected("admission", said("(hidden)"), said("robot-7x"))})
+    account = manifest("account", "ServiceAccount", name='"robot-7x"')
+    assert findings_of(tmp_path, manifest("a") + account, cluster=cluster) == []
+
+
 def test_a_refusal_is_reported_once(tmp_path):
     invalid = [("object-invalid", "error")]
     assert verdicts(tmp_path, manifest("a"), "is invalid", "validation") == invalid

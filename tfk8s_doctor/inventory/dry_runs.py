@@ -194,9 +194,10 @@ class DryRuns:
 
     def _awaited(self, obj: KubeObject, answer: Rejected) -> KubeObject | None:
         """An object of this run that the server looked for in vain, such as a ServiceAccount."""
-        if answer.by != "admission" or not _NOT_FOUND.search(answer.message):
+        said = answer.in_full or answer.message
+        if answer.by != "admission" or not _NOT_FOUND.search(said):
             return None
-        named = (self._new_by_name.get(word) for word in _NAME.findall(answer.message))
+        named = (self._new_by_name.get(word) for word in _NAME.findall(said))
         return next((other for other in named if other not in (None, obj)), None)
 
 

@@ -30,7 +30,8 @@ class Denied(NamedTuple):
 
 class Rejected(NamedTuple):
     by: Literal["validation", "admission", "authorization", "broken webhook"]
-    message: str  # the server's own
+    message: str  # the server's own, without the values that it repeats
+    in_full: str = ""  # with them: to be searched, and never shown
 
 
 class Unanswered(NamedTuple):

@@ -20,7 +20,7 @@ _LONGEST_SEARCHED = 20_000  # characters of an error, far more than is ever show
 _SHORTEST_PART = 6
 # A quantity or a version, a word of an enum, a label's key, a path, and plain sentences.
 _PLAIN = re.compile(
-    r"[v-]?\d{1,10}(?:\.\d+)*(?:[a-zA-Z]{1,2}|%)?|(?:[A-Z][a-z]{1,11}){1,4}[A-Z]{0,3}"
+    r"[v-]?\d{1,10}(?:\.\d+)*(?:[a-zA-Z]{1,2}|%)?|[a-z]{0,12}(?:[A-Z][a-z]{1,11}){1,4}[A-Z]{0,3}"
     r"|[a-z.-]+\.[a-z]+/[a-z-]+|(?:/[a-z._-]{1,14})+|[A-Za-z]{1,14}(?: [a-z]{1,14})+"
 )
 # Where an error says which template or key it is about.
@@ -42,10 +42,10 @@ def without_echoes(error: str, *sent: Value) -> str:
     # A template may have split a value, and a YAML error cuts it short.
     everything = "\0".join(texts)
     for found in _TOKEN.finditer(error):
-        part = found[0].removesuffix("...")
-        is_part = len(part) >= _SHORTEST_PART and (part != found[0] or not _is_plain(part))
+        part, is_cut = found[0].rstrip("."), found[0].endswith("...")
+        is_part = len(part) >= _SHORTEST_PART and (is_cut or not _is_plain(part))
         if is_part and part in everything:
-            hidden[found.start() : found.end()] = b"\1" * len(found[0])
+            hidden[found.start() : found.start() + len(part)] = b"\1" * len(part)
     for found in _WHERE.finditer(error):
         hidden[found.start() : found.end()] = bytes(len(found[0]))
     for stretch in reversed(list(re.finditer(b"\1+", hidden))):

@@ -122,15 +122,17 @@ def _try(api: Api, resource: object, trial: Trial) -> Rejected | Unanswered | No
     return _outcome(answer, trial) if isinstance(answer, RequestFailed) else None
 
 
+def _brief(said: str) -> str:
+    message = "".join(filter(str.isprintable, " ".join(said.split())))
+    return f"{message[:_LONGEST_MESSAGE]}..." if len(message) > _LONGEST_MESSAGE else message
+
+
 def _outcome(failure: RequestFailed, trial: Trial) -> Rejected | Unanswered | None:
     status = failure.status or 0
-    said = without_echoes(failure.message, from_python(json.loads(trial.body)))
-    message = "".join(filter(str.isprintable, " ".join(said.split())))
-    if len(message) > _LONGEST_MESSAGE:
-        message = f"{message[:_LONGEST_MESSAGE]}..."
-    shown = message
+    message = _brief(failure.message)
+    shown = _brief(without_echoes(failure.message, from_python(json.loads(trial.body))))
     if trial.ref.gvk == SECRET:  # a policy's own words may quote the data that is stored
-        shown = re.sub(r"(denied (?:the )?request).*", r"\1", message)
+        shown = re.sub(r"(denied (?:the )?request).*", r"\1", shown)
     if "does not support dry run" in message:
         return Unanswered("an admission webhook does not allow dry runs", failed=False)
     if "failed calling webhook" in message:
@@ -138,7 +140,7 @@ def _outcome(failure: RequestFailed, trial: Trial) -> Rejected | Unanswered | No
     if status == 403 and _BY_AUTHORIZER.search(message):
         return Rejected("authorization", shown)
     if status >= 400 and _BY_ADMISSION.search(message):
-        return Rejected("admission", shown)
+        return Rejected("admission", shown, message)
     if status == 409 and "already exists" in message:
         return None  # only the storage says so, and all else comes before that
     if (
@@ -146,7 +148,7 @@ def _outcome(failure: RequestFailed, trial: Trial) -> Rejected | Unanswered | No
         or "failed to create typed patch" in message
         or "to proper version" in message
     ):
-        return Rejected("validation", "" if trial.ref.gvk == SECRET else message)
+        return Rejected("validation", "" if trial.ref.gvk == SECRET else shown)
     if status == 404:
         return Unanswered("its dry run needs something that does not exist yet", failed=False)
     return Unanswered(f"its dry run got no answer: {failure.cause}")
