@@ -14,16 +14,20 @@ from tfk8s_doctor.hcl.syntax import Block, Expression
 from tfk8s_doctor.hcl.walk import children, entry_of
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.inventory.secret_sources import SecretSources, is_marked, secret_expressions
+from tfk8s_doctor.kube.objects import CRD
+from tfk8s_doctor.lang.secrecy import placed
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import NULL, Map, Opaque, Seq, String, Value, walk
+from tfk8s_doctor.lang.values import NULL, Map, Seq, String, Value
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.secrecy import is_document, looks_secret
+from tfk8s_doctor.model.secrecy import is_document
+from tfk8s_doctor.model.secret_text import is_common, says_nothing, secrets_in_string
 from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.plan.secrets import Secrets
 
 _DATA_FIELDS = ("data", "stringData")
 _DATA_ARGUMENTS = ("data", "binary_data", "data_wo", "binary_data_wo")
 _SECRET_SETTINGS = ("set_sensitive", "set_wo")
-_YAML_PAIR = re.compile(r"""^[ \t-]*"?([\w.-]+)"?: +([^\0\n]{6,})$""", re.MULTILINE)
+_NAME_OR_FILE = r"[a-z]+(?:[-._][a-z]+|-v?[0-9]+)+|[~.]*/[\w./-]*\.\w+|~/.*"
 _WRAPPERS = frozenset(
     "base64encode coalesce format join jsonencode merge nonsensitive sensitive tomap tostring"
     " trimspace try urlencode yamlencode".split()
@@ -61,38 +65,56 @@ class RootSecrets:
                 self._gather(expression, evaluate)
                 sources.follow(instance.scope.node, expression, instance.block)
         for obj in self._declared:
-            self._met.remember(obj.config.body)
+            self._met.remember(_written(obj))
+        for node in plan.root.tree.walk():
+            for expression, holder in secret_expressions(node):
+                sources.follow(node, expression, holder)
+        self._search_by_place(sources.literals)
         if plan.root.inputs:
             self._search_inputs(sources)
 
     def _search_inputs(self, sources: SecretSources) -> None:
         """The values of the root's variables that end in a secret, although nothing marks them."""
         root = self._plan.root
-        for module in root.tree.walk():
-            for expression, block in secret_expressions(module):
-                sources.follow(module, expression, block)
         for obj in self._declared:
             resource = obj.resource
             written = resource.block.body.expression(obj.style.defining_argument)
             is_secret = obj.style.has_body and obj.gvk and obj.gvk.kind == "Secret"
             if is_secret and written and not isinstance(written, syntax.ObjectOf):
                 sources.follow(resource.scope.node, written, resource.block)
-            if obj.style.is_release:
-                self._search_values(resource.argument("values"))
         for name, path in sources.variables:
             value = root.inputs.get(name, NULL)
             self._met.remember(
                 dig(value, *path) if isinstance(value, (Map, Seq)) else value, secret=True
             )
 
-    def _search_values(self, documents: Value) -> None:
-        """A release's values are YAML text, in which only a key gives a secret away."""
-        for _, text in walk(documents):
-            parts = text.parts if isinstance(text, Opaque) else (getattr(text, "text", ""),)
-            known = "".join(part if isinstance(part, str) else "\0" for part in parts)
-            for key, value in _YAML_PAIR.findall(known):
-                if looks_secret(key):
-                    self._met.remember_fragment(value)
+    def _search_by_place(self, literals: set[str]) -> None:
+        """What ends under a telling name may be written under one that tells nothing."""
+        guessed, names = Secrets(), set()
+        for place, value in (one for body in self._bodies() for one in placed(body)):
+            text = value.text if isinstance(value, String) else ""
+            if place.is_secret:
+                guessed.remember(value, secret=True)
+            elif place.is_plain:
+                names.add(text)
+            guessed.texts.update(text[start:end] for start, end in secrets_in_string(text))
+        # A guess must not garble a report: `secret` often holds only the name of one.
+        self._met.texts.update(
+            text
+            for text in (guessed.texts | literals) - names
+            if not (is_common(text) or says_nothing(text) or re.fullmatch(_NAME_OR_FILE, text))
+        )
+
+    def _bodies(self) -> Iterator[Value]:
+        for obj in self._declared:
+            if obj.style.is_release:
+                from tfk8s_doctor.kube.charts import release_values
+
+                argument = obj.resource.argument
+                yield release_values(argument("values"), [])
+                yield from map(argument, ("set", "repository", "repository_password"))
+            elif obj.gvk != CRD:  # a schema names secrets, and holds none
+                yield _written(obj)
 
     def _gather(self, node: Expression, evaluate: Callable[[Expression], Value]) -> None:
         """Piece by piece as well as whole: one unknown piece hides the others from the result."""
@@ -126,6 +148,10 @@ class RootSecrets:
             yield from (one.text for one in names if isinstance(one, String) and not one.sensitive)
             keys = (step.key for step in obj.resource.address.steps)
             yield from (key for key in keys if isinstance(key, str) and not is_document(key))
+
+
+def _written(obj: KubeObject) -> Value:
+    return obj.config.body if obj.style.has_body else obj.body
 
 
 def _may_hold_secrets(resource_type: str) -> bool:
