@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from tfk8s_doctor.engine.other_environments import readers_of
 from tfk8s_doctor.engine.redaction import Redactor
 from tfk8s_doctor.engine.result import Diagnostic
 from tfk8s_doctor.engine.root_check import RootCheck
@@ -16,7 +17,8 @@ from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.remedy.abilities import Abilities, abilities_of, program_version
 from tfk8s_doctor.remedy.adoption import blocks_file
-from tfk8s_doctor.remedy.adoption.blocks import Block, StateCommand, steps_for
+from tfk8s_doctor.remedy.adoption.blocks import ONE_STATE, Block, StateCommand, steps_for
+from tfk8s_doctor.remedy.adoption.readers import Readers
 from tfk8s_doctor.remedy.invocation import Invocation
 from tfk8s_doctor.remedy.stages.blockers import without_futile_targets
 from tfk8s_doctor.remedy.stages.planner import Sequence, Stage, Staging
@@ -77,10 +79,12 @@ def fix_of(run: Run, check: RootCheck, leaving: Collection[Address]) -> Fix:
     )
     version = program_version(root, run.environment) if options.live and matters else None
     abilities = abilities_of(root, version)
-    steps = steps_for(staging, abilities, leaving)
+    readers = readers_of(run, check) if staging.takeovers else None
+    steps = steps_for(staging, abilities, leaving, readers)
     blocks = tuple(step for step in steps if isinstance(step, Block))
     cautions = (
         *_cautions(staging, blocks, abilities),
+        *(_about_others(readers, steps) if readers else ()),
         *_gaps(check.unchecked),
         *run.left_out(check),
     )
@@ -104,6 +108,16 @@ def with_blocks_written(fix: Fix) -> Fix:
     if fix.blocks:
         blocks_file.create(Path(fix.directory, fix.file), blocks_file.text_of(fix.blocks))
     return replace(fix, written=bool(fix.blocks))
+
+
+def _about_others(readers: Readers, steps: list[Block | StateCommand]) -> Iterator[str]:
+    if readers.presumed and any(isinstance(s, Block) and s.kind == "import" for s in steps):
+        yield (
+            f"We have not seen the state of {listed(list(readers.presumed), 6)}. The blocks take it"
+            " to hold the old addresses too: where an object is not there, the plan stops."
+        )
+    if any(isinstance(step, StateCommand) and step.reason == ONE_STATE for step in steps):
+        yield "The commands change one state. Run fix for each other environment before its apply."
 
 
 def _gaps(unchecked: list[Unchecked]) -> Iterator[str]:

@@ -211,10 +211,12 @@ class Run:
             dependencies=self.known.dependencies(as_today, earlier=today is not None),
         )
 
+    def folder_of(self, check: RootCheck) -> Folder:
+        return next(one for one in self.found if one.directory == check.plan.root.directory)
+
     def left_out(self, check: RootCheck) -> list[str]:
         """A caution, if a remedy is for the defaults of a root that has environments."""
-        folder = next(one for one in self.found if one.directory == check.plan.root.directory)
-        names = [one.name for one in self.environments.of(folder)]
+        names = [one.name for one in self.environments.of(self.folder_of(check))]
         if not names or check.environment or self.options.names_variables:
             return []
         return [f"This is for the default values. For {listed(names, 6)}, add --env NAME."]

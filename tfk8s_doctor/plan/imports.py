@@ -13,7 +13,7 @@ from tfk8s_doctor.lang.loops import Bindings
 from tfk8s_doctor.lang.values import NULL, Map, Number, Seq, String, Value, opaque_from
 from tfk8s_doctor.model.address import Address, Key
 from tfk8s_doctor.model.span import Span
-from tfk8s_doctor.plan.moves import address_in
+from tfk8s_doctor.plan.moves import address_in, literal_key
 from tfk8s_doctor.plan.scope import ModuleInstance
 
 
@@ -44,6 +44,14 @@ class Imports:
             return False
         known, some_opaque = self._for_node(address.node)
         return some_opaque or address in known
+
+    def is_written_for(self, address: Address) -> bool:
+        """Terraform refuses a second block with the same `to`, even if `for_each` is empty."""
+        return any(
+            address_in(block.body.expression("to"), literal_key) == address
+            for module, block in self._blocks.get(address.node, ())
+            if not module.prefix
+        )
 
     def _for_node(self, node: str) -> tuple[dict[Address, Import], bool]:
         if node not in self._expanded:

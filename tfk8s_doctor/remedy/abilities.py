@@ -13,6 +13,7 @@ SECONDS_FOR_VERSION = 30
 MOVED: Version = (1, 1, 0)
 MOVED_IN_REMOTE_MODULE: Version = (1, 3, 0)
 IMPORT: Version = (1, 5, 0)
+IMPORT_FOR_EACH: Version = (1, 7, 0)
 REMOVED: Version = (1, 7, 0)
 TOFU_EXCLUDE: Version = (1, 9, 0)
 TOFU_REMOVED_LIFECYCLE: Version = (1, 10, 0)

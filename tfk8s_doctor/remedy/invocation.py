@@ -112,7 +112,7 @@ def invocation_for(
         # A variable that is not declared is meant for another root, and Terraform would refuse it.
         elif name in root.tree.module.variables and name not in settled:
             settled.add(name)
-            if _is_sensitive(root, name):
+            if is_sensitive(root, name):
                 withheld.insert(0, name)
             else:
                 arguments.insert(0, f"-var={text}")
@@ -131,7 +131,7 @@ def _names_in(file: Path, root: Root) -> set[str]:
     return set(read_variable_file(file, root.reader) or ())
 
 
-def _is_sensitive(root: Root, name: str) -> bool:
+def is_sensitive(root: Root, name: str) -> bool:
     body = root.tree.module.variables[name].body
     marks = (body.expression(mark) for mark in ("sensitive", "ephemeral"))
     return looks_secret(name) or any(is_literally(mark, True) for mark in marks)

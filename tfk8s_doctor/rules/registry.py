@@ -48,6 +48,7 @@ _MODULES = (
     "immutable_field",
     "update_inconsistent",
     "import_target_missing",
+    "import_of_another_object",
     "field_manager_conflict",
     "manifest_malformed",
     "multi_document_yaml",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Mapping
 from typing import Literal
 
 from tfk8s_doctor.model.address import Address, quote
@@ -12,8 +12,11 @@ from tfk8s_doctor.plan.moves import address_in, literal_key
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.remedy import abilities as since
 from tfk8s_doctor.remedy.abilities import Abilities
+from tfk8s_doctor.remedy.adoption.readers import IdTable, Readers
 from tfk8s_doctor.remedy.adoption.takeovers import Takeover
 from tfk8s_doctor.remedy.stages.planner import Staging
+
+ONE_STATE = "no block would be right in every environment"
 
 
 @frozen
@@ -33,20 +36,43 @@ class StateCommand:
 
 
 def steps_for(
-    staging: Staging, abilities: Abilities, leaving: Collection[Address] = ()
+    staging: Staging,
+    abilities: Abilities,
+    leaving: Collection[Address] = (),
+    readers: Readers | None = None,
 ) -> list[Block | StateCommand]:
+    """With `readers`, a command stands in for each block that would be wrong for one of them."""
     plan = staging.inventories[0].plan
     takeovers = sorted(staging.takeovers, key=lambda takeover: str(takeover.address))
     kept = {*leaving, *(takeover.old for takeover in takeovers)}
     destroyed = {address.node for address in plan.prior.entries if address not in kept}
     steps: list[Block | StateCommand] = []
+    imported: dict[str, list[Takeover]] = {}
     for takeover in takeovers:
         if takeover.old and takeover.is_move:
-            steps.append(_move(staging, abilities, takeover.old, takeover.address))
-            continue
-        steps += _import(staging, abilities, takeover)
-        if takeover.old:
-            steps.append(_forget(plan, abilities, takeover.old, takeover.old.node in destroyed))
+            steps.append(_move(staging, abilities, takeover.old, takeover.address, readers))
+        else:
+            imported.setdefault(takeover.address.node, []).append(takeover)
+    for group in imported.values():
+        olds = [takeover.old for takeover in group if takeover.old]
+        forgetting = [_forget(plan, abilities, old, old.node in destroyed) for old in olds]
+        wanted = [one for one in group if not plan.imports.may_import(one.address)]
+        ids: Mapping[Address, str | IdTable] | None
+        ids = {one.address: one.import_id for one in wanted if one.import_id}
+        if readers and ids:
+            is_shared = any(isinstance(step, Block) for step in forgetting)
+            ids = readers.imports(wanted, forgets=is_shared or any(one.leaves for one in wanted))
+        if reason := _against_blocks(plan, abilities, ids):
+            steps += (_import_command(staging, one, reason) for one in wanted if one.import_id)
+            # A block would make the other environments forget what nothing imports there.
+            forgetting = [
+                _state_rm(plan, old, reason) if wanted and isinstance(step, Block) else step
+                for old, step in zip(olds, forgetting, strict=True)
+            ]
+        elif ids:
+            owners = {one.address: one.owner for one in wanted}
+            steps += (_import(address, ids[address], owners.get(address)) for address in ids)
+        steps += forgetting
     steps += (_forget(plan, abilities, old, old.node in destroyed) for old in leaving)
     return list(dict.fromkeys(steps))
 
@@ -55,21 +81,41 @@ def _too_old(kind: str, floor: Version) -> str:
     return f"{kind} blocks need version {floor[0]}.{floor[1]}"
 
 
-def _import(
-    staging: Staging, abilities: Abilities, takeover: Takeover
-) -> Iterator[Block | StateCommand]:
-    address, identifier = takeover.address, takeover.import_id
-    if identifier is None or staging.inventories[0].plan.imports.may_import(address):
-        return
+def _against_blocks(
+    plan: Plan, abilities: Abilities, ids: Mapping[Address, str | IdTable] | None
+) -> str | None:
+    if ids is None:
+        return ONE_STATE
     if not abilities.may_have(since.IMPORT):
-        reason = _too_old("import", since.IMPORT)
-        # As early as it can be, so that a failure leaves no object out of the state.
-        before = 0 if staging.blockers[0].allow(address) else staging.stage_of(address)
-        yield StateCommand("import", (str(address), identifier), reason, before)
-        return
-    owner = " ".join((takeover.owner or "").split())
+        return _too_old("import", since.IMPORT)
+    has_table = any(isinstance(one, IdTable) for one in ids.values())
+    if has_table and not abilities.may_have(since.IMPORT_FOR_EACH):
+        return _too_old("one environment's import", since.IMPORT_FOR_EACH)
+    if taken := next(filter(plan.imports.is_written_for, ids), None):
+        return f"an import block for other environments names {taken} already"
+    return None
+
+
+def _import_command(staging: Staging, takeover: Takeover, reason: str) -> StateCommand:
+    address = takeover.address
+    # As early as it can be, so that a failure leaves no object out of the state.
+    before = 0 if staging.blockers[0].allow(address) else staging.stage_of(address)
+    return StateCommand("import", (str(address), takeover.import_id or ""), reason, before)
+
+
+def _import(address: Address, identifier: str | IdTable, owner: str | None) -> Block:
+    owner = " ".join((owner or "").split())
     remark = f"# Take care: this object belongs to {owner}.\n" if owner else ""
-    yield Block("import", str(address), remark + import_block(address, identifier), since.IMPORT)
+    if isinstance(identifier, str):
+        text = import_block(address, identifier)
+        return Block("import", str(address), remark + text, since.IMPORT)
+    width = max(len(quote(key)) for key in identifier.ids)
+    rows = "".join(f"    {quote(k):<{width}} = [{quote(v)}]\n" for k, v in identifier.ids.items())
+    text = (
+        f"import {{\n  for_each = lookup({{\n{rows}  }}, {identifier.selector}, [])\n\n"
+        f"  to = {address}\n  id = each.value\n}}\n"
+    )
+    return Block("import", str(address), remark + text, since.IMPORT_FOR_EACH)
 
 
 def import_block(address: Address, identifier: str) -> str:
@@ -77,7 +123,7 @@ def import_block(address: Address, identifier: str) -> str:
 
 
 def _move(
-    staging: Staging, abilities: Abilities, old: Address, new: Address
+    staging: Staging, abilities: Abilities, old: Address, new: Address, readers: Readers | None
 ) -> Block | StateCommand:
     plan = staging.inventories[0].plan
     is_remote = any(_in_remote_module(plan, end) for end in (old, new))
@@ -88,6 +134,8 @@ def _move(
         reason = "-target must take in a moved block, and this one cannot be planned yet"
     elif old.key is None and new.key is None and _is_still_declared(plan, old):
         reason = f"a moved block cannot name {old}, which is still declared"
+    elif readers and not readers.can_move(old, new):
+        reason = ONE_STATE
     else:
         return Block("moved", str(new), f"moved {{\n  from = {old}\n  to   = {new}\n}}\n", floor)
     return StateCommand("state mv", (_as_recorded(plan, old), str(new)), reason)
@@ -111,6 +159,10 @@ def _forget(
         with_lifecycle = lifecycle and abilities.engine == "tofu"
         floor = since.TOFU_REMOVED_LIFECYCLE if with_lifecycle else since.REMOVED
         return Block("removed", old.node, text, floor)
+    return _state_rm(plan, old, reason)
+
+
+def _state_rm(plan: Plan, old: Address, reason: str) -> StateCommand:
     return StateCommand("state rm", (_as_recorded(plan, old),), reason)
 
 
