@@ -203,3 +203,18 @@ def test_the_hook_sees_what_an_unchanged_root_declares(tmp_path):
     document = hook(repository, "apps/main.tf")
     assert [root["root"] for root in document["roots"]] == ["apps"]
     assert [finding["rule"] for finding in document["findings"]] == ["object-declared-twice"]
+
+
+@pytest.mark.parametrize("name", ["prod.tfvars", "eu1.tfvars", "common.tfvars", "prod"])
+def test_a_dangling_link_is_named(tmp_path, name):
+    write(tmp_path, {"main.tf": 'variable "env" {}', "envs/dev.tfvars": 'env = "dev"'})
+    (tmp_path / "envs" / name).symlink_to("../retired")
+    result = run(tmp_path, "check")
+    assert result.exit_code == 2
+    assert f"envs/{name} is a link to ../retired" in " ".join(result.output.split())
+
+
+def test_a_link_to_secrets_that_this_machine_lacks_stops_nothing(tmp_path):
+    write(tmp_path, {"main.tf": 'variable "env" {}', "envs/dev.tfvars": 'env = "dev"'})
+    (tmp_path / "envs/secrets.tfvars").symlink_to("../vault")
+    assert run(tmp_path, "check").exit_code == 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -43,6 +44,12 @@ def names_environment(name: str) -> bool:
     return any(map(_ENVIRONMENT.fullmatch, _words(name)))
 
 
+def is_dangling(path: Path) -> bool:
+    """A link to a file of secrets does not count: such a file is often on few machines."""
+    is_secret = not {"secret", "secrets", "credentials"}.isdisjoint(_words(path.name))
+    return path.is_symlink() and not os.path.exists(path) and not is_secret  # noqa: PTH110 (loops)
+
+
 def layouts_of(root: Path, boundary: Boundary) -> Iterator[Layout]:
     """The likeliest first."""
     beside = _layout(_variable_files(root, loaded_anyway=True), {}, is_dedicated=False)
@@ -64,6 +71,8 @@ def layouts_of(root: Path, boundary: Boundary) -> Iterator[Layout]:
 
 def _dedicated(folder: Path) -> Layout:
     inner = {one.name: _variable_files(one) for one in _subfolders(folder)}
+    gone = (one for one in _entries(folder) if "." not in one.name and is_dangling(one))
+    inner |= {one.name: [one] for one in gone if names_environment(one.name)}
     return _layout(_variable_files(folder), inner, is_dedicated=True)
 
 
@@ -105,7 +114,7 @@ def _variable_files(folder: Path, *, loaded_anyway: bool = False) -> list[Path]:
     return [
         path
         for path in sorted(paths, key=lambda path: (_stem(path), path.name))
-        if path.is_file()
+        if (path.is_file() or is_dangling(path))
         and not _is_never_applied(_stem(path))
         and not (loaded_anyway and (_stem(path) == "terraform" or _stem(path).endswith(".auto")))
     ]

@@ -7,7 +7,12 @@ from functools import cache, partial
 from itertools import combinations
 from pathlib import Path
 
-from tfk8s_doctor.config.environment_layouts import Layout, layouts_of, names_environment
+from tfk8s_doctor.config.environment_layouts import (
+    Layout,
+    is_dangling,
+    layouts_of,
+    names_environment,
+)
 from tfk8s_doctor.config.inputs import automatic_files, read_variable_file
 from tfk8s_doctor.config.module import Module
 from tfk8s_doctor.model.errors import InputError
@@ -67,7 +72,11 @@ class _Layering:
         self._required = required - {*set_anyway} - self._set_by(automatic_files(module.directory))
 
     def environments(self, layout: Layout) -> list[Environment]:
-        common = tuple(path for path in layout.common if self._sets_variables(path))
+        common = tuple(
+            path
+            for path in layout.common
+            if self._sets_variables(path) or (is_dangling(path) and not layout.is_outside)
+        )
         own = {
             name: files
             for name, paths in layout.own.items()
@@ -103,7 +112,8 @@ class _Layering:
         """An environment's file may be empty, and one that is broken must be reported."""
         if self._names_in(path):
             return self._sets_variables(path)
-        return names_environment(name) and not layout.is_outside
+        is_meant = names_environment(name) or (layout.is_dedicated and is_dangling(path))
+        return is_meant and not layout.is_outside
 
     def _sets_variables(self, path: Path) -> bool:
         names = self._names_in(path) or frozenset()

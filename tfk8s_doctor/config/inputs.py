@@ -16,7 +16,7 @@ from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Opaque, Origin, String, Value
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
-from tfk8s_doctor.system.boundary import Boundary, absolute
+from tfk8s_doctor.system.boundary import Boundary, absolute, relative
 from tfk8s_doctor.system.reader import EncryptedFileError, Reader
 
 
@@ -87,6 +87,8 @@ def locate_variable_file(name: str, root: Path) -> Path:
     for path in (absolute(name), absolute(root / name)):
         if path.exists():
             return path
+    for path in filter(Path.is_symlink, (absolute(name), absolute(root / name))):
+        raise InputError(f"{relative(path)} is a link to {path.readlink()}, which is not there")
     raise InputError(f"--var-file {name}: no such file")
 
 
