@@ -19,6 +19,7 @@ from tfk8s_doctor.config.environments import Environment
 from tfk8s_doctor.config.layers import MARK_FILE
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.module import Module, dotted_name, literal_text
+from tfk8s_doctor.config.stacks import components_of
 from tfk8s_doctor.config.static import StaticScope
 from tfk8s_doctor.config.terragrunt import MARKERS, has_terragrunt
 from tfk8s_doctor.config.tree import local_source
@@ -51,6 +52,7 @@ class Folder:
     found_under: Path
     borrowed: tuple[Path, ...] = ()  # a Terragrunt unit's source, and the files that it includes
     environment: Environment | None = None
+    is_component: bool = False  # of a Terraform Stack
 
 
 class NoConfigurationError(InputError):
@@ -96,12 +98,17 @@ def discover(
         for d, group in files.items()
         if group or d in units or stack_files(d)
     }
-    return [
-        Folder(d, engines[d], True, found[d], units[d].borrowed)
-        if d in units
-        else Folder(d, engines[d], _is_root(d, blocks[d], d in named), found[d])
-        for d in _uncalled(blocks, named, units)
-    ]
+    components = components_of(filter(stack_files, blocks), set(named), loader)
+
+    def folder_at(d: Path) -> Folder:
+        if d in units:
+            return Folder(d, engines[d], True, found[d], units[d].borrowed)
+        # A component configures no provider and no backend, so one that does is a root too.
+        if components and d.resolve() in components and not _is_root(d, blocks[d], False):
+            return Folder(d, engines[d], False, found[d], is_component=True)
+        return Folder(d, engines[d], _is_root(d, blocks[d], d in named), found[d])
+
+    return list(map(folder_at, _uncalled(blocks, named, units)))
 
 
 def _units(

@@ -49,6 +49,7 @@ class Root:
     fully_read: bool = True  # False where Terragrunt adds Terraform that we lack
     waits_for: tuple[tuple[Path, Span], ...] = ()  # the units that Terragrunt applies first
     missing_outputs: tuple[MissingOutput, ...] = ()  # those that its Terragrunt files read
+    is_component: bool = False  # of a Terraform Stack
 
     @property
     def may_be_library(self) -> bool:
@@ -119,6 +120,7 @@ def load_root(
         or selected_workspace(data_dir, loader.reader, builder.boundary),
         read_lock_file(directory, loader.reader),
         None if backend == "local" else backend,
+        is_component=folder.is_component,
     )
     if stack := stack_files(directory):
         reason = "Stacks files are not read, so its components' modules are checked alone"

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib import import_module
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import SEVERITIES, Finding
 from tfk8s_doctor.plan.world import World
-from tfk8s_doctor.rules.rule import Rule
+from tfk8s_doctor.rules.rule import GVK_ERROR, Rule
 
 # Reports follow this order within a severity, so causes come before their effects.
 _MODULES = (
@@ -85,7 +86,24 @@ def run_rules(inventory: Inventory) -> list[Finding]:
     run = "destroy" if inventory.plan.world.destroying else "apply"
     rules = (rule for rule in RULES.values() if run in rule.runs)
     findings = dict.fromkeys(f for rule in rules for f in rule.check(inventory))
+    if inventory.plan.root.is_component:
+        findings = dict.fromkeys(_in_a_stack(f) for f in findings if not _is_deferred(f))
     return ordered(f for f in findings if not _is_disproved(f, inventory.plan.world))
+
+
+def _is_deferred(finding: Finding) -> bool:
+    """A Stack plans again once the cluster, the instances or the CRD are there."""
+    lacks_crd = finding.prerequisite == "crd" and finding.terraform_says == GVK_ERROR
+    return bool(finding.apply_first) and (
+        lacks_crd or finding.prerequisite in ("cluster", "instances")
+    )
+
+
+def _in_a_stack(finding: Finding) -> Finding:
+    """A Stack has no -target."""
+    if finding.apply_first and finding.phase == "plan":
+        finding = finding.doubted("a Stack may defer it to a later plan")
+    return replace(finding, apply_first=())
 
 
 def _is_disproved(finding: Finding, world: World) -> bool:
