@@ -22,6 +22,7 @@ from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.state_locations import (
     StateLocation,
+    backend_of,
     kept_by,
     needs_the_state,
     read_by,
@@ -38,6 +39,7 @@ class Read(NamedTuple):
     span: Span
     doubts: tuple[str, ...]
     other: Folder
+    is_optional: bool = False  # `defaults` stand in for all of its outputs
 
 
 class KnownRoots:
@@ -89,12 +91,46 @@ class KnownRoots:
         ]
         with suppress(InputError):
             for source in plan.instances(REMOTE_STATE.__eq__, "data"):
-                if other := self.behind(reader, source):
-                    doubts = tuple(map(str, source.conditions))
-                    if not needs_the_state(source):
-                        doubts += ("it may read an empty state, and then only its uses fail",)
-                    reads.append(Read(source.address, source.block.header, doubts, other))
+                doubts = tuple(map(str, source.conditions))
+                if (other := self.behind(reader, source)) is None:
+                    # The root is plain, though not which of its environments.
+                    roots = {replace(f, environment=None) for f in self._keeping(reader, source)}
+                    other = roots.pop() if len(roots) == 1 else None
+                    doubts += ("we cannot tell which environment it reads",)
+                if other is None:
+                    continue
+                is_optional = False
+                if not needs_the_state(source):
+                    doubts += ("it may read an empty state, and then only its uses fail",)
+                    is_optional = self._has_defaults(source, other)
+                reads.append(Read(source.address, source.block.header, doubts, other, is_optional))
         return reads
+
+    def may_read(self, reader: Folder) -> list[Folder]:
+        """The roots that may keep a state which it reads, and which we could not follow."""
+        plan = self.applied(reader) if self._folders else None
+        found: list[Folder] = []
+        with suppress(InputError):
+            for source in plan.instances(REMOTE_STATE.__eq__, "data") if plan else ():
+                if keepers := self._keeping(reader, source):
+                    found += keepers
+                    continue
+                placed = {f.directory for each in self._keepers().values() for _, f in each}
+                is_plain = read_by(source, reader.directory) is not None
+                found += (
+                    folder
+                    for folder in self._folders.values()
+                    if not (is_plain and folder.directory in placed)
+                    and (other := self.applied(folder))
+                    and other.root.tree.module.outputs
+                    and source.argument("backend") == String(backend_of(other.root.tree.module))
+                )
+        return found
+
+    def _has_defaults(self, source: Instance, other: Folder) -> bool:
+        defaults, plan = source.argument("defaults"), self.applied(other)
+        names = plan.root.tree.module.outputs if plan else ()
+        return isinstance(defaults, Map) and all(name in defaults.entries for name in names)
 
     def exporter(self, origin: Origin) -> Folder | None:
         """The root from whose outputs an opaque value comes."""
@@ -102,13 +138,7 @@ class KnownRoots:
 
     def behind(self, reader: Folder, source: Instance) -> Folder | None:
         """The one root whose state a `terraform_remote_state` reads."""
-        wanted = read_by(source, reader.directory) if self._folders else None
-        if wanted is None:
-            return None
-        keepers = self._keepers().get(wanted[:2], ())
-        found = [
-            f for kept, f in keepers if kept.may_be(wanted) and f.directory != reader.directory
-        ]
+        found = self._keeping(reader, source)
         if len({folder.directory for folder in found}) != 1:
             return None
         workspace = source.argument("workspace")
@@ -119,6 +149,13 @@ class KnownRoots:
             return replace(found[0], environment=Environment("", workspace=workspace.text))
         named = [f for f in found if f.environment and workspace.text in _names(f.environment)]
         return named[0] if len(named) == 1 else None
+
+    def _keeping(self, reader: Folder, source: Instance) -> list[Folder]:
+        wanted = read_by(source, reader.directory) if self._folders else None
+        if wanted is None:
+            return []
+        keepers = self._keepers().get(wanted[:2], ())
+        return [f for kept, f in keepers if kept.may_be(wanted) and f.directory != reader.directory]
 
     def _keepers(self) -> dict[tuple[str, str], list[tuple[StateLocation, Folder]]]:
         if self._locations is None:

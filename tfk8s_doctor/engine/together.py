@@ -77,7 +77,7 @@ class Together:
         shared.members += [member] if member else []
 
     def _reads(self, folder: Folder) -> Iterator[Need]:
-        for address, span, doubts, other in self._run.known.read_by(folder):
+        for address, span, doubts, other, is_optional in self._run.known.read_by(folder):
             yield Need(
                 address=address,
                 span=span,
@@ -85,7 +85,7 @@ class Together:
                 environment=other.environment.name if other.environment else "",
                 kind="outputs",
                 subject="the outputs",
-                is_pending=not self._run.has_been_applied(other),
+                is_pending=not (is_optional or self._run.has_been_applied(other)),
                 doubts=doubts,
             )
 

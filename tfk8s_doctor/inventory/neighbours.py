@@ -19,6 +19,7 @@ from tfk8s_doctor.lang.outputs import exported
 from tfk8s_doctor.lang.values import Origin, Value
 from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.needs import Need
+from tfk8s_doctor.plan.state_locations import StateLocation, kept_by
 
 if TYPE_CHECKING:
     from tfk8s_doctor.inventory.inventory import Inventory
@@ -80,6 +81,16 @@ class Member:
     def applied_kinds(self) -> set[tuple[str, str]]:
         kinds = (old.config.gvk for old in self.inventory.prior_objects)
         return {(gvk.group, gvk.kind) for gvk in kinds if gvk}
+
+    @cached_property
+    def state(self) -> StateLocation | None:
+        plan = self.inventory.plan
+        return kept_by(plan) if plan.root.tree.module.backend else None
+
+    def may_share_state(self, other: Member) -> bool:
+        workspaces = {one.inventory.plan.root.workspace or "default" for one in (self, other)}
+        mine, theirs = self.state, other.state
+        return bool(mine and theirs and mine.may_be(theirs) and len(workspaces) == 1)
 
     def comparable(self, value: Value) -> Value:
         return exported(value, self.tag, _OWN)
@@ -149,6 +160,8 @@ class Group:
         """Environments meet by name. One whose name the other root lacks meets its only one."""
         if one.root == other.root:
             return False
+        if one.may_share_state(other) and all(m.state and m.state.is_whole for m in (one, other)):
+            return False  # two folders for one state are alternatives, whatever each declares
         if one.environment == other.environment or not (one.environment and other.environment):
             return True
         mine, theirs = self._sharing(one, other), self._sharing(other, one)
@@ -280,7 +293,8 @@ class Neighbours:
         own, other = min(pairs, key=lambda pair: pair[0].surely != pair[1].surely)
         shared = f"{member.root} may manage another cluster, as {own.doubt or other.doubt}"
         is_sure = is_linked or own.surely == other.surely
-        return tuple(filter(None, [None if is_sure else shared, member.doubt]))
+        one_state = self.me.may_share_state(member) and f"{member.root} may use the same state"
+        return tuple(filter(None, [None if is_sure else shared, member.doubt, one_state or None]))
 
     def _near(
         self, mine: KubeObject | PriorObject, candidates: Iterable[tuple[Member, Item]]

@@ -30,6 +30,7 @@ _SETTINGS = {
     "remote": ("workspaces.name", "organization"),
     "s3": ("key", "bucket"),
 }
+_OPTIONAL = {"namespace"}
 _DEFAULT_FILE = "terraform.tfstate"
 _SAYS_NOTHING = {_DEFAULT_FILE, "state", "terraform", "tfstate", "terraform/state", "state.tfstate"}
 
@@ -38,6 +39,10 @@ class StateLocation(NamedTuple):
     backend: str
     name: str
     store: tuple[str | None, ...]  # None for what `init` is given, or we cannot see
+
+    @property
+    def is_whole(self) -> bool:
+        return None not in self.store
 
     def may_be(self, other: StateLocation) -> bool:
         if (self.backend, self.name) != (other.backend, other.name):
@@ -66,6 +71,20 @@ def kept_by(plan: Plan) -> StateLocation | None:
     return _location(backend_of(root.tree.module), read, root.directory)
 
 
+def locating_settings(module: Module) -> tuple[str, ...]:
+    """The names under which `init` records where the state is."""
+    return tuple(key.rpartition(".")[2] for key in _SETTINGS.get(backend_of(module), ()))
+
+
+def is_left_to_init(plan: Plan) -> bool:
+    """Whether the files leave it to `-backend-config` to say which state is meant."""
+    module = plan.root.tree.module
+    if module.backend is None or (backend := backend_of(module)) in ("local", "remote"):
+        return False
+    written = module.backend.body.attributes
+    return any(key not in written for key in _SETTINGS.get(backend, ()) if key not in _OPTIONAL)
+
+
 def read_by(source: Instance, directory: Path) -> StateLocation | None:
     """`directory` is the folder of the root that has the data source."""
     backend, config = source.argument("backend"), source.argument("config")
@@ -79,7 +98,10 @@ def read_by(source: Instance, directory: Path) -> StateLocation | None:
 def needs_the_state(source: Instance) -> bool:
     """Other backends may take a state that is not there for an empty one, as kubernetes does."""
     backend = source.argument("backend")
-    return isinstance(backend, String) and backend.text in ("local", "remote", "s3")
+    if backend == String("s3"):  # it makes a named workspace that is not there
+        workspace = source.argument("workspace")
+        return isinstance(workspace, Null) or workspace == String("default")
+    return isinstance(backend, String) and backend.text in ("local", "remote")
 
 
 def _location(backend: str, read: Callable[..., Value], directory: Path) -> StateLocation | None:
