@@ -65,6 +65,6 @@ def test_a_custom_resource_moves_to_another_version(tmp_path):
     text = crd(versions=("v1", "v1beta1")) + widget(version="«v1beta1|v1»")
     (finding,) = findings_since(tmp_path, text)
     assert (finding.severity, finding.rule) == ("warning", RULE)
-    assert (
-        "import kubernetes_manifest.widget apiVersion=shop.example.com/v1," in finding.replacement
-    )
+    verb, (address, identifier) = finding.commands[1]
+    assert (verb, address) == ("import", "kubernetes_manifest.widget")
+    assert identifier.startswith("apiVersion=shop.example.com/v1,")

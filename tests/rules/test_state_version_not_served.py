@@ -11,7 +11,7 @@ def test_deleting_the_block_does_not_help(tmp_path):
     text = f"{PROVIDER}«{widget(version='v1beta1')}|»"
     (finding,) = findings_since(tmp_path, text, cluster=CLUSTER)
     assert (finding.severity, finding.rule, finding.phase) == ("error", RULE, "plan")
-    assert finding.replacement == "terraform state rm kubernetes_manifest.widget"
+    assert finding.commands == (("state rm", ("kubernetes_manifest.widget",)),)
 
 
 def test_offline_a_custom_version_may_well_be_served(tmp_path):
@@ -23,4 +23,4 @@ def test_a_teardown_reads_the_state_too(tmp_path):
     world = {"state": [manifest_entry("kubernetes_manifest.widget", applied)], "cluster": CLUSTER}
     (finding,) = findings_of(tmp_path, widget(version="v1beta1"), destroying=True, **world)
     assert (finding.severity, finding.rule) == ("error", RULE)
-    assert finding.replacement == "terraform state rm kubernetes_manifest.widget"
+    assert finding.commands == (("state rm", ("kubernetes_manifest.widget",)),)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import fields
+
 from tfk8s_doctor.config.engine import Engine
 from tfk8s_doctor.config.inputs import VariableOption
 from tfk8s_doctor.model.frozen import frozen
@@ -28,6 +30,15 @@ class Options:
     engine: Engine | None = None
     no_cache: bool = False
     fetch_charts: bool = False
+
+    def as_typed(self) -> tuple[tuple[str, ...], ...]:
+        """Each option that was given, in the words of the command line."""
+        typed: list[tuple[str, ...]] = [(f"--{kind}", text) for kind, text in self.variables]
+        for name in (field.name for field in fields(self) if field.name != "variables"):
+            flag, given = f"--{name.replace('_', '-')}", getattr(self, name)
+            for value in given if isinstance(given, tuple) else filter(None, [given]):
+                typed.append((flag,) if value is True else (flag, value))
+        return tuple(typed)
 
     @property
     def names_variables(self) -> bool:

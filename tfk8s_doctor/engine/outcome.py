@@ -14,6 +14,7 @@ from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.remedy.stages.blockers import without_futile_targets
 from tfk8s_doctor.rules.roots_need_each_other import on_a_loop
+from tfk8s_doctor.system.boundary import folder_above
 from tfk8s_doctor.system.reader import Reader
 
 
@@ -70,6 +71,7 @@ def outcome_of(check: RootCheck) -> RootOutcome:
     left = [item for item in check.unchecked if item.unanswered or item.address not in failing]
     addresses = {item.address for item in left if not item.is_chart}
     kinds = [item.installation.custom_kind for item in inventory.installers.configured]
+    givers = [f.adoption.from_root for f in findings if f.adoption and f.adoption.from_root]
     result = RootResult(
         check.name,
         unchecked=tuple(left),
@@ -83,6 +85,7 @@ def outcome_of(check: RootCheck) -> RootOutcome:
         suppressed=check.suppressed,
         environment=check.environment.name if check.environment else "",
         needs=tuple(dict.fromkeys(RootNeed(need.root, need.subject) for need in inventory.needs)),
+        moves_within=folder_above([check.name, *givers]) if givers else "",
     )
     return RootOutcome(
         result=result,

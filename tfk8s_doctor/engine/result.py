@@ -73,6 +73,7 @@ class RootResult:
     environment: str = ""  # the one that the sequence and the invocation are for
     environments: tuple[EnvironmentResult, ...] = ()
     needs: tuple[RootNeed, ...] = ()
+    moves_within: str = ""  # the folder above it and the roots whose objects it takes over
 
 
 @frozen

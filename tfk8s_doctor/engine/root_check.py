@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tfk8s_doctor.config.environments import Environment
@@ -42,7 +42,15 @@ class RootCheck:
 
     @cached_property
     def _sifted(self) -> tuple[list[Finding], int]:
-        return self.policy.sift(run_rules(self.inventory))
+        return self.policy.sift(map(self.with_options, run_rules(self.inventory)))
+
+    def with_options(self, finding: Finding) -> Finding:
+        """A rule's commands know nothing of the root's folder, workspace and variables."""
+        if not finding.commands:
+            return finding
+        invocation = self.invocation.hiding(self.inventory.secrets.texts)
+        lines = (" ".join(invocation.words(verb, operands)) for verb, operands in finding.commands)
+        return replace(finding, replacement="\n".join(lines))
 
     @property
     def findings(self) -> list[Finding]:
@@ -66,7 +74,7 @@ class RootCheck:
 
     def check(self, inventory: Inventory) -> list[Finding]:
         """The findings of this root in another world."""
-        return self.policy.sift(run_rules(inventory))[0]
+        return self.policy.sift(map(self.with_options, run_rules(inventory)))[0]
 
     def from_files_alone(self) -> Inventory:
         """The root with an empty state and a cluster of which nothing is known."""

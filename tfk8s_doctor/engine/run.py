@@ -287,10 +287,14 @@ class Run:
             world, described = _torn_down(world, described, is_seen=state is not None)
         variables = options.variables if root.is_root else ()
         previous = Inventory(world.previous, clusters.offline) if world.previous else None
+        # Another root's address would stop a command that names this root alone.
+        own = tuple(map(str, targeting.targets)) if targeting else ()
+        typed = replace(self.options, assume_applied=own).as_typed()
+        invocation = replace(invocation_for(root, variables, options.workspace), typed=typed)
         return RootCheck(
             Inventory(Plan(root, world, resource_type_of, graph), clusters.connect, previous),
             clusters,
-            invocation_for(root, variables, options.workspace),
+            replace(invocation, typed=tuple(invocation.repeated)),
             described,
             unchecked,
             SeverityPolicy(root, settings.levels, world.state_unseen),

@@ -49,6 +49,8 @@ class Finding:
     terraform_says: str = ""
     advice: str = ""
     replacement: str | None = None  # HCL or YAML, for the user to put in the right place
+    # Terraform's verbs and their operands, which the engine spells out as the replacement.
+    commands: tuple[tuple[str, tuple[str, ...]], ...] = ()
     edits: tuple[Edit, ...] = ()  # only those that keep what the author meant
     value_edit: FieldEdit | SeparatorEdit | None = None  # tried before them
     adds_keys: bool = False  # the edits give the block a `for_each`

@@ -34,6 +34,12 @@ class Invocation:
     withheld: tuple[str, ...] = ()  # sensitive variables, which must come from TF_VAR_name
     set_by_files: frozenset[str] = frozenset()  # variables for which TF_VAR_name would lose
     can_exclude: bool = False
+    typed: tuple[tuple[str, ...], ...] = ()  # our own options, for a command that repeats them
+
+    @property
+    def repeated(self) -> list[tuple[str, ...]]:
+        """Without a `--var` that is withheld, or is for another root."""
+        return [o for o in self.typed if o[0] != "--var" or f"-var={o[1]}" in self.arguments]
 
     @property
     def passed_on(self) -> list[str]:
@@ -56,7 +62,8 @@ class Invocation:
             if argument.startswith("-var=") and chosen(argument.split("=", 2)[2])
         }
         shown = tuple(argument for argument in self.arguments if argument not in hidden)
-        return replace(self, arguments=shown, withheld=(*self.withheld, *hidden.values()))
+        less = replace(self, arguments=shown, withheld=(*self.withheld, *hidden.values()))
+        return replace(less, typed=tuple(less.repeated))
 
     def selection(self, sequence: planner.Sequence, stage: planner.Stage | None) -> list[str]:
         """The options that make an apply that stage. None stands for the last apply."""
@@ -83,6 +90,12 @@ class Invocation:
 
     def stage_words(self, sequence: planner.Sequence, stage: planner.Stage | None) -> list[str]:
         return self.words(sequence.verb, self.selection(sequence, stage))
+
+
+def fix_command(path: str, options: Iterable[tuple[str, ...]], *more: str) -> str:
+    """Our own command, on one line, so that it can be copied from any log."""
+    where = f"./{path}" if path.startswith("-") else path
+    return shlex.join(["tfk8s-doctor", "fix", where, *(w for o in options for w in o), *more])
 
 
 def environment_name(variable: str) -> str:

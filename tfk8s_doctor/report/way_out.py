@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import shlex
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from tfk8s_doctor.engine.result import RootResult, by_cause
 from tfk8s_doctor.model.words import listed
-from tfk8s_doctor.remedy.invocation import Invocation, environment_name
+from tfk8s_doctor.remedy.invocation import Invocation, environment_name, fix_command
 from tfk8s_doctor.remedy.stages.planner import Sequence, Stage
 from tfk8s_doctor.report.page import Page
+from tfk8s_doctor.system.boundary import folder_above
 
 if TYPE_CHECKING:
     from tfk8s_doctor.remedy.adoption.blocks import StateCommand
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def add_way_out(page: Page, root: RootResult) -> None:
     sequence = root.sequence
-    adoptions = sum(finding.adopts for finding in root.findings)
+    adoptions = has_blocks(root)
     if sequence.is_plain and not adoptions:
         return
     page.gap()
@@ -30,9 +30,10 @@ def add_way_out(page: Page, root: RootResult) -> None:
         page.prose(f"First fix what no order of applies solves: {rules}.", indent=2)
         _add_hidden(page, root)
     if adoptions:
-        page.prose("Write the blocks that take over what exists, with the same options:", indent=2)
-        live = ["--live"] if root.clusters else []
-        page.command([_fix_command(root, root.environment), *live, "--write"], 5)
+        page.prose("Write the blocks that take over what exists:", indent=2)
+        page.command([command_for(root, root.environment, "--write")], 5)
+        for note in notes_on_command(root.invocation):
+            page.prose(note, indent=2)
         page.prose("Where no block will do, it prints commands: run those first too.", indent=2)
     if not sequence.is_plain:
         add_sequence(page, sequence, root.invocation)
@@ -40,12 +41,33 @@ def add_way_out(page: Page, root: RootResult) -> None:
         page.prose(f"That may not be enough. {doubt}", indent=2)
     for other in root.environments:
         if other.name != root.environment and (other.sequence.stages or other.sequence.loops):
-            page.prose(f"For {other.name}: `{_fix_command(root, other.name)}`", indent=2)
+            page.prose(f"For {other.name}:", indent=2)
+            page.command([command_for(root, other.name)], 5)
 
 
-def _fix_command(root: RootResult, environment: str) -> str:
-    chosen = ["--env", environment] if environment else []
-    return shlex.join(["tfk8s-doctor", "fix", root.root, *chosen])
+def has_blocks(root: RootResult) -> bool:
+    return any(finding.adopts or root.moves_within for finding in root.findings)
+
+
+def command_for(root: RootResult, environment: str, *more: str) -> str:
+    """`fix`, in the world that this root was checked in."""
+    options = [option for option in root.invocation.repeated if option[0] != "--env"]
+    chosen = [("--env", environment)] if environment else []
+    command = fix_command(root.moves_within or root.root, [*chosen, *options], *more)
+    passed = (f'--var {name}="${environment_name(name)}"' for name in root.invocation.passed_on)
+    return " ".join([command, *passed])
+
+
+def edit_command(roots: Collection[RootResult]) -> str:
+    options = dict.fromkeys(option for root in roots for option in root.invocation.repeated)
+    return fix_command(folder_above(root.root for root in roots), options, "--edit")
+
+
+def notes_on_command(invocation: Invocation) -> Iterator[str]:
+    if invocation.withheld:
+        yield withheld_note(invocation)
+    if any(option in (("--state", "-"), ("--plan", "-")) for option in invocation.typed):
+        yield "Pipe the same input to it."
 
 
 def _add_hidden(page: Page, root: RootResult) -> None:

@@ -82,7 +82,7 @@ def _for_new_version(inventory: Inventory, cause: Cause) -> Finding:
         primary=words.cause_label(inventory, cause),
         terraform_says=words.terraform_says(cause),
         advice="To keep it, take it out of the state and import it in the new version.",
-        replacement=reimport(inventory, cause.address, cause.new),
+        commands=reimport(inventory, cause.address, cause.new),
         cause=f"{cause.address.node} {versions}",
     ).doubted(*cause.doubts)
 

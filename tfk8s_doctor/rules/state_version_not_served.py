@@ -67,7 +67,7 @@ def finding_for(
         primary=where,
         terraform_says="UpgradeResourceState: failed to determine resource GVK",
         advice="Take it out of the state" + (", and import it in the new version." if new else "."),
-        replacement=reimport(inventory, old.address, new),
+        commands=reimport(inventory, old.address, new),
         cause=f"{old.address.node} {old.config.gvk}",
     )
 

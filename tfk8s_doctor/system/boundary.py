@@ -23,6 +23,11 @@ def relative(path: str | Path) -> str:
     return os.path.relpath(path).replace(os.sep, "/")
 
 
+def folder_above(paths: Iterable[str]) -> str:
+    """The nearest that is or holds each of them, as reports give it."""
+    return relative(os.path.commonpath([absolute(path) for path in paths]))
+
+
 def repository_of(directory: Path) -> Path | None:
     return next((d for d in (directory, *directory.parents) if (d / ".git").exists()), None)
 

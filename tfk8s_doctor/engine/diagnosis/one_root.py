@@ -138,7 +138,7 @@ def _outcome(
     imports = Imports(check, stagings)
     staging = next((one for one in stagings if not one.sequence.is_plain), Staging())
     findings = [
-        imports.added_to(_restoring(as_confirmed(finding)), clue)
+        imports.added_to(check.with_options(_restoring(as_confirmed(finding))), clue)
         for finding, clue in confirmed.items()
     ]
     inventories = [check.inventory, *(found.inventory for found in seen)]

@@ -14,6 +14,7 @@ from tfk8s_doctor.report.check.places import Places
 from tfk8s_doctor.report.check.stage_graph import MOST_STAGES, stage_graph
 from tfk8s_doctor.report.check.wording import shortened
 from tfk8s_doctor.report.page import WIDEST, Page
+from tfk8s_doctor.report.way_out import command_for, has_blocks, notes_on_command
 
 _CUT_SHORT = "**The report is too long to show here in full.** The log has every cause.\n"
 
@@ -79,7 +80,7 @@ def _entry(group: list[Diagnostic], places: Places, brief: bool) -> Iterator[str
 
 def _way_out(root: RootResult, places: Places) -> Iterator[str]:
     sequence = root.sequence
-    if sequence.is_plain:
+    if sequence.is_plain and not has_blocks(root):
         return
     sure = any(finding.severity == "error" for finding in root.findings)
     where = f" in {code(root.environment)}" if root.environment else ""
@@ -92,7 +93,13 @@ def _way_out(root: RootResult, places: Places) -> Iterator[str]:
         return
     if rules := list(dict.fromkeys(finding.rule for finding in root.remaining)):
         yield f"First fix what no order of applies solves: {listed(list(map(code, rules)))}."
-    yield fenced(_script(root, places), "sh")
+    if has_blocks(root):
+        where = "" if (start := places.path(".")) == "." else f", in {code(start)}"
+        yield f"Write the blocks that take over what exists{where}:"
+        notes = (f"# {note}" for note in notes_on_command(root.invocation))
+        yield fenced([*notes, command_for(root, root.environment, "--write")], "sh")
+    if not sequence.is_plain:
+        yield fenced(_script(root, places), "sh")
     yield from (f"**That may not be enough.** {prose(doubt)}" for doubt in sequence.doubts)
     if sequence.verb == "apply" and 0 < len(sequence.stages) <= MOST_STAGES:
         yield fenced(stage_graph(root), "mermaid")

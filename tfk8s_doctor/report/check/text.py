@@ -14,7 +14,7 @@ from tfk8s_doctor.model.findings import SEVERITIES, Unchecked
 from tfk8s_doctor.model.words import counted, listed
 from tfk8s_doctor.report.check.log import add_open_errors, extent_of_log
 from tfk8s_doctor.report.page import Page
-from tfk8s_doctor.report.way_out import add_way_out
+from tfk8s_doctor.report.way_out import add_way_out, edit_command
 
 STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
 _MOST_UNCHECKED_REASONS = 3
@@ -53,7 +53,13 @@ def render(result: Result, width: int = 80, *, verbose: bool = False) -> Page:
         page.gap()
         more = f"`tfk8s-doctor explain {'RULE' if len(rules) > 1 else min(rules)}` says more."
         if fixable := sum(finding.is_fixable for finding in result.findings):
-            more = f"`tfk8s-doctor fix --edit` would fix {counted(fixable, 'finding')}. {more}"
+            roots = [root for root in result.roots if any(f.is_fixable for f in root.findings)]
+            fixes = f"would fix {counted(fixable, 'finding')}"
+            if (command := edit_command(roots)) == "tfk8s-doctor fix . --edit":
+                more = f"`tfk8s-doctor fix --edit` {fixes}. {more}"
+            else:  # on a line of its own, where it is not wrapped
+                page.prose(f"This {fixes}:")
+                page.command([command], 2)
         page.prose(more)
     add_summary(page, result, verbose)
     return page
