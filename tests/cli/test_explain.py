@@ -140,5 +140,5 @@ def test_a_terminal_gets_it_typeset(no_color):
 
     assert (b"\x1b[" in output) is not bool(no_color)
     lines = re.sub(r"\x1b\[[\d;]*m", "", output.decode()).splitlines()
-    assert {"How to fix it", '      id = "job"'} <= set(lines)
+    assert {"How to fix it", '      id = "jobs"'} <= set(lines)
     assert not any(line.startswith(("#", "```")) or len(line) > 70 for line in lines)

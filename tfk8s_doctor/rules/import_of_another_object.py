@@ -1,6 +1,7 @@
 """An `import` block names one object, and its resource describes another."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
@@ -26,7 +27,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         if isinstance(obj.provider.view.object(named), Absent):
             continue  # the plan stops first, and import-target-missing says so
         doubts = ["the state may hold the address already"] if plan.world.state_unseen else []
-        yield Finding(
+        finding = Finding(
             rule=ID,
             severity="error",
             phase="apply",
@@ -39,7 +40,14 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             advice="Every environment reads this block. Build its ID from the values that name the"
             " resource, or delete it and the removed block beside it, and run fix again.",
             cause=str(block.span),
-        ).doubted(*obj.resource.conditions, *doubts)
+        )
+        if obj.style.plans_with_cluster:  # it sees no change of name in what it imports
+            message = (
+                f"The import block names {named}, but the resource is {own}. Terraform plans an"
+                " update of the first, and then writes the second instead."
+            )
+            finding = replace(finding, severity="warning", message=message, terraform_says="")
+        yield finding.doubted(*obj.resource.conditions, *doubts)
 
 
 def _differ(inventory: Inventory, obj: KubeObject, named: ObjectRef, own: ObjectRef) -> bool:
