@@ -175,3 +175,49 @@ def test_powershell_text_is_ascii_in_single_quotes():
     assert powershell.quote("\u2019\U0001f600") == (
         "('' + [char]0x2019 + [char]0xD83D + [char]0xDE00)"
     )
+
+
+def in_environment(bench, backend, name="prod"):
+    files = {f"envs/{one}.tfvars": f'env = "{one}"' for one in ("dev", "prod", "pre-prod")}
+    bench.generate(f'variable "env" {{}}\nterraform {{\n{backend}\n}}', "--env", name, files=files)
+
+
+def initialise(bench, key, folder=".terraform"):
+    config = {"bucket": "devops-states", "key": key, "profile": "dev"}
+    recorded = json.dumps({"backend": {"type": "s3", "config": config}}, indent=2)
+    write(bench.root, {f"{folder}/terraform.tfstate": recorded})
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "runs"),
+    [
+        ("prod", "shop/PROD.tfstate", True),
+        ("prod", "shop/dev.tfstate", False),
+        ("prod", "shop/pre-prod.tfstate", False),
+        ("pre-prod", "shop/pre_prod.tfstate", True),
+        ("pre-prod", "shop/prod.tfstate", False),
+        ("prod", "shop.tfstate", False),
+    ],
+)
+def test_it_applies_only_to_the_backend_of_its_environment(bench, name, key, runs):
+    in_environment(bench, 'backend "s3" {}', name)
+    initialise(bench, key)
+    status, calls = bench.run()
+    assert (status, len(calls)) == ((0, 1) if runs else (1, 0)), bench.done.stderr
+    assert key not in bench.done.stderr
+
+
+def test_only_its_own_environment_confirms_a_backend(bench):
+    in_environment(bench, 'backend "s3" {}')
+    initialise(bench, "prod.tfstate")
+    initialise(bench, "shop.tfstate", "elsewhere")
+    assert bench.run(TF_DATA_DIR="elsewhere", TFK8S_ENVIRONMENT="dev") == (1, [])
+    assert bench.run(TF_DATA_DIR="elsewhere", TFK8S_ENVIRONMENT="prod")[0] == 0
+
+
+def test_it_does_not_apply_in_the_workspace_of_another_environment(bench):
+    in_environment(bench, "")
+    assert bench.run()[0] == 0
+    write(bench.root, {".terraform/environment": "dev"})
+    assert bench.run() == (1, [])
+    assert bench.run(TF_WORKSPACE="prod")[0] == 0

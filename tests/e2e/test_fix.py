@@ -172,3 +172,40 @@ def test_it_waits_for_a_crd_that_an_application_brings_later(workspace, cluster)
     assert script.returncode == 0
     assert calls.read_text().count("plan ") >= 2
     assert_settled(workspace)
+
+
+@pytest.mark.parametrize("engine", ["terraform", "tofu"])
+def test_two_environments_with_backends_of_their_own_accept_one_file(cluster, engine):
+    def root(resource_type):
+        head = 'variable "env" {}\nterraform {\n  backend "kubernetes" {}\n}\n'
+        shop = namespace("shop", f'"{engine}-${{var.env}}"', "", resource_type)
+        only_prod = 'count = var.env == "prod" ? 1 : 0'
+        return (
+            PROVIDER + head + shop + namespace("pay", f'"{engine}-pay"', only_prod, resource_type)
+        )
+
+    def initialise(name):
+        settings = (f"secret_suffix={engine}-{name}", f"config_path={workspace.home}/.kube/config")
+        workspace.terraform("init", "-reconfigure", *(f"-backend-config={s}" for s in settings))
+
+    names = [f"{engine}-{end}" for end in ("dev", "prod", "pay")]
+    files = {f"envs/{name}.tfvars": f'env = "{name}"\n' for name in ("dev", "prod")}
+    with open_workspace(cluster, engine=engine) as workspace:
+        workspace.write({"main.tf": root("kubernetes_namespace"), **files})
+        for name in ("dev", "prod"):
+            initialise(name)
+            workspace.terraform("apply", "-auto-approve", f"-var-file=envs/{name}.tfvars")
+        uids = [identity(cluster, name) for name in names]
+        workspace.write({"main.tf": root("kubernetes_namespace_v1")})
+        environment = write_script(workspace, "--env", "prod")
+        workspace.terraform("fmt", "-check", "tfk8s-doctor.tf")
+        initialise("dev")
+        refused = workspace.run("sh", "../fix.sh", "-auto-approve", env=environment, check=False)
+        assert "may not be that of prod" in refused.stderr
+        assert (workspace.home / "calls").read_text() == ""
+        workspace.terraform("apply", "-auto-approve", "-var-file=envs/dev.tfvars")
+        assert_settled(workspace, "-var-file=envs/dev.tfvars")
+        initialise("prod")
+        assert len(run_script(workspace, environment)) == 1
+        assert_settled(workspace, "-var-file=envs/prod.tfvars")
+        assert [identity(cluster, name) for name in names] == uids

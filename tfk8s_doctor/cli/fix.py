@@ -37,7 +37,7 @@ def command(
 
     PATH is a root module, any file in one, or a folder of roots to apply in order. The exit status
     is 0 if the remedy is complete or none is needed, 1 if something remains that it cannot fix,
-    and 2 if the check could not be made.
+    and 2 if the check could not be made, of any root.
     """
     if diff and format_name != "text":
         raise click.UsageError("--diff is a format of its own, so it takes no --format.")
@@ -65,7 +65,7 @@ def command(
         sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
         for note in _notes(fixes, diff) if format_name != "json" else ():
             click.echo(printable(note), err=True)
-    sys.exit(0 if fixes.is_complete else 1)
+    sys.exit(2 if fixes.failures else 0 if fixes.is_complete else 1)
 
 
 def _notes(fixes: Fixes, diff: bool) -> list[str]:

@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from tfk8s_doctor.engine.other_environments import readers_of
+from tfk8s_doctor.engine.other_environments import own_environment, readers_of
 from tfk8s_doctor.engine.redaction import Redactor
 from tfk8s_doctor.engine.result import Diagnostic
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding, Unchecked
 from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.words import listed
@@ -19,6 +20,7 @@ from tfk8s_doctor.remedy.abilities import Abilities, abilities_of, program_versi
 from tfk8s_doctor.remedy.adoption import blocks_file
 from tfk8s_doctor.remedy.adoption.blocks import ONE_STATE, Block, StateCommand, steps_for
 from tfk8s_doctor.remedy.adoption.readers import Readers
+from tfk8s_doctor.remedy.backend_guard import CONFIRMATION, BackendGuard, guard_for
 from tfk8s_doctor.remedy.invocation import Invocation
 from tfk8s_doctor.remedy.stages.blockers import without_futile_targets
 from tfk8s_doctor.remedy.stages.planner import Sequence, Stage, Staging
@@ -52,6 +54,7 @@ class Fix:
     state: str  # the state that was assumed: "an empty state"
     looked: bool  # whether objects that exist were looked for
     written: bool = False
+    guard: BackendGuard | None = None  # where the root has several environments
 
     @property
     def errors(self) -> list[Diagnostic]:
@@ -101,7 +104,30 @@ def fix_of(run: Run, check: RootCheck, leaving: Collection[Address]) -> Fix:
         cautions=tuple(map(redactor.prose, cautions)),
         state=check.state,
         looked=options.live or options.snapshot is not None,
+        guard=_guard(run, check),
     )
+
+
+def refuse_foreign_state(run: Run, check: RootCheck) -> None:
+    """A remedy that is worked out from another environment's state misses what this one holds."""
+    root, options = check.plan.root, run.options
+    is_pulled = options.live and root.backend and not (options.state or options.plan)
+    guard = _guard(run, check) if is_pulled and not options.first_apply else None
+    if guard is None or run.environment.get(CONFIRMATION) == guard.environment:
+        return
+    if guard.is_set_up_for_another(root):
+        raise InputError(
+            f"the backend or the workspace names another environment than {guard.environment}:"
+            f" run init for it, or set {CONFIRMATION}={guard.environment} if it is the right one"
+        )
+
+
+def _guard(run: Run, check: RootCheck) -> BackendGuard | None:
+    own = own_environment(run, check)
+    others = [one.name for one in run.environments.of(run.folder_of(check)) if one != own]
+    if own is None or not others:
+        return None
+    return guard_for(check.plan, own.name, others, check.invocation.workspace)
 
 
 def with_blocks_written(fix: Fix) -> Fix:

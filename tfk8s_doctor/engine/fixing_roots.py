@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import field, replace
+from pathlib import Path
 from typing import NamedTuple
 
+from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.engine.edits.editing import edits_for, write
 from tfk8s_doctor.engine.edits.summary import EditSummary, summary_of
 from tfk8s_doctor.engine.edits.trees import Bench
-from tfk8s_doctor.engine.fixing import Apply, Fix, fix_of, with_blocks_written
+from tfk8s_doctor.engine.failures import EXPECTED, Failure, failure_of
+from tfk8s_doctor.engine.fixing import Apply, Fix, fix_of, refuse_foreign_state, with_blocks_written
+from tfk8s_doctor.engine.likely_order import LikelyOrder
 from tfk8s_doctor.engine.redaction import Redactor
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.run import Run
-from tfk8s_doctor.engine.together import checks_of
+from tfk8s_doctor.engine.together import Together
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.frozen import frozen
@@ -23,7 +27,7 @@ from tfk8s_doctor.remedy.stages.loops import Loop
 from tfk8s_doctor.remedy.stages.planner import Sequence
 from tfk8s_doctor.remedy.stages.teardown import teardown_turns
 from tfk8s_doctor.remedy.stages.turns import Turn, turns_of
-from tfk8s_doctor.system.boundary import absolute
+from tfk8s_doctor.system.boundary import Boundary, absolute, relative
 
 
 class RootApply(NamedTuple):
@@ -41,10 +45,17 @@ class Fixes:
     loops: tuple[Loop, ...] = ()  # between roots
     cautions: tuple[str, ...] = ()
     edited: EditSummary | None = None  # with --edit
+    doubts: tuple[str, ...] = ()  # about the order
+    failures: Mapping[str, Failure] = field(default_factory=dict)  # the roots that are left out
 
     @property
     def only(self) -> Fix | None:
-        return next(iter(self.fixes.values())) if len(self.fixes) == 1 else None
+        is_one = len(self.fixes) == 1 and not self.failures
+        return next(iter(self.fixes.values())) if is_one else None
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.cautions, *self.doubts]
 
     @property
     def verb(self) -> str:
@@ -58,7 +69,8 @@ class Fixes:
     def is_complete(self) -> bool:
         if self.edited and not self.fixes:
             return not self.edited.errors_left
-        return not self.loops and all(fix.is_complete for fix in self.fixes.values())
+        is_open = self.loops or self.doubts or self.failures
+        return not is_open and all(fix.is_complete for fix in self.fixes.values())
 
     @property
     def idle(self) -> list[str]:
@@ -90,17 +102,20 @@ def edit_and_fix(run: Run, path: str, *, in_memory: bool) -> Fixes:
 def fix_path(run: Run, path: str) -> Fixes:
     if run.destroying and not run.options.destroy:  # a script that destroys must be asked for
         raise InputError("the saved plan is of a teardown: add --destroy for its order")
-    checks = {check.name: check for check in checks_of(run, run.roots_at(path))}
+    checks, failures = _readable(run, run.roots_at(path))
+    if not any(check.plan.root.directory == _folder_at(path) for check in checks.values()):
+        failures |= _unparsed(run)
     leaving: dict[str, list[Address]] = {name: [] for name in checks}
     for takeover in (one for check in checks.values() for one in check.staging.takeovers):
-        if takeover.leaves:
+        if takeover.leaves and takeover.leaves[0] in leaving:
             leaving[takeover.leaves[0]].append(takeover.leaves[1])
     fixes = {name: fix_of(run, check, leaving[name]) for name, check in checks.items()}
-    if len(fixes) == 1:
+    if len(fixes) == 1 and not failures:
         [(name, fix)] = fixes.items()
         return Fixes(fix.directory, fixes, tuple(RootApply(name, step) for step in fix.steps))
+    likely = LikelyOrder(run, checks)
     in_turns = teardown_turns if run.destroying else turns_of
-    turns, loops = in_turns({name: check.staging for name, check in checks.items()})
+    turns, loops = in_turns({name: checks[name].staging for name in likely.roots})
     secrets = (secret for check in checks.values() for secret in check.staging.secrets)
     redactor = Redactor(secrets, run.loader.reader)
     extra = tuple(turn.apply for turn in turns if not isinstance(turn.apply, int))
@@ -121,13 +136,50 @@ def fix_path(run: Run, path: str) -> Fixes:
 
     applies = [RootApply(turn.root, step_of(turn)) for turn in turns]
     order = dict.fromkeys([*(turn.root for turn in turns), *fixes])
+    in_turn = [name for name in order if name in busy]
     return Fixes(
         str(absolute(path)),
         {name: fixes[name] for name in order},
         tuple(one for one in applies if one.root in busy),
         shown.loops,
-        tuple(_unlinked(checks, busy)),
+        tuple(_unlinked(checks, busy, likely.linked)),
+        doubts=tuple(map(redactor.prose, likely.doubts(in_turn[:: -1 if run.destroying else 1]))),
+        failures=failures,
     )
+
+
+def _readable(run: Run, folders: list[Folder]) -> tuple[dict[str, RootCheck], dict[str, Failure]]:
+    """Raises what stops the first root, if none can be checked."""
+    found = Together(run, folders).all_checks()
+    checks, errors = {}, {}
+    for folder in folders:
+        try:
+            if isinstance(check := found[folder], Exception):
+                raise check
+            refuse_foreign_state(run, check)
+            _ = check.staging, check.unchecked
+            checks[check.name] = check
+        except EXPECTED as error:
+            errors[relative(folder.directory)] = error
+    if errors and not checks:
+        raise next(iter(errors.values()))
+    return checks, {name: failure_of(error) for name, error in errors.items()}
+
+
+def _folder_at(path: str) -> Path:
+    return absolute(path) if Path(path).is_dir() else absolute(path).parent
+
+
+def _unparsed(run: Run) -> dict[str, Failure]:
+    """The file that does not parse may be the one that makes its folder a root."""
+    failures = {}
+    for folder in (one for one in run.found if not one.is_root):
+        boundary = Boundary.around(folder.directory, [folder.found_under])
+        try:
+            run.loader.module(folder.directory, folder.engine, boundary)
+        except InputError as error:
+            failures[relative(folder.directory)] = failure_of(error)
+    return failures
 
 
 def _busy(checks: Mapping[str, RootCheck], fixes: Mapping[str, Fix], turns: list[Turn]) -> set[str]:
@@ -154,12 +206,12 @@ def _may_change(check: RootCheck) -> bool:
     )
 
 
-def _unlinked(checks: Mapping[str, RootCheck], busy: set[str]) -> Iterator[str]:
-    linked = {name for name, check in checks.items() if check.inventory.neighbours.has_any}
+def _unlinked(checks: Mapping[str, RootCheck], busy: set[str], hinted: set[str]) -> Iterator[str]:
+    linked = hinted | {name for name, check in checks.items() if check.inventory.neighbours.has_any}
     for name, check in checks.items():
         linked.update(end for need in check.inventory.needs for end in (name, need.root))
     if len(busy) > 1 and (alone := [name for name in checks if name in busy - linked]):
         yield (
-            f"Nothing shows how {listed(alone)} {'relate' if alone[1:] else 'relates'} to the other"
-            " roots, so names decide the order. Name a narrower folder to leave a root out."
+            f"Nothing links {listed(alone)} to another root. Name a narrower folder to leave a root"
+            " out."
         )

@@ -55,7 +55,9 @@ def readers_of(run: Run, check: RootCheck) -> Readers:
             inputs={**plan.root.inputs, **hidden},
             workspace=None if WORKSPACE in inputs else plan.root.workspace,
         )
-        return Inventory(Plan(root, plan.world, resource_type_of, plan.graph), check.clusters.offline)
+        return Inventory(
+            Plan(root, plan.world, resource_type_of, plan.graph), check.clusters.offline
+        )
 
     return Readers(check.inventory, readers, [*declared, WORKSPACE], without)
 

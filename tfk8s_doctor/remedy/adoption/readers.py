@@ -101,7 +101,9 @@ class Readers:
         ids: Ids = {}
         for address, obj in _objects(other.inventory).items():
             if address.node == node and address not in new:
-                ref = obj.config.ref(namespaced) if obj.gvk == like.gvk else other.inventory.ref(obj)
+                ref = (
+                    obj.config.ref(namespaced) if obj.gvk == like.gvk else other.inventory.ref(obj)
+                )
                 identifier = obj.style.import_id(ref) if ref else None
                 if identifier is None or obj.resource.conditions or not obj.resource.exact:
                     return None

@@ -9,7 +9,12 @@ from tfk8s_doctor.engine.fixing import Apply, Fix
 from tfk8s_doctor.engine.fixing_roots import Fixes
 from tfk8s_doctor.remedy.invocation import environment_name
 from tfk8s_doctor.remedy.stages.planner import Sequence
-from tfk8s_doctor.report.check.json import SCHEMA_VERSION, finding_data, sequence_data
+from tfk8s_doctor.report.check.json import (
+    SCHEMA_VERSION,
+    finding_data,
+    location_data,
+    sequence_data,
+)
 from tfk8s_doctor.report.fix.text import path_of_blocks
 
 
@@ -32,7 +37,15 @@ def _folder_data(fixes: Fixes) -> dict[str, Any]:
         "complete": fixes.is_complete,
         "applies": [] if fixes.all_loops else applies,
         "loops": sequence_data(Sequence(loops=fixes.loops))["loops"],
-        "cautions": list(fixes.cautions),
+        "cautions": fixes.warnings,
+        "failures": [
+            {
+                "root": name,
+                "message": one.message,
+                "location": one.where and location_data(one.where),
+            }
+            for name, one in fixes.failures.items()
+        ],
         "roots": list(map(_root_data, fixes.fixes.values())),
     }
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from tfk8s_doctor.engine.fixing import Apply, Fix
 from tfk8s_doctor.engine.fixing_roots import Fixes
 from tfk8s_doctor.remedy.adoption.blocks import StateCommand
+from tfk8s_doctor.remedy.backend_guard import CONFIRMATION
 from tfk8s_doctor.remedy.invocation import environment_name
 from tfk8s_doctor.report.fix import scripts as shared
 
@@ -48,6 +49,21 @@ function Invoke-Program([string[]]$words, [switch]$Quietly) {
 function Invoke-Step([string[]]$words) {
   $status = (Invoke-Program $words).Status
   if ($status -ne 0) { exit $status }
+}
+"""
+
+_STATE_WORDS = r"""# The words that say which state a root is set up for. They may hold a secret.
+function Get-StateWord([string]$folder, [string]$settings, [string]$text) {
+  $name = if ($env:TF_DATA_DIR) { $env:TF_DATA_DIR } else { '.terraform' }
+  $selected, $recorded = 'environment', 'terraform.tfstate' | ForEach-Object {
+    $file = [IO.Path]::Combine($top, $folder, $name, $_)
+    if ([IO.File]::Exists($file)) { [IO.File]::ReadAllText($file) } else { '' }
+  }
+  if (-not $text) { $text = if ($env:TF_WORKSPACE) { $env:TF_WORKSPACE } else { $selected } }
+  foreach ($found in [regex]::Matches($recorded, '"(?:' + $settings + ')": *"([^"]*)')) {
+    $text += ' ' + $found.Groups[1].Value
+  }
+  " $text ".ToLowerInvariant() -creplace '[^a-z0-9]+', ' '
 }
 """
 
@@ -107,7 +123,7 @@ def render(fixes: Fixes) -> str:
         said = "".join(f"Write-Note {quote(reason)}\n" for reason in refusals)
         parts.append(f"{said}Stop-Fix {quote(shared.nothing_done(fixes))}\n")
     if not fixes.all_loops:
-        parts += [_checks(fixes), *_functions(fixes)]
+        parts += [_checks(fixes), *_guards(fixes), *_functions(fixes)]
         for fix, steps in shared.visits(fixes):
             parts += [_setting(fixes, fix), *(_apply(fix, *one) for one in steps)]
     return "\n".join(parts)
@@ -136,6 +152,21 @@ def _checks(fixes: Fixes) -> str:
             lines.append(f"if (-not {present}) {{\n  Stop-Fix {quote(shared.unwritten(file))}\n}}")
     lines += [f"Write-Note {quote(caution)}" for caution in shared.cautions(fixes)]
     return "\n".join([*dict.fromkeys(lines), ""])
+
+
+def _guards(fixes: Fixes) -> list[str]:
+    parts = []
+    for fix, guard in shared.guarded(fixes):
+        signs = [f"$words.Contains(' {words} ')" for words in guard.forbidden]
+        signs += [] if guard.needed is None else [f"-not $words.Contains(' {guard.needed} ')"]
+        given = (shared.below(fixes, fix), "|".join(guard.settings), fix.invocation.workspace or "")
+        unconfirmed = f"$env:{CONFIRMATION} -cne {quote(guard.environment)}"
+        parts.append(
+            f"$words = Get-StateWord {' '.join(map(quote, given))}\n"
+            f"if (({' -or '.join(signs) or '$false'}) -and {unconfirmed}) {{\n"
+            f"  Stop-Fix {quote(shared.wrong_backend(fix, guard))}\n}}\n"
+        )
+    return [_STATE_WORDS, *parts] if parts else []
 
 
 def _setting(fixes: Fixes, fix: Fix) -> str:

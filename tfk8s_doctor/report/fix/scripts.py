@@ -11,8 +11,11 @@ from pathlib import Path
 from tfk8s_doctor.engine.fixing import Apply, Fix
 from tfk8s_doctor.engine.fixing_roots import Fixes
 from tfk8s_doctor.model.words import listed
+from tfk8s_doctor.remedy.backend_guard import CONFIRMATION, BackendGuard
+from tfk8s_doctor.remedy.invocation import fix_command
 from tfk8s_doctor.report.page import printable
 from tfk8s_doctor.report.way_out import purpose_of, withheld_note
+from tfk8s_doctor.system.boundary import relative
 
 WAIT_SECONDS = 300
 PAUSE_SECONDS = 3
@@ -39,13 +42,22 @@ def introduction(fixes: Fixes) -> list[str]:
     return lines + [line for note in dict.fromkeys(notes) for line in comment(note)]
 
 
+def left_out(fixes: Fixes) -> Iterator[str]:
+    for name, failure in fixes.failures.items():
+        span = failure.where and failure.where.span
+        place = f"{span.path}:{span.line}: " if span else ""
+        yield f"{name} is left out, as it cannot be checked: {place}{failure.message}"
+
+
 def cautions(fixes: Fixes) -> list[str]:
     own = (
         caution if fixes.only else f"{name}: {caution}"
         for name, fix in fixes.fixes.items()
         for caution in fix.cautions
     )
-    return [printable(f"warning: {caution}") for caution in (*own, *fixes.cautions)]
+    return [
+        printable(f"warning: {caution}") for caution in (*own, *fixes.warnings, *left_out(fixes))
+    ]
 
 
 def below(fixes: Fixes, fix: Fix, name: str = "") -> str:
@@ -77,7 +89,9 @@ def refusals(fixes: Fixes) -> list[str]:
     reasons = [f"{loop.message} {loop.advice}" for loop in fixes.all_loops]
     if found := [finding for fix in fixes.fixes.values() for finding in fix.errors]:
         errors = listed([f"{finding.address} ({finding.rule})" for finding in found])
-        reasons.append(f"No stage or block solves {errors}: `tfk8s-doctor fix` shows what to edit.")
+        options = dict.fromkeys(o for fix in fixes.fixes.values() for o in fix.invocation.repeated)
+        command = fix_command(relative(fixes.directory), options)
+        reasons.append(f"No stage or block solves {errors}: `{command}` shows what to edit.")
     return list(map(printable, reasons))
 
 
@@ -87,6 +101,20 @@ def nothing_done(fixes: Fixes) -> str:
 
 def unwritten(file: str) -> str:
     return f"{file} is missing, and the applies need its blocks: run fix again with --write."
+
+
+def guarded(fixes: Fixes) -> list[tuple[Fix, BackendGuard]]:
+    applied = (fixes.fixes[name] for name in dict.fromkeys(one.root for one in fixes.applies))
+    return [(fix, fix.guard) for fix in applied if fix.guard]
+
+
+def wrong_backend(fix: Fix, guard: BackendGuard) -> str:
+    root = "the root" if fix.invocation.directory == "." else fix.invocation.directory
+    return printable(
+        f"The state that {root} is set up for may not be that of"
+        f" {guard.environment}. Run init, or select the workspace, for {guard.environment}. If it"
+        f" is the right one, set {CONFIRMATION}={guard.environment}."
+    )
 
 
 def awaited(step: Apply) -> str:

@@ -2,17 +2,31 @@
 
 from __future__ import annotations
 
-from shlex import quote
+from shlex import join, quote
 
 from tfk8s_doctor.engine.fixing import Apply, Fix
 from tfk8s_doctor.engine.fixing_roots import Fixes
 from tfk8s_doctor.remedy.adoption.blocks import StateCommand
+from tfk8s_doctor.remedy.backend_guard import CONFIRMATION
 from tfk8s_doctor.remedy.invocation import environment_name
 from tfk8s_doctor.report.fix import scripts as shared
 
 _BASICS = """\
 say() { printf 'tfk8s-doctor: %s\\n' "$1" >&2; }
 stop() { say "$1"; exit 1; }
+"""
+
+_STATE_WORDS = r"""# The words that say which state a root is set up for. They may hold a secret.
+state_words() (
+  CDPATH='' cd -- "$1"
+  data=${TF_DATA_DIR:-.terraform} workspace=${3:-${TF_WORKSPACE:-}}
+  [ -n "$workspace" ] || [ ! -f "$data/environment" ] || workspace=$(cat -- "$data/environment")
+  {
+    printf ' %s ' "$workspace"
+    [ ! -f "$data/terraform.tfstate" ] || tr ',{' '\n\n' <"$data/terraform.tfstate" |
+      grep -E "^[[:space:]]*\"($2)\": *\"" | cut -d : -f 2-
+  } | LC_ALL=C tr A-Z a-z | LC_ALL=C tr -cs a-z0-9 ' '
+)
 """
 
 _WITHOUT_APPLY_OPTIONS = """\
@@ -81,7 +95,7 @@ def render(fixes: Fixes) -> str:
         parts.append(f"{said}stop {quote(shared.nothing_done(fixes))}\n")
     if fixes.all_loops:
         return "\n".join(parts)
-    parts += [_checks(fixes), *_functions(fixes)]
+    parts += [_checks(fixes), *_guards(fixes), *_functions(fixes)]
     for fix, steps in shared.visits(fixes):
         visit = [_setting(fixes, fix), *(_apply(fix, *one) for one in steps)]
         # Old shells go on after a subshell that fails, whatever -e says.
@@ -100,6 +114,23 @@ def _checks(fixes: Fixes) -> str:
             lines.append(f'[ -f "$root"/{quote(file)} ] ||\n  stop {quote(shared.unwritten(file))}')
     lines += [f"say {quote(caution)}" for caution in shared.cautions(fixes)]
     return "\n".join([*dict.fromkeys(lines), ""])
+
+
+def _guards(fixes: Fixes) -> list[str]:
+    parts = []
+    for fix, guard in shared.guarded(fixes):
+        cases = [f"*' {words} '*) wrong=yes ;;" for words in guard.forbidden]
+        cases += [f"*' {guard.needed} '*) wrong= ;;"] if guard.needed else []
+        cases.append(f"*) wrong={'' if guard.needed is None else 'yes'} ;;")
+        given = (shared.below(fixes, fix), "|".join(guard.settings), fix.invocation.workspace or "")
+        confirmed = f'[ "${{{CONFIRMATION}:-}}" = {quote(guard.environment)} ]'
+        parts.append(
+            f'case $(state_words "$root"/{join(given)}) in\n'
+            + "".join(f"  {case}\n" for case in cases)
+            + f'esac\n[ -z "$wrong" ] || {confirmed} ||\n'
+            f"  stop {quote(shared.wrong_backend(fix, guard))}\n"
+        )
+    return [_STATE_WORDS, *parts] if parts else []
 
 
 def _setting(fixes: Fixes, fix: Fix) -> str:

@@ -64,6 +64,8 @@ def _add_applies(page: Page, fixes: Fixes) -> None:
     if loops := fixes.all_loops:
         add_sequence(page, Sequence(loops=tuple(loops)), Invocation())
         return
+    for name in dict.fromkeys(one.root for one in fixes.applies):
+        _add_backend(page, fixes.fixes[name])
     for fix, steps in scripts.visits(fixes):
         for heading, step in steps:
             page.prose(heading, indent=2, hang=5)
@@ -85,7 +87,14 @@ def _add_way_out(page: Page, fix: Fix) -> None:
         if fix.commands:
             reasons = list(dict.fromkeys(command.reason for command in fix.commands))
             page.prose(f"{sentence(listed(reasons))}, so commands change the state.", indent=2)
+        _add_backend(page, fix)
         add_sequence(page, fix.sequence, fix.invocation, fix.commands)
+
+
+def _add_backend(page: Page, fix: Fix) -> None:
+    if fix.guard and fix.guard.needed is not None:
+        where = "" if fix.invocation.directory == "." else f" in {fix.invocation.directory}"
+        page.prose(f"First run init{where} with the backend of {fix.guard.environment}.", indent=2)
 
 
 def diff(fix: Fix) -> str:
@@ -116,6 +125,8 @@ def _verdict(fixes: Fixes) -> str:
         return "There is no sequence to run until that is fixed."
     if errors := sum(len(fix.errors) for fix in fixes.fixes.values()):
         return f"First fix {counted(errors, 'error')} that no stage or block solves."
+    if fixes.failures:
+        return f"{counted(len(fixes.failures), 'root')} could not be checked."
     if not fixes.is_complete:
         return "That may not be enough: see the warnings."
     if fixes.only and not _has_remedy(fixes.only):
