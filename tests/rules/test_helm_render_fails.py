@@ -107,3 +107,12 @@ def test_a_template_may_ask_for_a_null_default(key, expected, tmp_path):
 )
 def test_a_verdict_that_hangs_on_helms_version_is_doubted(version, error, expected, tmp_path):
     assert with_defaults(tmp_path, error, version=version) == ["error" if expected else "warning"]
+
+
+@pytest.mark.parametrize(("value", "severity"), [("var.token", "warning"), ('""', "error")])
+def test_an_empty_default_may_stand_for_a_value_that_is_always_given(value, severity, tmp_path):
+    text = 'variable "token" { default = "" }'
+    text += local_release(rest=f"values = [yamlencode({{ token = {value} }})]")
+    files = chart() | {"app/templates/t.yaml": '{{ required "no token" .Values.token }}'}
+    (finding,) = rendered_findings(tmp_path, text, lambda *_: Answer("", STOPPED), files=files)
+    assert finding.severity == severity

@@ -32,3 +32,9 @@ def test_the_fault_is_shown_in_the_file(tmp_path):
 def test_the_edit_mends_it(values, tmp_path):
     findings = findings_of(tmp_path, release(rest=f"values = {values}"), files={"v.yaml": "a: 1"})
     assert verdicts(tmp_path, edited(findings)) == []
+
+
+@pytest.mark.parametrize(("key", "severity"), [("${var.key}", "warning"), ("", "error")])
+def test_an_empty_default_may_stand_for_a_key_that_is_always_given(key, severity, tmp_path):
+    text = 'variable "key" { default = "" }' + with_values(f"a:\n  b: c\n  {key}: {key}\n")
+    assert verdicts(tmp_path, text) == [(severity, *ERROR[0][1:])]

@@ -212,10 +212,12 @@ class Run:
             dependencies=self.known.dependencies(as_today, earlier=today is not None),
         )
 
+    def folder_of(self, check: RootCheck) -> Folder:
+        return next(one for one in self.found if one.directory == check.plan.root.directory)
+
     def left_out(self, check: RootCheck) -> list[str]:
         """A caution, if a remedy is for the defaults of a root that has environments."""
-        folder = next(one for one in self.found if one.directory == check.plan.root.directory)
-        names = [one.name for one in self.environments.of(folder)]
+        names = [one.name for one in self.environments.of(self.folder_of(check))]
         if not names or check.environment or self.options.names_variables:
             return []
         return [f"This is for the default values. For {listed(names, 6)}, add --env NAME."]
@@ -295,10 +297,14 @@ class Run:
                 folder, root, self.load, self._empty_world(folder, True)
             )
             inventory.deleted_roots = DeletedRoots(gone)
+        # Another root's address would stop a command that names this root alone.
+        own = tuple(map(str, targeting.targets)) if targeting else ()
+        typed = replace(self.options, assume_applied=own).as_typed()
+        invocation = replace(invocation_for(root, variables, options.workspace), typed=typed)
         return RootCheck(
             inventory,
             clusters,
-            invocation_for(root, variables, options.workspace),
+            replace(invocation, typed=tuple(invocation.repeated)),
             described,
             unchecked,
             SeverityPolicy(root, settings.levels, world.state_unseen),

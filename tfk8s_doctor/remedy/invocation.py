@@ -34,6 +34,12 @@ class Invocation:
     withheld: tuple[str, ...] = ()  # sensitive variables, which must come from TF_VAR_name
     set_by_files: frozenset[str] = frozenset()  # variables for which TF_VAR_name would lose
     can_exclude: bool = False
+    typed: tuple[tuple[str, ...], ...] = ()  # our own options, for a command that repeats them
+
+    @property
+    def repeated(self) -> list[tuple[str, ...]]:
+        """Without a `--var` that is withheld, or is for another root."""
+        return [o for o in self.typed if o[0] != "--var" or f"-var={o[1]}" in self.arguments]
 
     @property
     def passed_on(self) -> list[str]:
@@ -56,7 +62,8 @@ class Invocation:
             if argument.startswith("-var=") and chosen(argument.split("=", 2)[2])
         }
         shown = tuple(argument for argument in self.arguments if argument not in hidden)
-        return replace(self, arguments=shown, withheld=(*self.withheld, *hidden.values()))
+        less = replace(self, arguments=shown, withheld=(*self.withheld, *hidden.values()))
+        return replace(less, typed=tuple(less.repeated))
 
     def selection(self, sequence: planner.Sequence, stage: planner.Stage | None) -> list[str]:
         """The options that make an apply that stage. None stands for the last apply."""
@@ -83,6 +90,12 @@ class Invocation:
 
     def stage_words(self, sequence: planner.Sequence, stage: planner.Stage | None) -> list[str]:
         return self.words(sequence.verb, self.selection(sequence, stage))
+
+
+def fix_command(path: str, options: Iterable[tuple[str, ...]], *more: str) -> str:
+    """Our own command, on one line, so that it can be copied from any log."""
+    where = f"./{path}" if path.startswith("-") else path
+    return shlex.join(["tfk8s-doctor", "fix", where, *(w for o in options for w in o), *more])
 
 
 def environment_name(variable: str) -> str:
@@ -112,7 +125,7 @@ def invocation_for(
         # A variable that is not declared is meant for another root, and Terraform would refuse it.
         elif name in root.tree.module.variables and name not in settled:
             settled.add(name)
-            if _is_sensitive(root, name):
+            if is_sensitive(root, name):
                 withheld.insert(0, name)
             else:
                 arguments.insert(0, f"-var={text}")
@@ -131,7 +144,7 @@ def _names_in(file: Path, root: Root) -> set[str]:
     return set(read_variable_file(file, root.reader) or ())
 
 
-def _is_sensitive(root: Root, name: str) -> bool:
+def is_sensitive(root: Root, name: str) -> bool:
     body = root.tree.module.variables[name].body
     marks = (body.expression(mark) for mark in ("sensitive", "ephemeral"))
     return looks_secret(name) or any(is_literally(mark, True) for mark in marks)

@@ -12,6 +12,7 @@ from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.edits import Edit
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import listed
+from tfk8s_doctor.plan.empty_defaults import empty_defaults
 from tfk8s_doctor.plan.instance import switch
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.charts import is_editable, is_provider_3, releases
@@ -62,7 +63,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             if fault.may_be_supplied and (writer := _writer(inventory, obj, at_plan)):
                 doubts.append(f"{writer} may write the files first")
             if at_plan or resource.pending:
-                yield finding.doubted(*resource.conditions, *doubts)
+                blanks = empty_defaults(resource, "chart", "repository")
+                yield finding.doubted(*resource.conditions, *doubts, *blanks)
 
 
 def _fault(obj: KubeObject, files: ReleaseFiles) -> _Fault | None:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.release_values import SET_ARGUMENTS
 from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.plan.empty_defaults import empty_defaults
 from tfk8s_doctor.rules.helm_set_syntax import explains_refusal
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.charts import releases_to_apply
@@ -50,7 +52,9 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             advice=advice,
             cause=f"{resource.node} {refusal.words}",
         )
-        yield finding.doubted(*resource.conditions, *filter(None, [rendering.doubt]))
+        reads_values = refusal.kind in ("schema", "stopped")
+        blanks = empty_defaults(resource, "values", *SET_ARGUMENTS) if reads_values else []
+        yield finding.doubted(*resource.conditions, *filter(None, [rendering.doubt]), *blanks)
 
 
 RULE = Rule(

@@ -9,6 +9,7 @@ from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.lang.values import Map, Seq, String, Value
 from tfk8s_doctor.model.edits import Edit, Kept
 from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.plan.empty_defaults import empty_defaults
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.charts import is_editable, releases
 from tfk8s_doctor.rules.symptom import Symptom
@@ -21,7 +22,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in releases(inventory):
         for finding in _of_release(inventory, obj):
             if finding.phase == "plan" or obj.resource.pending:
-                yield finding.doubted(*obj.resource.conditions)
+                blanks = empty_defaults(obj.resource, "values") if finding.phase == "apply" else []
+                yield finding.doubted(*obj.resource.conditions, *blanks)
 
 
 def _of_release(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]:
