@@ -34,7 +34,7 @@ def _string(value: Any) -> StringType:
         return StringType("true" if value else "false")
     if not isinstance(value, (str, int)):  # Go spells numbers and times in its own way
         raise GiveUp
-    return StringType(value)
+    return StringType(value if isinstance(value, str) else str(int(value)))
 
 
 def _limited(length: int) -> None:
