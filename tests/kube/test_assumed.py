@@ -6,12 +6,11 @@ import pytest
 from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.kube.builtin import (
     DEFAULT_VERSION,
-    added_in,
     is_builtin_group,
     removed_in,
     replacement,
 )
-from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
+from tfk8s_doctor.kube.builtin.kinds import added_in, builtin_kinds
 from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject, ServedKind
 from tfk8s_doctor.kube.objects import NAMESPACE, GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.schema import KindSchema

@@ -11,7 +11,7 @@ from tests.rules.manifests import (
     value_of,
     widget,
 )
-from tfk8s_doctor.kube.contents import field_problems
+from tfk8s_doctor.kube.contents.fields import field_faults
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.lang.types import STRING, list_of
@@ -71,5 +71,5 @@ def test_a_live_schema_reads_as_the_shipped_one():
         },
     }
     schema = KindSchema.from_openapi({"components": {"schemas": schemas}}, gvk)
-    (problem,) = field_problems(value_of({"size": "2048Mi"}), gvk, schema, NULL)
+    (problem,) = field_faults(value_of({"size": "2048Mi"}), gvk, schema, NULL)
     assert problem.replacement == '"2Gi"'

@@ -3,11 +3,12 @@ import pytest
 from tests.builders import manifest, verdicts
 from tests.rules.manifests import (
     METADATA,
+    judged,
     value_of,
 )
-from tfk8s_doctor.kube.contents import shape_problems
 from tfk8s_doctor.lang.types import STRING
 from tfk8s_doctor.lang.values import Opaque
+from tfk8s_doctor.rules.manifest_malformed import shape_faults
 
 
 def severities(folder, text, **world):
@@ -52,7 +53,7 @@ def test_terraform_data_drops_the_mark_that_would_stop_a_for_each(tmp_path):
     ],
 )
 def test_malformed(manifest, message, advice):
-    (problem,) = shape_problems(value_of(manifest))
+    (problem,) = judged(shape_faults(value_of(manifest)))
     assert (problem.rule, problem.severity) == ("manifest-malformed", "error")
     assert message in problem.message
     assert advice in problem.advice
@@ -60,4 +61,4 @@ def test_malformed(manifest, message, advice):
 
 def test_a_custom_kind_may_end_in_list():
     manifest = {"apiVersion": "a.b/v1", "kind": "AllowList", "metadata": METADATA, "items": []}
-    assert shape_problems(value_of(manifest)) == []
+    assert shape_faults(value_of(manifest)) == []

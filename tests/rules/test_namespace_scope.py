@@ -1,8 +1,8 @@
 import pytest
 
-from tests.rules.manifests import OPAQUE, value_of
-from tfk8s_doctor.kube.contents import scope_problems
+from tests.rules.manifests import OPAQUE, judged, value_of
 from tfk8s_doctor.lang.values import Unknown
+from tfk8s_doctor.rules.namespace_scope import scope_faults
 
 
 @pytest.mark.parametrize(
@@ -21,5 +21,5 @@ from tfk8s_doctor.lang.values import Unknown
     ],
 )
 def test_scope(metadata, namespaced, severities):
-    problems = scope_problems(value_of({"metadata": metadata}), namespaced)
+    problems = judged(scope_faults(value_of({"metadata": metadata}), namespaced))
     assert [problem.severity for problem in problems] == severities

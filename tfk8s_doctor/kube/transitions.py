@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from tfk8s_doctor.kube.contents.problem import path_text
+from tfk8s_doctor.kube.contents.fault import path_text
 from tfk8s_doctor.kube.schema import LIST_KEYS, LIST_TYPE, RULES, KindSchema, Node
 from tfk8s_doctor.kube.stakes import RefusedChange
 from tfk8s_doctor.kube.validation import cel_extra

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tfk8s_doctor.lang.convert import convert, unify
+from tfk8s_doctor.lang.convert import convert
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.types import DYNAMIC, Type
+from tfk8s_doctor.lang.unify import unify
 from tfk8s_doctor.lang.values import (
     Derivation,
     Map,

@@ -37,18 +37,6 @@ from tfk8s_doctor.lang.values import (
     undecided,
 )
 
-__all__ = [
-    "convert",
-    "elements",
-    "make_list",
-    "make_map",
-    "make_set",
-    "to_text",
-    "type_name",
-    "unify",
-    "unmarked",
-]
-
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 

@@ -17,7 +17,6 @@ from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.rules.rule import GVK_ERROR, Rule
 from tfk8s_doctor.rules.schema_mismatch import RULE as MISMATCH
-from tfk8s_doctor.rules.shared.contents import problem_of
 from tfk8s_doctor.rules.symptom import NO_SUCH_KIND, NOT_IN_SCHEMA, Symptom
 
 ID = "crd-created-in-same-plan"
@@ -76,31 +75,28 @@ def _for_new_field(
     assert obj.gvk is not None
     body, computed = obj.config.body, obj.resource.argument("computed_fields")
     now, later = (
-        [
-            problem_of(fault, ID, MISMATCH.outcomes[fault.kind])
-            for fault in field_faults(body, obj.gvk, schema, computed)
-            if fault.kind in MISMATCH.outcomes
-        ]
+        [f for f in field_faults(body, obj.gvk, schema, computed) if f.kind in MISMATCH.outcomes]
         for schema in (status.schema, status.coming_schema)
     )
-    solved = [problem for problem in now if problem.path not in [other.path for other in later]]
+    solved = [fault for fault in now if fault.path not in [other.path for other in later]]
     if not solved:
         return
-    problem, source = min(solved, key=lambda item: item.severity != "error"), installer.instance
+    fault = min(solved, key=lambda one: MISMATCH.severity_of(one) != "error")
+    source = installer.instance
     finding = _finding(
         inventory,
         obj,
         status,
         [source],
-        f"{path_text(problem.path)} does not fit the schema of {obj.gvk} until"
+        f"{path_text(fault.path)} does not fit the schema of {obj.gvk} until"
         f" {source.address} changes the CRD, during the apply.",
         "changes the CRD",
     )
     finding = replace(
         finding,
-        severity=problem.severity,
-        primary=Label(obj.span_of(problem.value), "planned against the old schema"),
-        terraform_says=problem.terraform_says,
+        severity=MISMATCH.severity_of(fault),
+        primary=Label(obj.span_of(fault.value), "planned against the old schema"),
+        terraform_says=MISMATCH.terraform_says(fault),
         first_apply_only=False,
     )
     yield finding.doubted(*obj.resource.conditions)

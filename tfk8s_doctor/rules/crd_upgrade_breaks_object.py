@@ -9,7 +9,7 @@ from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.schema_mismatch import RULE as MISMATCH
-from tfk8s_doctor.rules.shared.contents import finding_for, problem_of
+from tfk8s_doctor.rules.shared.contents import finding_for
 from tfk8s_doctor.rules.shared.refusals import refusal_finding
 from tfk8s_doctor.rules.symptom import NOT_IN_SCHEMA, Symptom
 
@@ -21,7 +21,7 @@ _THIS_PLAN = "This plan fails once that root is applied"
 def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in inventory.manifests:
         for fault in inventory.schema_changes.broken(obj):
-            finding = finding_for(obj, problem_of(fault, ID, MISMATCH.outcomes[fault.kind]))
+            finding = finding_for(obj, fault, MISMATCH)
             status = inventory.kinds.status(obj)
             when = _THIS_PLAN if status and status.elsewhere else _NEXT_PLAN
             yield _blaming(obj, status, finding, when if finding.severity == "error" else "")

@@ -11,7 +11,7 @@ from tfk8s_doctor.lang.values import NULL, Unknown, walk
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.manifest_unknown_at_plan import unknown_essential
 from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Outcome, Rule
-from tfk8s_doctor.rules.shared.contents import finding_for, problems_in
+from tfk8s_doctor.rules.shared.contents import faults_in, finding_for
 from tfk8s_doctor.rules.shared.dry_run import GIVE_IT_A_SCHEMA, dry_run_of
 from tfk8s_doctor.rules.shared.unknowns import caused_by, unknown_origins
 from tfk8s_doctor.rules.symptom import Symptom
@@ -21,12 +21,12 @@ ID = "field-unknown-at-plan"
 
 def check(inventory: Inventory) -> Iterator[Finding]:
     graph, reported = inventory.plan.graph, set()
-    for obj, problem in problems_in(inventory, RULE):
+    for obj, fault in faults_in(inventory, RULE):
         if not obj.provider.is_alpha and not unknown_essential(obj):
             reported.add(obj)
-            finding = finding_for(obj, problem)
+            finding = finding_for(obj, fault, RULE)
             finding = replace(finding, message=finding.message.rstrip("."))
-            origins, resource = unknown_origins(problem.value), obj.resource
+            origins, resource = unknown_origins(fault.value), obj.resource
             yield caused_by(finding, origins, graph, resource.node, resource.conditions)
     for obj in inventory.manifests:
         if obj not in reported and not unknown_essential(obj):

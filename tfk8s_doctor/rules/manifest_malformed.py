@@ -3,23 +3,21 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal
 
 from tfk8s_doctor.hcl.syntax import Attribute, Block, Call, ObjectOf
 from tfk8s_doctor.hcl.walk import expressions_in, references
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.kube.builtin.spelling import near_name
-from tfk8s_doctor.kube.contents.fault import Cure
-from tfk8s_doctor.kube.contents.problem import Problem, described, kind_of
+from tfk8s_doctor.kube.contents.fault import Cure, Fault, described, kind_of
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import Map, Null, Opaque, Seq, String, Unknown, Value, ValuePath
+from tfk8s_doctor.lang.values import Map, Null, Opaque, Seq, String, Unknown, Value
 from tfk8s_doctor.model.edits import Edit, Kept
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.scope import ModuleInstance
 from tfk8s_doctor.rules.rule import GVK_ERROR, Outcome, Rule
 from tfk8s_doctor.rules.shared.block_edits import wrapped
-from tfk8s_doctor.rules.shared.contents import content_finding, problems_in
+from tfk8s_doctor.rules.shared.contents import content_finding, faults_in
 from tfk8s_doctor.rules.symptom import NOT_IN_SCHEMA, Symptom
 
 ID = "manifest-malformed"
@@ -35,14 +33,14 @@ for_each = {
 
 def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in inventory.manifests:
-        for problem in shape_problems(obj.config.body):
-            finding = content_finding(obj, problem)
-            if problem.path == ("status",):
+        for fault in shape_faults(obj.config.body):
+            finding = content_finding(obj, fault, RULE)
+            if fault.path == ("status",):
                 finding = _without_status(finding, obj)
-            elif not problem.path and kind_of(problem.value) == "string":
-                finding = replace(finding, edits=_decoded(obj, problem.value))
+            elif not fault.path and kind_of(fault.value) == "string":
+                finding = replace(finding, edits=_decoded(obj, fault.value))
             yield finding
-    yield from (content_finding(obj, problem) for obj, problem in problems_in(inventory, RULE))
+    yield from (content_finding(obj, fault, RULE) for obj, fault in faults_in(inventory, RULE))
     yield from _in_for_each(inventory)
 
 
@@ -122,18 +120,21 @@ def _is_relayed(scope: ModuleInstance, argument: Attribute) -> bool:
     return any(graph.nodes[name].name.startswith("terraform_data.") for name in behind)
 
 
-def shape_problems(manifest: Value) -> list[Problem]:
+def shape_faults(manifest: Value) -> list[Fault]:
     if isinstance(manifest, (Unknown, Opaque)):
-        return list(_undecoded(manifest))
+        # Text is wrong whatever it says.
+        is_text = (
+            isinstance(manifest, Opaque) and manifest.not_null and kind_of(manifest) == "string"
+        )
+        return [_not_an_object(manifest)] if is_text else []
     if not isinstance(manifest, Map):
         return [_not_an_object(manifest)]
     kind = manifest.entries.get("kind")
     if isinstance(kind, String) and kind.text.endswith("List") and "items" in manifest.entries:
-        message = "The manifest is a list of objects, and the resource takes one"
-        says = "resource not found in OpenAPI index"
+        message = "The manifest is a list of objects, and the resource takes one."
         if kind.text == "List" or "name" not in _metadata(manifest):
-            return [_malformed(("kind",), kind, message, says, _ONE_EACH)]
-    return [*_key_problems(manifest), *_name_problems(manifest)]
+            return [Fault("list-of-objects", ("kind",), kind, message, _ONE_EACH)]
+    return [*_key_faults(manifest), *_name_faults(manifest)]
 
 
 def _metadata(manifest: Map) -> dict[str, Value]:
@@ -141,73 +142,54 @@ def _metadata(manifest: Map) -> dict[str, Value]:
     return dict(metadata.entries) if isinstance(metadata, Map) else {}
 
 
-def _undecoded(manifest: Unknown | Opaque) -> Iterator[Problem]:
-    """Text is wrong whatever it says."""
-    if isinstance(manifest, Opaque) and manifest.not_null and manifest.type.kind == "string":
-        yield _not_an_object(manifest)
-
-
-def _not_an_object(manifest: Value) -> Problem:
-    says, advice = _NOT_AN_OBJECT, "Write an object with apiVersion, kind and metadata."
+def _not_an_object(manifest: Value) -> Fault:
+    message = f"The manifest is {described(manifest)}, not an object."
+    advice = "Write an object with apiVersion, kind and metadata."
     if isinstance(manifest, Null):
-        says, advice = "Missing required argument", "To leave the object out, set count to 0."
-    elif isinstance(manifest, Seq):
+        advice = "To leave the object out, set count to 0."
+        return Fault("null-manifest", (), manifest, message, advice)
+    if isinstance(manifest, Seq):
         advice = _ONE_EACH
     elif manifest.type.kind == "string":
         advice = "Wrap the text in yamldecode(), or in jsondecode() if it is JSON."
-    message = f"The manifest is {described(manifest)}, not an object"
-    return _malformed((), manifest, message, says, advice)
+    return Fault("not-an-object", (), manifest, message, advice)
 
 
-def _key_problems(manifest: Map) -> Iterator[Problem]:
+def _key_faults(manifest: Map) -> Iterator[Fault]:
     entries = manifest.entries
     for key in ("apiVersion", "kind", "metadata"):
         value = entries.get(key)
         if value is None:
             written = near_name(key, entries)
             advice = f"Rename {written!r} to {key}." if written else f"Add {key}."
-            says = 'Attribute key missing from "manifest" value'
-            yield _malformed((key,), manifest, f"The manifest has no {key}", says, advice)
+            yield Fault("missing-key", (key,), manifest, f"The manifest has no {key}.", advice)
         elif key == "metadata":
             if not isinstance(value, (Map, Unknown, Opaque)):
-                message = f"metadata is {described(value)}, not an object"
-                says = "Manifest configuration incompatible with resource schema"
-                yield _malformed((key,), value, message, says, "Write an object with a name.")
+                message = f"metadata is {described(value)}, not an object."
+                yield Fault("bad-metadata", (key,), value, message, "Write an object with a name.")
         elif not isinstance(value, (String, Unknown, Opaque)) or value == String(""):
             state = "empty" if value == String("") else f"{described(value)}, not a string"
-            yield _malformed((key,), value, f"{key} is {state}", GVK_ERROR, f"Set {key}.")
+            message = f"{key} is {state}."
+            yield Fault("bad-api-version-or-kind", (key,), value, message, f"Set {key}.")
     if "status" in entries:
-        message = "The manifest has a status, which only the cluster may set"
-        says = 'Forbidden attribute key in "manifest" value'
+        message = "The manifest has a status, which only the cluster may set."
         advice = "Delete the key, even if it is empty, or filter it out of the decoded value."
         without = '{ for key, value in manifest : key => value if key != "status" }'
-        problem = _malformed(("status",), entries["status"], message, says, advice)
-        yield replace(problem, replacement=without, cure=Cure(drop="always"))
+        status, cure = entries["status"], Cure(drop="always")
+        yield Fault("has-status", ("status",), status, message, advice, without, cure=cure)
 
 
-def _name_problems(manifest: Map) -> Iterator[Problem]:
+def _name_faults(manifest: Map) -> Iterator[Fault]:
     metadata = manifest.entries.get("metadata")
     if not isinstance(metadata, Map):
         return
     name = metadata.entries.get("name")
     if name is None or isinstance(name, Null) or name == String(""):
-        message = f"metadata.name is {'missing' if name is None else 'empty'}"
+        message = f"metadata.name is {'missing' if name is None else 'empty'}."
         advice = "Give the object a name."
         if "generateName" in metadata.entries:
             advice = "Give the object a name: the provider cannot use generateName."
-        path = ("metadata", "name")
-        yield _malformed(path, name or metadata, message, "name is required", advice, "apply")
-
-
-def _malformed(
-    path: ValuePath,
-    value: Value,
-    message: str,
-    says: str,
-    advice: str,
-    phase: Literal["plan", "apply"] = "plan",
-) -> Problem:
-    return Problem(ID, "error", phase, path, value, f"{message}.", says, advice)
+        yield Fault("missing-name", ("metadata", "name"), name or metadata, message, advice)
 
 
 RULE = Rule(
@@ -217,7 +199,15 @@ RULE = Rule(
     outcomes={
         "bad-computed-field": Outcome(
             "error", "plan", "[computed_fields] cannot parse field path element"
-        )
+        ),
+        "null-manifest": Outcome("error", "plan", "Missing required argument"),
+        "not-an-object": Outcome("error", "plan", _NOT_AN_OBJECT),
+        "list-of-objects": Outcome("error", "plan", "resource not found in OpenAPI index"),
+        "missing-key": Outcome("error", "plan", 'Attribute key missing from "manifest" value'),
+        "bad-metadata": Outcome("error", "plan", NOT_IN_SCHEMA),
+        "bad-api-version-or-kind": Outcome("error", "plan", GVK_ERROR),
+        "has-status": Outcome("error", "plan", 'Forbidden attribute key in "manifest" value'),
+        "missing-name": Outcome("error", "apply", "name is required"),
     },
     symptoms=(
         Symptom(

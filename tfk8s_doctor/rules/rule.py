@@ -7,7 +7,7 @@ from dataclasses import field
 from typing import Literal, NamedTuple
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.kube.contents.fault import FaultKind
+from tfk8s_doctor.kube.contents.fault import Fault, FaultKind, kind_of
 from tfk8s_doctor.model.findings import Finding, Phase, Severity
 from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.rules.symptom import Symptom
@@ -36,3 +36,9 @@ class Rule:
     runs: tuple[Literal["apply", "destroy"], ...] = ("apply",)  # those that it foresees
     outcomes: Mapping[FaultKind, Outcome] = field(default_factory=dict)  # the faults it reports
     symptoms: tuple[Symptom, ...] = ()  # for `diagnose`, `explain` and docs/errors.md
+
+    def severity_of(self, fault: Fault) -> Severity:
+        return "warning" if fault.doubt else self.outcomes[fault.kind].severity
+
+    def terraform_says(self, fault: Fault) -> str:
+        return self.outcomes[fault.kind].terraform_says.format(Type=kind_of(fault.value).title())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Outcome, Rule
-from tfk8s_doctor.rules.shared.contents import content_finding, problems_in
+from tfk8s_doctor.rules.shared.contents import content_finding, faults_in
 from tfk8s_doctor.rules.shared.refusals import refusal_findings
 from tfk8s_doctor.rules.symptom import NOT_IN_SCHEMA, Symptom
 
@@ -19,7 +19,7 @@ _CORRECT = (
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    yield from (content_finding(obj, problem) for obj, problem in problems_in(inventory, RULE))
+    yield from (content_finding(obj, fault, RULE) for obj, fault in faults_in(inventory, RULE))
     refused = refusal_findings(inventory, RULE.id, "wrong-type", "stray-field", "dropped-field")
     yield from (finding for _, finding in refused)
 

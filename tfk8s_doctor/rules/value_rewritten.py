@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.rules.rule import Outcome, Rule
-from tfk8s_doctor.rules.shared.contents import content_finding, problems_in
+from tfk8s_doctor.rules.shared.contents import content_finding, faults_in
 from tfk8s_doctor.rules.symptom import Symptom
 
 _INCONSISTENT = "Provider produced inconsistent result after apply"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    return (content_finding(obj, problem) for obj, problem in problems_in(inventory, RULE))
+    return (content_finding(obj, fault, RULE) for obj, fault in faults_in(inventory, RULE))
 
 
 RULE = Rule(

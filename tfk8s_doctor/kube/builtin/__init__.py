@@ -2,10 +2,9 @@
 
 from tfk8s_doctor.kube.builtin.kinds import (
     DEFAULT_VERSION,
-    added_in,
     is_builtin_group,
     removed_in,
     replacement,
 )
 
-__all__ = ["DEFAULT_VERSION", "added_in", "is_builtin_group", "removed_in", "replacement"]
+__all__ = ["DEFAULT_VERSION", "is_builtin_group", "removed_in", "replacement"]

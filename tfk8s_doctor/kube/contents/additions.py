@@ -5,8 +5,8 @@ from __future__ import annotations
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping
 
+from tfk8s_doctor.kube.contents.fault import is_set
 from tfk8s_doctor.kube.contents.inspection import Inspection
-from tfk8s_doctor.kube.contents.problem import is_set
 from tfk8s_doctor.lang.values import (
     Bool,
     Map,

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from typing import Literal, NamedTuple, TypeAlias
 
-from tfk8s_doctor.lang.values import Value, ValuePath
+from tfk8s_doctor.lang.values import Null, Opaque, Value, ValuePath
+from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.frozen import frozen
 
 FaultKind: TypeAlias = Literal[
@@ -28,7 +30,30 @@ FaultKind: TypeAlias = Literal[
     "unknown-without-schema",
     "unknown-name-without-schema",
     "bad-computed-field",
+    "null-manifest",
+    "not-an-object",
+    "list-of-objects",
+    "missing-key",
+    "bad-metadata",
+    "bad-api-version-or-kind",
+    "has-status",
+    "missing-name",
+    "missing-namespace",
+    "stray-namespace",
+    "perhaps-stray-namespace",  # it is opaque, and may be null
 ]
+IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
+_TYPE_WORDS = {
+    "string": "a string",
+    "number": "a number",
+    "bool": "a boolean",
+    "list": "a list",
+    "tuple": "a list",
+    "set": "a set",
+    "map": "a map",
+    "object": "an object",
+    "dynamic": "a value",
+}
 
 
 class Cure(NamedTuple):
@@ -43,9 +68,41 @@ class Cure(NamedTuple):
 class Fault:
     kind: FaultKind
     path: ValuePath
-    value: Value
+    value: Value  # the offending one; for a missing key, the object that lacks it
     message: str
     advice: str
     replacement: str | None = None  # HCL, ready to paste
     doubt: str | None = None
     cure: Cure | None = None
+
+
+def path_text(path: ValuePath) -> str:
+    """spec.containers[0].resources.limits["nvidia.com/gpu"]"""
+    pieces = (
+        f"[{step}]"
+        if isinstance(step, int)
+        else f".{step}"
+        if IDENTIFIER.fullmatch(step)
+        else f"[{quote(step)}]"
+        for step in path
+    )
+    return "".join(pieces).removeprefix(".") or "the manifest"
+
+
+def type_words(kind: str) -> str:
+    return _TYPE_WORDS[kind]
+
+
+def described(value: Value) -> str:
+    """Its type alone, since its content may be a secret."""
+    return "null" if isinstance(value, Null) else type_words(kind_of(value))
+
+
+def is_set(value: Value) -> bool:
+    return value.not_null if isinstance(value, Opaque) else not isinstance(value, Null)
+
+
+def kind_of(value: Value) -> str:
+    """The kind of its type, without building the type of all that it holds."""
+    kind: str = getattr(value, "kind", None) or value.type.kind
+    return kind

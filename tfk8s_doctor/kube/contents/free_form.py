@@ -9,9 +9,8 @@ from __future__ import annotations
 
 from tfk8s_doctor.kube.builtin.definitions import lost_zeros
 from tfk8s_doctor.kube.contents import rewrites
-from tfk8s_doctor.kube.contents.fault import FaultKind
+from tfk8s_doctor.kube.contents.fault import FaultKind, kind_of
 from tfk8s_doctor.kube.contents.inspection import Inspection
-from tfk8s_doctor.kube.contents.problem import kind_of
 from tfk8s_doctor.lang.values import Bool, Map, Null, Number, Seq, String, Unknown, Value, ValuePath
 
 _SCHEMA_PROPS = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1.JSONSchemaProps"

@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from tfk8s_doctor.kube.contents.computed import ComputedFields
-from tfk8s_doctor.kube.contents.fault import Cure, Fault, FaultKind
-from tfk8s_doctor.kube.contents.problem import path_text
+from tfk8s_doctor.kube.contents.fault import Cure, Fault, FaultKind, path_text
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.lang.secrecy import is_secret_at
 from tfk8s_doctor.lang.values import Map, Seq, Value, ValuePath

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from tfk8s_doctor.kube.contents.expected import Expected
-from tfk8s_doctor.kube.contents.fault import FaultKind
+from tfk8s_doctor.kube.contents.fault import FaultKind, type_words
 from tfk8s_doctor.kube.contents.inspection import Inspection
-from tfk8s_doctor.kube.contents.problem import type_words
 from tfk8s_doctor.lang.values import Unknown, ValuePath, walk
 
 _CONVERTERS = {"string": "tostring", "number": "tonumber", "bool": "tobool"}

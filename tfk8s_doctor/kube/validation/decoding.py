@@ -10,7 +10,7 @@ from typing import Any
 from tfk8s_doctor.kube.builtin.spelling import near_name
 from tfk8s_doctor.kube.contents.conversions import converted
 from tfk8s_doctor.kube.contents.expected import Expected
-from tfk8s_doctor.kube.contents.problem import described, type_words
+from tfk8s_doctor.kube.contents.fault import described, type_words
 from tfk8s_doctor.kube.contents.quantity import may_be_quantity
 from tfk8s_doctor.kube.schema import ANY_KEY, UNSEEN, KindSchema, Node, has_default
 from tfk8s_doctor.kube.validation.delivery import Delivery

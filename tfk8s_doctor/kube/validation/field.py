@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any, Final, Literal, TypeAlias
 
 from tfk8s_doctor.kube.builtin.spelling import near_name
-from tfk8s_doctor.kube.contents.problem import path_text
+from tfk8s_doctor.kube.contents.fault import path_text
 from tfk8s_doctor.kube.contents.quantity import amount_of
 from tfk8s_doctor.kube.validation.names import Syntax
 from tfk8s_doctor.lang.secrecy import is_secret_at

@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 from tfk8s_doctor.lang.choices import some_of
-from tfk8s_doctor.lang.convert import convert, unify
+from tfk8s_doctor.lang.convert import convert
 from tfk8s_doctor.lang.equality import equal
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.functions.registry import Gap, blocked, expect, first_gap, function, kind_of
 from tfk8s_doctor.lang.functions.sequences import hidden_length
 from tfk8s_doctor.lang.types import BOOL, DYNAMIC, NUMBER, STRING, Type, list_of
-from tfk8s_doctor.lang.unify import member_types
+from tfk8s_doctor.lang.unify import member_types, unify
 from tfk8s_doctor.lang.values import (
     TRUE,
     Bool,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tfk8s_doctor.lang.convert import convert, unify
+from tfk8s_doctor.lang.convert import convert
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.functions.registry import (
     Gap,
@@ -19,7 +19,7 @@ from tfk8s_doctor.lang.functions.registry import (
 )
 from tfk8s_doctor.lang.functions.text import graphemes
 from tfk8s_doctor.lang.types import DYNAMIC, NUMBER, STRING, TupleType, Type, list_of
-from tfk8s_doctor.lang.unify import member_types
+from tfk8s_doctor.lang.unify import member_types, unify
 from tfk8s_doctor.lang.values import (
     Map,
     Number,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 
-from tfk8s_doctor.lang.convert import convert, make_set, unify
+from tfk8s_doctor.lang.convert import convert, make_set
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.functions.registry import (
     blocked,
@@ -17,7 +17,7 @@ from tfk8s_doctor.lang.functions.registry import (
 )
 from tfk8s_doctor.lang.functions.sequences import hidden_length
 from tfk8s_doctor.lang.types import DYNAMIC, TupleType, list_of, set_of
-from tfk8s_doctor.lang.unify import member_types
+from tfk8s_doctor.lang.unify import member_types, unify
 from tfk8s_doctor.lang.values import Opaque, Seq, Value, gaps
 
 _ANY_SET = set_of(DYNAMIC)
