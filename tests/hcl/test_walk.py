@@ -1,7 +1,7 @@
 import pytest
 
 from tfk8s_doctor.hcl.parse import parse_expression
-from tfk8s_doctor.hcl.walk import as_traversal, children, references
+from tfk8s_doctor.hcl.walk import as_traversal, chains, children, references
 from tfk8s_doctor.model.span import Span
 
 
@@ -44,3 +44,21 @@ def test_as_traversal(text, expected):
 def test_children_come_in_written_order():
     loop = parse_expression("{ for x in a : b => c if d }", "")
     assert [child.name for child in children(loop)] == ["a", "b", "c", "d"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('a.b[c.d]["e"][0]', [("a b computed e 0", ""), ("c d", "")]),
+        ("a.b[*].c[*].d", [("a b splat c splat d", "")]),
+        ("f(a.b).c", [("a b", "")]),
+        ("a.b ? c.d : 1", [("a b", "deciding"), ("c d", "skippable")]),
+        ("try(a.b || c.d)", [("a b", "deciding tried"), ("c d", "skippable tried")]),
+        ("[for a in a.b : [a.c, d.e]]", [("a b", ""), ("d e", "skippable")]),
+    ],
+)
+def test_chains_with_their_guards(text, expected):
+    assert [
+        (" ".join(str(s.kind if s.value is None else s.value) for s in steps), " ".join(sorted(by)))
+        for steps, _, by in chains(parse_expression(text, "main.tf"))
+    ] == expected

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -59,6 +59,13 @@ class Module:
     moved: list[Block] = field(default_factory=list)
     removed: list[Block] = field(default_factory=list)
     imports: list[Block] = field(default_factory=list)
+
+    @property
+    def named_blocks(self) -> Iterator[tuple[str, Block]]:
+        """Each with the name of its node in the graph: data.http.crds, module.app, var.size."""
+        tables = {"module.": self.calls, "var.": self.variables, "output.": self.outputs}
+        for prefix, table in {"": self.resources, **tables, "provider.": self.providers}.items():
+            yield from ((prefix + name, block) for name, block in table.items())
 
     @property
     def declaration_count(self) -> int:

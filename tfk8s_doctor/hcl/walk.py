@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import typing
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from tfk8s_doctor.hcl import syntax
 from tfk8s_doctor.hcl.syntax import (
@@ -25,6 +26,25 @@ class Reference(NamedTuple):
 
     steps: tuple[str | int, ...]
     span: Span
+
+
+class Step(NamedTuple):
+    kind: typing.Literal["name", "key", "computed", "splat"]
+    value: str | int | None
+    span: Span | None  # of the reference up to here; None inside a splat
+
+
+# What stands between a reference and a failure: try() or can(); a branch, a loop's body or a right
+# operand, which may be skipped; or the condition or left operand that decides on that.
+Guard: TypeAlias = typing.Literal["tried", "skippable", "deciding"]
+
+
+class Chain(NamedTuple):
+    """A reference with all of its steps, computed keys and splats too."""
+
+    steps: tuple[Step, ...]
+    span: Span
+    guards: frozenset[Guard]
 
 
 def children(expression: Expression) -> Sequence[Expression]:
@@ -76,6 +96,56 @@ def references(expression: Expression) -> list[Reference]:
         else:
             pending += reversed(children(node))
     return found
+
+
+def chains(expression: Expression) -> Iterator[Chain]:
+    """What `references` finds, but for bare names, in more detail and more slowly."""
+    pending: list[tuple[Expression, frozenset[str], frozenset[Guard]]]
+    pending = [(expression, frozenset(), frozenset())]
+    while pending:
+        node, bound, guards = pending.pop()
+        if isinstance(node, (GetAttr, Index, syntax.Splat)):
+            start, steps, inner = _all_steps(node)
+            if not isinstance(start, Name):
+                inner.append(start)
+            elif start.name not in bound:
+                yield Chain((Step("name", start.name, start.span), *steps), node.span, guards)
+        else:
+            inner = list(children(node))
+        first = others = bound, guards
+        if isinstance(node, (For, TemplateFor)):
+            names = {node.value_name, node.key_name or node.value_name}
+            others = bound | names, guards | {"skippable"}
+        elif isinstance(node, syntax.Call) and node.name in ("try", "can"):
+            first = others = bound, guards | {"tried"}
+        elif isinstance(node, syntax.Conditional) or getattr(node, "operator", "") in ("&&", "||"):
+            first, others = (bound, guards | {"deciding"}), (bound, guards | {"skippable"})
+        pending += reversed([(one, *(others if at else first)) for at, one in enumerate(inner)])
+
+
+def _all_steps(node: Expression) -> tuple[Expression, list[Step], list[Expression]]:
+    """What the steps start from, the steps, and their computed keys."""
+    steps: list[Step] = []
+    keys: list[Expression] = []
+    sources: list[Expression] = []  # of the splats that we are in
+    while True:
+        span = None if sources else node.span
+        if isinstance(node, GetAttr):
+            steps.append(Step("name", node.name, span))
+            node = node.target
+        elif isinstance(node, Index):
+            key = _literal_key(node.key)
+            steps.append(Step("computed" if key is None else "key", key, span))
+            keys += [node.key] if key is None else []
+            node = node.target
+        elif isinstance(node, syntax.Splat):
+            sources.append(node.source)
+            node = node.each
+        elif sources:
+            steps.append(Step("splat", None, None))
+            node = sources.pop()
+        else:
+            return node, steps[::-1], keys[::-1]
 
 
 def _static_steps(node: Expression) -> tuple[Expression, list[str | int]]:

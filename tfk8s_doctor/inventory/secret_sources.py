@@ -76,12 +76,9 @@ def secret_expressions(module: ModuleNode) -> Iterator[tuple[Expression, Block |
     declared = module.module
     for local in declared.locals.values():
         yield from ((found, None) for found in _in_expression(local.expression, local.name))
-    for block in (
-        *declared.resources.values(),
-        *declared.calls.values(),
-        *declared.providers.values(),
-    ):
-        yield from ((found, block) for found in _in_body(block.body))
+    for _, block in declared.named_blocks:
+        if block.type not in ("variable", "output"):
+            yield from ((found, block) for found in _in_body(block.body))
     for child in module.children.values():
         for name in (name for name, one in child.module.variables.items() if is_marked(one)):
             if child.call and (given := child.call.body.expression(name)):

@@ -12,13 +12,14 @@ from dataclasses import dataclass, field, replace
 
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.editor import unused_name
+from tfk8s_doctor.hcl.walk import Step
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.remedy.split.contents import Contents
 from tfk8s_doctor.remedy.split.layering import Layering
 from tfk8s_doctor.remedy.split.marks import Mark, Marks
-from tfk8s_doctor.remedy.split.uses import Access, Use, repetition
+from tfk8s_doctor.remedy.split.uses import Use, repetition
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][\w-]*\Z")
 _LONGEST_NAME = 80
@@ -132,7 +133,7 @@ class Bridges:
         return inputs[export]
 
 
-def _safe_steps(use: Use) -> tuple[Access, ...]:
+def _safe_steps(use: Use) -> tuple[Step, ...]:
     """As much of the reference as the earlier layer can evaluate without failing."""
     rest = use.steps[use.length :]
     fixed = next((at for at, step in enumerate(rest) if step.value is None), len(rest))
@@ -166,7 +167,7 @@ def _with_marks(text: str, repeated: str | None, secrets: list[str]) -> str:
     return _for_each(text, repeated, merged) if repeated else merged
 
 
-def _spelt(step: Access) -> str:
+def _spelt(step: Step) -> str:
     if step.kind == "name":
         return f".{step.value}"
     return f"[{quote(step.value) if isinstance(step.value, str) else step.value}]"

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from tfk8s_doctor.config.module import is_literally
+from tfk8s_doctor.hcl.walk import Step
 from tfk8s_doctor.kube import provider_schemas
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import (
@@ -23,7 +24,7 @@ from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.scope import ModuleInstance
-from tfk8s_doctor.remedy.split.uses import Access, Use, Uses
+from tfk8s_doctor.remedy.split.uses import Use, Uses
 
 _LAST_NAME = re.compile(r"(\w+)\W*\Z")
 _NEVER_NULL = ("id", "arn", "name", "uid", "endpoint")
@@ -44,7 +45,7 @@ class Marks:
         self._uses = uses
         self._graph = uses.graph
 
-    def of(self, use: Use, steps: Sequence[Access]) -> Mark:
+    def of(self, use: Use, steps: Sequence[Step]) -> Mark:
         """Of what lies at these steps inside each instance of the target."""
         path: list[str | int] = []
         for step in steps:

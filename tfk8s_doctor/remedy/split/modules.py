@@ -10,8 +10,8 @@ from pathlib import Path
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.config.tree import ModuleNode, local_source
 from tfk8s_doctor.hcl.editor import Editor, aligned, block_text, unused_name
-from tfk8s_doctor.hcl.syntax import Block, Call, Expression, TupleOf
-from tfk8s_doctor.hcl.walk import references
+from tfk8s_doctor.hcl.syntax import Block, Call, TupleOf
+from tfk8s_doctor.hcl.walk import expressions_in, references
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.plan.graph import CALL
 from tfk8s_doctor.remedy.split.backends import Backend
@@ -247,7 +247,9 @@ class LayerModules:
         home = quote(relative(placement.home, self._site.layer))
         for found in _PATH_MODULE.finditer(editor.text):
             editor.splice(*found.span(), home[1:-1])
-        for attribute in (a for block in editor.file.body.blocks for a in _attributes(block)):
+        for attribute in (
+            a for block in editor.file.body.blocks for a in expressions_in(block.body)
+        ):
             for reference in references(attribute):
                 if reference.steps == ("path", "module"):
                     editor.replace(reference.span, home)
@@ -301,9 +303,3 @@ class LayerModules:
                 "layer_outputs",
                 "\n".join(["# What later layers read from this one.\n", *outputs]),
             )
-
-
-def _attributes(block: Block) -> Iterator[Expression]:
-    yield from (attribute.expression for attribute in block.body.attributes.values())
-    for inner in block.body.blocks:
-        yield from _attributes(inner)

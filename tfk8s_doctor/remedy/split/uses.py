@@ -8,14 +8,11 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from tfk8s_doctor.config.module import PREFIXED_BLOCKS, nested_type
 from tfk8s_doctor.config.tree import ModuleNode
-from tfk8s_doctor.hcl import syntax
-from tfk8s_doctor.hcl.syntax import Attribute, Block, Body, Expression
-from tfk8s_doctor.hcl.walk import children
-from tfk8s_doctor.model.address import Key
+from tfk8s_doctor.hcl.syntax import Attribute, Block, Body
+from tfk8s_doctor.hcl.walk import Chain, Step, chains
 from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.graph import Graph
-from tfk8s_doctor.plan.moves import literal_key
 
 Role: TypeAlias = Literal["value", "depends_on", "replace_triggered_by", "for_each"]
 CALL_ARGUMENTS = ("count", "for_each", "depends_on")
@@ -28,12 +25,6 @@ _ROLES: dict[str, Role] = {
 _UNNAMED_BLOCKS = ("check", "import", "removed", "terraform", "language")
 
 
-class Access(NamedTuple):
-    kind: Literal["name", "key", "computed", "splat"]
-    value: Key
-    span: Span | None  # of the reference up to here; None inside a splat
-
-
 @frozen(eq=False)
 class Use:
     module: ModuleNode
@@ -41,7 +32,7 @@ class Use:
     argument: str  # the holder's own argument or nested block
     role: Role
     target: str  # a node; for a module, all of it
-    steps: tuple[Access, ...]
+    steps: tuple[Step, ...]
     length: int  # how many of the steps name the target
     guarded: bool  # it may never be evaluated, or its failure may be caught
     repeated: str | None  # the target's `count` or `for_each`
@@ -52,7 +43,7 @@ class Use:
         return ".".join(str(step.value) for step in self.steps[: self.length])
 
     @property
-    def inside(self) -> tuple[Access, ...]:
+    def inside(self) -> tuple[Step, ...]:
         """The steps into one instance. Empty where instances are used whole."""
         rest = self.steps[self.length :]
         if rest and (self.repeated or rest[0].kind == "splat"):
@@ -91,8 +82,8 @@ class Uses:
             self._found[holder] = [
                 use
                 for module, argument, attribute, guarded in self.arguments(holder)
-                for steps, span, inner in _chains(attribute.expression, frozenset(), guarded)
-                if (use := self._use(module, holder, argument, attribute, steps, span, inner))
+                for chain in chains(attribute.expression)
+                if (use := self._use(module, holder, argument, attribute, chain, guarded))
             ]
         return self._found[holder]
 
@@ -141,10 +132,10 @@ class Uses:
         holder: str,
         argument: str,
         attribute: Attribute,
-        steps: tuple[Access, ...],
-        span: Span,
+        chain: Chain,
         guarded: bool,
     ) -> Use | None:
+        steps, span, guarded = chain.steps, chain.span, guarded or bool(chain.guards)
         length = 3 if steps[0].value in PREFIXED_BLOCKS else 2
         target = module.prefix + ".".join(str(step.value) for step in steps[:length])
         node = self.graph.nodes.get(target)
@@ -182,56 +173,3 @@ def _nested_attributes(body: Body) -> Iterator[Attribute]:
 
 def _has_dynamic(block: Block) -> bool:
     return block.type == "dynamic" or any(map(_has_dynamic, block.body.blocks))
-
-
-def _chains(
-    node: Expression, bound: frozenset[str], guarded: bool
-) -> Iterator[tuple[tuple[Access, ...], Span, bool]]:
-    if isinstance(node, (syntax.GetAttr, syntax.Index, syntax.Splat)):
-        steps: list[Access] = []
-        inner: list[Expression] = []
-        start = _flatten(node, steps, inner)
-        if not isinstance(start, syntax.Name):
-            inner.append(start)
-        elif start.name not in bound:
-            yield (Access("name", start.name, start.span), *steps), node.span, guarded
-        for expression in inner:
-            yield from _chains(expression, bound, guarded)
-    elif isinstance(node, (syntax.For, syntax.TemplateFor)):
-        collection, *body = children(node)
-        yield from _chains(collection, bound, guarded)
-        names = bound | {node.value_name, node.key_name or node.value_name}
-        for expression in body:
-            yield from _chains(expression, names, True)
-    else:
-        for expression in children(node):
-            yield from _chains(expression, bound, guarded or _guards(node))
-
-
-def _guards(node: Expression) -> bool:
-    return (
-        isinstance(node, syntax.Conditional)
-        or (isinstance(node, syntax.Call) and node.name in ("try", "can"))
-        or (isinstance(node, syntax.Binary) and node.operator in ("&&", "||"))
-    )
-
-
-def _flatten(node: Expression, steps: list[Access], keys: list[Expression]) -> Expression:
-    """Adds the steps and the computed keys, and gives what they start from."""
-    if isinstance(node, syntax.Splat):
-        start = _flatten(node.source, steps, keys)
-        each: list[Access] = []
-        _flatten(node.each, each, keys)
-        steps += [Access("splat", None, None), *(step._replace(span=None) for step in each)]
-        return start
-    if not isinstance(node, (syntax.GetAttr, syntax.Index)):
-        return node
-    start = _flatten(node.target, steps, keys)
-    if isinstance(node, syntax.GetAttr):
-        steps.append(Access("name", node.name, node.span))
-    elif (key := literal_key(node.key)) is not None and not isinstance(key, bool):
-        steps.append(Access("key", key, node.span))
-    else:
-        steps.append(Access("computed", None, node.span))
-        keys.append(node.key)
-    return start

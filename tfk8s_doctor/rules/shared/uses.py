@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from tfk8s_doctor.config.module import Module
 from tfk8s_doctor.config.tree import ModuleNode
-from tfk8s_doctor.hcl import syntax
-from tfk8s_doctor.hcl.syntax import Body, Expression, GetAttr, Index, Literal, Name
-from tfk8s_doctor.hcl.walk import children
+from tfk8s_doctor.hcl.syntax import Body, Expression
+from tfk8s_doctor.hcl.walk import chains
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.instance import Instance
@@ -53,11 +53,10 @@ def _is_read(instance: Instance, use: Use) -> bool:
 
 
 def _uses_in(module: Module) -> Iterator[tuple[str, Use]]:
-    tables = {"": module.resources, "module.": module.calls, "output.": module.outputs}
-    for prefix, table in {**tables, "provider.": module.providers}.items():
-        for name, block in table.items():
-            for expression, is_sure in _expressions(block.body, prefix != "provider."):
-                yield from _uses_of(module, prefix + name, expression, is_sure)
+    for name, block in module.named_blocks:
+        if block.type != "variable":
+            for expression, is_sure in _expressions(block.body, block.type != "provider"):
+                yield from _uses_of(module, name, expression, is_sure)
     for name, attribute in module.locals.items():
         yield from _uses_of(module, f"local.{name}", attribute.expression, True)
 
@@ -71,40 +70,16 @@ def _expressions(body: Body, is_sure: bool) -> Iterator[tuple[Expression, bool]]
 def _uses_of(
     module: Module, reader: str, expression: Expression, is_sure: bool
 ) -> Iterator[tuple[str, Use]]:
-    pending = [(expression, is_sure, False)]
-    while pending:
-        node, is_sure, is_tried = pending.pop()
-        chain: list[GetAttr | Index] = []
-        while isinstance(node, (GetAttr, Index)):
-            chain.insert(0, node)
-            pending += [(node.key, is_sure, is_tried)] if isinstance(node, Index) else []
-            node = node.target
-        if isinstance(node, Name):
-            yield from _use(module, node.name, chain, Use(reader, None, (), (), is_sure, is_tried))
+    # Of equal uses in one expression, a finding points at the last.
+    for whole, _, guards in reversed(list(chains(expression))):
+        steps = list(takewhile(lambda step: step.kind != "splat", whole))
+        length = 3 if steps[0].value == "data" else 2
+        name = ".".join(str(step.value) for step in steps[:length])
+        if (block := module.resources.get(name)) is None:
             continue
-        tries = isinstance(node, syntax.Call) and node.name in ("try", "can")
-        is_lazy = isinstance(node, (syntax.Conditional, syntax.For, syntax.TemplateFor)) or (
-            isinstance(node, syntax.Binary) and node.operator in ("&&", "||")
-        )
-        for position, inner in enumerate(children(node)):
-            may_be_skipped = tries or (is_lazy and position > 0)
-            pending.append((inner, is_sure and not may_be_skipped, is_tried or tries))
-
-
-def _use(
-    module: Module, start: str, chain: list[GetAttr | Index], use: Use
-) -> Iterator[tuple[str, Use]]:
-    steps = [link.name if isinstance(link, GetAttr) else _literal(link.key) for link in chain]
-    length = 2 if start == "data" else 1
-    name = ".".join(map(str, [start, *steps[:length]]))
-    if (block := module.resources.get(name)) is None:
-        return
-    key = None
-    if block.body.attributes.keys() & {"count", "for_each"}:
-        key, length = next(iter(steps[length:]), None), length + 1
-    spans = tuple(link.span for link in chain[length:])
-    yield name, use._replace(key=key, path=tuple(steps[length:]), spans=spans)
-
-
-def _literal(key: Expression) -> object:
-    return key.value if isinstance(key, Literal) else None
+        key, rest = None, steps[length:]
+        if rest and block.body.attributes.keys() & {"count", "for_each"}:
+            key = rest.pop(0).value
+        path, spans = tuple(s.value for s in rest), tuple(s.span for s in rest if s.span)
+        counts = is_sure and guards <= {"deciding"}
+        yield name, Use(reader, key, path, spans, counts, "tried" in guards)

@@ -33,14 +33,7 @@ def sites_in(owner: ModuleNode) -> Iterator[Site]:
     module = owner.module
     for name, local in module.locals.items():
         yield Site(owner, None, f"local.{name}", "", local.expression)
-    tables = {
-        "": module.resources,
-        "module.": module.calls,
-        "var.": module.variables,
-        "output.": module.outputs,
-        "provider.": module.providers,
-    }
-    blocks = [(kind + name, one) for kind, table in tables.items() for name, one in table.items()]
+    blocks = list(module.named_blocks)
     others = (block for file in module.files for block in file.body.blocks)
     blocks += [(one.type, one) for one in others if one.type not in {"locals", *_IN_TABLES}]
     for name, block in blocks:
