@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
-from tfk8s_doctor.hcl.source import Source, Splice
+from tfk8s_doctor.hcl.layout import formatted
+from tfk8s_doctor.hcl.source import COMMA, Source, Splice
 from tfk8s_doctor.hcl.syntax import Block, File
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.reader import Reader
@@ -55,26 +56,23 @@ class Editor(Source):
         self.splice(start, start, before)
         self.splice(end, end, f"\n{after}" if is_heredoc else after)
 
-    def remove(self, span: Span, *, comma: bool = False) -> None:
-        """With the comments directly above it and beside it, if it has its lines to itself."""
+    def remove(self, span: Span) -> None:
+        """Unlike `removal`, with the comments above it and beside it, if it has its lines alone."""
         start, end = self.extent(span)
-        if comma and (separator := re.compile(r"[ \t]*,[ \t]*").match(self.text, end)):
-            end = separator.end()
-        first, last = self._line_start(start), self._skip_comments(end)
+        comma = COMMA.match(self.text, end)
+        first, last = self._line_start(start), self._skip_comments(comma.end() if comma else end)
         if self.text[first:start].strip() or self.text[last : last + 1] not in ("\n", ""):
-            if comma and not self.text[start:end].rstrip().endswith(","):
-                start = len(self.text[:start].rstrip(" ").removesuffix(","))
-            self.splice(start, end, "")
+            self._edits.append(self._removal_within_line(start, end))
             return
         while first and (comment := self._comment_ending_line(first - 1)):
             first = self._line_start(comment[0])
         self._cuts.append((first, min(last + 1, len(self.text))))
 
-    def append(self, block: Block, lines: Sequence[str]) -> None:
+    def append(self, block: Block, pairs: Iterable[tuple[str, str]]) -> None:
         """Adds arguments at the end of a block, in a group of their own."""
         start, end = self.extent(block.span)
         indent = " " * (block.span.column - 1)
-        added = "".join(f"{indent}  {line}\n" for line in lines)
+        added = arguments_text(pairs, f"{indent}  ")
         gap = "\n" if block.body.attributes or block.body.blocks else ""
         last_line = self._line_start(end - 1)
         if last_line > start:
@@ -108,9 +106,6 @@ class Editor(Source):
             widened.append((start - 1 if after_gap and is_last else start, end))
         return widened
 
-    def _line_start(self, offset: int) -> int:
-        return self.text.rfind("\n", 0, offset) + 1
-
     def _skip_comments(self, offset: int) -> int:
         while True:
             while self.text[offset : offset + 1] in (" ", "\t"):
@@ -127,15 +122,13 @@ class Editor(Source):
         return comment if alone else None
 
 
-def aligned(pairs: Sequence[tuple[str, str]]) -> list[str]:
-    """Arguments as `terraform fmt` sets them."""
-    width = max((len(name) for name, value in pairs if "\n" not in value), default=0)
-    return [f"{name if chr(10) in value else name.ljust(width)} = {value}" for name, value in pairs]
+def arguments_text(pairs: Iterable[tuple[str, str]], margin: str = "  ") -> str:
+    """As `terraform fmt` sets them."""
+    return "\n".join(formatted("".join(f"{name} = {value}\n" for name, value in pairs), margin))
 
 
-def block_text(header: str, pairs: Sequence[tuple[str, str]]) -> str:
-    lines = "".join(f"  {line}\n" for line in aligned(pairs))
-    return f"{header} {{\n{lines}}}\n"
+def block_text(header: str, pairs: Iterable[tuple[str, str]]) -> str:
+    return f"{header} {{\n{arguments_text(pairs)}}}\n"
 
 
 def unused_name(wanted: str, taken: set[str]) -> str:

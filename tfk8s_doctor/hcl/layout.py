@@ -32,15 +32,16 @@ class _Line:
 def tidied(edited: str, original: str) -> str:
     """Lines that were untidy before the edit stay as they are. Raises InputError."""
     old = original.split("\n")
-    untidy = [line for line, tidy in zip(old, _formatted(original), strict=True) if line != tidy]
+    untidy = [line for line, tidy in zip(old, formatted(original), strict=True) if line != tidy]
     if len(untidy) > len(old) * _MOST_UNTIDY:
         return edited
     kept = set(untidy)
-    pairs = zip(edited.split("\n"), _formatted(edited), strict=True)
+    pairs = zip(edited.split("\n"), formatted(edited), strict=True)
     return "\n".join(line if line in kept else tidy for line, tidy in pairs)
 
 
-def _formatted(text: str) -> list[str]:
+def formatted(text: str, margin: str = "") -> list[str]:
+    """Its lines. Raises InputError."""
     result, lines = text.split("\n"), _scanned(text)
     for line, depth in zip(lines, _depths(lines), strict=True):
         code = line.text[: line.comment]
@@ -54,7 +55,7 @@ def _formatted(text: str) -> list[str]:
     for cell in (lambda line: line.assignment, lambda line: line.remark):
         _align(lines, cell)
     for line in lines:
-        result[line.number] = line.lead if line.text.strip() else ""
+        result[line.number] = margin + line.lead if line.text.strip() else ""
     return result
 
 

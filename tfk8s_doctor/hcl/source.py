@@ -23,7 +23,7 @@ from tfk8s_doctor.system.reader import source_text
 _HCL = (".tf", ".tofu", ".tfvars", ".hcl")
 _INDENT = re.compile(r"[ \t]*")
 _REST_OF_LINE = re.compile(r"[ \t]*,?[ \t]*(?P<comment>(?:#|//).*)?(?:\n|\Z)")
-_COMMA = re.compile(r"[ \t]*,[ \t]*")
+COMMA = re.compile(r"[ \t]*,[ \t]*")
 
 
 class Splice(NamedTuple):
@@ -52,6 +52,9 @@ class Source:
 
     def _offset(self, line: int, column: int) -> int:
         return min(self._starts[min(line, len(self._starts)) - 1] + column - 1, len(self.text))
+
+    def _line_start(self, offset: int) -> int:
+        return self.text.rfind("\n", 0, offset) + 1
 
     def span(self, splice: Splice) -> Span:
         first, last = (bisect_right(self._starts, at) for at in splice[:2])
@@ -105,7 +108,7 @@ class Source:
 
     def removal(self, start: int, end: int) -> Splice:
         """With its comma, and its lines if it has them to itself. A comment stays."""
-        first, rest = self.text.rfind("\n", 0, start) + 1, _REST_OF_LINE.match(self.text, end)
+        first, rest = self._line_start(start), _REST_OF_LINE.match(self.text, end)
         if rest and not self.text[first:start].strip():
             if rest["comment"]:
                 return Splice(start, rest.start("comment"), "")
@@ -113,8 +116,12 @@ class Source:
             return Splice(
                 first - (is_last and self.text.endswith("\n\n", 0, first)), rest.end(), ""
             )
-        if comma := _COMMA.match(self.text, end):
+        return self._removal_within_line(start, end)
+
+    def _removal_within_line(self, start: int, end: int) -> Splice:
+        if comma := COMMA.match(self.text, end):
             return Splice(start, comma.end(), "")
+        first = self._line_start(start)
         before = self.text[first:start].rstrip(" \t")
         after = _INDENT.match(self.text, end)
         if before.endswith("{") and after and self.text.startswith("}", after.end()):

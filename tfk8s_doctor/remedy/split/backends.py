@@ -12,7 +12,7 @@ from tfk8s_doctor.config.initialised import initialised_backend
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.config.static import StaticScope
-from tfk8s_doctor.hcl.editor import Editor, aligned, block_text
+from tfk8s_doctor.hcl.editor import Editor, arguments_text, block_text
 from tfk8s_doctor.hcl.syntax import Block, Literal
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.frozen import frozen
@@ -149,7 +149,7 @@ class Backend:
             if name in own:
                 editor.replace(attribute.expression.span, own.pop(name))
         if own:
-            editor.append(self.block, aligned(list(own.items())))
+            editor.append(self.block, own.items())
 
     def reader(self, name: str, layer: str, repoint: Callable[[str], str]) -> str:
         """The data block that reads the state of a layer."""
@@ -158,8 +158,7 @@ class Backend:
         pairs = [("backend", quote(backend))]
         if self.type != "http" and (backend != "remote" or "prefix" in self._own(layer)):
             pairs.append(("workspace", "terraform.workspace"))
-        config = "".join(f"    {line}\n" for line in aligned(list(settings.items())))
-        config, declaration = f"{{\n{config}  }}" if config else "{}", ""
+        config, declaration = f"{{\n{arguments_text(settings.items())}}}" if settings else "{}", ""
         if self._lacking:
             about = f"The {listed(self._lacking)} and other -backend-config settings of {layer}"
             facts = [("description", quote(about)), ("type", "any")]

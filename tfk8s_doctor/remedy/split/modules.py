@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.config.tree import ModuleNode, local_source
-from tfk8s_doctor.hcl.editor import Editor, aligned, block_text, unused_name
+from tfk8s_doctor.hcl.editor import Editor, block_text, unused_name
 from tfk8s_doctor.hcl.syntax import Block, Call, TupleOf
 from tfk8s_doctor.hcl.walk import expressions_in, references
 from tfk8s_doctor.model.address import quote
@@ -174,7 +174,7 @@ class LayerModules:
         self.requirements.edit_passed(editor, child, block)
         inputs = self._blueprint.bridges.ports[child, self._layer].inputs
         if inputs and block.header == child.call.header:
-            editor.append(block, aligned([(e.name, given) for e, given in inputs.items()]))
+            editor.append(block, [(e.name, given) for e, given in inputs.items()])
 
     def _divide(self, editor: Editor, module: ModuleNode, block: Block) -> None:
         name, layering = ".".join(block.labels), self._blueprint.layering
@@ -203,7 +203,7 @@ class LayerModules:
             return
         if isinstance(listed, TupleOf) and not listed.items:
             editor.remove(block.body.attributes["depends_on"].span)
-        editor.append(block, [f"depends_on = [{awaited}]"])
+        editor.append(block, [("depends_on", f"[{awaited}]")])
 
     def _edit_references(self, editor: Editor, module: ModuleNode) -> None:
         path = editor.file.path
@@ -229,7 +229,7 @@ class LayerModules:
                     editor.remove(body.attributes["depends_on"].span)
                     continue
                 for item in gone:
-                    editor.remove(item.span, comma=True)
+                    editor.remove(item.span)
 
     def _edit_paths(self, editor: Editor, module: ModuleNode, placement: Placement) -> None:
         calls = editor.file.body.blocks_of("module")

@@ -54,7 +54,7 @@ class Requirements:
                 if literal_text(key) == "configuration_aliases" and isinstance(aliases, TupleOf):
                     for alias in aliases.items:
                         if dotted_name(alias) not in used:
-                            editor.remove(alias.span, comma=True)
+                            editor.remove(alias.span)
         return any(self.is_required(module, name) for name in block.body.attributes)
 
     def edit_passed(self, editor: Editor, child: ModuleNode, call: Block) -> None:
@@ -66,7 +66,7 @@ class Requirements:
             editor.remove(call.body.attributes["providers"].span)
             return
         for span in gone:
-            editor.remove(span, comma=True)
+            editor.remove(span)
 
     def lock_file(self, path: Path, reader: Reader) -> bytes | None:
         try:
