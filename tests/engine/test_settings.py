@@ -65,6 +65,20 @@ def test_a_severity_is_final(tmp_path, level, status, backend):
     assert run(tmp_path, "check").exit_code == status
 
 
+@pytest.mark.parametrize(("level", "expected"), [(None, "warning"), ("error", "error")])
+def test_a_severity_is_final_in_a_guessed_environment(tmp_path, level, expected):
+    text = PROVIDER + 'variable "name" {\ndefault = "other"\n}\n'
+    for label, name in (("one", '"shop"'), ("two", "var.name")):
+        text += (
+            f'resource "kubernetes_namespace_v1" "{label}" {{\nmetadata {{ name = {name} }}\n}}\n'
+        )
+    rules = f'rules.object-declared-twice = "{level}"' if level else ""
+    write(tmp_path, {"main.tf": text, "extra.tfvars": 'name = "shop"', SETTINGS: rules})
+    (finding,) = report(tmp_path)["findings"]
+    assert finding["severity"] == expected
+    assert "extra.tfvars" in finding["message"]
+
+
 def test_a_rule_that_is_off_is_counted_and_leaves_the_way_out(tmp_path):
     write(tmp_path, {"main.tf": PAIR, SETTINGS: 'rules.crd-created-in-same-plan = "off"'})
     result = run(tmp_path, "check")

@@ -42,16 +42,15 @@ class SeverityPolicy:
         """A root whose remote state we have not seen has most likely been applied."""
         if not self._state_unseen:
             return ordered(findings)
-        return ordered(self._as_set(_if_applied(finding)) for finding in findings)
+        return ordered(map(_if_applied, findings))
 
     def _as_set(self, finding: Finding) -> Finding:
-        """A severity that the user has set is final."""
+        """A severity that the user has set is final, whatever doubts are added later."""
         level = self._levels.get(finding.rule, "off")
-        return finding if level == "off" else replace(finding, severity=level)
+        return finding if level == "off" else replace(finding, severity=level, is_final=True)
 
 
 def _if_applied(finding: Finding) -> Finding:
     if not finding.first_apply_only:
         return finding
-    severity = "warning" if finding.severity == "error" else finding.severity
-    return replace(finding, severity=severity, rebuild_only=True)
+    return replace(finding, severity=finding.severity_in_doubt, rebuild_only=True)

@@ -64,6 +64,7 @@ class Finding:
     must_precede: Address | None = None  # in a teardown, what has to stay until it is gone
     # Findings of one rule with the same cause are one entry in the text report.
     cause: str = ""
+    is_final: bool = False  # the settings gave it its severity, which no doubt changes
     first_apply_only: bool = False
     rebuild_only: bool = False  # that, in a root which has most likely been applied
     environments: tuple[str, ...] = ()  # those in which it holds, if the root has any
@@ -72,9 +73,12 @@ class Finding:
         """An error means that Terraform will fail, so any doubt makes it a warning."""
         if not doubts:
             return self
-        severity = "warning" if self.severity == "error" else self.severity
         reasons = tuple(dict.fromkeys([*self.doubts, *map(str, doubts)]))
-        return replace(self, severity=severity, doubts=reasons)
+        return replace(self, severity=self.severity_in_doubt, doubts=reasons)
+
+    @property
+    def severity_in_doubt(self) -> Severity:
+        return "warning" if self.severity == "error" and not self.is_final else self.severity
 
     @property
     def has_edits(self) -> bool:
