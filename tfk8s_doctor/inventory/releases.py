@@ -69,8 +69,15 @@ class Releases:
         local = None
         if not isinstance(at_hand, str):
             name, namespace = _text(argument("name")), _text(argument("namespace"))
+            reuses = switch(argument("reuse_values")) is not False  # Helm would lack those values
+            exact = None if reuses else self.renderings.of(argument).exact_texts
             local = read_chart(
-                *at_hand, values, skip_crds=skip_crds, release=name, namespace=namespace
+                *at_hand,
+                values,
+                skip_crds=skip_crds,
+                release=name,
+                namespace=namespace,
+                exact_texts=exact,
             )
         is_fetched = not isinstance(at_hand, str) and at_hand.files is not self._plan.root.files
         listed = None

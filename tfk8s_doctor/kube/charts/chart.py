@@ -63,15 +63,20 @@ def read_chart(
     skip_crds: bool = False,
     release: str | None = None,
     namespace: str | None = None,
+    exact_texts: tuple[tuple[str, str], ...] | None = None,
 ) -> LocalChart | None:
-    """None if there is no chart there. One that we cannot read is incomplete, never an error."""
+    """None if there is no chart there. One that we cannot read is incomplete, never an error.
+
+    Given the `exact_texts` of Helm's rendering, our own engine renders nothing.
+    """
     real = files.locate(path)
     if real is None:
         return None
     cache = _cache_of(files)
-    key = (real, values, skip_crds, release, namespace)
+    key = (real, values, skip_crds, release, namespace, exact_texts)
     if key not in cache.charts:
         reader = _Reader(files, cache, release, namespace)
+        reader.exact = None if exact_texts is None else dict(exact_texts)
         try:
             given = NO_VALUES if isinstance(values, Null) else values
             cache.charts[key] = reader.read(real, given, skip_crds)
@@ -140,6 +145,7 @@ class _Reader:
         self.installations: dict[tuple[str, str | None], Installation] = {}
         self.namespaces: set[str] = set()
         self.complete = True
+        self.exact: dict[str, str] | None = None
 
     def read(self, path: Path, values: Value, skip_crds: bool) -> LocalChart | None:
         source = self.source(path)
@@ -198,7 +204,10 @@ class _Reader:
         for path, file in _in_order(member):
             try:
                 self.complete &= not _may_install_by_job(file.text)
-                if library.matters(path, file):
+                if self.exact is not None:
+                    text = self.exact.get(f"{member.path}/{path}", "")
+                    self.add(text, file, how, certain, hooks=True)
+                elif library.matters(path, file):
                     context = context or self.context(member)
                     text = renderer.render(self.parsed(file).body, _at(context, member, path))
                     self.add(text, file, how, certain, hooks=True)

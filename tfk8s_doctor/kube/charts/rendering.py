@@ -24,7 +24,7 @@ from tfk8s_doctor.kube.charts.source import ChartFile, ChartSource, UnreadableEr
 from tfk8s_doctor.kube.charts.stand_ins import StandIns
 from tfk8s_doctor.kube.charts.values import NO_VALUES, child
 from tfk8s_doctor.kube.charts.values_schema import SCHEMA, SchemaLeftOutError, safe_schema
-from tfk8s_doctor.kube.objects import CRD
+from tfk8s_doctor.kube.objects import CRD, NAMESPACE
 from tfk8s_doctor.kube.rendered import RenderedObject, Rendering
 from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_documents
 from tfk8s_doctor.lang.errors import EvalError
@@ -239,7 +239,17 @@ class _Render:
             )
         named = [obj for obj in objects if obj.is_named]
         unseen = f"some depend on {_VARYING}" if varies or len(named) < len(objects) else None
-        return Rendering(tuple(named), unseen=unseen)
+        return Rendering(tuple(named), unseen=unseen, exact_texts=self._exact_texts(texts))
+
+    def _exact_texts(self, texts: dict[str, list[str]]) -> tuple[tuple[str, str], ...] | None:
+        templates = {name: found for name, found in texts.items() if not _is_crd_file(name)}
+        if not self._is_exact or templates.keys() - self._chart_files.keys():
+            return None
+        return tuple(
+            (name, "\n---\n".join(documents))
+            for name, documents in templates.items()
+            if any(CRD.kind in text or NAMESPACE.kind in text for text in documents)
+        )
 
     def _parsed(self, text: str) -> list[Value]:
         if CRD.kind in text and re.search(rf"^kind: *[\"']?{CRD.kind}", text, re.MULTILINE):
