@@ -16,7 +16,7 @@ from tfk8s_doctor.rules.recognition import Match
 
 def as_confirmed(finding: Finding) -> Finding:
     """The run did fail, whatever left us in doubt."""
-    return replace(finding, severity="error", doubts=(), first_apply_only=False)
+    return replace(finding, severity="error", doubts=(), is_final=False, first_apply_only=False)
 
 
 class Findings:
