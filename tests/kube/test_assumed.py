@@ -10,7 +10,7 @@ from tfk8s_doctor.kube.builtin import (
     removed_in,
     replacement,
 )
-from tfk8s_doctor.kube.builtin.kinds import added_in, builtin_kinds
+from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
 from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject, ServedKind
 from tfk8s_doctor.kube.objects import NAMESPACE, GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.schema import KindSchema
@@ -46,11 +46,6 @@ def gvk(text):
 def test_a_removed_version_has_its_release_and_replacement(old, release, new):
     assert removed_in(gvk(old)) == release
     assert replacement(gvk(old)) == (new and gvk(new))
-
-
-def test_the_first_release_is_known():
-    assert added_in(gvk("batch/v1 CronJob")) == "1.21"
-    assert added_in(gvk("v1 Pod")) is None
 
 
 def test_groups_of_crds_are_not_built_in():

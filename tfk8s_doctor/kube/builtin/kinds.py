@@ -37,12 +37,6 @@ def is_builtin_group(group: str) -> bool:
     return group in _groups()
 
 
-def added_in(gvk: GroupVersionKind) -> str | None:
-    """The first release with it, unless that is older than all we know."""
-    known = builtin_kinds().get(gvk)
-    return f"1.{known.first}" if known and known.first else None
-
-
 def removed_in(gvk: GroupVersionKind) -> str | None:
     """The first release without it."""
     known = builtin_kinds().get(gvk)

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import TypeAlias
 
-from tfk8s_doctor.kube.contents.fault import IDENTIFIER, Fault
+from tfk8s_doctor.kube.contents.fault import Fault
+from tfk8s_doctor.lang.codecs.hcl import IDENTIFIER
 from tfk8s_doctor.lang.values import Null, Seq, String, Value, ValuePath
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.frozen import frozen

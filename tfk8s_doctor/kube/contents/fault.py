@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from typing import Literal, NamedTuple, TypeAlias
 
+from tfk8s_doctor.lang.codecs.hcl import IDENTIFIER
 from tfk8s_doctor.lang.values import Null, Opaque, Value, ValuePath
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.frozen import frozen
@@ -42,7 +42,6 @@ FaultKind: TypeAlias = Literal[
     "stray-namespace",
     "perhaps-stray-namespace",  # it is opaque, and may be null
 ]
-IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
 _TYPE_WORDS = {
     "string": "a string",
     "number": "a number",
