@@ -83,7 +83,6 @@ def _resolution(obj: KubeObject) -> Resolution:
 
 
 def main(top: Path) -> int:
-    sys.setrecursionlimit(12_000)
     total: Counter[str] = Counter()
     details: list[str] = []
     print(f"| Repository | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 1)}|")

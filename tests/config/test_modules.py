@@ -46,7 +46,7 @@ def test_a_tofu_file_hides_its_namesake(tmp_path):
     write(tmp_path, dict.fromkeys(["a.tf", "a.tofu", "a.tf.json", "b.tf.json", "b.tofu.json"], ""))
 
     def names(engine):
-        return [path.name for path in configuration_files(tmp_path, engine)]
+        return [path.name for path in configuration_files(tmp_path, engine, Reader())]
 
     assert names("tofu") == ["a.tf.json", "a.tofu", "b.tofu.json"]
     assert names("terraform") == ["a.tf", "a.tf.json", "b.tf.json"]

@@ -13,7 +13,7 @@ from tfk8s_doctor.engine.baselines import BaselineChoice
 
 
 def baseline_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Hands the command one `baseline` argument, for `check_folders`."""
+    """Hands the command one `baseline` argument, for `entry.check`."""
     file = click.Path(dir_okay=False, readable=False, path_type=Path)
 
     @click.option("--baseline", type=file, help="Report only the findings that this file lacks.")

@@ -11,9 +11,8 @@ from tfk8s_doctor.cli.options import WorldCommand, run_options, world_options
 from tfk8s_doctor.cli.progress import TerminalProgress
 from tfk8s_doctor.cli.reporting import Reporting, reporting_options
 from tfk8s_doctor.engine.baselines import BaselineChoice
-from tfk8s_doctor.engine.checking import check_folders
+from tfk8s_doctor.engine.entry import check
 from tfk8s_doctor.engine.options import Options
-from tfk8s_doctor.engine.run import Run
 
 
 @click.command(cls=WorldCommand)
@@ -30,7 +29,6 @@ def command(
     PATH is a root module, a folder above many, or any file in one. The exit status is 0 without
     errors, 1 with errors, and 2 if the check could not be made.
     """
-    with Run(options, TerminalProgress()) as run:
-        result = check_folders(run, run.in_environments(paths), baseline)
+    result = check(paths, options, baseline=baseline, progress=TerminalProgress())
     reporting.deliver(result)
     sys.exit(reporting.exit_status(result))

@@ -11,7 +11,8 @@ from tfk8s_doctor.cli.options import WorldCommand, world_options
 from tfk8s_doctor.cli.progress import TerminalProgress
 from tfk8s_doctor.cli.reporting import Reporting, reporting_options
 from tfk8s_doctor.engine.baselines import BaselineChoice
-from tfk8s_doctor.engine.hook import check_commit, edit_commit
+from tfk8s_doctor.engine.entry import check
+from tfk8s_doctor.engine.hook import edit_commit
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.report.page import printable
 
@@ -34,11 +35,14 @@ def command(
     Each root is checked once, with --since HEAD unless told otherwise. Files that were deleted
     since then count too. The exit status is that of `check`.
     """
-    result = check_commit(files, options, baseline, TerminalProgress())
+    result = check(files, options, baseline=baseline, progress=TerminalProgress(), as_commit=True)
     has_edits = edit and any(finding.is_fixable for finding in result.findings)
     if has_edits and (edited := edit_commit(files, options, result)).files:
         click.echo(printable(edited.headline), err=True)
-        result = check_commit(files + edited.files, options, baseline, TerminalProgress())
+        files += edited.files
+        result = check(
+            files, options, baseline=baseline, progress=TerminalProgress(), as_commit=True
+        )
     if result.roots or reporting.outputs or reporting.format_name not in ("text", "github"):
         reporting.deliver(result)
     sys.exit(reporting.exit_status(result))

@@ -15,8 +15,6 @@ import click
 from tfk8s_doctor import __version__
 
 _COMMANDS = ("check", "diagnose", "fix", "split", "graph", "snapshot", "explain", "hook")
-# Evaluation follows references recursively, through every local and module on the way.
-_DEEPEST_RECURSION = 12_000
 _INTERRUPTED, _PIPE_CLOSED, _SIGNALLED = 130, 141, 128
 
 
@@ -72,7 +70,6 @@ def _report(error: Exception) -> None:
 @click.version_option(__version__, prog_name="tfk8s-doctor")
 def cli() -> None:
     """Predict the Kubernetes failures of a Terraform or OpenTofu run, and show the way out."""
-    sys.setrecursionlimit(_DEEPEST_RECURSION)
 
 
 def main() -> None:

@@ -15,14 +15,13 @@ from itertools import chain
 from pathlib import Path
 
 from tfk8s_doctor.config.discovery import is_entered
-from tfk8s_doctor.config.engine import configuration_names, is_configuration
+from tfk8s_doctor.config.engine import VARIABLE_FILES, configuration_names, is_configuration
 from tfk8s_doctor.config.settings import SETTINGS_FILE
 from tfk8s_doctor.config.terragrunt import MARKERS, UNIT_FILE, has_terragrunt
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.reader import Reader
 
-_VARIABLE_FILES = (".tfvars", ".tfvars.json")
 _MANIFEST_FILES = (".yaml", ".yml", ".tpl", ".tftpl", ".tmpl")
 _COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//).*", re.MULTILINE)
 _LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"(\.\.?(?:[/\\][^"\n]*)?)"')
@@ -38,34 +37,36 @@ _COMPUTED_PATH = re.compile(r"dirname\(|\}/\.\.(?<!path\.module\}/\.\.)(?<!path\
 class ChangedFiles:
     """Files that were edited, added or deleted, and submodules that moved on."""
 
-    def __init__(self, paths: Iterable[Path]) -> None:
+    def __init__(self, paths: Iterable[Path], reader: Reader) -> None:
+        self.reader = reader
         # A link counts both where it stands and where it leads.
         spellings = ((_real(path.parent) / path.name, _real(path)) for path in paths)
         self.paths = {path for pair in spellings for path in pair}
         self.configured = {path.parent for path in self.paths if is_configuration(path.name)}
-        self.folders = {path for path in self.paths if path.is_dir()}
+        self.folders = set(filter(reader.is_folder, self.paths))
         self.others = {path for path in self.paths if not is_configuration(path.name)}
         self.around_others = {place for path in self.others for place in (path, *path.parents)}
-        self.inputs_of = {owner for path in self.others if (owner := _owner(path))}
+        self.inputs_of = {owner for path in self.others if (owner := _owner(path, reader))}
 
     def was_read(self, files: Files) -> bool:
         """Whether an evaluation that used `files` looked at any of it, or would have."""
         if any(path.is_relative_to(folder) for folder in self.folders for path in files.touched):
             return True
-        listed = {next(filter(Path.is_dir, path.parents), path) for path in self.others}
+        listed = {next(filter(self.reader.is_folder, path.parents), path) for path in self.others}
         return bool(self.paths & files.touched or listed & files.globbed)
 
 
 class Usage:
     """Each folder is read once, however many roots share it."""
 
-    def __init__(self, change: ChangedFiles, repository: Path, reader: Reader) -> None:
+    def __init__(self, change: ChangedFiles, repository: Path) -> None:
+        self._reader = reader = change.reader
         self._change = change
         self._repository = repository
         self._text = cache(partial(_text, reader))
         self._real = cache(_real)
-        self._part = cache(_existing_part)
-        self._files = cache(_configuration)
+        self._part = cache(partial(_existing_part, reader))
+        self._files = cache(lambda d: [d / name for name in configuration_names(d, reader)])
         self._callees = cache(self._find_callees)
         self._ways_out = cache(self._find_ways_out)
 
@@ -83,7 +84,7 @@ class Usage:
 
     def mentions(self, directory: Path, given: Sequence[Path], words: Collection[str]) -> bool:
         """In its configuration, or in the YAML and the templates beside that."""
-        below = (path for module in self.modules(directory, given) for path in _below(module))
+        below = (path for module in self.modules(directory, given) for path in self._below(module))
         texts = (self._text(path) for path in below if path.suffix in _MANIFEST_FILES)
         own = self.text_of(directory, given)
         return any(word in text for text in chain([own], texts) for word in words)
@@ -95,14 +96,18 @@ class Usage:
         """
         change, root = self._change, self._real(directory)
         modules = self.modules(directory, given)
-        links = (path for module in modules for path in self._files(module) if path.is_symlink())
+        links = filter(self._reader.link_target, chain.from_iterable(map(self._files, modules)))
         if (
             modules & change.configured
             or root in change.inputs_of
             or any(self._real(path) in change.paths for path in (*given, *links))
             or any(module.is_relative_to(inner) for module in modules for inner in change.folders)
             or any(above / SETTINGS_FILE in change.paths for above in (root, *root.parents))
-            or (change.others and has_terragrunt(root) and self._unit_reads(root, given))
+            or (
+                change.others
+                and has_terragrunt(root, self._reader)
+                and self._unit_reads(root, given)
+            )
         ):
             return True
         reach = self._reach(root, modules) if change.others else ()
@@ -111,7 +116,7 @@ class Usage:
     def modules(self, directory: Path, given: Sequence[Path]) -> set[Path]:
         """The folder and those that it calls, at any depth, whether or not they exist."""
         found: set[Path] = set()
-        pending = [directory, *(path for path in given if not path.is_file())]
+        pending = [directory, *(path for path in given if not self._reader.is_file(path))]
         while pending:
             if (real := self._real(module := pending.pop())) not in found:
                 found.add(real)
@@ -124,15 +129,14 @@ class Usage:
         sources = [source.replace("\\", "/") for source in _LOCAL_SOURCE.findall(text)]
         if _COMPUTED_SOURCE.search(text):  # any path that is written may be the start of one
             starts = {self._part(module, path) for path in _RELATIVE_PATH.findall(text)}
-            sources += (
-                str(f) for s in filter(self._holds, starts) for f in configured_folders(s, ())
-            )
+            for start in filter(self._holds, starts):
+                sources += map(str, configured_folders(start, (), self._reader))
         return [Path(os.path.normpath(module / source)) for source in sources]
 
     def _unit_reads(self, unit: Path, given: Sequence[Path]) -> bool:
         """Terragrunt finds a file by its name in a folder above, or by a path that is written."""
         above = [folder for folder in (unit, *unit.parents) if self._holds(folder)]
-        files = [*given, *(file for folder in above for file in folder.glob("*.hcl"))]
+        files = [*given, *(folder / n for folder in above for n in self._reader.listing(folder))]
         text = "".join(self._text(file) for file in files if file.suffix == ".hcl")
         return any(
             path.parent in above
@@ -159,7 +163,9 @@ class Usage:
 
     def _find_ways_out(self, module: Path) -> tuple[set[str], set[Path]]:
         """The upward paths in a module's text, and the other places that it leads to."""
-        inputs = (path for path in _below(module) if path.name.endswith((*_VARIABLE_FILES, ".hcl")))
+        inputs = (
+            path for path in self._below(module) if path.name.endswith((*VARIABLE_FILES, ".hcl"))
+        )
         own = "\n".join(map(self._text, self._files(module)))
         text = _LOCAL_SOURCE.sub("", "\n".join([own, *map(self._text, inputs)]))
         places = self._linked(module)
@@ -170,60 +176,49 @@ class Usage:
 
     def _linked(self, folder: Path) -> set[Path]:
         places = set()
-        for path in _below(folder):
-            if path.is_symlink():
+        for path in self._below(folder):
+            if self._reader.link_target(path):
                 places.add(self._real(path))
             if path.name in ("Chart.yaml", "requirements.yaml"):
                 upward = _PATH_UPWARD.findall(self._text(path))
                 places.update(self._part(path.parent, step) for step in upward)
         return places
 
+    def _below(self, top: Path) -> Iterator[Path]:
+        return (folder / n for folder, names in self._reader.walk(top, is_entered) for n in names)
+
     def _holds(self, path: Path) -> bool:
         return path.is_relative_to(self._repository)
 
 
-def configured_folders(top: Path, hidden: Collection[Path]) -> Iterator[Path]:
-    for folder, names in _walk(top, hidden):
+def configured_folders(top: Path, hidden: Collection[Path], reader: Reader) -> Iterator[Path]:
+    for folder, names in reader.walk(top, partial(is_entered, hidden=hidden)):
         if any(is_configuration(name) or name in MARKERS for name in names):
             yield folder
 
 
-def _owner(path: Path) -> Path | None:
+def _owner(path: Path, reader: Reader) -> Path | None:
     """The root that a file belongs to by its name alone."""
     if path.name == ".terraform.lock.hcl":
         return path.parent
-    if not path.name.endswith(_VARIABLE_FILES):
+    if not path.name.endswith(VARIABLE_FILES):
         return None
     # One in a folder below, such as env/prod.tfvars, is the nearest root's.
-    return next((p for p in path.parents if configuration_names(p) or has_terragrunt(p)), None)
-
-
-def _configuration(folder: Path) -> list[Path]:
-    return [folder / name for name in configuration_names(folder)]
-
-
-def _walk(top: Path, hidden: Collection[Path] = ()) -> Iterator[tuple[Path, list[str]]]:
-    """Each folder with the names of all that is in it."""
-    for name, folders, files in os.walk(top):
-        yield Path(name), [*files, *folders]
-        folders[:] = [f for f in folders if is_entered(Path(name, f), hidden)]
-
-
-def _below(top: Path) -> Iterator[Path]:
-    return (folder / name for folder, names in _walk(top) for name in names)
+    roots = (p for p in path.parents if configuration_names(p, reader) or has_terragrunt(p, reader))
+    return next(roots, None)
 
 
 def _text(reader: Reader, path: Path) -> str:
     try:
-        return _COMMENT_LINE.sub("", reader.read_text(path)) if path.is_file() else ""
-    except (InputError, OSError):
+        return _COMMENT_LINE.sub("", reader.read_text(path)) if reader.is_file(path) else ""
+    except InputError:
         return ""
 
 
-def _existing_part(base: Path, path: str) -> Path:
+def _existing_part(reader: Reader, base: Path, path: str) -> Path:
     """The text may stop in the middle of a name, where an interpolation begins."""
     real = _real(base / path)
-    return real if os.path.lexists(real) else real.parent
+    return real if reader.exists(real) else real.parent
 
 
 def _real(path: Path) -> Path:

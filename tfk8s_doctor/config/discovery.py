@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from errno import ELOOP, ENOENT, ENOTDIR
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,7 @@ from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.system.boundary import absolute
+from tfk8s_doctor.system.reader import Reader
 
 if TYPE_CHECKING:
     from tfk8s_doctor.config.terragrunt.outline import Outline
@@ -71,13 +73,14 @@ def discover(
 
     Of the hidden folders below the paths, only those in `hidden` are entered.
     """
-    named = [_named_folder(path) for path in paths]
+    reader = loader.reader
+    named = [named_folder(path, reader) for path in paths]
     found: dict[Path, Path] = {}
     for path, top in zip(paths, named, strict=True):
         if top != absolute(path) and any(map(excluded, (top, *top.parents))):
             continue
-        below = list(_folders_with_configuration(top, excluded, hidden))
-        if not below and not any(_folders_with_configuration(top, lambda _: False)):
+        below = list(_folders_with_configuration(top, reader, excluded, hidden))
+        if not below and not any(_folders_with_configuration(top, reader, lambda _: False)):
             raise NoConfigurationError(
                 f"{path}: no Terraform files (.tf, .tf.json, .tofu) here or below"
             )
@@ -87,26 +90,23 @@ def discover(
     for directory, unit in units.items():
         if unit.source and engine_of(unit.source) == "tofu":
             engines[directory] = "tofu"
-    files = {d: configuration_files(d, engine) for d, engine in engines.items()}
-    if not (units or any(files.values())) and any(map(configuration_names, files)):
+    files = {d: configuration_files(d, engine, reader) for d, engine in engines.items()}
+    if not (units or any(files.values())) and any(configuration_names(d, reader) for d in files):
         raise InputError(
             "only .tofu files were found, and Terraform ignores them: try --engine tofu"
         )
     loader.read_ahead(path for group in files.values() for path in group)
-    blocks = {
-        d: _blocks(group, loader)
-        for d, group in files.items()
-        if group or d in units or stack_files(d)
-    }
-    components = components_of(filter(stack_files, blocks), set(named), loader)
+    stacks = [d for d in files if stack_files(d, reader)]
+    blocks = {d: _blocks(files[d], loader) for d in files if files[d] or d in units or d in stacks}
+    components = components_of(stacks, set(named), loader)
 
     def folder_at(d: Path) -> Folder:
         if d in units:
             return Folder(d, engines[d], True, found[d], units[d].borrowed)
         # A component configures no provider and no backend, so one that does is a root too.
-        if components and d.resolve() in components and not _is_root(d, blocks[d], False):
-            return Folder(d, engines[d], False, found[d], is_component=True)
-        return Folder(d, engines[d], _is_root(d, blocks[d], d in named), found[d])
+        is_component = bool(components) and d.resolve() in components
+        is_root = _is_root(d, blocks[d], d in named and not is_component, reader)
+        return Folder(d, engines[d], is_root, found[d], is_component=is_component and not is_root)
 
     return list(map(folder_at, _uncalled(blocks, named, units)))
 
@@ -114,7 +114,7 @@ def discover(
 def _units(
     found: Mapping[Path, Path], loader: Loader, environment: Mapping[str, str]
 ) -> dict[Path, Outline]:
-    candidates = {directory: top for directory, top in found.items() if has_terragrunt(directory)}
+    candidates = {d: top for d, top in found.items() if has_terragrunt(d, loader.reader)}
     if not candidates:
         return {}
     from tfk8s_doctor.config.terragrunt.outline import units_among
@@ -122,14 +122,15 @@ def _units(
     return units_among(candidates, loader, environment)
 
 
-def _named_folder(path: str) -> Path:
-    location = absolute(path)
+def named_folder(path: str, reader: Reader) -> Path:
+    """The folder at a PATH argument, or the one that holds the file there."""
     try:
-        if not location.exists():
-            raise InputError(f"{path}: no such file or folder")
+        reader.status(location := absolute(path))
     except (OSError, ValueError) as error:
-        raise InputError(f"{path}: cannot be read ({error})") from None
-    return location if location.is_dir() else location.parent
+        is_absent = getattr(error, "errno", ENOENT) in (ENOENT, ENOTDIR, ELOOP)
+        reason = "no such file or folder" if is_absent else f"cannot be read ({error})"
+        raise InputError(f"{path}: {reason}") from None
+    return location if reader.is_folder(location) else location.parent
 
 
 def is_entered(folder: Path, hidden: Collection[Path] = ()) -> bool:
@@ -137,12 +138,9 @@ def is_entered(folder: Path, hidden: Collection[Path] = ()) -> bool:
 
 
 def _folders_with_configuration(
-    top: Path, excluded: Callable[[Path], bool], hidden: Collection[Path] = ()
+    top: Path, reader: Reader, excluded: Callable[[Path], bool], hidden: Collection[Path] = ()
 ) -> Iterator[Path]:
-    for name, folders, files in os.walk(top):
-        directory = Path(name)
-        entered = (f for f in folders if is_entered(directory / f, hidden))
-        folders[:] = sorted(f for f in entered if not excluded(directory / f))
+    for directory, files in reader.walk(top, lambda f: is_entered(f, hidden) and not excluded(f)):
         if any(is_configuration(f) or f in MARKERS or f.endswith(STACK_SUFFIXES) for f in files):
             yield directory
 
@@ -193,8 +191,8 @@ def _sources(directory: Path, blocks: list[Block]) -> list[str | None]:
         return []
 
 
-def _is_root(directory: Path, blocks: list[Block], is_named: bool) -> bool:
-    if has_terragrunt(directory):  # and no unit: its file is only included by others
+def _is_root(directory: Path, blocks: list[Block], is_named: bool, reader: Reader) -> bool:
+    if has_terragrunt(directory, reader):  # and no unit: its file is only included by others
         return False
     settings = [inner for b in blocks if b.type == "terraform" for inner in b.body.blocks]
     providers = [block for block in blocks if block.type == "provider"]
@@ -202,7 +200,7 @@ def _is_root(directory: Path, blocks: list[Block], is_named: bool) -> bool:
         return True
     if _needs_a_caller(settings, providers):
         return False
-    signs = (file.name.endswith(_ONLY_IN_ROOTS) for file in directory.iterdir())
+    signs = (name.endswith(_ONLY_IN_ROOTS) for name in reader.listing(directory))
     return is_named or bool(providers) or any(signs)
 
 

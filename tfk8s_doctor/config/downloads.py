@@ -29,9 +29,8 @@ class Download(NamedTuple):
 
 def downloaded_modules(data_dir: Path, root: Path, reader: Reader) -> dict[str, Download]:
     """By the dotted names of the calls. Without a sound manifest nothing counts as downloaded."""
-    manifest = data_dir / "modules" / "modules.json"
     try:
-        entries = json.loads(reader.read_text(manifest))["Modules"] if manifest.is_file() else []
+        entries = json.loads(reader.read_text(data_dir / "modules" / "modules.json"))["Modules"]
         return {
             entry["Key"]: Download(
                 absolute(root / entry["Dir"]),

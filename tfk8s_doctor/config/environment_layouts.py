@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from tfk8s_doctor.config.engine import is_configuration
+from tfk8s_doctor.config.engine import VARIABLE_FILES, is_configuration
 from tfk8s_doctor.config.terragrunt import MARKERS
 from tfk8s_doctor.system.boundary import Boundary
+from tfk8s_doctor.system.reader import Reader
 
 _LEVELS_UP = 2
 _FOLDERS = re.compile(
@@ -44,47 +44,47 @@ def names_environment(name: str) -> bool:
     return any(map(_ENVIRONMENT.fullmatch, _words(name)))
 
 
-def is_dangling(path: Path) -> bool:
+def is_dangling(path: Path, reader: Reader) -> bool:
     """A link to a file of secrets does not count: such a file is often on few machines."""
     is_secret = not {"secret", "secrets", "credentials"}.isdisjoint(_words(path.name))
-    return path.is_symlink() and not os.path.exists(path) and not is_secret  # noqa: PTH110 (loops)
+    return reader.exists(path) and not reader.exists(path, follow=True) and not is_secret
 
 
-def layouts_of(root: Path, boundary: Boundary) -> Iterator[Layout]:
+def layouts_of(root: Path, boundary: Boundary, reader: Reader) -> Iterator[Layout]:
     """The likeliest first."""
-    beside = _layout(_variable_files(root, loaded_anyway=True), {}, is_dedicated=False)
-    folders = [folder for folder in _subfolders(root) if boundary.holds(folder)]
+    beside = _layout(_variable_files(root, reader, loaded_anyway=True), {}, is_dedicated=False)
+    folders = [folder for folder in _subfolders(root, reader) if boundary.holds(folder)]
     for folder in filter(_is_dedicated, folders):
-        inner = _dedicated(folder)
+        inner = _dedicated(folder, reader)
         if inner.own:
             yield inner._replace(common=(*beside.common, *inner.common))
-    named = {f.name: _variable_files(f) for f in folders if names_environment(f.name)}
+    named = {f.name: _variable_files(f, reader) for f in folders if names_environment(f.name)}
     if (layout := _layout(list(beside.common), named, is_dedicated=True)).own:
         yield layout
     if beside.files:
         yield beside
     for above in root.parents[:_LEVELS_UP]:
-        for folder in _subfolders(above) if boundary.holds(above) else ():
+        for folder in _subfolders(above, reader) if boundary.holds(above) else ():
             if _is_dedicated(folder) and boundary.holds(folder):
-                yield _above(folder, root)
+                yield _above(folder, root, reader)
 
 
-def _dedicated(folder: Path) -> Layout:
-    inner = {one.name: _variable_files(one) for one in _subfolders(folder)}
-    gone = (one for one in _entries(folder) if "." not in one.name and is_dangling(one))
+def _dedicated(folder: Path, reader: Reader) -> Layout:
+    inner = {one.name: _variable_files(one, reader) for one in _subfolders(folder, reader)}
+    gone = (p for p in _entries(folder, reader) if "." not in p.name and is_dangling(p, reader))
     inner |= {one.name: [one] for one in gone if names_environment(one.name)}
-    return _layout(_variable_files(folder), inner, is_dedicated=True)
+    return _layout(_variable_files(folder, reader), inner, is_dedicated=True)
 
 
-def _above(folder: Path, root: Path) -> Layout:
+def _above(folder: Path, root: Path, reader: Reader) -> Layout:
     """`prod.tfvars` is for every root. In `prod/`, a root has the files that bear its name."""
-    shared = [path for path in _variable_files(folder) if _is_general(_stem(path))]
+    shared = [path for path in _variable_files(folder, reader) if _is_general(_stem(path))]
     inner = {}
-    for one in _subfolders(folder):
-        files = _variable_files(one)
+    for one in _subfolders(folder, reader):
+        files = _variable_files(one, reader)
         general = [path for path in files if _is_general(_stem(path))]
         own = [path for path in files if _stem(path) == root.name]
-        inner[one.name] = [*general, *own, *_variable_files(one / root.name)]
+        inner[one.name] = [*general, *own, *_variable_files(one / root.name, reader)]
     return _layout(shared, inner, is_dedicated=True)._replace(is_outside=True)
 
 
@@ -108,34 +108,31 @@ def _layout(files: list[Path], folders: dict[str, list[Path]], *, is_dedicated: 
     return Layout(tuple(common), {name: tuple(own[name]) for name in sorted(own)}, is_dedicated)
 
 
-def _variable_files(folder: Path, *, loaded_anyway: bool = False) -> list[Path]:
+def _variable_files(folder: Path, reader: Reader, *, loaded_anyway: bool = False) -> list[Path]:
     """`loaded_anyway`: Terraform runs here, and so reads some of the files unasked."""
-    paths = [path for path in _entries(folder) if path.name.endswith((".tfvars", ".tfvars.json"))]
+    paths = [path for path in _entries(folder, reader) if path.name.endswith(VARIABLE_FILES)]
     return [
         path
         for path in sorted(paths, key=lambda path: (_stem(path), path.name))
-        if (path.is_file() or is_dangling(path))
+        if (reader.is_file(path) or is_dangling(path, reader))
         and not _is_never_applied(_stem(path))
         and not (loaded_anyway and (_stem(path) == "terraform" or _stem(path).endswith(".auto")))
     ]
 
 
-def _subfolders(folder: Path) -> list[Path]:
+def _subfolders(folder: Path, reader: Reader) -> list[Path]:
     """Those that are neither a root nor a module."""
     return [
         path
-        for path in _entries(folder)
-        if path.is_dir()
+        for path in _entries(folder, reader)
+        if reader.is_folder(path)
         and (_FOLDERS.fullmatch(path.name.lower()) or not _is_never_applied(path.name))
-        and not any(is_configuration(one.name) or one.name in MARKERS for one in _entries(path))
+        and not any(is_configuration(name) or name in MARKERS for name in reader.listing(path))
     ]
 
 
-def _entries(folder: Path) -> list[Path]:
-    try:
-        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    except OSError:
-        return []
+def _entries(folder: Path, reader: Reader) -> list[Path]:
+    return [folder / name for name in reader.listing(folder) if not name.startswith(".")]
 
 
 def _is_dedicated(folder: Path) -> bool:

@@ -43,8 +43,8 @@ def find_environments(
 ) -> list[Environment]:
     """`set_anyway` holds the variables that `--var` and `TF_VAR_name` set."""
     names_in = cache(partial(_names_in, reader, boundary))
-    for layout in layouts_of(module.directory, boundary) if module.variables else ():
-        if found := _Layering(module, names_in, set_anyway).environments(layout):
+    for layout in layouts_of(module.directory, boundary, reader) if module.variables else ():
+        if found := _Layering(module, names_in, reader, set_anyway).environments(layout):
             return found
     return []
 
@@ -63,20 +63,21 @@ class _Layering:
         self,
         module: Module,
         names_in: Callable[[Path], frozenset[str] | None],
+        reader: Reader,
         set_anyway: Collection[str],
     ) -> None:
-        self._directory = module.directory
+        self._directory, self._reader = module.directory, reader
         self._names_in = names_in
         self._declared = module.variables.keys()
         required = {n for n, v in module.variables.items() if "default" not in v.body.attributes}
-        self._required = required - {*set_anyway} - self._set_by(automatic_files(module.directory))
+        automatic = automatic_files(module.directory, reader)
+        self._required = required - {*set_anyway} - self._set_by(automatic)
 
     def environments(self, layout: Layout) -> list[Environment]:
-        common = tuple(
-            path
-            for path in layout.common
-            if self._sets_variables(path) or (is_dangling(path) and not layout.is_outside)
-        )
+        broken = [
+            p for p in layout.common if not layout.is_outside and is_dangling(p, self._reader)
+        ]
+        common = tuple(p for p in layout.common if self._sets_variables(p) or p in broken)
         own = {
             name: files
             for name, paths in layout.own.items()
@@ -103,7 +104,7 @@ class _Layering:
             otherwise = ()
         elif common and not self._required & (self._set_by(common) - self._set_by(own)):
             otherwise = own
-        has_state = (self._directory / "terraform.tfstate.d" / name).is_dir()
+        has_state = self._reader.is_folder(self._directory / "terraform.tfstate.d" / name)
         is_workspace = has_state or any("workspace" in path.parent.name for path in own)
         workspace = name if is_workspace and "+" not in name else None
         return Environment(name, (*common, *own), workspace, is_found=True, otherwise=otherwise)
@@ -112,8 +113,8 @@ class _Layering:
         """An environment's file may be empty, and one that is broken must be reported."""
         if self._names_in(path):
             return self._sets_variables(path)
-        is_meant = names_environment(name) or (layout.is_dedicated and is_dangling(path))
-        return is_meant and not layout.is_outside
+        is_broken = layout.is_dedicated and is_dangling(path, self._reader)
+        return (is_broken or names_environment(name)) and not layout.is_outside
 
     def _sets_variables(self, path: Path) -> bool:
         names = self._names_in(path) or frozenset()

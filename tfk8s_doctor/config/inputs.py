@@ -28,18 +28,17 @@ class VariableOption(NamedTuple):
 
 
 def variable_files(
-    directory: Path, options: Sequence[VariableOption], today: Path
+    directory: Path, options: Sequence[VariableOption], today: Path, reader: Reader
 ) -> list[Path | str]:
     """Files and `NAME=VALUE` texts, weakest first. `directory` may be an old copy of `today`."""
 
-    def as_it_was(path: Path) -> Path:
+    def as_it_was(name: str) -> Path:
+        path = locate_variable_file(name, today, reader)
         earlier = absolute(directory / os.path.relpath(path, today))
-        return earlier if earlier.is_file() else path
+        return earlier if reader.is_file(earlier) else path
 
-    sources: list[Path | str] = [*automatic_files(directory)]
-    for kind, text in options:
-        sources.append(text if kind == "var" else as_it_was(locate_variable_file(text, today)))
-    return sources
+    given = (text if kind == "var" else as_it_was(text) for kind, text in options)
+    return [*automatic_files(directory, reader), *given]
 
 
 def read_inputs(
@@ -75,20 +74,21 @@ def _hidden_by(path: Path, module: Module) -> dict[str, Value]:
     }
 
 
-def automatic_files(directory: Path) -> list[Path]:
-    names = sorted(file.name for file in directory.iterdir() if file.is_file())
+def automatic_files(directory: Path, reader: Reader) -> list[Path]:
+    names = reader.listing(directory)
     first = [name for name in ("terraform.tfvars", "terraform.tfvars.json") if name in names]
     later = [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
-    return [directory / name for name in first + later]
+    return [directory / name for name in first + later if reader.is_file(directory / name)]
 
 
-def locate_variable_file(name: str, root: Path) -> Path:
+def locate_variable_file(name: str, root: Path, reader: Reader) -> Path:
     """Relative to the working directory, or else to the root, as under `terraform -chdir`."""
-    for path in (absolute(name), absolute(root / name)):
-        if path.exists():
+    for path in (paths := (absolute(name), absolute(root / name))):
+        if reader.exists(path, follow=True):
             return path
-    for path in filter(Path.is_symlink, (absolute(name), absolute(root / name))):
-        raise InputError(f"{relative(path)} is a link to {path.readlink()}, which is not there")
+    for path in filter(reader.link_target, paths):
+        target = reader.link_target(path)
+        raise InputError(f"{relative(path)} is a link to {target}, which is not there")
     raise InputError(f"--var-file {name}: no such file")
 
 

@@ -1,4 +1,4 @@
-"""The mark that `split` leaves in each layer, since a current context would not show their bond."""
+"""The file that `split` leaves in each layer, to show that the layers share their clusters."""
 
 from __future__ import annotations
 
@@ -13,8 +13,7 @@ MARK_TEXT = f"{_MARK}\n# Delete this file in a copy that is for another cluster.
 
 
 def is_layer(directory: Path, reader: Reader) -> bool:
-    path = directory / MARK_FILE
     try:
-        return path.is_file() and reader.read_text(path).startswith(_MARK)
-    except InputError:  # it is reported when the root is read
+        return reader.read_text(directory / MARK_FILE).startswith(_MARK)
+    except InputError:  # none, or a broken one, which is reported when the root is read
         return False

@@ -15,19 +15,18 @@ from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.boundary import Boundary
 from tfk8s_doctor.system.cache import Cache
-from tfk8s_doctor.system.reader import Reader
+from tfk8s_doctor.system.reader import Overlay, Reader
 
 
 class Loader:
-    def __init__(self, cache: Cache | None = None) -> None:
-        self.reader = Reader(cache=cache)
+    def __init__(self, cache: Cache | None = None, overlay: Overlay | None = None) -> None:
+        self.reader = Reader(overlay, cache)
         self._files: dict[str, File | InputError] = {}
         self._modules: dict[tuple[Path, Engine], Module] = {}
 
     def with_files(self, edited: Mapping[Path, bytes]) -> Loader:
         """One that reads these in place of the files with those real paths."""
-        other = Loader()
-        other.reader = Reader(edited)
+        other = Loader(overlay={**self.reader.overlay, **edited})
         other._files = {
             n: file for n, file in self._files.items() if Path(n).resolve() not in edited
         }
@@ -38,7 +37,9 @@ class Loader:
         wanted = [name for path in paths if (name := str(path)) not in self._files]
         for name in wanted:
             # An earlier revision links to each file that has not changed since.
-            if same := self._files.get(_same_named_target(Path(name))):
+            target = self.reader.link_target(name)
+            is_same = target and target.is_absolute() and target.name == Path(name).name
+            if is_same and (same := self._files.get(str(target))):
                 self._files[name] = same
         if wanted := [name for name in wanted if name not in self._files]:
             self._files |= parse_paths(wanted, self.reader, self.reader.cache)
@@ -48,7 +49,7 @@ class Loader:
         return self._files[str(path)]
 
     def module(self, directory: Path, engine: Engine, boundary: Boundary) -> Module:
-        paths = configuration_files(directory, engine)
+        paths = configuration_files(directory, engine, self.reader)
         for path in paths:
             boundary.refuse_escape(path)
         if (directory, engine) not in self._modules:
@@ -62,11 +63,6 @@ class Loader:
             _refuse_circular_locals(module)
             self._modules[directory, engine] = module
         return self._modules[directory, engine]
-
-
-def _same_named_target(path: Path) -> str:
-    target = path.readlink() if path.is_symlink() else Path()
-    return str(target) if target.is_absolute() and target.name == path.name else ""
 
 
 def _refuse_circular_locals(module: Module) -> None:

@@ -18,7 +18,7 @@ class Lock(NamedTuple):
 def read_lock_file(directory: Path, reader: Reader) -> dict[str, Lock]:
     """By `namespace/type`. A broken lock file tells nothing; `init` reports it."""
     path = directory / ".terraform.lock.hcl"
-    if not path.is_file():
+    if not reader.is_file(path):
         return {}
     try:
         text = reader.read_text(path, Boundary.around(directory))

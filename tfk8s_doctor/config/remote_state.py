@@ -58,7 +58,9 @@ def _own_kubeconfig_runs_one(
         names += environment.get(variable, "").split(os.pathsep)
     paths = (root.directory / os.path.expanduser(name) for name in names if name)  # noqa: PTH111
     own = (p for p in paths if root.boundary.holds(p) or root.boundary.holds(p.parent))
-    return any(_has_plugin(root.reader.read_text(path)) for path in own if path.is_file())
+    return any(
+        _has_plugin(root.reader.read_text(path)) for path in own if root.reader.is_file(path)
+    )
 
 
 def _has_plugin(kubeconfig: str) -> bool:

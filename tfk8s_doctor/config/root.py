@@ -54,11 +54,11 @@ class Root:
 
     @property
     def may_be_library(self) -> bool:
-        """It was named, or has a provider block, but has an interface and no world of its own."""
+        """It has variables or outputs, but no backend, variable values or provider settings."""
         module = self.tree.module
         configures = not all(map(is_proxy, module.providers.values()))
-        has_world = self.backend or module.backend or self.inputs or configures
-        return not self.is_root or (bool(module.variables or module.outputs) and not has_world)
+        is_deployed = self.backend or module.backend or self.inputs or configures
+        return not self.is_root or (bool(module.variables or module.outputs) and not is_deployed)
 
     @property
     def reader(self) -> Reader:
@@ -79,7 +79,7 @@ def load_root(
 
     `dependencies` gives the outputs of the Terragrunt unit in a folder.
     """
-    directory = folder.directory
+    directory, reader = folder.directory, loader.reader
     boundary = Boundary.around(directory, [folder.found_under])
     data_dir = absolute(directory / environment.get("TF_DATA_DIR", ".terraform"))
     if "TF_DATA_DIR" in environment and Path(environment["TF_DATA_DIR"]).is_absolute():
@@ -96,50 +96,49 @@ def load_root(
     builder = TreeBuilder(loader, folder.engine, boundary)
     lender = today.directory if today else directory
     downloaded_for = directory
-    if today and not data_dir.exists():
+    if today and not reader.exists(data_dir, follow=True):
         data_dir, downloaded_for = today.data_dir, lender
     inputs = {}
     if unit:
         inputs = unit.inputs(module, variables, lender)
     elif folder.is_root:
-        sources = variable_files(directory, variables, lender)
-        inputs = read_inputs(module, sources, environment, loader.reader, boundary)
-    downloads = downloaded_modules(data_dir, downloaded_for, loader.reader)
+        sources = variable_files(directory, variables, lender, reader)
+        inputs = read_inputs(module, sources, environment, reader, boundary)
+    downloads = downloaded_modules(data_dir, downloaded_for, reader)
     tree = builder.build(module, downloads, inputs, today.tree if today else None)
     backend = module.backend and (module.backend.labels or (module.backend.type,))[0]
+    workspace = workspace or environment.get("TF_WORKSPACE")
     root = Root(
         directory,
         tree,
         folder.engine,
-        Files(directory, builder.boundary.folders, loader.reader),
+        Files(directory, builder.boundary.folders, reader),
         builder.boundary,
         data_dir,
         folder.is_root,
         inputs,
-        workspace
-        or environment.get("TF_WORKSPACE")
-        or selected_workspace(data_dir, loader.reader, builder.boundary),
-        read_lock_file(directory, loader.reader),
+        workspace or selected_workspace(data_dir, reader, builder.boundary),
+        read_lock_file(directory, reader),
         None if backend == "local" else backend,
         is_component=folder.is_component,
     )
-    if stack := stack_files(directory):
+    if stack := stack_files(directory, reader):
         reason = "Stacks files are not read, so its components' modules are checked alone"
         root = replace(root, unchecked=(Unchecked(stack[0], reason),), fully_read=False)
     return _of_unit(root, unit) if unit else root
 
 
-def empty_root(folder: Folder) -> Root:
+def empty_root(folder: Folder, reader: Reader) -> Root:
     """Stands for one that cannot be read."""
     directory, boundary = folder.directory, Boundary.around(folder.directory, [folder.found_under])
-    tree, files = ModuleNode(Module(directory)), Files(directory, boundary.folders)
+    tree, files = ModuleNode(Module(directory)), Files(directory, boundary.folders, reader)
     return Root(directory, tree, folder.engine, files, boundary, directory / ".terraform")
 
 
 def _unit_in(
     directory: Path, loader: Loader, boundary: Boundary, environment: Mapping[str, str]
 ) -> Unit | None:
-    if not has_terragrunt(directory):
+    if not has_terragrunt(directory, loader.reader):
         return None
     from tfk8s_doctor.config.terragrunt.unit import Unit
 
@@ -161,8 +160,5 @@ def _of_unit(root: Root, unit: Unit) -> Root:
 
 def selected_workspace(data_dir: Path, reader: Reader, boundary: Boundary) -> str | None:
     path = data_dir / "environment"
-    return (
-        (reader.read_text(path).strip() or None)
-        if path.is_file() and boundary.holds(path)
-        else None
-    )
+    is_there = reader.is_file(path) and boundary.holds(path)
+    return (reader.read_text(path).strip() or None) if is_there else None

@@ -23,6 +23,7 @@ from tfk8s_doctor.lang.values import ValuePath
 from tfk8s_doctor.model.address import Address, Key, parse_address
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.system.reader import Reader
 
 _GOING = (("delete",), ("forget",))
 _HOW = "write it with `terraform show -json PLAN > plan.json`"
@@ -71,10 +72,10 @@ class SavedPlan:
         return keys
 
 
-def read_saved_plan(name: str) -> SavedPlan:
+def read_saved_plan(name: str, reader: Reader) -> SavedPlan:
     if name == "-":
         return parse_saved_plan(sys.stdin.buffer.read(LARGEST_STATE + 1), "standard input")
-    return parse_saved_plan(read_limited(Path(name), name, "plan"), name)
+    return parse_saved_plan(read_limited(Path(name), name, "plan", reader), name)
 
 
 def parse_saved_plan(content: bytes, name: str) -> SavedPlan:

@@ -69,7 +69,7 @@ class Settings:
 class SettingsFile:
     def __init__(self, path: Path, rule_ids: Collection[str], reader: Reader) -> None:
         """Raises InputError for any mistake, whichever root it concerns."""
-        self.folder = path.parent
+        self.folder, self._reader = path.parent, reader
         real = self.folder.resolve()
         self._boundary = Boundary((repository_of(real) or real,), True)
         top = Section.parse(path, reader.read_text(path, self._boundary))
@@ -138,7 +138,7 @@ class SettingsFile:
 
     def _located(self, name: str, directory: Path) -> Path | None:
         paths = (absolute(base / _slashed(name)) for base in (directory, self.folder))
-        return next((path for path in paths if path.is_file() and self._boundary.holds(path)), None)
+        return next(filter(self._boundary.holds, filter(self._reader.is_file, paths)), None)
 
     def _var_file(self, section: Section, name: str, directory: Path) -> Path:
         if path := self._located(name, directory):
@@ -153,15 +153,6 @@ class SettingsFile:
         if name.startswith("~") or not self._boundary.holds(path):
             raise section.error(f'"{key}" cannot name a file outside the repository', key, name)
         return path
-
-
-def settings_files_above(directory: Path, known: dict[Path, tuple[Path, ...]]) -> tuple[Path, ...]:
-    """The nearest first, and none beyond the repository. `known` keeps the answers."""
-    if directory not in known:
-        own = (directory / SETTINGS_FILE,) if os.path.lexists(directory / SETTINGS_FILE) else ()
-        is_top = directory == directory.parent or os.path.lexists(directory / ".git")
-        known[directory] = own if is_top else own + settings_files_above(directory.parent, known)
-    return known[directory]
 
 
 def _last(sections: Sequence[Section], key: str) -> str | None:

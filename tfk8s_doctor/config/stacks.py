@@ -19,9 +19,9 @@ def components_of(folders: Iterable[Path], tops: Iterable[Path], loader: Loader)
     for top in tops:
         boundary = Boundary.around(top, [top])
         stacks |= dict.fromkeys(filter(boundary.holds, top.parents), boundary)
-    components = set()
+    components, reader = set(), loader.reader
     for folder, boundary in stacks.items():
-        for path in filter(boundary.holds, (folder / name for name in stack_files(folder))):
+        for path in filter(boundary.holds, (folder / name for name in stack_files(folder, reader))):
             file = loader.parsed(path)
             for block in file.body.blocks_of("component") if isinstance(file, File) else ():
                 if source := local_source(folder, literal_text(block.body.expression("source"))):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import field, replace
@@ -22,6 +21,7 @@ from tfk8s_doctor.model.conflicts import CONFLICT, conflict_marker
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.secrecy import looks_secret
+from tfk8s_doctor.system.reader import Reader
 
 LARGEST_STATE = 512 * 1024 * 1024
 _PIECE = 1024 * 1024
@@ -106,18 +106,13 @@ def local_state_path(root: Root) -> Path | None:
     else:
         folder = root.directory / setting("workspace_dir", "terraform.tfstate.d")
         path = folder / str(root.workspace) / "terraform.tfstate"
-    is_there = root.boundary.holds(path) and os.path.isfile(path)  # noqa: PTH113 (it never raises)
-    return path if is_there else None
+    return path if root.boundary.holds(path) and root.reader.is_file(path) else None
 
 
-def read_state(path: Path, name: str) -> State:
-    return parse_state(read_limited(path, name, "state"), name)
-
-
-def read_limited(path: Path, name: str, what: str) -> bytes:
+def read_limited(path: Path, name: str, what: str, reader: Reader) -> bytes:
     try:
-        with path.open("rb") as file:
-            _refuse_too_large(os.fstat(file.fileno()).st_size, name, what)
+        with reader.open(path) as file:
+            _refuse_too_large(reader.status(path).st_size, name, what)
             # In pieces, since one read would set aside the whole limit for the smallest file.
             pieces = iter(partial(file.read, _PIECE), b"")
             return b"".join(islice(pieces, LARGEST_STATE // _PIECE + 1))

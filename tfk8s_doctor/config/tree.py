@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,12 +47,6 @@ class ModuleNode:
     @property
     def is_local(self) -> bool:
         return local_source(Path(), self.source) is not None
-
-    @property
-    def is_missing(self) -> bool:
-        """Whether its source names a local folder that is not there."""
-        folder = self.parent and local_source(self.parent.module.directory, self.source)
-        return bool(self.unread and folder and not os.path.lexists(folder))
 
     def walk(self) -> Iterator[ModuleNode]:
         yield self
@@ -142,19 +135,21 @@ class TreeBuilder:
             return self._folders[directory]
         if self.boundary.is_repository and not self.boundary.holds(directory):
             return "the module's folder is outside the repository"
-        if not configuration_files(directory, self._engine):
+        if not configuration_files(directory, self._engine, reader := self._loader.reader):
             # Terraform accepts an empty one, which is often a git submodule not checked out.
-            if os.path.isdir(directory):  # noqa: PTH112 (it never raises)
+            if reader.is_folder(directory):
                 return "the module's folder holds no Terraform files"
-            return why_missing(directory, child.source or "", call.body.attributes["source"].span)
+            where = call.body.attributes["source"].span
+            return why_missing(directory, child.source or "", where, reader)
         self.boundary = self.boundary.including(directory)
         module = self._loader.module(directory, self._engine, self.boundary)
         return self._folders.setdefault(directory, _Folder(module, directory.resolve()))
 
     def _download(self, child: ModuleNode) -> Path | str:
         download = self._downloads.get(".".join(child.name.split(".")[1::2]))
-        advice = f"run `{self._engine} get` or `{self._engine} init`"
-        if download is None or not configuration_files(download.directory, self._engine):
+        engine, reader = self._engine, self._loader.reader
+        advice = f"run `{engine} get` or `{engine} init`"
+        if download is None or not configuration_files(download.directory, engine, reader):
             if child.source is None:
                 return "its source depends on a value that we cannot see; --var can give it"
             return f"it is not downloaded; {advice}"

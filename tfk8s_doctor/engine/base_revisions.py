@@ -14,6 +14,7 @@ from tfk8s_doctor.config.git import Git
 from tfk8s_doctor.config.history import Revision
 from tfk8s_doctor.config.module import is_proxy
 from tfk8s_doctor.config.root import Root, empty_root
+from tfk8s_doctor.config.tree import local_source
 from tfk8s_doctor.inventory.styles import resource_type_of
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Unchecked
@@ -87,8 +88,9 @@ class BaseRevisions:
         directory = revision.counterpart(folder.directory)
         if directory is None or not all(map(revision.is_untouched, {folder.directory, at_fault})):
             return False
+        empty = empty_root(folder, self._reader)
         try:
-            load(replace(folder, directory=directory, found_under=directory), empty_root(folder))
+            load(replace(folder, directory=directory, found_under=directory), empty)
         except InputError as earlier:
             return earlier.message == error.message
         return False
@@ -98,9 +100,8 @@ class BaseRevisions:
         own = folder.environment.var_files[-1:] if folder.environment else ()
         revision = self._revision(folder)
         directory = revision.counterpart(folder.directory) if own else None
-        return bool(
-            directory and not (directory / os.path.relpath(own[0], folder.directory)).exists()
-        )
+        earlier = directory and directory / os.path.relpath(own[0], folder.directory)
+        return bool(earlier and not self._reader.exists(earlier, follow=True))
 
     def _revision(self, folder: Folder) -> Revision:
         repository = repository_of(folder.directory.resolve())
@@ -120,12 +121,14 @@ class BaseRevisions:
 
 
 def _refuse_deleted_modules(earlier: Root, today: Root) -> None:
-    """A folder that git held is not one that is fetched later."""
+    """A missing folder may be fetched before `init`, but not if the revision had it."""
     was_read = {node.name for node in earlier.tree.walk() if node.is_local and not node.unread}
     for node in today.tree.walk():
-        if node.is_missing and node.call and node.name in was_read:
-            where = node.call.body.attributes["source"].span
-            raise InputError("this change removes the module's folder", where)
+        if node.unread and node.parent and node.call and node.name in was_read:
+            folder = local_source(node.parent.module.directory, node.source)
+            if folder and not today.reader.exists(folder):
+                where = node.call.body.attributes["source"].span
+                raise InputError("this change removes the module's folder", where)
 
 
 def _repository_of_ref(repository: Path) -> Path:

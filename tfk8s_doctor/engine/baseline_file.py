@@ -67,12 +67,12 @@ def baseline_text(baseline: Baseline) -> str:
     return f'{{\n{head}\n  "findings": {listed}\n}}\n'
 
 
-def read_baseline(path: Path) -> Baseline:
+def read_baseline(path: Path, reader: Reader) -> Baseline:
     where = Span(str(path))
-    if not path.exists():
+    if not reader.exists(path, follow=True):
         raise InputError("there is no baseline here; `check --write-baseline` writes one", where)
     try:
-        document = json.loads(text := Reader().read_text(path))
+        document = json.loads(text := reader.read_text(path))
     except json.JSONDecodeError as error:
         why = "it holds a merge conflict" if "\n<<<<<<<" in text else "it is not valid JSON"
         where = Span(str(path), error.lineno, error.colno, error.lineno, error.colno)

@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from tfk8s_doctor.engine.baseline_file import (
@@ -24,6 +24,7 @@ from tfk8s_doctor.model.words import counted
 from tfk8s_doctor.remedy.stages import planner
 from tfk8s_doctor.system.atomic import write_file
 from tfk8s_doctor.system.boundary import absolute, repository_of
+from tfk8s_doctor.system.reader import Reader
 
 
 @frozen
@@ -36,13 +37,16 @@ class BaselineChoice:
 
 
 def without_known(
-    roots: Sequence[RootResult], configured: Sequence[Path | None], choice: BaselineChoice
+    roots: Sequence[RootResult],
+    configured: Sequence[Path | None],
+    choice: BaselineChoice,
+    reader: Reader,
 ) -> list[RootResult]:
     """`configured` holds the file that each root's settings name."""
     given = choice.write or choice.read
     if choice.none or not (given or any(configured)):
         return list(roots)
-    read = cache(read_baseline)
+    read = cache(partial(read_baseline, reader=reader))
     if given:
         read(given)  # a bad one stops the run, where a setting's fails only its roots
     results = []
@@ -76,8 +80,10 @@ def _sifted(root: RootResult, path: Path, baseline: Baseline) -> RootResult:
 def write_baseline(path: Path, roots: Sequence[RootResult]) -> str:
     """Roots that were not checked, or could not be, keep their entries while they exist."""
     checked = {_name_of(root, path): root for root in roots if not root.failure}
+    reader = Reader()  # it is written to the disk
+    is_there = reader.exists(path, follow=True) and reader.status(path).st_size
     try:
-        old = read_baseline(path) if path.exists() and path.stat().st_size else Counter()
+        old = read_baseline(path, reader) if is_there else Counter()
     except InputError as error:
         raise InputError(f"{error.message}; remove it to write a new one", error.span) from None
     tops = {_top(root, path) for root in roots}
@@ -85,7 +91,7 @@ def write_baseline(path: Path, roots: Sequence[RootResult]) -> str:
         {
             entry: count
             for entry, count in old.items()
-            if entry.root not in checked and any(os.path.lexists(t / entry.root) for t in tops)
+            if entry.root not in checked and any(reader.exists(t / entry.root) for t in tops)
         }
     )
     baseline.update(entry_for(f, name) for name, root in checked.items() for f in root.findings)

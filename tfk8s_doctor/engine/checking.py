@@ -50,13 +50,12 @@ def check_folders(
         by_root.setdefault(folder.directory, []).append(outcome)
     is_live = run.options.asks_clusters
     outcomes = across_roots([as_one(each, is_live=is_live) for each in by_root.values()])
-    roots = [outcome.redacted(run.loader.reader) for outcome in outcomes]
+    roots = [outcome.redacted(run.reader) for outcome in outcomes]
     notices = (write_baseline(baseline.write, roots),) if baseline.write else ()
-    roots = without_known(roots, [outcome.baseline for outcome in outcomes], baseline)
+    roots = without_known(roots, [outcome.baseline for outcome in outcomes], baseline, run.reader)
     order = in_order({root.root: [need.root for need in root.needs] for root in roots})
     order = order[::-1] if run.destroying else order
-    given = tuple(text for kind, text in run.options.variables if kind == "var")
-    return Result(tuple(roots), is_live, notices, tuple(order), given)
+    return Result(tuple(roots), is_live, notices, tuple(order), run.options.given("var"))
 
 
 class _Checker:

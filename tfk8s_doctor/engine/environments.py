@@ -26,7 +26,7 @@ class Environments:
         self._settings = finder
         self._set_anyway = {
             *(name.removeprefix("TF_VAR_") for name in variables if name.startswith("TF_VAR_")),
-            *(text.partition("=")[0] for kind, text in options.variables if kind == "var"),
+            *(text.partition("=")[0] for text in options.given("var")),
         }
         self._workspace = options.workspace or variables.get("TF_WORKSPACE")
         self._known: dict[Path, Sequence[Environment]] = {}
@@ -65,14 +65,13 @@ class Environments:
             return ()
         found = self.of(folder)
         in_workspace = [one for one in found if self._workspace in (one.workspace, one.name)]
-        if self._workspace and in_workspace:
-            return in_workspace
-        return found
+        return in_workspace if self._workspace and in_workspace else found
 
     def _find(self, folder: Folder) -> Sequence[Environment]:
         settings, _ = self._settings.of(folder.directory)
-        if settings.environments or settings.var_files or has_terragrunt(folder.directory):
+        reader = self._loader.reader
+        if settings.environments or settings.var_files or has_terragrunt(folder.directory, reader):
             return settings.environments
         boundary = Boundary.around(folder.directory, [folder.found_under])
         module = self._loader.module(folder.directory, folder.engine, boundary)
-        return find_environments(module, boundary, self._loader.reader, self._set_anyway)
+        return find_environments(module, boundary, reader, self._set_anyway)

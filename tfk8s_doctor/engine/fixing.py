@@ -98,7 +98,7 @@ def fix_of(run: Run, check: RootCheck, leaving: Collection[Address]) -> Fix:
         invocation=redactor.invocation(replace(check.invocation, can_exclude=abilities.exclude)),
         sequence=redactor.sequence(staging.sequence),
         blocks=blocks,
-        file=blocks_file.free_name(root.directory),
+        file=blocks_file.free_name(root.directory, root.reader),
         commands=tuple(step for step in steps if isinstance(step, StateCommand)),
         edits=redactor.diagnostics(check.policy.as_reported(edits), check.name),
         cautions=tuple(map(redactor.prose, cautions)),

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import field, replace
-from pathlib import Path
 from typing import NamedTuple
 
-from tfk8s_doctor.config.discovery import Folder
+from tfk8s_doctor.config.discovery import Folder, named_folder
 from tfk8s_doctor.engine.edits.editing import edits_for, write
 from tfk8s_doctor.engine.edits.summary import EditSummary, summary_of
 from tfk8s_doctor.engine.edits.trees import EditSandbox
@@ -103,7 +102,9 @@ def fix_path(run: Run, path: str) -> Fixes:
     if run.destroying and not run.options.destroy:  # a script that destroys must be asked for
         raise InputError("the saved plan is of a teardown: add --destroy for its order")
     checks, failures = _readable(run, run.roots_at(path))
-    if not any(check.plan.root.directory == _folder_at(path) for check in checks.values()):
+    if not any(
+        check.plan.root.directory == named_folder(path, run.reader) for check in checks.values()
+    ):
         failures |= _unparsed(run)
     leaving: dict[str, list[Address]] = {name: [] for name in checks}
     for takeover in (one for check in checks.values() for one in check.staging.takeovers):
@@ -164,10 +165,6 @@ def _readable(run: Run, folders: list[Folder]) -> tuple[dict[str, RootCheck], di
     if errors and not checks:
         raise next(iter(errors.values()))
     return checks, {name: failure_of(error) for name, error in errors.items()}
-
-
-def _folder_at(path: str) -> Path:
-    return absolute(path) if Path(path).is_dir() else absolute(path).parent
 
 
 def _unparsed(run: Run) -> dict[str, Failure]:

@@ -18,26 +18,34 @@ from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.progress import Progress
 from tfk8s_doctor.engine.result import Result, RootResult
 from tfk8s_doctor.engine.run import Run
-from tfk8s_doctor.engine.selection import Selection, adopt, select
+from tfk8s_doctor.engine.selection import select
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.system.boundary import absolute, relative, repository_of
+from tfk8s_doctor.system.reader import Overlay, Reader
 
 if TYPE_CHECKING:
     from tfk8s_doctor.engine.edits.summary import EditSummary
 
 
 def check_commit(
-    files: Sequence[str], options: Options, baseline: BaselineChoice, progress: Progress
+    files: Sequence[str],
+    options: Options,
+    overlay: Overlay | None,
+    baseline: BaselineChoice,
+    progress: Progress | None,
 ) -> Result:
-    git, change, options = _commit(files, options)
+    git, change, options = _commit(files, options, Reader(overlay))
     if not change.paths:
         return Result(())
-    with Run(options, progress) as run:
+    with Run(options, progress, overlay=overlay) as run:
         selection = select(change, git.repository, run)
         result = check_folders(run, selection.folders, baseline, selection.around)
     if options.since == "HEAD" and result.findings and git.commit("MERGE_HEAD"):
-        result = _without_merged(result, selection, options, baseline)
+        with Run(replace(options, since="MERGE_HEAD"), overlay=overlay) as run:
+            run.adopt(*selection)
+            merged = check_folders(run, selection.folders, baseline, selection.around)
+        return _without_merged(result, merged)
     return result
 
 
@@ -45,7 +53,7 @@ def edit_commit(files: Sequence[str], options: Options, reported: Result) -> Edi
     """Only in files that git tracks, since it can neither show nor undo another's edit."""
     from tfk8s_doctor.engine.edits import editing, summary, trees  # slow to import
 
-    git, change, options = _commit(files, options)
+    git, change, options = _commit(files, options, Reader())
     tracked = {git.repository.resolve() / name for name in git.tracked()}
     shown = {(one.root, one.rule, one.primary.span, one.cause) for one in reported.findings}
 
@@ -62,13 +70,15 @@ def edit_commit(files: Sequence[str], options: Options, reported: Result) -> Edi
     return summary.summary_of(edited)
 
 
-def _commit(files: Sequence[str], options: Options) -> tuple[Git, ChangedFiles, Options]:
+def _commit(
+    files: Sequence[str], options: Options, reader: Reader
+) -> tuple[Git, ChangedFiles, Options]:
     if (repository := repository_of(Path.cwd())) is None:
         raise InputError("the hook runs in a git repository; `tfk8s-doctor check` runs anywhere")
     git = Git(repository)
     base = options.since or _base(git)
-    paths = [*map(absolute, files), *deleted_or_repointed(git, base)]
-    change = ChangedFiles(path for path in paths if may_matter(path.name))
+    paths = [*map(absolute, files), *deleted_or_repointed(git, base, reader)]
+    change = ChangedFiles((path for path in paths if may_matter(path.name)), reader)
     return git, change, replace(options, since=None if options.first_apply else base)
 
 
@@ -79,13 +89,8 @@ def _base(git: Git) -> str:
     return (git.merge_base(start, end) or start) if start else "HEAD"
 
 
-def _without_merged(
-    result: Result, selection: Selection, options: Options, baseline: BaselineChoice
-) -> Result:
-    """A merge does not bring what the other branch has had all along."""
-    with Run(replace(options, since="MERGE_HEAD")) as run:
-        adopt(run, selection)
-        merged = check_folders(run, selection.folders, baseline, selection.around)
+def _without_merged(result: Result, merged: Result) -> Result:
+    """A merge is not blamed for what the other branch has had all along."""
     other = {root.root: root for root in merged.roots}
 
     def weight(root: RootResult) -> tuple[bool, int, int]:

@@ -1,8 +1,9 @@
-"""What a run is told of the world."""
+"""A run's options: the variables, the state and the clusters to check against."""
 
 from __future__ import annotations
 
 from dataclasses import fields
+from typing import Literal
 
 from tfk8s_doctor.config.engine import Engine
 from tfk8s_doctor.config.inputs import VariableOption
@@ -40,10 +41,13 @@ class Options:
                 typed.append((flag,) if value is True else (flag, value))
         return tuple(typed)
 
+    def given(self, option: Literal["var", "var-file"]) -> tuple[str, ...]:
+        return tuple(text for kind, text in self.variables if kind == option)
+
     @property
     def names_variables(self) -> bool:
         """Whether the user has said which values to check, so that no others are looked for."""
-        return bool(self.plan) or any(option.kind == "var-file" for option in self.variables)
+        return bool(self.plan or self.given("var-file"))
 
     @property
     def asks_clusters(self) -> bool:

@@ -23,11 +23,8 @@ from tfk8s_doctor.remedy.adoption.takeovers import takeovers
 
 def own_environment(run: Run, check: RootCheck) -> Environment | None:
     """The one that --env names, or whose own file --var-file does."""
-    given = {
-        locate_variable_file(text, check.plan.root.directory).resolve()
-        for kind, text in run.options.variables
-        if kind == "var-file"
-    }
+    files, root = run.options.given("var-file"), check.plan.root
+    given = {locate_variable_file(name, root.directory, root.reader).resolve() for name in files}
     found = run.environments.of(run.folder_of(check))
     named = [one for one in found if one.var_files and one.var_files[-1].resolve() in given]
     return check.environment or (named[0] if len(named) == 1 else None)
@@ -76,7 +73,7 @@ def _given(run: Run, check: RootCheck, *, with_files: bool) -> Iterator[str]:
         if kind == "var":
             yield text.partition("=")[0]
         elif with_files:
-            path = locate_variable_file(text, root.directory)
+            path = locate_variable_file(text, root.directory, root.reader)
             yield from read_variable_file(path, root.reader) or ()
 
 

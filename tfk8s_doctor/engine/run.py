@@ -1,8 +1,9 @@
-"""From paths and options to each root, planned in its world."""
+"""One run: finds the roots, and plans each against its state and its clusters."""
 
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from copy import copy
@@ -11,7 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from tfk8s_doctor.config.discovery import Folder, discover
+from tfk8s_doctor.config.discovery import Folder, discover, named_folder
 from tfk8s_doctor.config.engine import Engine, detect_engine
 from tfk8s_doctor.config.inputs import VariableOption
 from tfk8s_doctor.config.loader import Loader
@@ -45,26 +46,36 @@ from tfk8s_doctor.plan.revision import world_since
 from tfk8s_doctor.plan.targeting import Targeting
 from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.remedy.invocation import invocation_for
-from tfk8s_doctor.system.boundary import absolute, relative
+from tfk8s_doctor.system.boundary import relative
 from tfk8s_doctor.system.cache import Cache
+from tfk8s_doctor.system.reader import Overlay, Reader
 
 if TYPE_CHECKING:
     from tfk8s_doctor.engine.base_revisions import BaseRevisions
     from tfk8s_doctor.kube.settings import Connection
 
+# Evaluation follows references recursively, through every local and module on the way.
+_DEEPEST_RECURSION = 12_000
+
 
 class Run:
     def __init__(
-        self, options: Options, progress: Progress | None = None, *, loader: Loader | None = None
+        self,
+        options: Options,
+        progress: Progress | None = None,
+        *,
+        loader: Loader | None = None,
+        overlay: Overlay | None = None,
     ) -> None:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST_RECURSION))
         if (options.kubeconfig or options.context) and not (options.live or options.snapshot):
             raise InputError("--kubeconfig and --context choose the cluster for --live: add --live")
         self.options = options
         self.environment = dict(os.environ)
-        self.loader = loader or Loader(None if options.no_cache else Cache())
+        self.loader = loader or Loader(None if options.no_cache else Cache(), overlay)
         self.progress = progress or Progress()
         self.found: list[Folder] = []  # by the last call of `folders`
-        self.settings = SettingsFinder(self.loader.reader)
+        self.settings = SettingsFinder(self.reader)
         self.environments = Environments(options, self.environment, self.loader, self.settings)
         self.known = KnownRoots(self._before_any_apply, self.environments.of)
         self._cleanup = ExitStack()
@@ -73,19 +84,20 @@ class Run:
         self._targets = [parse_address(text) for text in options.assume_applied]
         self._live_views: dict[Connection, ClusterView] = {}
         self._base = self._base_revisions()
-        self._saved = read_saved_plan(options.plan) if options.plan else None
+        self._saved = read_saved_plan(options.plan, self.reader) if options.plan else None
         if self._saved and options.destroy and not self._saved.may_be_teardown:
             raise InputError(f"--destroy: {self._saved.name} was not made with `plan -destroy`")
         self.destroying = options.destroy or bool(self._saved and self._saved.is_teardown)
-        self._states = States(options, self.environment, self._saved)
+        self._states = States(options, self.environment, self._saved, self.reader)
         self._snapshot: dict[str, ClusterView] | None = None
         self._root_count = 1
         self._top: Path | None = None
-        self._fetched_charts = chart_folder(options, self.environment, self._cleanup)
         if options.snapshot:
             from tfk8s_doctor.kube.snapshot import read_snapshot  # slow to import
 
             self._snapshot = dict(read_snapshot(Path(options.snapshot)))
+        # Last, so that a bad option leaves no temporary folder.
+        self._fetched_charts = chart_folder(options, self.environment, self._cleanup)
 
     def __enter__(self) -> Self:
         return self
@@ -93,6 +105,10 @@ class Run:
     def __exit__(self, *_: object) -> None:
         self.progress.close()
         self._cleanup.close()
+
+    @property
+    def reader(self) -> Reader:
+        return self.loader.reader
 
     def with_files(self, edited: Mapping[Path, bytes]) -> Run:
         """The same run on an edited tree. It shares the states, the clusters and the charts."""
@@ -109,23 +125,25 @@ class Run:
             return None
         from tfk8s_doctor.engine.base_revisions import BaseRevisions  # slow to import
 
-        return BaseRevisions(self.options.since, self._cleanup, self.loader.reader)
+        return BaseRevisions(self.options.since, self._cleanup, self.reader)
 
     def engine_of(self, directory: Path) -> Engine:
         given = self.options.engine or (self._saved and self._saved.engine)
-        return given or detect_engine(directory, self.environment, self.loader.reader)
+        return given or detect_engine(directory, self.environment, self.reader)
 
     def folders(self, paths: Sequence[str]) -> list[Folder]:
         excluded = self.settings.excludes
         folders = discover(paths or ["."], self.loader, self.engine_of, excluded, self.environment)
         if self._saved:
-            folders = [_root_of_plan(folders, paths or ["."])]
+            folders = [
+                _root_of_plan(folders, {named_folder(p, self.reader) for p in paths or ["."]})
+            ]
         self.adopt(folders)
         self.found = list(folders)
         return folders
 
     def adopt(self, folders: Sequence[Folder], around: Sequence[Folder] = ()) -> None:
-        """Readies it for these folders. Those `around` them are only read."""
+        """Prepares to check these folders. Those `around` them are only read."""
         folders = list({folder.directory: folder for folder in folders}.values())
         self.found = []  # it has not seen all that there is
         self._root_count = sum(folder.is_root for folder in folders)
@@ -154,7 +172,7 @@ class Run:
     def folders_at(self, path: str) -> list[Folder]:
         """The one that is named, or else the roots below. Only --env gives an environment."""
         folders = self.folders([path])
-        named = absolute(path) if Path(path).is_dir() else absolute(path).parent
+        named = named_folder(path, self.reader)
         roots = [folder for folder in folders if folder.is_root] or folders
         chosen = [folder for folder in folders if folder.directory == named] or roots
         if not chosen:
@@ -332,9 +350,8 @@ def _torn_down(world: World, described: str, *, is_seen: bool) -> tuple[World, s
     return replace(world, all_applied=True), "that all is applied, in a teardown"
 
 
-def _root_of_plan(folders: Sequence[Folder], paths: Sequence[str]) -> Folder:
+def _root_of_plan(folders: Sequence[Folder], named: set[Path]) -> Folder:
     """The folder that is named, or else the only root below it. A plan proves it to be a root."""
-    named = {absolute(path) if Path(path).is_dir() else absolute(path).parent for path in paths}
     chosen = [folder for folder in folders if folder.directory in named]
     if len(chosen) < len(named):
         chosen = [folder for folder in folders if folder.is_root]

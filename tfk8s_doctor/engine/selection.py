@@ -36,17 +36,13 @@ class Selection(NamedTuple):
     around: list[Folder]  # those that may share a cluster with them, or be linked by outputs
 
 
-def _run_rules(check: RootCheck) -> object:
-    return check.findings
-
-
 def select(
-    change: ChangedFiles, repository: Path, run: Run, evaluate: Evaluate = _run_rules
+    change: ChangedFiles,
+    repository: Path,
+    run: Run,
+    evaluate: Evaluate = lambda check: check.findings,
 ) -> Selection:
-    """Of the folders of the repository, hidden ones that git holds too.
-
-    A root uses the files that it reads under `evaluate`.
-    """
+    """The roots that read a changed file under `evaluate`. Hidden folders in git count too."""
     search = _Search(change, repository, run, evaluate)
     folders = search.using(change)
     own = {
@@ -56,7 +52,9 @@ def select(
         for path in environment.var_files
     }
     # A root that only its variable files concern is checked in their environments alone.
-    wholly = search.using(ChangedFiles(change.paths - own)) if own & change.paths else folders
+    wholly = folders
+    if own & change.paths:
+        wholly = search.using(ChangedFiles(change.paths - own, run.reader))
     chosen = [
         folder
         for folder in run.environments.each(folders)
@@ -65,14 +63,9 @@ def select(
         or any(path.resolve() in change.paths for path in folder.environment.var_files)
     ]
     selection = Selection(chosen, run.environments.each(search.around(chosen)))
-    adopt(run, selection)
+    if chosen:
+        run.adopt(*selection)
     return selection
-
-
-def adopt(run: Run, selection: Selection) -> None:
-    """Readies a run for folders that it has not found itself."""
-    if selection.folders:
-        run.adopt(selection.folders, selection.around)
 
 
 class _Search:
@@ -87,14 +80,17 @@ class _Search:
             tracked += map(Path, Git(repository).hidden_configuration())
         above = (folder for path in tracked for folder in (repository / path).parents)
         self._hidden = {folder for folder in above if folder.name.startswith(".")}
-        self._usage = Usage(change, repository, run.loader.reader)
+        self._usage = Usage(change, repository)
+        self._directories = list(configured_folders(repository, self._hidden, run.reader))
+        self._units = {d: repository for d in self._directories if has_terragrunt(d, run.reader)}
         self._given = dict(self._all_given(any(".tfvars" in path.name for path in change.paths)))
 
     def using(self, change: ChangedFiles) -> list[Folder]:
         usage = self._usage.of(change)
         verdicts = {folder: usage.uses(folder, paths) for folder, paths in self._given.items()}
         found = self._roots({folder for folder in verdicts if verdicts[folder] is not False})
-        adopt(self._run, Selection(found, []))
+        if found:
+            self._run.adopt(found)
         return [
             f
             for f in found
@@ -108,7 +104,7 @@ class _Search:
             return []
         texts = {d: self._usage.text_of(d, paths) for d, paths in self._given.items()}
         readers = {directory for directory, text in texts.items() if REMOTE_STATE in text}
-        units = {d for d, text in texts.items() if "dependenc" in text and has_terragrunt(d)}
+        units = {d for d in self._units if "dependenc" in texts[d]}
         near = {d for d in units if any(mine.name in texts[d] for mine in own)}
         near |= {d for d in texts if any(d.name in texts[mine] for mine in own & units)}
         if readers and (own & readers or any(_OUTPUT.search(texts[mine]) for mine in own)):
@@ -120,7 +116,7 @@ class _Search:
         return [folder for folder in self._roots(near - own) if folder.is_root]
 
     def _may_share(self, directory: Path, texts: dict[Path, str]) -> bool:
-        if is_layer(directory, self._run.loader.reader):
+        if is_layer(directory, self._run.reader):
             return True
         with suppress(InputError):
             settings, _ = self._run.settings.of(directory)
@@ -151,22 +147,20 @@ class _Search:
     def _all_given(self, with_layouts: bool) -> Iterator[tuple[Path, list[Path]]]:
         """Each folder, with what it takes from the options, the settings and Terragrunt."""
         run, repository = self._run, self._repository
-        directories = list(configured_folders(repository, self._hidden))
         borrowed = {}
-        if units := dict.fromkeys(filter(has_terragrunt, directories), repository):
+        if self._units:
             from tfk8s_doctor.config.terragrunt.outline import units_among
 
-            outlines = units_among(units, run.loader, run.environment)
+            outlines = units_among(self._units, run.loader, run.environment)
             borrowed = {directory: outline.borrowed for directory, outline in outlines.items()}
-        names = [name for kind, name in run.options.variables if kind == "var-file"]
         boundary = Boundary.around(repository)
-        for directory in directories:
+        for directory in self._directories:
             folder = Folder(directory, "terraform", True, repository, borrowed.get(directory, ()))
             paths = run.given_to(folder)
-            for name in names:
+            for name in run.options.given("var-file"):
                 with suppress(InputError):
-                    paths.append(locate_variable_file(name, directory))
-            for layout in layouts_of(directory, boundary) if with_layouts else ():
+                    paths.append(locate_variable_file(name, directory, run.reader))
+            for layout in layouts_of(directory, boundary, run.reader) if with_layouts else ():
                 paths += layout.files if layout.is_outside else ()
             yield directory, paths
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from tfk8s_doctor.config.settings import Settings, SettingsFile, settings_files_above
+from tfk8s_doctor.config.settings import SETTINGS_FILE, Settings, SettingsFile
 from tfk8s_doctor.config.settings_toml import Section
 from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.model.errors import InputError
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from tfk8s_doctor.kube.catalog import Catalog
 
 
-class _Read(NamedTuple):
+class _Parsed(NamedTuple):
     file: SettingsFile
     catalog: Catalog | None
 
@@ -25,12 +26,12 @@ class _Read(NamedTuple):
 class SettingsFinder:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._files: dict[Path, _Read | InputError] = {}
-        self._above: dict[Path, tuple[Path, ...]] = {}
+        self._files: dict[Path, _Parsed | InputError] = {}
+        self._above = cache(self._files_above)
 
     def of(self, directory: Path) -> tuple[Settings, Catalog | None]:
         """Raises InputError if the nearest settings file is broken."""
-        for path in settings_files_above(directory, self._above)[:1]:
+        for path in self._above(directory)[:1]:
             if isinstance(read := self._read(path), InputError):
                 raise InputError(read.message, read.span)
             return read.file.for_root(directory), read.catalog
@@ -38,16 +39,22 @@ class SettingsFinder:
 
     def excludes(self, directory: Path) -> bool:
         """Any file above counts, so that a vendored tree cannot opt in with one of its own."""
-        files = map(self._read, settings_files_above(directory, self._above))
-        return any(read.file.excludes(directory) for read in files if isinstance(read, _Read))
+        files = map(self._read, self._above(directory))
+        return any(read.file.excludes(directory) for read in files if isinstance(read, _Parsed))
 
-    def _read(self, path: Path) -> _Read | InputError:
+    def _files_above(self, directory: Path) -> tuple[Path, ...]:
+        """The nearest first, and none beyond the repository."""
+        own = tuple(filter(self._reader.exists, [directory / SETTINGS_FILE]))
+        is_top = directory == directory.parent or self._reader.exists(directory / ".git")
+        return own if is_top else own + self._above(directory.parent)
+
+    def _read(self, path: Path) -> _Parsed | InputError:
         if path not in self._files:
             try:
                 file = SettingsFile(path, RULES.keys(), self._reader)
                 for section in (*file.sections, *file.environments):
                     _check_version(section)
-                self._files[path] = _Read(file, _catalog(file.charts))
+                self._files[path] = _Parsed(file, _catalog(file.charts))
             except InputError as error:
                 self._files[path] = error
         return self._files[path]

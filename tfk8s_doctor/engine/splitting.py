@@ -22,7 +22,7 @@ from tfk8s_doctor.remedy.split.summary import Obstacle, Split
 def split_root(run: Run, path: str, out: str | None) -> SplitResult:
     """Without `out`, the layers are only suggested."""
     folder = run.only_root(path)
-    if has_terragrunt(folder.directory):
+    if has_terragrunt(folder.directory, run.reader):
         raise InputError(f"{path} is a Terragrunt unit, which split cannot divide")
     check = run.examine(folder)
     root, clusters, remaining = check.plan.root, check.clusters, _remaining(check)

@@ -17,24 +17,29 @@ from tfk8s_doctor.config.state import (
     StateOfPlan,
     local_state_path,
     parse_state,
-    read_state,
+    read_limited,
 )
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.inventory.blocks import holds_objects
 from tfk8s_doctor.model.findings import Unchecked
+from tfk8s_doctor.system.reader import Reader
 
 _OF_PLAN = "the state from before the saved plan (--plan would check the plan itself)"
 
 
 class States:
     def __init__(
-        self, options: Options, environment: Mapping[str, str], saved: SavedPlan | None
+        self,
+        options: Options,
+        environment: Mapping[str, str],
+        saved: SavedPlan | None,
+        reader: Reader,
     ) -> None:
         self._saved = saved
         self._options = options
         self._environment = environment
         self._pulled: dict[tuple[Path, str | None], State] = {}
-        self._given_state = _given_state(options.state) if options.state else None
+        self._given_state = _read_state(options.state, reader) if options.state else None
 
     def of(self, root: Root, unchecked: list[Unchecked]) -> tuple[State | None, str]:
         """The state, or None if we have not seen one, and the words for it."""
@@ -49,7 +54,7 @@ class States:
             return self._given_state, "the state that was given"
         if root.is_root and (path := local_state_path(root)):
             try:
-                return read_state(path, os.path.relpath(path)), "the local state"
+                return _read_state(os.path.relpath(path), root.reader, path), "the local state"
             except EncryptedStateError as error:
                 unchecked.append(Unchecked("the state", error.message, self._options.live))
                 return None, "an encrypted state that we have not seen"
@@ -70,7 +75,7 @@ class States:
         return None, "a remote state that we have not seen"
 
 
-def _given_state(name: str) -> State:
-    if name == "-":
+def _read_state(name: str, reader: Reader, path: Path | None = None) -> State:
+    if name == "-" and path is None:
         return parse_state(sys.stdin.buffer.read(LARGEST_STATE + 1), "standard input")
-    return read_state(Path(name), name)
+    return parse_state(read_limited(path or Path(name), name, "state", reader), name)

@@ -30,7 +30,7 @@ def parse_paths(paths: Sequence[str], reader: Reader, cache: Cache | None) -> _P
     with collector_paused():
         cached = ((path, _from_cache(path, reader, cache)) for path in paths if cache)
         done: _Parsed = {path: file for path, file in cached if file}
-        sizes = {path: _size(path) for path in paths if path not in done}
+        sizes = {path: _size(path, reader) for path in paths if path not in done}
         count = min(sum(sizes.values()) // BYTES_PER_PROCESS, len(sizes), MOST_PROCESSES)
         if count > 1:
             from tfk8s_doctor.system import workers  # multiprocessing is slow to import
@@ -64,9 +64,9 @@ def _parse_path(path: str, reader: Reader, cache: Cache | None) -> File | InputE
     return file
 
 
-def _size(path: str) -> int:
+def _size(path: str, reader: Reader) -> int:
     try:
-        return Path(path).stat().st_size
+        return reader.status(path).st_size
     except (OSError, ValueError):
         return 0
 

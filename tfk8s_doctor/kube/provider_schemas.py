@@ -6,7 +6,7 @@ scripts/generate_provider_schemas.py writes the data, and describes its format.
 from __future__ import annotations
 
 import json
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -48,7 +48,7 @@ def knows(resource_type: str) -> bool:
     return _entry(resource_type, ()) is not None
 
 
-@cache
+@lru_cache(maxsize=4096)
 def attribute(resource_type: str, *path: str) -> AttributeFacts | None:
     """None proves nothing: the attribute may lie too deep, or belong to another version."""
     entry = _entry(resource_type, path) if path else None

@@ -2,7 +2,6 @@
 
 import os
 import re
-import stat
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -50,11 +49,11 @@ class Files:
         if found is None:
             return False
         self.touched.add(found)
-        return _is(found, stat.S_IFREG)
+        return self.reader.is_file(found)
 
     def is_folder(self, path: str | Path) -> bool:
         found = self.locate(path)
-        return found is not None and _is(found, stat.S_IFDIR)
+        return found is not None and self.reader.is_folder(found)
 
     def read_bytes(self, path: str | Path) -> bytes:
         found = self.locate(path)
@@ -100,7 +99,7 @@ class Files:
         self, here: Path, steps: list[str], seen: set[tuple[Path | None, int]]
     ) -> Iterator[Path]:
         if not steps:
-            if (found := self.locate(here)) and _is(found, stat.S_IFREG):
+            if (found := self.locate(here)) and self.reader.is_file(found):
                 yield here
             return
         step, rest = steps[0], steps[1:]
@@ -110,7 +109,7 @@ class Files:
                 return
             seen.add(visit)
             yield from self._matches(here, rest, seen)
-            for name in self._listing(here):
+            for name in self.listing(here):
                 if self.is_folder(here / name):
                     yield from self._matches(here / name, steps, seen)
         elif not any(special in step for special in "*?[\\"):
@@ -119,18 +118,15 @@ class Files:
             yield from self._matches(here / step, rest, seen)
         else:
             matcher = _name_matcher(step)
-            for name in filter(matcher.fullmatch, self._listing(here)):
+            for name in filter(matcher.fullmatch, self.listing(here)):
                 yield from self._matches(here / name, rest, seen)
 
-    def _listing(self, folder: Path) -> list[str]:
+    def listing(self, folder: Path) -> list[str]:
         found = self.locate(folder)
         if found is None:
             return []
         self.globbed.add(found)
-        try:
-            return sorted(entry.name for entry in found.iterdir())
-        except OSError:
-            return []
+        return list(self.reader.listing(found))
 
     def _resolve(self, written: str) -> Path | None:
         try:
@@ -146,13 +142,6 @@ class Files:
 
     def _shown(self, path: Path) -> str:
         return os.path.relpath(path, self.base)
-
-
-def _is(path: Path, file_type: int) -> bool:
-    try:
-        return stat.S_IFMT(path.stat().st_mode) == file_type
-    except OSError:
-        return False
 
 
 def _alternatives(pattern: str) -> list[str]:

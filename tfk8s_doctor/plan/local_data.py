@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import fnmatch
 import glob
 import os
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import takewhile
@@ -111,7 +111,9 @@ def _matches(source: Instance) -> list[str] | None:
         return [pattern.text] if files.exists(pattern.text) else []
     files.globbed.add(folder)
     # Go's glob has no `**`, and cleans the paths that it finds.
-    found = list(folder.glob(re.sub(r"\*+", "*", "/".join(rest))))
+    found = [folder]
+    for step in rest:
+        found = [p / name for p in found for name in fnmatch.filter(files.reader.listing(p), step)]
     if not all(map(files.locate, found)):
         return None
     return sorted(os.path.normpath(fixed / path.relative_to(folder)) for path in found)

@@ -111,11 +111,11 @@ def invocation_for(
     arguments: list[str] = []
     withheld: list[str] = []
     settled: set[str] = set()  # by a later option, so that an earlier value counts for nothing
-    files = automatic_files(root.directory) if has_values else []
+    files = automatic_files(root.directory, root.reader) if has_values else []
     for kind, text in reversed(options):
         name = text.partition("=")[0]
         if kind == "var-file":
-            files.append(locate_variable_file(text, root.directory))
+            files.append(locate_variable_file(text, root.directory, root.reader))
             settled |= _names_in(files[-1], root) if has_values else set()
             # From the real folder, which is where a link's `..` leads.
             real = files[-1].parent.resolve() / files[-1].name

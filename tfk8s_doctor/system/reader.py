@@ -1,11 +1,14 @@
 """The one way into the checked tree, which may be a stranger's pull request."""
 
 import codecs
+import errno
+import io
 import os
 import stat
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeAlias, TypeVar
 
 from tfk8s_doctor.model.errors import InputError, TooLargeError
 from tfk8s_doctor.model.span import Span
@@ -14,6 +17,8 @@ from tfk8s_doctor.system.cache import Cache
 
 LARGEST_FILE = 32 * 1024 * 1024
 T = TypeVar("T")
+# What files hold in place of what is on disk, such as an editor's unsaved text. None: deleted.
+Overlay: TypeAlias = Mapping[Path, bytes | None]
 
 
 class EncryptedFileError(InputError):
@@ -26,20 +31,86 @@ class Reader:
     A file that the user has named may be anywhere. For any other, give the boundary.
     """
 
-    def __init__(
-        self, edited: Mapping[Path, bytes] | None = None, cache: Cache | None = None
-    ) -> None:
-        """`edited` stands in for what the files with those real paths hold."""
+    def __init__(self, overlay: Overlay | None = None, cache: Cache | None = None) -> None:
         self.cache = cache  # what outlasts the run
-        self._edited = edited or {}
+        # As on disk, writing follows a link and deleting does not.
+        self.overlay = {_real(p, data is not None): data for p, data in (overlay or {}).items()}
+        written = (path for path, data in self.overlay.items() if data is not None)
+        self.added = {
+            p for path in written for p in (path, *path.parents) if not os.path.lexists(p)
+        }
         self._decoded: dict[Hashable, Any] = {}
+
+    def _overlaid(self, path: str | Path, follow: bool = True) -> Path | None:
+        """Its real path, if the overlay has it. Raises OSError if it is deleted there."""
+        for real in (_real(path, one) for one in (False, follow)) if self.overlay else ():
+            if self.overlay.get(real, b"") is None:
+                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
+            if real in self.overlay or real in self.added:
+                return real
+        return None
+
+    def status(self, path: str | Path, follow: bool = True) -> os.stat_result:
+        """Raises like `os.stat`. The methods that only ask a question never raise."""
+        if (real := self._overlaid(path, follow)) is None:
+            return os.stat(path, follow_symlinks=follow)  # noqa: PTH116 (a Path is slow to make)
+        data = self.overlay.get(real)
+        mode = stat.S_IFDIR | 0o700 if data is None else stat.S_IFREG | 0o600
+        return os.stat_result((mode, 0, 0, 1, 0, 0, len(data or b""), 0, 0, 0))
+
+    def _mode(self, path: str | Path, follow: bool = True) -> int:
+        try:
+            return self.status(path, follow).st_mode
+        except (OSError, ValueError):
+            return 0
+
+    def exists(self, path: str | Path, follow: bool = False) -> bool:
+        """A link that leads nowhere counts, unless it is followed."""
+        return bool(self._mode(path, follow))
+
+    def is_file(self, path: str | Path) -> bool:
+        return stat.S_ISREG(self._mode(path))
+
+    def is_folder(self, path: str | Path) -> bool:
+        return stat.S_ISDIR(self._mode(path))
+
+    def link_target(self, path: str | Path) -> Path | None:
+        return Path(path).readlink() if stat.S_ISLNK(self._mode(path, False)) else None
+
+    def permits(self, path: Path, access: int) -> bool:
+        return self.exists(path) and (os.access(path, access) or _real(path) in self.added)
+
+    def listing(self, folder: Path) -> dict[str, bool]:
+        """The names in order, and whether each is a folder. A link to one is not."""
+        found = {}
+        with suppress(OSError, ValueError), os.scandir(folder) as entries:
+            found = {entry.name: entry.is_dir(follow_symlinks=False) for entry in entries}
+        if self.overlay and "\0" not in str(folder):
+            real = _real(folder)
+            found |= {p.name: p not in self.overlay for p in self.added if p.parent == real}
+            gone = {p.name for p, data in self.overlay.items() if data is None and p.parent == real}
+            found = {name: found[name] for name in found.keys() - gone}
+        return dict(sorted(found.items()))
+
+    def walk(self, top: Path, enters: Callable[[Path], bool]) -> Iterator[tuple[Path, list[str]]]:
+        """Each folder, with the names of the files and the links in it."""
+        pending = [top]
+        while pending:
+            entries = self.listing(folder := pending.pop())
+            yield folder, [name for name in entries if not entries[name]]
+            pending += filter(enters, (folder / n for n in reversed(entries) if entries[n]))
+
+    def open(self, path: Path) -> BinaryIO:
+        """For what may be too large for `read_bytes`, or a pipe. Raises OSError."""
+        data = self.overlay.get(real) if (real := self._overlaid(path)) else None
+        return path.open("rb") if data is None else io.BytesIO(data)
 
     def read_bytes(self, path: Path, within: Boundary | None = None) -> bytes:
         if within:
             within.refuse_escape(path)
         name = str(path)
         try:
-            status = path.stat()
+            status = self.status(path)
             if stat.S_ISDIR(status.st_mode):
                 raise InputError(f"cannot read {name}: it is a folder", Span(name))
             if not stat.S_ISREG(status.st_mode):  # opening a pipe could wait for ever
@@ -47,8 +118,8 @@ class Reader:
             if status.st_size > LARGEST_FILE:
                 message = f"this file is larger than {LARGEST_FILE >> 20} MiB"
                 raise TooLargeError(message, Span(name))
-            real = Path(os.path.realpath(path)) if self._edited else path
-            return self._edited[real] if real in self._edited else path.read_bytes()
+            with self.open(path) as file:
+                return file.read()
         except (OSError, ValueError) as error:  # ValueError: a NUL in the path
             reason = getattr(error, "strerror", None) or "its name is not valid"
             raise InputError(f"cannot read {name}: {reason}", Span(name)) from None
@@ -65,6 +136,11 @@ class Reader:
             self._decoded[key] = decode()
         result: T = self._decoded[key]
         return result
+
+
+def _real(path: str | Path, follow: bool = True) -> Path:
+    folder, name = os.path.split(path)
+    return Path(os.path.realpath(path)) if follow else Path(os.path.realpath(folder), name)
 
 
 def source_text(data: bytes, name: str) -> str:

@@ -12,6 +12,7 @@ from tests.remedy.pieces import (
 )
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.remedy.adoption import blocks_file
+from tfk8s_doctor.system.reader import Reader
 
 OLD_TYPE = "kubernetes_namespace"
 RETYPED = state(recorded_namespace("shop", type=OLD_TYPE))
@@ -136,7 +137,7 @@ def test_an_import_block_that_is_there_is_not_written_again(tmp_path):
 def test_a_name_is_not_free_if_a_link_or_a_tofu_file_has_it(tmp_path):
     (tmp_path / "tfk8s-doctor.tf").symlink_to("nowhere")
     (tmp_path / "tfk8s-doctor-2.tofu").touch()
-    assert blocks_file.free_name(tmp_path) == "tfk8s-doctor-3.tf"
+    assert blocks_file.free_name(tmp_path, Reader()) == "tfk8s-doctor-3.tf"
 
 
 def test_blocks_that_do_not_parse_are_not_written(tmp_path):

@@ -1,7 +1,8 @@
 """Terragrunt units. The rest of this package is loaded only where there is one."""
 
-import os
 from pathlib import Path
+
+from tfk8s_doctor.system.reader import Reader
 
 UNIT_FILE = "terragrunt.hcl"
 AUTOINCLUDE_FILE = "terragrunt.autoinclude.hcl"  # what a stack lays over a unit
@@ -10,5 +11,5 @@ UNREAD_FILES = ("terragrunt.hcl.json", "terragrunt.stack.hcl")
 MARKERS = (UNIT_FILE, *UNREAD_FILES)
 
 
-def has_terragrunt(directory: Path) -> bool:
-    return any(os.path.lexists(directory / name) for name in MARKERS)
+def has_terragrunt(directory: Path, reader: Reader) -> bool:
+    return any(reader.exists(f"{directory}/{name}") for name in MARKERS)

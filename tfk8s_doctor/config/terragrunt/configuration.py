@@ -113,7 +113,7 @@ class Configuration:
         path = absolute(self.path.parent / written.text)
         if not self.unit_files.may_read(path) or path.suffix == ".json":
             return None
-        if not os.path.lexists(path):
+        if not self.files.reader.exists(path):
             raise InputError("the included file does not exist", expression.span)
         if path == self.path:
             raise InputError("this file includes itself", expression.span)
@@ -139,7 +139,7 @@ class Configuration:
     @cached_property
     def autoinclude(self) -> Configuration | None:
         path = self.directory / AUTOINCLUDE_FILE
-        applies = self.path == self.directory / UNIT_FILE and os.path.lexists(path)
+        applies = self.path == self.directory / UNIT_FILE and self.files.reader.exists(path)
         return self.unit_files.configuration(path, self.directory) if applies else None
 
     def inputs(self) -> Value:

@@ -79,7 +79,7 @@ def _find_in_parent_folders(config: Configuration, arguments: list[Value]) -> Pa
     for folder in config.directory.parents:
         if top and not folder.is_relative_to(top):
             break
-        if os.path.lexists(path := absolute(f"{folder}/{name}")):
+        if config.files.reader.exists(path := absolute(f"{folder}/{name}")):
             return path
     if arguments[1:]:
         return arguments[1]
@@ -116,10 +116,10 @@ def _included_folder(config: Configuration, arguments: list[Value]) -> Path:
 
 def _read_config(config: Configuration, arguments: list[Value]) -> Value:
     path = absolute(config.directory / _text(arguments))
-    path = path / UNIT_FILE if os.path.isdir(path) else path  # noqa: PTH112 (it never raises)
+    path = path / UNIT_FILE if config.files.reader.is_folder(path) else path
     if not config.unit_files.may_read(path):
         raise Uncomputable("reads outside the repository")
-    if not os.path.lexists(path):
+    if not config.files.reader.exists(path):
         if arguments[1:]:
             return arguments[1]
         raise EvalError("there is no such file")

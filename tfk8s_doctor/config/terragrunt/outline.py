@@ -39,14 +39,14 @@ def units_among(
         if (
             _applies_anything(directory, loader)
             if (directory / UNIT_FILE).resolve() in included
-            else configuration_names(directory) or not outline.runs_nothing
+            else configuration_names(directory, loader.reader) or not outline.runs_nothing
         )
     }
 
 
 def _applies_anything(directory: Path, loader: Loader) -> bool:
     """Beside a file that others include, variables and providers are there to be copied."""
-    files = (loader.parsed(directory / name) for name in configuration_names(directory))
+    files = (loader.parsed(directory / n) for n in configuration_names(directory, loader.reader))
     return any(
         isinstance(file, InputError)
         or any(b.type in ("resource", "module") for b in file.body.blocks)

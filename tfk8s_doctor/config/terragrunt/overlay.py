@@ -30,7 +30,7 @@ class OverlaidFiles(Files):
             return None  # it is on no disk, so its contents count as opaque
         if name and self._unit.exists(name):
             return self._unit.locate(name)
-        if name and found and not os.path.lexists(found) and self._unit.is_folder(name):
+        if name and found and not self.reader.exists(found) and self._unit.is_folder(name):
             return self._unit.locate(name)
         return found
 

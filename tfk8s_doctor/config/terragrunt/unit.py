@@ -7,13 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from tfk8s_doctor.config.engine import Engine, configuration_files, is_configuration
-from tfk8s_doctor.config.inputs import (
-    VariableOption,
-    automatic_files,
-    read_inputs,
-    variable_files,
-)
+from tfk8s_doctor.config.engine import VARIABLE_FILES, Engine, configuration_files, is_configuration
+from tfk8s_doctor.config.inputs import VariableOption, automatic_files, read_inputs, variable_files
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.missing_folders import why_missing
 from tfk8s_doctor.config.module import Module, assemble
@@ -31,8 +26,6 @@ from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.boundary import Boundary, absolute, repository_of
 
-_VARIABLE_FILES = (".tfvars", ".tfvars.json")
-
 
 class Unit:
     def __init__(
@@ -42,7 +35,7 @@ class Unit:
         self.boundary = boundary
         self.unchecked: list[Unchecked] = []
         self.fully_read = True  # whether we have all the Terraform that it runs
-        self._loader = loader
+        self._loader, self._reader = loader, loader.reader
         self._unit_files = UnitFiles(directory, loader, boundary, environment)
         self._stand_ins: dict[str, Value] = {}
         self._generated_data: list[str] = []
@@ -50,10 +43,9 @@ class Unit:
 
     @cached_property
     def config(self) -> Configuration | None:
-        path = self.directory / UNIT_FILE
-        return (
-            self._unit_files.configuration(path, self.directory) if os.path.lexists(path) else None
-        )
+        if not self._reader.exists(path := self.directory / UNIT_FILE):
+            return None
+        return self._unit_files.configuration(path, self.directory)
 
     def follow_dependencies(
         self, outputs_of: Callable[[Path], Value | None] | None, today: Path
@@ -86,7 +78,7 @@ class Unit:
     def source(self) -> Path | None:
         """The folder of its module, which may be its own. None if we cannot read it."""
         for name in UNREAD_FILES:
-            if os.path.lexists(self.directory / name):
+            if self._reader.exists(self.directory / name):
                 self._lack(name, "this kind of Terragrunt file is not read")
         if self.config is None:
             return None
@@ -108,13 +100,13 @@ class Unit:
             return f"it cannot be worked out{_because(written)}"
         text = written.text.partition("?")[0].replace("\\", "/")
         path = absolute(self.directory / text.replace("\0", ""))
-        if not text.startswith((".", "/")) and not os.path.lexists(path):
+        if not text.startswith((".", "/")) and not self._reader.exists(path):
             return "the source is remote, and is not downloaded"
         if self.boundary.is_repository and not self.boundary.holds(path):
             return "the source is outside the repository"
-        if not os.path.lexists(path):
-            return why_missing(path, text, span)
-        if path.is_file():
+        if not self._reader.exists(path):
+            return why_missing(path, text, span, self._reader)
+        if self._reader.is_file(path):
             return self.directory if path.parent == self.directory else "the source is an archive"
         return path
 
@@ -123,7 +115,7 @@ class Unit:
             return Module(self.directory)
         files: dict[str, File] = {}
         for folder in dict.fromkeys((self.source, self.directory)):
-            for path in configuration_files(folder, engine):
+            for path in configuration_files(folder, engine, self._reader):
                 files[path.name] = self._parsed(path)
         generated = self.config.generated()
         if isinstance(generated, Opaque):
@@ -166,7 +158,7 @@ class Unit:
         where = block.span or Span(str(self.directory / UNIT_FILE))
         try:
             files[name] = parse_generated(
-                contents, self.directory / name, where, self._stand_ins, self._loader.reader
+                contents, self.directory / name, where, self._stand_ins, self._reader
             )
         except InputError:
             if isinstance(contents, String):
@@ -181,18 +173,16 @@ class Unit:
             return {}
         extras = variables.extra_arguments(self.config)
         inputs = variables.from_inputs(self.config.inputs(), module)
-        automatic = automatic_files(self.directory)
-        given = variable_files(self.directory, options, today)[len(automatic) :]
-        files = {path.name: path for path in (*automatic_files(self.source), *automatic)}
+        automatic = automatic_files(self.directory, self._reader)
+        given = variable_files(self.directory, options, today, self._reader)[len(automatic) :]
+        files = {p.name: p for p in (*automatic_files(self.source, self._reader), *automatic)}
         order = sorted(files, key=lambda name: (not name.startswith("terraform.tfvars"), name))
-        inputs |= read_inputs(
-            module, (), self._unit_files.environment, self._loader.reader, self.boundary
-        )
+        inputs |= read_inputs(module, (), self._unit_files.environment, self._reader, self.boundary)
         for block in extras:
             inputs |= variables.from_env_vars(block, module)
         inputs |= self._read(module, [files[name] for name in order])
         for name in self._generated_data:
-            if name.endswith(_VARIABLE_FILES):
+            if name.endswith(VARIABLE_FILES):
                 inputs = self._doubted(inputs, module, name, "is generated, and is not read")
         for block in extras:
             for argument in variables.arguments_of(block):
@@ -225,7 +215,7 @@ class Unit:
 
     def _read(self, module: Module, sources: Sequence[Path | str]) -> dict[str, Value]:
         self._variable_files += (source for source in sources if isinstance(source, Path))
-        return read_inputs(module, sources, {}, self._loader.reader, self.boundary)
+        return read_inputs(module, sources, {}, self._reader, self.boundary)
 
     def _doubted(
         self, inputs: dict[str, Value], module: Module, subject: str, reason: str
@@ -238,7 +228,7 @@ class Unit:
     def files(self, boundary: Boundary) -> Files:
         source = self.source or self.directory
         files = OverlaidFiles(
-            source, self.directory, self._generated_data, boundary.folders, self._loader.reader
+            source, self.directory, self._generated_data, boundary.folders, self._reader
         )
         # A change to any of these concerns the unit.
         for config in self._unit_files.configurations.values():

@@ -39,16 +39,15 @@ def diagnose(run: Run, folders: Sequence[Folder], errors: Sequence[LoggedError])
     left = tuple(_open(clue, bool(diagnoses)) for clue in clues if clue not in explained)
     if left:
         roots = _with_open_errors([*roots, *failed], left, folders)
-    given = tuple(text for kind, text in run.options.variables if kind == "var")
     log = LogResult(len(clues), left, has_root=bool(folders))
-    order = tuple(root.root for root in roots)
+    order, given = tuple(root.root for root in roots), run.options.given("var")
     return Result(tuple(roots), run.options.asks_clusters, order=order, given=given, log=log)
 
 
 def _diagnoses(
     run: Run, folders: Sequence[Folder], clues: list[Clue]
 ) -> tuple[dict[Folder, RootDiagnosis], list[RootResult]]:
-    own = {folder: _of_unit(folder, clues) for folder in folders}
+    own = {folder: _of_unit(run, folder, clues) for folder in folders}
     examined: dict[Folder, Examination] = {}
     failed: dict[Path, RootResult] = {}
     together = Together(run, folders)
@@ -76,10 +75,10 @@ def _diagnoses(
     return diagnoses, list(failed.values())
 
 
-def _of_unit(folder: Folder, clues: list[Clue]) -> list[Clue]:
+def _of_unit(run: Run, folder: Folder, clues: list[Clue]) -> list[Clue]:
     """Terragrunt names a unit relative to where it ran, or by its path on that machine."""
     directory = folder.directory
-    if not has_terragrunt(directory):
+    if not has_terragrunt(directory, run.reader):
         return clues
     top = repository_of(directory) or folder.found_under
     ours = directory.relative_to(top).parts if directory.is_relative_to(top) else ()

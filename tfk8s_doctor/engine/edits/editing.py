@@ -84,7 +84,8 @@ def _with_bystanders(
     options = Options(engine=given.engine, no_cache=given.no_cache, since=given.since)
     run = cleanup.enter_context(Run(options, loader=sandbox.run.loader))
     if repository := repository_of(top):
-        found = select(ChangedFiles(files), repository, run, partial(_read_all, files)).folders
+        change = ChangedFiles(files, run.reader)
+        found = select(change, repository, run, partial(_read_all, files)).folders
     else:
         top = Path(os.path.commonpath([top.resolve(), *files]))
         found = run.in_environments([str(top)])
@@ -93,12 +94,12 @@ def _with_bystanders(
     others = others._replace(made=others.checks({}, cleanup))
     checked = own.checks.keys() | Tree([others], {}, cleanup).checks.keys()
     unread = [folder for folder in (*sandbox.folders, *others.folders) if folder not in checked]
-    usage = Usage(ChangedFiles(()), repository or top, run.loader.reader)
+    usage = Usage(ChangedFiles((), run.reader), repository or top)
 
     @cache
     def is_understood(path: Path) -> bool:
         """We cannot tell what an edit does to a root that we cannot read."""
-        uses = usage.of(ChangedFiles([path])).uses
+        uses = usage.of(ChangedFiles([path], run.reader)).uses
         return all(uses(folder.directory, run.given_to(folder)) is False for folder in unread)
 
     return [sandbox, others._replace(may_edit=is_understood)]

@@ -49,7 +49,7 @@ class Tree:
         self, sandboxes: Sequence[EditSandbox], files: Mapping[Path, bytes], cleanup: ExitStack
     ) -> None:
         self.files = files
-        self.sources = Sources(files)
+        self.sources = Sources({**sandboxes[0].run.reader.overlay, **files})
         self.checks: dict[Folder, RootCheck] = {}  # without those that cannot be made
         self.findings: list[tuple[Folder, Finding]] = []
         self.uncovered: tuple[Finding, ...] = ()  # by the edits that led here, and fixed too

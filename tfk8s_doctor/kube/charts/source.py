@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -158,11 +159,9 @@ def _walk(
     real = files.locate(folder)
     if real is None or prefix.count("/") > DEEPEST_FOLDER:
         raise UnreadableError
-    files.globbed.add(real)
-    try:
-        entries = sorted(real.iterdir())
-    except OSError:
-        raise UnreadableError from None
+    entries = [real / name for name in files.listing(real)]
+    if not (entries or files.reader.permits(real, os.R_OK)):
+        raise UnreadableError
     allowance.spend(files=len(entries))
     for entry in entries:
         name, is_folder = prefix + entry.name, files.is_folder(entry)
@@ -171,10 +170,8 @@ def _walk(
         if is_folder:
             yield from _walk(entry, f"{name}/", files, ignore, allowance)
         elif files.locate(entry) is None and not entry.suffix:
-            yield (
-                f"{name}/Chart.yaml",
-                _on_disk(entry, files, allowance),
-            )  # it may be a whole folder
+            # It may be a whole folder.
+            yield f"{name}/Chart.yaml", _on_disk(entry, files, allowance)
         else:
             yield name, _on_disk(entry, files, allowance)
 

@@ -93,6 +93,11 @@ def _decode_known(source: str, lines: LineMap | None, dialect: Dialect) -> list[
         raise
 
 
+def forget_decoded() -> None:
+    """The values hold what `once_for` worked out for them, which grows with every run."""
+    _decode_known.cache_clear()
+
+
 def _decode_in_part(text: Opaque, dialect: Dialect) -> list[Value] | None:
     from tfk8s_doctor.lang.codecs.yaml_reader import read
 

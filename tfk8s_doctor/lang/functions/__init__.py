@@ -1,7 +1,7 @@
 """The functions of Terraform and OpenTofu, but for `try` and `can`, which the evaluator has."""
 
 import re
-from functools import cache
+from functools import lru_cache
 from importlib import import_module
 
 from tfk8s_doctor.lang.errors import EvalError
@@ -47,7 +47,7 @@ def call(name: str, arguments: list[Value], site: CallSite) -> Value:
     return result if result.span else located(result, site.span)
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _find(written: str) -> Function | None:
     name = _ANY_PROVIDER.sub("provider::kubernetes::", written.removeprefix("core::"))
     for family in ("providers",) if name.startswith("provider::") else _FAMILIES:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
@@ -23,13 +22,13 @@ def text_of(blocks: Iterable[Block]) -> str:
     return "\n".join([_HEADER, *(block.text for block in blocks)])
 
 
-def free_name(directory: Path) -> str:
+def free_name(directory: Path, reader: Reader) -> str:
     """A name that nothing has, not even the `.tofu` file that would hide it."""
     stems = (_STEM if number == 1 else f"{_STEM}-{number}" for number in count(1))
     return next(
         f"{stem}.tf"
         for stem in stems
-        if not any(os.path.lexists(directory / f"{stem}{end}") for end in (".tf", ".tofu"))
+        if not any(reader.exists(directory / f"{stem}{end}") for end in (".tf", ".tofu"))
     )
 
 

@@ -18,9 +18,9 @@ def shows_what_is_applied(plan: Plan) -> bool:
         return False
     if root.may_be_library and not world.state:  # its callers hold it
         return False
-    workspaces = root.directory.glob("terraform.tfstate.d/*/terraform.tfstate")
-    states = {path.parent.name for path in workspaces}
-    states |= {"default"} if (root.directory / "terraform.tfstate").exists() else set()
+    reader, folder = root.reader, root.directory / "terraform.tfstate.d"
+    places = [("default", root.directory), *((n, folder / n) for n in reader.listing(folder))]
+    states = {name for name, place in places if reader.exists(place / "terraform.tfstate", True)}
     return states <= {root.workspace or "default"}
 
 

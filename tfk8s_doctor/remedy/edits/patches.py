@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.remedy.edits.fields import value_splices
 from tfk8s_doctor.system.boundary import Boundary, repository_of
-from tfk8s_doctor.system.reader import Reader
+from tfk8s_doctor.system.reader import Overlay, Reader
 
 _DOWNLOADED = {".terraform", ".terragrunt-cache", ".terragrunt-stack", ".external_modules"}
 
@@ -44,7 +44,7 @@ class Patch(NamedTuple):
 class Sources:
     """The files that may be edited, with the edits that have been made so far."""
 
-    def __init__(self, edited: Mapping[Path, bytes]) -> None:
+    def __init__(self, edited: Overlay) -> None:
         self._reader = Reader(edited)
         self._known: dict[Path, Source] = {}
         self._allowed: dict[tuple[str, Scope], Path | None] = {}
@@ -85,7 +85,7 @@ class Sources:
         if span is None:
             return []
         if (key := (span.path, scope)) not in self._allowed:
-            self._allowed[key] = _editable(span.path, *scope)
+            self._allowed[key] = _editable(span.path, self._reader, *scope)
         if (path := self._allowed[key]) is None:
             return []
         if not isinstance(edit, Edit):
@@ -95,10 +95,10 @@ class Sources:
         return [(path, one) for one in splices if one.text or one.start < one.end]
 
 
-def _editable(name: str, within: Boundary, data_dir: Path) -> Path | None:
+def _editable(name: str, reader: Reader, within: Boundary, data_dir: Path) -> Path | None:
     """Not a downloaded module, a submodule, or anything outside the repository."""
     real = Path(os.path.realpath(name))
-    if not (name and within.holds_real(real) and real.is_file() and os.access(real, os.W_OK)):
+    if not (within.holds_real(real) and reader.is_file(real) and reader.permits(real, os.W_OK)):
         return None
     top = next(folder for folder in within.folders if real.is_relative_to(folder))
     is_downloaded = real.is_relative_to(data_dir.resolve())

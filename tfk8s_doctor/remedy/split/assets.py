@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
@@ -18,6 +17,7 @@ from tfk8s_doctor.remedy.split.blueprint import Blueprint
 from tfk8s_doctor.remedy.split.mentions import Mention, Mentions
 from tfk8s_doctor.remedy.split.variables import Variables
 from tfk8s_doctor.system.boundary import repository_of
+from tfk8s_doctor.system.reader import Reader
 
 # Beyond these a link stands in for the copy.
 MOST_FILES_IN_A_COPY = 5_000
@@ -53,6 +53,7 @@ class Gatherer:
         self._plan = applied
         self._root = applied.root.directory.resolve()
         self._mentions = Mentions(applied, blueprint.uses, variables)
+        self._reader = applied.root.reader
         self._ignored = _ignored_by_git(self._root)
         self._secrets = [s.encode(errors="replace") for s in secrets if len(s) >= _SHORTEST_SECRET]
         modules = applied.graph.tree.walk()
@@ -71,7 +72,7 @@ class Gatherer:
                 if mention.path in made_by and made_by[mention.path] != here:
                     assets.links[here] = made_by[mention.path]
                     continue
-                if mention.written or not (mention.read or os.path.lexists(mention.path)):
+                if mention.written or not (mention.read or self._reader.exists(mention.path)):
                     made_by[mention.path] = here
                 self.add(assets, mention.path, here)
             for path in unexplained:
@@ -98,11 +99,11 @@ class Gatherer:
 
     def mode_of(self, source: Path, content: bytes = b"") -> int:
         """For a copy of a file: never wider than the original's, and private if it holds values."""
-        mode = stat.S_IMODE(source.stat().st_mode) & 0o777
+        mode = stat.S_IMODE(self._reader.status(source).st_mode) & 0o777
         for folder in (f for f in source.parents if f.is_relative_to(self._root)):
-            entered = folder.stat().st_mode
+            entered = self._reader.status(folder).st_mode
             mode &= 0o700 | (0o070 if entered & 0o010 else 0) | (0o007 if entered & 0o001 else 0)
-        holds_values = source.suffix in _VALUE_FILES and not _is_chart_template(source)
+        holds_values = source.suffix in _VALUE_FILES and not _in_chart(source, self._reader)
         if holds_values or any(secret in content for secret in self._secrets):
             mode &= 0o700
         return mode | stat.S_IWUSR
@@ -127,9 +128,9 @@ class Gatherer:
                     seen.add(holder)
                     pending += (inner.target for inner in uses.of(holder))
             for mention in self._in(sorted(seen)):
-                is_made = mention.written or not os.path.lexists(mention.path)
+                is_made = mention.written or not self._reader.exists(mention.path)
                 named = use.attribute not in ("id", "name", "metadata", "namespace")
-                if not mention.read and named and (is_made or mention.path.is_file()):
+                if not mention.read and named and (is_made or self._reader.is_file(mention.path)):
                     yield mention.path, sources[0]
 
     def _files_in(self, path: Path) -> Iterator[Path]:
@@ -137,18 +138,18 @@ class Gatherer:
             return
         if path.parent in self._module_folders and is_configuration(path.name):
             return
-        if path.is_dir() and not path.is_symlink():
+        if self._reader.is_folder(path) and not self._reader.link_target(path):
             is_module = path in self._module_folders
-            for entry in sorted(path.iterdir()):
-                if not (is_module and entry.name.startswith(".")):
-                    yield from self._files_in(entry)
-        elif os.path.lexists(path):
+            for name in self._reader.listing(path):
+                if not (is_module and name.startswith(".")):
+                    yield from self._files_in(path / name)
+        elif self._reader.exists(path):
             yield path
 
     def _may_copy(self, path: Path) -> bool:
         """What may hold a secret stays where it is, and nothing is read through a link."""
-        status = path.lstat()
-        is_private = not status.st_mode & 0o044 and self._root.stat().st_mode & 0o044
+        status = self._reader.status(path, follow=False)
+        is_private = not status.st_mode & 0o044 and self._reader.status(self._root).st_mode & 0o044
         if not stat.S_ISREG(status.st_mode) or path.resolve() != path or is_private:
             return False
         if not self._ignored.isdisjoint((path, *path.parents)):
@@ -157,13 +158,13 @@ class Gatherer:
             return False
         if looks_secret(path.stem.removesuffix("s")) and path.parent.name != "templates":
             return False
-        content = self._plan.root.reader.read_bytes(path)
+        content = self._reader.read_bytes(path)
         return not _SECRET_CONTENT.search(content) and not any(s in content for s in self._secrets)
 
 
-def _is_chart_template(path: Path) -> bool:
+def _in_chart(path: Path, reader: Reader) -> bool:
     folders = (folder for folder in path.parents if folder.name in ("templates", "crds"))
-    return any((folder.parent / "Chart.yaml").is_file() for folder in folders)
+    return any(reader.is_file(folder.parent / "Chart.yaml") for folder in folders)
 
 
 def _ignored_by_git(root: Path) -> set[Path]:

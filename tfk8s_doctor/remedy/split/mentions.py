@@ -81,7 +81,7 @@ class Mentions:
     def _find_paths(
         self, module: ModuleNode, text: str, is_file: bool, runs: bool
     ) -> Iterator[Path]:
-        home = module.module.directory.resolve()
+        home, reader = module.module.directory.resolve(), self._plan.root.reader
         has_words = runs or _MODULE in text or _ROOT in text or "./" in text
         for word in dict.fromkeys([text, *(_WORD.findall(text) if has_words else ())]):
             if not word or len(word) > _LONGEST_PATH or "\n" in word or "\0" in word:
@@ -95,11 +95,8 @@ class Mentions:
             for base in dict.fromkeys(bases):
                 for path in self._matching(base, rest, surely_a_path and base is bases[0]):
                     # A script may well use what lies beside it.
-                    yield (
-                        path.parent
-                        if runs and os.access(path, os.R_OK) and _is_script(path)
-                        else path
-                    )
+                    is_script = runs and _is_script(path) and reader.permits(path, os.R_OK)
+                    yield path.parent if is_script else path
 
     def _matching(self, base: Path, written: str, surely_a_path: bool) -> Iterator[Path]:
         fixed, *wild = _WILDCARD.split(written, maxsplit=1)
@@ -112,10 +109,10 @@ class Mentions:
         if wild:
             end = re.split(r"[*?\]}]", written)[-1] if "/" not in wild[0] else ""
             end = "" if "**" in written else end
-            names = sorted(os.listdir(path)) if os.path.isdir(path) else []  # noqa: PTH112, PTH208
+            names = self._plan.root.reader.listing(path)
             chosen = (name for name in names if name.startswith(start) and name.endswith(end))
             yield from (path / name for name in chosen if start or not name.startswith("."))
-        elif os.path.lexists(path) or (surely_a_path and " " not in written):
+        elif self._plan.root.reader.exists(path) or (surely_a_path and " " not in written):
             yield path
 
 

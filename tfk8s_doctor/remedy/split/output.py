@@ -62,7 +62,7 @@ def check_destination(name: str, root: Root) -> Path:
     searches_deep = any("**" in root.reader.read_text(path) for path in sources)
     for place in (folder, *folder.parents):
         is_searched = place in root.files.globbed and (searches_deep or place == folder)
-        is_chart = (place / "Chart.yaml").is_file() and not any(
+        is_chart = root.reader.is_file(place / "Chart.yaml") and not any(
             module.is_relative_to(place) for module in modules
         )
         if is_searched or is_chart or place == root.data_dir.resolve():

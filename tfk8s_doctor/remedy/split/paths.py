@@ -61,7 +61,7 @@ class Site:
             target = Path(os.path.normpath(self.root / found[1]))
             starts_string = text[found.start() - 1] == '"' and was == self.root
             # Anything else that starts with two dots may be no path of ours.
-            if (target / found[2]).exists() if found[2] else starts_string:
+            if self.reader.exists(target / found[2], True) if found[2] else starts_string:
                 yield Repointed(*found.span(1), _escaped(relative(target, self.layer)))
 
     def repointed(self, text: str) -> str:

@@ -131,7 +131,9 @@ class Splitter:
                 lock := modules.requirements.lock_file(root / _LOCK_FILE, site.reader)
             ):
                 output.files[site.layer / _LOCK_FILE] = lock
-                output.modes[site.layer / _LOCK_FILE] = (root / _LOCK_FILE).stat().st_mode & 0o666
+                output.modes[site.layer / _LOCK_FILE] = (
+                    site.reader.status(root / _LOCK_FILE).st_mode & 0o666
+                )
             for module, placement in modules.placements.items():
                 if is_remote(module):
                     gatherer.add(assets, placement.was, placement.folder)
@@ -172,7 +174,7 @@ class Splitter:
     def _layer_notes(self, modules: LayerModules, assets: Assets) -> Iterator[str]:
         root = self._root.directory.resolve()
         sources = [path for path in assets.links.values() if path.is_relative_to(root)]
-        if kept := [os.path.relpath(path) for path in sources if os.path.lexists(path)]:
+        if kept := [os.path.relpath(path) for path in sources if self._root.reader.exists(path)]:
             yield (
                 f"Links stand for {listed(kept)}: what may hold a secret, is ignored by git, is"
                 " very large or is itself a link is not copied."

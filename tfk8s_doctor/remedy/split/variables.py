@@ -5,13 +5,12 @@ No value is copied. So no secret is, and the layers serve every environment that
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from tfk8s_doctor.config.discovery import is_entered
-from tfk8s_doctor.config.engine import configuration_names
+from tfk8s_doctor.config.engine import VARIABLE_FILES, configuration_names
 from tfk8s_doctor.config.inputs import (
     VariableOption,
     automatic_files,
@@ -35,10 +34,10 @@ class Variables:
     def __init__(self, root: Root, options: Sequence[VariableOption]) -> None:
         self._root = root
         self._declared = root.tree.module.variables
-        sources = variable_files(root.directory, options, root.directory)
+        sources = variable_files(root.directory, options, root.directory, root.reader)
         names = (source.partition("=")[0] for source in sources if isinstance(source, str))
         self._by_option = set(names) & self._declared.keys()
-        automatic = automatic_files(root.directory)
+        automatic = automatic_files(root.directory, root.reader)
         given = (source for source in sources if isinstance(source, Path))
         paths = dict.fromkeys([*given, *_files_below(root)])
         self.files = [file for path in paths for file in self._read(path, path in automatic)]
@@ -64,11 +63,11 @@ class Variables:
 
     def leading_out(self) -> list[str]:
         """The variables that hold a relative path to something outside the root."""
-        directory = self._root.directory
+        directory, reader = self._root.directory, self._root.reader
         return [
             name
             for name in self._declared
-            if any(t.startswith("../") and os.path.lexists(directory / t) for t in self.texts(name))
+            if any(t.startswith("../") and reader.exists(directory / t) for t in self.texts(name))
         ]
 
     def _used_by(self, needed: set[str]) -> Iterator[VariableFile]:
@@ -85,8 +84,9 @@ class Variables:
 
 
 def _files_below(root: Root) -> Iterator[Path]:
-    for name, folders, files in os.walk(root.directory):
-        inner = (Path(name, folder) for folder in sorted(folders))
-        folders[:] = [f.name for f in inner if is_entered(f) and not configuration_names(f)]
-        paths = (Path(name, f) for f in sorted(files) if f.endswith((".tfvars", ".tfvars.json")))
+    def enters(folder: Path) -> bool:
+        return is_entered(folder) and not configuration_names(folder, root.reader)
+
+    for folder, names in root.reader.walk(root.directory, enters):
+        paths = (folder / name for name in names if name.endswith(VARIABLE_FILES))
         yield from filter(root.boundary.holds, paths)

@@ -1,0 +1,35 @@
+"""The engine's entry point, for the command line and for an editor."""
+
+from collections.abc import Sequence
+
+from tfk8s_doctor.engine.baselines import BaselineChoice
+from tfk8s_doctor.engine.checking import check_folders
+from tfk8s_doctor.engine.options import Options
+from tfk8s_doctor.engine.progress import Progress
+from tfk8s_doctor.engine.result import Result
+from tfk8s_doctor.engine.run import Run
+from tfk8s_doctor.lang.codecs.yaml import forget_decoded
+from tfk8s_doctor.system.reader import Overlay
+
+
+def check(
+    paths: Sequence[str],
+    options: Options,
+    overlay: Overlay | None = None,
+    *,
+    baseline: BaselineChoice | None = None,
+    progress: Progress | None = None,
+    as_commit: bool = False,
+) -> Result:
+    """Checks the roots at or below `paths`, or with `as_commit` those that use these files.
+
+    Each call reads the files anew. Raises one of `failures.EXPECTED` if no root can be checked.
+    """
+    forget_decoded()
+    baseline = baseline or BaselineChoice()
+    if as_commit:
+        from tfk8s_doctor.engine.hook import check_commit  # slow to import
+
+        return check_commit(paths, options, overlay, baseline, progress)
+    with Run(options, progress, overlay=overlay) as run:
+        return check_folders(run, run.in_environments(paths), baseline)
