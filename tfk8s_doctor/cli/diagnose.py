@@ -7,8 +7,8 @@ import sys
 import click
 
 from tfk8s_doctor.cli.options import WorldCommand, world_options
-from tfk8s_doctor.cli.progress import TerminalProgress
 from tfk8s_doctor.cli.reporting import Reporting, reporting_options
+from tfk8s_doctor.cli.terminal import TerminalProgress
 from tfk8s_doctor.config.discovery import NoConfigurationError
 from tfk8s_doctor.config.logs import read_log
 from tfk8s_doctor.engine.diagnosis.diagnosing import diagnose

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 import click
 
-from tfk8s_doctor.cli.output import terminal_width
+from tfk8s_doctor.cli.terminal import terminal_width
 from tfk8s_doctor.report.explain.text import listing, typeset
 from tfk8s_doctor.report.page import printable
 from tfk8s_doctor.rules import pages

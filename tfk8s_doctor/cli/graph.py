@@ -7,7 +7,7 @@ import sys
 import click
 
 from tfk8s_doctor.cli.options import WorldCommand, world_options
-from tfk8s_doctor.cli.progress import TerminalProgress
+from tfk8s_doctor.cli.terminal import TerminalProgress
 from tfk8s_doctor.engine.graphing import graph_path
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.run import Run

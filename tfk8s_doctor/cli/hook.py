@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 
 import click
 
-from tfk8s_doctor.cli.baseline import baseline_options
 from tfk8s_doctor.cli.options import WorldCommand, world_options
-from tfk8s_doctor.cli.progress import TerminalProgress
-from tfk8s_doctor.cli.reporting import Reporting, reporting_options
+from tfk8s_doctor.cli.reporting import Reporting, baseline_options, reporting_options
+from tfk8s_doctor.cli.terminal import TerminalProgress
 from tfk8s_doctor.engine.baselines import BaselineChoice
 from tfk8s_doctor.engine.entry import check
 from tfk8s_doctor.engine.hook import edit_commit
@@ -35,14 +35,12 @@ def command(
     Each root is checked once, with --since HEAD unless told otherwise. Files that were deleted
     since then count too. The exit status is that of `check`.
     """
-    result = check(files, options, baseline=baseline, progress=TerminalProgress(), as_commit=True)
+    checked = partial(check, options=options, baseline=baseline, as_commit=True)
+    result = checked(files, progress=TerminalProgress())
     has_edits = edit and any(finding.is_fixable for finding in result.findings)
     if has_edits and (edited := edit_commit(files, options, result)).files:
         click.echo(printable(edited.headline), err=True)
-        files += edited.files
-        result = check(
-            files, options, baseline=baseline, progress=TerminalProgress(), as_commit=True
-        )
+        result = checked(files + edited.files, progress=TerminalProgress())
     if result.roots or reporting.outputs or reporting.format_name not in ("text", "github"):
         reporting.deliver(result)
     sys.exit(reporting.exit_status(result))

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 
 from tfk8s_doctor.config.inputs import VariableOption
-from tfk8s_doctor.config.mistaken_paths import mistaken_path
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.report.page import printable
 
+_HEAD = 4096  # bytes; the keys that give a file away come first
 _ORDER = "tfk8s_doctor.variable_order"
 
 
@@ -27,7 +28,7 @@ class WorldCommand(click.Command):
 
     def invoke(self, ctx: click.Context) -> Any:
         paths = ctx.params.get("paths") or [ctx.params.get("path", ".")]
-        for notice in filter(None, map(mistaken_path, paths)):
+        for notice in filter(None, map(_mistaken_path, paths)):
             click.echo(printable(f"warning: {notice}"), err=True)
         return super().invoke(ctx)
 
@@ -135,3 +136,25 @@ def _refuse_contradictions(options: Options) -> None:
         raise click.UsageError(
             "--first-apply assumes an empty state, so it takes no --state or --since."
         )
+
+
+def _mistaken_path(name: str) -> str | None:
+    """A hint, if a state or a saved plan is given where a root was expected."""
+    path = Path(name)
+    try:
+        if not path.is_file():
+            return None
+        with path.open("rb") as file:
+            head = file.read(_HEAD)
+    except (OSError, ValueError):
+        return None
+    is_json = head.lstrip().startswith(b"{") and b'"terraform_version"' in head
+    if head.startswith(b"PK") and b"tfplan" in head:
+        what, option = "a saved plan", "--plan, with its `show -json`"
+    elif is_json and (b'"planned_values"' in head or b'"variables"' in head):
+        what, option = "a saved plan", f"--plan {name}"
+    elif is_json or ".tfstate" in path.name:
+        what, option = "a state", f"--state {name}"
+    else:
+        return None
+    return f"{name} is {what}. As PATH it only names the folder to check; did you mean {option}?"

@@ -9,8 +9,7 @@ from pathlib import Path
 import click
 
 from tfk8s_doctor.cli.options import WorldCommand, run_options, world_options
-from tfk8s_doctor.cli.output import terminal_width
-from tfk8s_doctor.cli.progress import TerminalProgress
+from tfk8s_doctor.cli.terminal import TerminalProgress, terminal_width
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.engine.snapshots import take_snapshot

@@ -20,6 +20,7 @@ from tfk8s_doctor.config.settings import SETTINGS_FILE
 from tfk8s_doctor.config.terragrunt import MARKERS, UNIT_FILE, has_terragrunt
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.system.boundary import real_path
 from tfk8s_doctor.system.reader import Reader
 
 _MANIFEST_FILES = (".yaml", ".yml", ".tpl", ".tftpl", ".tmpl")
@@ -40,8 +41,7 @@ class ChangedFiles:
     def __init__(self, paths: Iterable[Path], reader: Reader) -> None:
         self.reader = reader
         # A link counts both where it stands and where it leads.
-        spellings = ((_real(path.parent) / path.name, _real(path)) for path in paths)
-        self.paths = {path for pair in spellings for path in pair}
+        self.paths = {real_path(path, follow) for path in paths for follow in (False, True)}
         self.configured = {path.parent for path in self.paths if is_configuration(path.name)}
         self.folders = set(filter(reader.is_folder, self.paths))
         self.others = {path for path in self.paths if not is_configuration(path.name)}
@@ -64,33 +64,33 @@ class Usage:
         self._change = change
         self._repository = repository
         self._text = cache(partial(_text, reader))
-        self._real = cache(_real)
+        self._real = cache(real_path)
         self._part = cache(partial(_existing_part, reader))
         self._files = cache(lambda d: [d / name for name in configuration_names(d, reader)])
         self._callees = cache(self._find_callees)
         self._ways_out = cache(self._find_ways_out)
 
     def of(self, change: ChangedFiles) -> Usage:
-        """For another change, with all that has been read."""
+        """A copy for another change, which shares what has been read."""
         other = copy(self)
         other._change = change
         return other
 
     def text_of(self, directory: Path, given: Sequence[Path]) -> str:
-        """That of a root and of its modules, or of a unit and what it includes."""
+        """The text of a root and its modules, or of a unit and the files that it includes."""
         files = [file for module in self.modules(directory, given) for file in self._files(module)]
         included = (path for path in given if path.suffix == ".hcl")
         return "\n".join(map(self._text, [*files, directory / UNIT_FILE, *included]))
 
     def mentions(self, directory: Path, given: Sequence[Path], words: Collection[str]) -> bool:
-        """In its configuration, or in the YAML and the templates beside that."""
+        """Whether a word is in a root's configuration, or in the YAML and templates beside it."""
         below = (path for module in self.modules(directory, given) for path in self._below(module))
         texts = (self._text(path) for path in below if path.suffix in _MANIFEST_FILES)
         own = self.text_of(directory, given)
         return any(word in text for text in chain([own], texts) for word in words)
 
     def uses(self, directory: Path, given: Sequence[Path]) -> bool | None:
-        """None where it may read a changed file, which only an evaluation can tell.
+        """Whether a root uses a changed file. None if only an evaluation can tell.
 
         `given` holds what it takes from options, settings and Terragrunt.
         """
@@ -103,11 +103,7 @@ class Usage:
             or any(self._real(path) in change.paths for path in (*given, *links))
             or any(module.is_relative_to(inner) for module in modules for inner in change.folders)
             or any(above / SETTINGS_FILE in change.paths for above in (root, *root.parents))
-            or (
-                change.others
-                and has_terragrunt(root, self._reader)
-                and self._unit_reads(root, given)
-            )
+            or (change.others and self._unit_reads(root, given))
         ):
             return True
         reach = self._reach(root, modules) if change.others else ()
@@ -135,6 +131,8 @@ class Usage:
 
     def _unit_reads(self, unit: Path, given: Sequence[Path]) -> bool:
         """Terragrunt finds a file by its name in a folder above, or by a path that is written."""
+        if not has_terragrunt(unit, self._reader):
+            return False
         above = [folder for folder in (unit, *unit.parents) if self._holds(folder)]
         files = [*given, *(folder / n for folder in above for n in self._reader.listing(folder))]
         text = "".join(self._text(file) for file in files if file.suffix == ".hcl")
@@ -163,9 +161,7 @@ class Usage:
 
     def _find_ways_out(self, module: Path) -> tuple[set[str], set[Path]]:
         """The upward paths in a module's text, and the other places that it leads to."""
-        inputs = (
-            path for path in self._below(module) if path.name.endswith((*VARIABLE_FILES, ".hcl"))
-        )
+        inputs = (p for p in self._below(module) if p.name.endswith((*VARIABLE_FILES, ".hcl")))
         own = "\n".join(map(self._text, self._files(module)))
         text = _LOCAL_SOURCE.sub("", "\n".join([own, *map(self._text, inputs)]))
         places = self._linked(module)
@@ -217,12 +213,5 @@ def _text(reader: Reader, path: Path) -> str:
 
 def _existing_part(reader: Reader, base: Path, path: str) -> Path:
     """The text may stop in the middle of a name, where an interpolation begins."""
-    real = _real(base / path)
+    real = real_path(base / path)
     return real if reader.exists(real) else real.parent
-
-
-def _real(path: Path) -> Path:
-    try:
-        return Path(os.path.realpath(path))
-    except ValueError:  # a null byte
-        return Path(os.devnull)

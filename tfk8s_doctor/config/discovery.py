@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from errno import ELOOP, ENOENT, ENOTDIR
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +20,6 @@ from tfk8s_doctor.config.environments import Environment
 from tfk8s_doctor.config.layers import MARK_FILE
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.module import Module, dotted_name, literal_text
-from tfk8s_doctor.config.stacks import components_of
 from tfk8s_doctor.config.static import StaticScope
 from tfk8s_doctor.config.terragrunt import MARKERS, has_terragrunt
 from tfk8s_doctor.config.tree import local_source
@@ -29,7 +28,7 @@ from tfk8s_doctor.hcl.walk import entry_of
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.frozen import frozen
-from tfk8s_doctor.system.boundary import absolute
+from tfk8s_doctor.system.boundary import Boundary, absolute
 from tfk8s_doctor.system.reader import Reader
 
 if TYPE_CHECKING:
@@ -58,7 +57,7 @@ class Folder:
 
 
 class NoConfigurationError(InputError):
-    """`diagnose` can do without one."""
+    """No Terraform files were found. `diagnose` goes on without them."""
 
 
 def discover(
@@ -86,7 +85,7 @@ def discover(
             )
         found |= dict.fromkeys(below, top)
     engines = {directory: engine_of(directory) for directory in sorted(found)}
-    units = _units(found, loader, environment or {})
+    units = find_units(found, loader, environment or {})
     for directory, unit in units.items():
         if unit.source and engine_of(unit.source) == "tofu":
             engines[directory] = "tofu"
@@ -98,7 +97,7 @@ def discover(
     loader.read_ahead(path for group in files.values() for path in group)
     stacks = [d for d in files if stack_files(d, reader)]
     blocks = {d: _blocks(files[d], loader) for d in files if files[d] or d in units or d in stacks}
-    components = components_of(stacks, set(named), loader)
+    components = _components(stacks, set(named), loader)
 
     def folder_at(d: Path) -> Folder:
         if d in units:
@@ -111,7 +110,7 @@ def discover(
     return list(map(folder_at, _uncalled(blocks, named, units)))
 
 
-def _units(
+def find_units(
     found: Mapping[Path, Path], loader: Loader, environment: Mapping[str, str]
 ) -> dict[Path, Outline]:
     candidates = {d: top for d, top in found.items() if has_terragrunt(d, loader.reader)}
@@ -145,8 +144,8 @@ def _folders_with_configuration(
             yield directory
 
 
-def _blocks(paths: list[Path], loader: Loader) -> list[Block]:
-    files = (loader.parsed(path) for path in paths)
+def _blocks(paths: Iterable[Path], loader: Loader) -> list[Block]:
+    files = map(loader.parsed, paths)
     return [block for file in files if isinstance(file, File) for block in file.body.blocks]
 
 
@@ -177,7 +176,7 @@ def _uncalled(
 
 
 def _sources(directory: Path, blocks: list[Block]) -> list[str | None]:
-    """Those of a folder's module calls, with the defaults of its variables."""
+    """The `source` of each module call in a folder, evaluated with the variables' defaults."""
     module = Module(directory)
     for block in blocks:
         if block.type == "locals":
@@ -213,3 +212,18 @@ def _needs_a_caller(settings: list[Block], providers: list[Block]) -> bool:
         if isinstance(aliases, TupleOf) and set(map(dotted_name, aliases.items)) - own:
             return True
     return False
+
+
+def _components(folders: Iterable[Path], tops: Iterable[Path], loader: Loader) -> set[Path]:
+    """The real folders of the modules that Terraform Stacks use, in `folders` or above `tops`."""
+    stacks = {folder: Boundary.around(folder, [folder]) for folder in folders}
+    for top in tops:
+        boundary = Boundary.around(top, [top])
+        stacks |= dict.fromkeys(filter(boundary.holds, top.parents), boundary)
+    components, reader = set(), loader.reader
+    for folder, boundary in stacks.items():
+        paths = filter(boundary.holds, (folder / name for name in stack_files(folder, reader)))
+        for block in (block for block in _blocks(paths, loader) if block.type == "component"):
+            if source := local_source(folder, literal_text(block.body.expression("source"))):
+                components.add(source.resolve())
+    return components

@@ -45,13 +45,13 @@ def names_environment(name: str) -> bool:
 
 
 def is_dangling(path: Path, reader: Reader) -> bool:
-    """A link to a file of secrets does not count: such a file is often on few machines."""
+    """Whether it is a broken link. One to secrets does not count: few machines have those."""
     is_secret = not {"secret", "secrets", "credentials"}.isdisjoint(_words(path.name))
     return reader.exists(path) and not reader.exists(path, follow=True) and not is_secret
 
 
 def layouts_of(root: Path, boundary: Boundary, reader: Reader) -> Iterator[Layout]:
-    """The likeliest first."""
+    """The ways to group a root's variable files into environments, the likeliest first."""
     beside = _layout(_variable_files(root, reader, loaded_anyway=True), {}, is_dedicated=False)
     folders = [folder for folder in _subfolders(root, reader) if boundary.holds(folder)]
     for folder in filter(_is_dedicated, folders):
@@ -121,7 +121,7 @@ def _variable_files(folder: Path, reader: Reader, *, loaded_anyway: bool = False
 
 
 def _subfolders(folder: Path, reader: Reader) -> list[Path]:
-    """Those that are neither a root nor a module."""
+    """The subfolders that are neither a root nor a module."""
     return [
         path
         for path in _entries(folder, reader)

@@ -74,9 +74,8 @@ class _Layering:
         self._required = required - {*set_anyway} - self._set_by(automatic)
 
     def environments(self, layout: Layout) -> list[Environment]:
-        broken = [
-            p for p in layout.common if not layout.is_outside and is_dangling(p, self._reader)
-        ]
+        may_dangle = () if layout.is_outside else layout.common
+        broken = [path for path in may_dangle if is_dangling(path, self._reader)]
         common = tuple(p for p in layout.common if self._sets_variables(p) or p in broken)
         own = {
             name: files

@@ -1,7 +1,5 @@
 """The file that `split` leaves in each layer, to show that the layers share their clusters."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from tfk8s_doctor.model.errors import InputError

@@ -25,7 +25,7 @@ class Loader:
         self._modules: dict[tuple[Path, Engine], Module] = {}
 
     def with_files(self, edited: Mapping[Path, bytes]) -> Loader:
-        """One that reads these in place of the files with those real paths."""
+        """A loader with these files on top of its overlay, by their real paths."""
         other = Loader(overlay={**self.reader.overlay, **edited})
         other._files = {
             n: file for n, file in self._files.items() if Path(n).resolve() not in edited

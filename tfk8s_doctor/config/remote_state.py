@@ -58,9 +58,7 @@ def _own_kubeconfig_runs_one(
         names += environment.get(variable, "").split(os.pathsep)
     paths = (root.directory / os.path.expanduser(name) for name in names if name)  # noqa: PTH111
     own = (p for p in paths if root.boundary.holds(p) or root.boundary.holds(p.parent))
-    return any(
-        _has_plugin(root.reader.read_text(path)) for path in own if root.reader.is_file(path)
-    )
+    return any(_has_plugin(root.reader.read_text(p)) for p in own if root.reader.is_file(p))
 
 
 def _has_plugin(kubeconfig: str) -> bool:

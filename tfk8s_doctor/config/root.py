@@ -94,15 +94,15 @@ def load_root(
     else:
         module = loader.module(directory, folder.engine, boundary)
     builder = TreeBuilder(loader, folder.engine, boundary)
-    lender = today.directory if today else directory
+    base = today.directory if today else directory
     downloaded_for = directory
     if today and not reader.exists(data_dir, follow=True):
-        data_dir, downloaded_for = today.data_dir, lender
+        data_dir, downloaded_for = today.data_dir, base
     inputs = {}
     if unit:
-        inputs = unit.inputs(module, variables, lender)
+        inputs = unit.inputs(module, variables, base)
     elif folder.is_root:
-        sources = variable_files(directory, variables, lender, reader)
+        sources = variable_files(directory, variables, base, reader)
         inputs = read_inputs(module, sources, environment, reader, boundary)
     downloads = downloaded_modules(data_dir, downloaded_for, reader)
     tree = builder.build(module, downloads, inputs, today.tree if today else None)
@@ -129,7 +129,7 @@ def load_root(
 
 
 def empty_root(folder: Folder, reader: Reader) -> Root:
-    """Stands for one that cannot be read."""
+    """Stands in for a root that cannot be read."""
     directory, boundary = folder.directory, Boundary.around(folder.directory, [folder.found_under])
     tree, files = ModuleNode(Module(directory)), Files(directory, boundary.folders, reader)
     return Root(directory, tree, folder.engine, files, boundary, directory / ".terraform")

@@ -53,7 +53,7 @@ class SavedPlan:
 
     @property
     def may_be_teardown(self) -> bool:
-        """One that has nothing to destroy, or failed before it came to that, does not tell."""
+        """Whether it may come from `plan -destroy`. A plan with no changes always may."""
         return self.is_teardown or not self.changes
 
     def keys_of(self, address: Address) -> list[Key]:

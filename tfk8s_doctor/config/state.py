@@ -10,9 +10,8 @@ from dataclasses import field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from tfk8s_doctor.config.initialised import initialised_backend
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.lang.values import Map, Seq, String, Value, from_python, marked
@@ -29,7 +28,7 @@ _PROVIDER_ALIAS = re.compile(r"\]\.([\w-]+(?:\[.+\])?)")
 
 
 class EncryptedStateError(InputError):
-    """Terraform can read it, and we cannot."""
+    """The state is encrypted: Terraform can read it, and we cannot."""
 
 
 class Recorded(Protocol):
@@ -217,3 +216,20 @@ def marked_paths(marks: object, path: tuple[str | int, ...]) -> Iterator[tuple[s
     elif isinstance(marks, (dict, list)):
         for key, inner in marks.items() if isinstance(marks, dict) else enumerate(marks):
             yield from marked_paths(inner, (*path, key))
+
+
+class InitialisedBackend(NamedTuple):
+    type: str
+    settings: dict[str, Any]  # may hold credentials
+
+
+def initialised_backend(root: Root) -> InitialisedBackend | None:
+    """As `init` recorded it. None before `init`, or if the files now name another backend."""
+    block = root.tree.module.backend
+    try:
+        text = root.reader.read_text(root.data_dir / "terraform.tfstate")
+        recorded = json.loads(text)["backend"]
+        backend = InitialisedBackend(recorded["type"], dict(recorded["config"]))
+    except (InputError, ValueError, KeyError, TypeError, RecursionError):
+        return None
+    return backend if block and backend.type == (block.labels or (block.type,))[0] else None

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tfk8s_doctor.config.downloads import Download
-from tfk8s_doctor.config.engine import Engine, configuration_files
+from tfk8s_doctor.config.engine import Engine, configuration_files, configuration_names
 from tfk8s_doctor.config.loader import Loader
-from tfk8s_doctor.config.missing_folders import why_missing
 from tfk8s_doctor.config.module import Module
 from tfk8s_doctor.config.static import StaticScope
 from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.boundary import Boundary, absolute
+from tfk8s_doctor.system.reader import Reader
 
+_TYPO_LIKENESS = 0.8
+_DIGITS = re.compile(r"\d+")
 MOST_MODULE_CALLS = 20_000
 DEEPEST_MODULE_CALL = 64
 MOST_DECLARATIONS = 1_000_000  # a module's count again for each call of it
@@ -164,3 +169,31 @@ def _refuse_recursion(child: ModuleNode, call: Block, real: Path, callers: Seque
         raise InputError(f"{child.name} calls the module that it is called from", where)
     if len(callers) > DEEPEST_MODULE_CALL:
         raise InputError(f"modules are nested more than {DEEPEST_MODULE_CALL} deep", where)
+
+
+def why_missing(directory: Path, source: str, where: Span, reader: Reader) -> str:
+    """Why a local module whose folder is missing goes unchecked. Raises InputError for a typo."""
+    if meant := _meant(directory, reader):
+        raise InputError(f'the module\'s folder does not exist. Did you mean "{meant}"?', where)
+    if ".terraform" in directory.parts:
+        cure = "run `terraform init`, which downloads it"
+    else:
+        cure = "fetch it as you do before `init`, such as with `git submodule update --init`"
+    return f"its folder {source} is not there; {cure}"
+
+
+def _meant(directory: Path, reader: Reader) -> str | None:
+    """The folder name that was likely meant, in place of the first missing one in the path."""
+    parent = next(filter(reader.is_folder, directory.parents))
+    name, *rest = directory.relative_to(parent).parts
+    # Another number is another version, and a longer name another module.
+    beside = {
+        other.lower(): other
+        for other in reader.listing(parent)
+        if abs(len(other) - len(name)) <= 1
+        and _DIGITS.findall(other) == _DIGITS.findall(name)
+        and configuration_names(parent.joinpath(other, *rest), reader)
+    }
+    swapped = [other for other in beside if sorted(other) == sorted(name.lower())]
+    close = swapped or get_close_matches(name.lower(), beside, 1, _TYPO_LIKENESS)
+    return beside[close[0]] if close else None

@@ -102,9 +102,8 @@ def fix_path(run: Run, path: str) -> Fixes:
     if run.destroying and not run.options.destroy:  # a script that destroys must be asked for
         raise InputError("the saved plan is of a teardown: add --destroy for its order")
     checks, failures = _readable(run, run.roots_at(path))
-    if not any(
-        check.plan.root.directory == named_folder(path, run.reader) for check in checks.values()
-    ):
+    named = named_folder(path, run.reader)
+    if not any(check.plan.root.directory == named for check in checks.values()):
         failures |= _unparsed(run)
     leaving: dict[str, list[Address]] = {name: [] for name in checks}
     for takeover in (one for check in checks.values() for one in check.staging.takeovers):

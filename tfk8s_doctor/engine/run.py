@@ -21,7 +21,6 @@ from tfk8s_doctor.config.root import Root, load_root
 from tfk8s_doctor.config.saved_plan import read_saved_plan
 from tfk8s_doctor.config.settings import Settings
 from tfk8s_doctor.config.state import local_state_path
-from tfk8s_doctor.engine.chart_folder import chart_folder
 from tfk8s_doctor.engine.clusters import Clusters
 from tfk8s_doctor.engine.environments import Environments
 from tfk8s_doctor.engine.known_roots import KnownRoots
@@ -47,8 +46,8 @@ from tfk8s_doctor.plan.targeting import Targeting
 from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.remedy.invocation import invocation_for
 from tfk8s_doctor.system.boundary import relative
-from tfk8s_doctor.system.cache import Cache
-from tfk8s_doctor.system.reader import Overlay, Reader
+from tfk8s_doctor.system.cache import Cache, cache_folder
+from tfk8s_doctor.system.reader import Overlay
 
 if TYPE_CHECKING:
     from tfk8s_doctor.engine.base_revisions import BaseRevisions
@@ -73,6 +72,7 @@ class Run:
         self.options = options
         self.environment = dict(os.environ)
         self.loader = loader or Loader(None if options.no_cache else Cache(), overlay)
+        self.reader = self.loader.reader
         self.progress = progress or Progress()
         self.found: list[Folder] = []  # by the last call of `folders`
         self.settings = SettingsFinder(self.reader)
@@ -97,7 +97,7 @@ class Run:
 
             self._snapshot = dict(read_snapshot(Path(options.snapshot)))
         # Last, so that a bad option leaves no temporary folder.
-        self._fetched_charts = chart_folder(options, self.environment, self._cleanup)
+        self._fetched_charts = self._chart_folder() if options.fetch_charts else None
 
     def __enter__(self) -> Self:
         return self
@@ -106,19 +106,26 @@ class Run:
         self.progress.close()
         self._cleanup.close()
 
-    @property
-    def reader(self) -> Reader:
-        return self.loader.reader
-
     def with_files(self, edited: Mapping[Path, bytes]) -> Run:
         """The same run on an edited tree. It shares the states, the clusters and the charts."""
         other = copy(self)
         other.loader, other.progress = self.loader.with_files(edited), Progress()
-        other._cleanup = ExitStack()
+        other.reader, other._cleanup = other.loader.reader, ExitStack()
         other.known = KnownRoots(other._before_any_apply, self.environments.of)
         other.known.know(self.known.folders)
         other._base = other._base_revisions()  # the copy of a revision links to unchanged files
         return other
+
+    def _chart_folder(self) -> Path:
+        from tempfile import TemporaryDirectory
+
+        from tfk8s_doctor.kube.charts.helm import find_helm
+
+        if find_helm(self.environment) is None:
+            raise InputError("--fetch-charts needs helm, which is not on the path")
+        if self.options.no_cache:
+            return Path(self._cleanup.enter_context(TemporaryDirectory(prefix="tfk8s-doctor-")))
+        return cache_folder().absolute() / "charts"
 
     def _base_revisions(self) -> BaseRevisions | None:
         if not self.options.since:
@@ -135,9 +142,8 @@ class Run:
         excluded = self.settings.excludes
         folders = discover(paths or ["."], self.loader, self.engine_of, excluded, self.environment)
         if self._saved:
-            folders = [
-                _root_of_plan(folders, {named_folder(p, self.reader) for p in paths or ["."]})
-            ]
+            named = {named_folder(path, self.reader) for path in paths or ["."]}
+            folders = [_root_of_plan(folders, named)]
         self.adopt(folders)
         self.found = list(folders)
         return folders
@@ -145,7 +151,7 @@ class Run:
     def adopt(self, folders: Sequence[Folder], around: Sequence[Folder] = ()) -> None:
         """Prepares to check these folders. Those `around` them are only read."""
         folders = list({folder.directory: folder for folder in folders}.values())
-        self.found = []  # it has not seen all that there is
+        self.found = []  # the folders were not found by a full search
         self._root_count = sum(folder.is_root for folder in folders)
         roots = [folder.directory.resolve() for folder in folders if folder.is_root]
         self._top = Path(os.path.commonpath(roots)) if roots else None
@@ -343,7 +349,7 @@ class Run:
 
 
 def _torn_down(world: World, described: str, *, is_seen: bool) -> tuple[World, str]:
-    """Nobody destroys what is not there, so without a state all counts as applied."""
+    """For `destroy`. Without a state, every resource counts as applied."""
     world = replace(world, destroying=True, state_unseen=False)
     if is_seen or world.previous or world.applied:
         return world, f"{described}, in a teardown"

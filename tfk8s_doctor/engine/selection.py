@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfk8s_doctor.config.affected import ChangedFiles, Usage, configured_folders
-from tfk8s_doctor.config.discovery import Folder, discover
+from tfk8s_doctor.config.discovery import Folder, discover, find_units
 from tfk8s_doctor.config.environment_layouts import layouts_of
 from tfk8s_doctor.config.git import Git
 from tfk8s_doctor.config.inputs import locate_variable_file
@@ -81,9 +81,9 @@ class _Search:
         above = (folder for path in tracked for folder in (repository / path).parents)
         self._hidden = {folder for folder in above if folder.name.startswith(".")}
         self._usage = Usage(change, repository)
-        self._directories = list(configured_folders(repository, self._hidden, run.reader))
-        self._units = {d: repository for d in self._directories if has_terragrunt(d, run.reader)}
-        self._given = dict(self._all_given(any(".tfvars" in path.name for path in change.paths)))
+        found = dict.fromkeys(configured_folders(repository, self._hidden, run.reader), repository)
+        with_layouts = any(".tfvars" in path.name for path in change.paths)
+        self._given = dict(self._all_given(found, with_layouts))
 
     def using(self, change: ChangedFiles) -> list[Folder]:
         usage = self._usage.of(change)
@@ -98,13 +98,14 @@ class _Search:
         ]
 
     def around(self, chosen: Sequence[Folder]) -> list[Folder]:
-        """Only text is searched, with a bias towards yes."""
+        """The other roots that may share a cluster or outputs with them, judged by text alone."""
         own = {folder.directory for folder in chosen if folder.is_root}
         if not own or len(self._given) < 2 or self._run.options.state:  # a state is one root's
             return []
         texts = {d: self._usage.text_of(d, paths) for d, paths in self._given.items()}
         readers = {directory for directory, text in texts.items() if REMOTE_STATE in text}
-        units = {d for d in self._units if "dependenc" in texts[d]}
+        dependents = (directory for directory, text in texts.items() if "dependenc" in text)
+        units = {d for d in dependents if has_terragrunt(d, self._run.reader)}
         near = {d for d in units if any(mine.name in texts[d] for mine in own)}
         near |= {d for d in texts if any(d.name in texts[mine] for mine in own & units)}
         if readers and (own & readers or any(_OUTPUT.search(texts[mine]) for mine in own)):
@@ -144,17 +145,15 @@ class _Search:
         )
         return [folder for folder in found if folder.directory in concerned]
 
-    def _all_given(self, with_layouts: bool) -> Iterator[tuple[Path, list[Path]]]:
+    def _all_given(
+        self, found: dict[Path, Path], with_layouts: bool
+    ) -> Iterator[tuple[Path, list[Path]]]:
         """Each folder, with what it takes from the options, the settings and Terragrunt."""
         run, repository = self._run, self._repository
-        borrowed = {}
-        if self._units:
-            from tfk8s_doctor.config.terragrunt.outline import units_among
-
-            outlines = units_among(self._units, run.loader, run.environment)
-            borrowed = {directory: outline.borrowed for directory, outline in outlines.items()}
+        units = find_units(found, run.loader, run.environment)
+        borrowed = {directory: outline.borrowed for directory, outline in units.items()}
         boundary = Boundary.around(repository)
-        for directory in self._directories:
+        for directory in found:
             folder = Folder(directory, "terraform", True, repository, borrowed.get(directory, ()))
             paths = run.given_to(folder)
             for name in run.options.given("var-file"):

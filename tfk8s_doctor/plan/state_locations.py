@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from tfk8s_doctor.config.initialised import initialised_backend
 from tfk8s_doctor.config.module import Module
+from tfk8s_doctor.config.state import initialised_backend
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Null, String, Value
 from tfk8s_doctor.plan.bodies import setting

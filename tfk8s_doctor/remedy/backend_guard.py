@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from tfk8s_doctor.config.initialised import initialised_backend
 from tfk8s_doctor.config.root import TERRAGRUNT, Root
+from tfk8s_doctor.config.state import initialised_backend
 from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.state_locations import is_left_to_init, locating_settings

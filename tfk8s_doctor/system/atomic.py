@@ -86,7 +86,7 @@ def write_file(
 
 
 def rewrite_files(contents: Mapping[Path, tuple[bytes, bytes]]) -> None:
-    """From the first content of each to the second: all of them, or none."""
+    """Changes each file from its old content to its new one: all of them, or none."""
     with _signals_deferred(), ExitStack() as undo:
         for path, (old, new) in contents.items():
             try:
@@ -100,7 +100,7 @@ def rewrite_files(contents: Mapping[Path, tuple[bytes, bytes]]) -> None:
 
 
 def _is_replaceable(old: os.stat_result) -> bool:
-    """Whether a new file of ours can be all that this one is."""
+    """Whether replacing the file would keep its owner and its hard links."""
     if not hasattr(os, "geteuid"):  # Windows
         return old.st_nlink == 1
     is_ours = old.st_uid == os.geteuid() and old.st_gid in (os.getegid(), *os.getgroups())
@@ -125,7 +125,7 @@ def _overwrite(path: Path, content: bytes) -> None:
 
 @contextmanager
 def _signals_deferred() -> Iterator[None]:
-    """One that would end the program does so afterwards."""
+    """A signal that would end the program waits until the block is done."""
     received: list[int] = []
     try:
         with ExitStack() as restore:

@@ -19,6 +19,14 @@ def absolute(path: str | Path) -> Path:
     return Path(os.path.normpath(Path.cwd() / path))
 
 
+def real_path(path: str | Path, follow: bool = True) -> Path:
+    """With links resolved; without `follow`, all but the last. It need not exist."""
+    if "\0" in str(path):
+        return Path(os.devnull)
+    folder, name = os.path.split(path)
+    return Path(os.path.realpath(path)) if follow else Path(os.path.realpath(folder), name)
+
+
 def relative(path: str | Path) -> str:
     """As reports give it: from the working directory, with forward slashes."""
     return os.path.relpath(path).replace(os.sep, "/")

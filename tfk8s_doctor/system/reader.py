@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, TypeAlias, TypeVar
 
 from tfk8s_doctor.model.errors import InputError, TooLargeError
 from tfk8s_doctor.model.span import Span
-from tfk8s_doctor.system.boundary import Boundary
+from tfk8s_doctor.system.boundary import Boundary, real_path
 from tfk8s_doctor.system.cache import Cache
 
 LARGEST_FILE = 32 * 1024 * 1024
@@ -22,11 +22,11 @@ Overlay: TypeAlias = Mapping[Path, bytes | None]
 
 
 class EncryptedFileError(InputError):
-    """This checkout is locked. Terraform runs in one that is not, and can read the file there."""
+    """git-crypt has locked the file here. Terraform can read it where it runs."""
 
 
 class Reader:
-    """One serves a whole run, so that what many roots share is decoded once.
+    """One reader serves a whole run, so that what many roots share is decoded once.
 
     A file that the user has named may be anywhere. For any other, give the boundary.
     """
@@ -34,16 +34,14 @@ class Reader:
     def __init__(self, overlay: Overlay | None = None, cache: Cache | None = None) -> None:
         self.cache = cache  # what outlasts the run
         # As on disk, writing follows a link and deleting does not.
-        self.overlay = {_real(p, data is not None): data for p, data in (overlay or {}).items()}
-        written = (path for path, data in self.overlay.items() if data is not None)
-        self.added = {
-            p for path in written for p in (path, *path.parents) if not os.path.lexists(p)
-        }
+        self.overlay = {real_path(p, new is not None): new for p, new in (overlay or {}).items()}
+        paths = (p for f, new in self.overlay.items() if new is not None for p in (f, *f.parents))
+        self.added = {path for path in paths if not os.path.lexists(path)}  # files and folders
         self._decoded: dict[Hashable, Any] = {}
 
     def _overlaid(self, path: str | Path, follow: bool = True) -> Path | None:
         """Its real path, if the overlay has it. Raises OSError if it is deleted there."""
-        for real in (_real(path, one) for one in (False, follow)) if self.overlay else ():
+        for real in (real_path(path, one) for one in (False, follow)) if self.overlay else ():
             if self.overlay.get(real, b"") is None:
                 raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
             if real in self.overlay or real in self.added:
@@ -78,15 +76,15 @@ class Reader:
         return Path(path).readlink() if stat.S_ISLNK(self._mode(path, False)) else None
 
     def permits(self, path: Path, access: int) -> bool:
-        return self.exists(path) and (os.access(path, access) or _real(path) in self.added)
+        return self.exists(path) and (os.access(path, access) or real_path(path) in self.added)
 
     def listing(self, folder: Path) -> dict[str, bool]:
         """The names in order, and whether each is a folder. A link to one is not."""
         found = {}
         with suppress(OSError, ValueError), os.scandir(folder) as entries:
             found = {entry.name: entry.is_dir(follow_symlinks=False) for entry in entries}
-        if self.overlay and "\0" not in str(folder):
-            real = _real(folder)
+        if self.overlay:
+            real = real_path(folder)
             found |= {p.name: p not in self.overlay for p in self.added if p.parent == real}
             gone = {p.name for p, data in self.overlay.items() if data is None and p.parent == real}
             found = {name: found[name] for name in found.keys() - gone}
@@ -136,11 +134,6 @@ class Reader:
             self._decoded[key] = decode()
         result: T = self._decoded[key]
         return result
-
-
-def _real(path: str | Path, follow: bool = True) -> Path:
-    folder, name = os.path.split(path)
-    return Path(os.path.realpath(path)) if follow else Path(os.path.realpath(folder), name)
 
 
 def source_text(data: bytes, name: str) -> str:

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from tfk8s_doctor.config.engine import VARIABLE_FILES, Engine, configuration_files, is_configuration
 from tfk8s_doctor.config.inputs import VariableOption, automatic_files, read_inputs, variable_files
 from tfk8s_doctor.config.loader import Loader
-from tfk8s_doctor.config.missing_folders import why_missing
 from tfk8s_doctor.config.module import Module, assemble
 from tfk8s_doctor.config.terragrunt import UNIT_FILE, UNREAD_FILES, dependencies, variables
 from tfk8s_doctor.config.terragrunt.configuration import Configuration, UnitFiles
 from tfk8s_doctor.config.terragrunt.generated import parse_generated
-from tfk8s_doctor.config.terragrunt.overlay import OverlaidFiles
+from tfk8s_doctor.config.tree import why_missing
 from tfk8s_doctor.hcl.syntax import File
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.outputs import MissingOutput
@@ -25,6 +24,7 @@ from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.boundary import Boundary, absolute, repository_of
+from tfk8s_doctor.system.reader import Reader
 
 
 class Unit:
@@ -227,7 +227,7 @@ class Unit:
 
     def files(self, boundary: Boundary) -> Files:
         source = self.source or self.directory
-        files = OverlaidFiles(
+        files = _WorkingFolder(
             source, self.directory, self._generated_data, boundary.folders, self._reader
         )
         # A change to any of these concerns the unit.
@@ -249,3 +249,45 @@ class Unit:
 def _because(*values: Value) -> str:
     origins = origins_of(gaps(*values))
     return f": {origins[0].subject} {origins[0].reason}" if origins else ""
+
+
+class _WorkingFolder(Files):
+    """Where Terragrunt runs Terraform: the source's files, with the unit's on top."""
+
+    def __init__(
+        self,
+        source: Path,
+        unit: Path,
+        generated: Collection[str],
+        boundaries: Sequence[Path],
+        reader: Reader,
+    ) -> None:
+        super().__init__(source, boundaries, reader)
+        self._unit = Files(unit, boundaries, reader)
+        self._unit.touched, self._unit.globbed = self.touched, self.globbed
+        self._generated = set(map(Path, generated))
+
+    def locate(self, path: str | Path) -> Path | None:
+        found, name = super().locate(path), self._name(path)
+        if name in self._generated:
+            return None  # it is on no disk, so its contents count as opaque
+        if name and self._unit.exists(name):
+            return self._unit.locate(name)
+        if name and found and not self.reader.exists(found) and self._unit.is_folder(name):
+            return self._unit.locate(name)
+        return found
+
+    def glob(self, folder: str | Path, pattern: str) -> list[str]:
+        name = self._name(folder)
+        added = self._unit.glob(name, pattern) if name else []
+        return sorted({*super().glob(folder, pattern), *added})
+
+    def _name(self, path: str | Path) -> Path | None:
+        """Within the source's folder. None for a path that leads elsewhere."""
+        whole = Path(os.path.normpath(self.base / path))
+        if str(path).startswith("~") or not whole.is_relative_to(self.base):
+            return None
+        unit = self._unit.base  # it may lie below its own source
+        if whole.is_relative_to(unit) and unit.parent.is_relative_to(self.base):
+            return None
+        return whole.relative_to(self.base)

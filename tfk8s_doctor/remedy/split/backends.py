@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tfk8s_doctor.config.initialised import initialised_backend
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.config.root import Root
+from tfk8s_doctor.config.state import initialised_backend
 from tfk8s_doctor.config.static import StaticScope
 from tfk8s_doctor.hcl.editor import Editor, arguments_text, block_text
 from tfk8s_doctor.hcl.syntax import Block, Literal

@@ -131,9 +131,8 @@ class Splitter:
                 lock := modules.requirements.lock_file(root / _LOCK_FILE, site.reader)
             ):
                 output.files[site.layer / _LOCK_FILE] = lock
-                output.modes[site.layer / _LOCK_FILE] = (
-                    site.reader.status(root / _LOCK_FILE).st_mode & 0o666
-                )
+                mode = site.reader.status(root / _LOCK_FILE).st_mode
+                output.modes[site.layer / _LOCK_FILE] = mode & 0o666
             for module, placement in modules.placements.items():
                 if is_remote(module):
                     gatherer.add(assets, placement.was, placement.folder)

@@ -1,4 +1,4 @@
-"""A line of progress on a terminal, and nothing anywhere else."""
+"""The terminal's width, and a line of progress that only a terminal gets."""
 
 from __future__ import annotations
 
@@ -44,3 +44,12 @@ class TerminalProgress(Progress):
         if self._live is not None:
             self._live.stop()
             self._live = None
+
+
+def terminal_width() -> int:
+    """A pipe gets 80 columns, so that output is the same wherever it is captured."""
+    if not sys.stdout.isatty():
+        return 80
+    import shutil
+
+    return shutil.get_terminal_size().columns
