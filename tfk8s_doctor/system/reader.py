@@ -35,13 +35,16 @@ class Reader:
         self.cache = cache  # what outlasts the run
         # As on disk, writing follows a link and deleting does not.
         self.overlay = {real_path(p, new is not None): new for p, new in (overlay or {}).items()}
-        paths = (p for f, new in self.overlay.items() if new is not None for p in (f, *f.parents))
+        paths = {p for f, new in self.overlay.items() if new is not None for p in (f, *f.parents)}
         self.added = {path for path in paths if not os.path.lexists(path)}  # files and folders
+        self._names = {"..", *(path.name for path in (*self.overlay, *self.added))}
         self._decoded: dict[Hashable, Any] = {}
 
     def _overlaid(self, path: str | Path, follow: bool = True) -> Path | None:
         """Its real path, if the overlay has it. Raises OSError if it is deleted there."""
-        for real in (real_path(path, one) for one in (False, follow)) if self.overlay else ():
+        if not self.overlay or not (Path(path).name in self._names or os.path.islink(path)):  # noqa: PTH114
+            return None  # resolving a path is slow
+        for real in (real_path(path, one) for one in (False, follow)):
             if self.overlay.get(real, b"") is None:
                 raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
             if real in self.overlay or real in self.added:
