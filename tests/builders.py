@@ -10,6 +10,7 @@ from tfk8s_doctor.config.root import load_root
 from tfk8s_doctor.config.state import parse_state
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.styles import resource_type_of
+from tfk8s_doctor.kube.admission import Admission
 from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject, ServedKind
 from tfk8s_doctor.kube.schema import KindSchema
@@ -142,7 +143,9 @@ class Cluster:
     conflicting: tuple = ()
     forbidden: bool = False
     stakes: Stakes = field(default_factory=Stakes)
+    admission: Admission = field(default_factory=Admission)
     name = identity = "test"
+    version = None
 
     def prefetch(self, questions):
         pass

@@ -6,13 +6,13 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tfk8s_doctor.config.settings import Settings
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.inventory.providers import Provider
 from tfk8s_doctor.kube.assumed import AssumedCluster
-from tfk8s_doctor.kube.cluster import ClusterView, Questions
+from tfk8s_doctor.kube.cluster import ClusterView, Questions, WrappedView
 from tfk8s_doctor.kube.present import WithPresent
 from tfk8s_doctor.kube.unasked import UnaskedCluster
 from tfk8s_doctor.lang.values import Map, String
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
     from tfk8s_doctor.kube.settings import Connection
 
 
-class _Recording:
+class _Recording(WrappedView):
     """A live view that remembers what it was asked, for a snapshot."""
 
     def __init__(self, view: ClusterView, provider: Provider) -> None:
-        self.view = view
+        super().__init__(view)
         self.questions = Questions()
         self._provider = provider
 
@@ -43,9 +43,6 @@ class _Recording:
             self.view.prefetch(questions)
         except ClusterUnreachable as error:
             raise _unreachable(self._provider, error.message) from None
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.view, name)
 
 
 @dataclass

@@ -62,7 +62,7 @@ class Together:
                 inventory = check.inventory
                 of_state = map(inventory.losses.provider_of, inventory.prior_objects)
                 providers = filter(None, [*inventory.providers.in_use, *of_state])
-                return {one.label: getattr(one.view, "identity", None) for one in providers}
+                return {one.label: one.view.identity for one in providers}
         return {}
 
     def _join(self, folder: Folder, check: RootCheck, shared: Group) -> None:

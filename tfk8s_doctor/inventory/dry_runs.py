@@ -19,7 +19,6 @@ from tfk8s_doctor.kube.admission import (
     Rejected,
     Trial,
     Unanswered,
-    admission_of,
 )
 from tfk8s_doctor.kube.builtin import is_builtin_group
 from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject, ServedKind
@@ -59,7 +58,7 @@ class DryRuns:
         return {
             obj: self._plan(obj, obj.gvk)
             for obj in inventory.objects
-            if admission_of(obj.provider.view).sends and obj.gvk
+            if obj.provider.view.admission.sends and obj.gvk
             if not inventory.plan.world.has_applied(obj.address)
         }
 
@@ -69,7 +68,7 @@ class DryRuns:
         found: list[tuple[PriorObject, Provider, Need]] = []
         for old in self._inventory.prior_objects:
             provider = self._inventory.losses.provider_of(old) if old.is_deleted else None
-            if provider is None or not admission_of(provider.view).sends:
+            if provider is None or not provider.view.admission.sends:
                 continue
             if not old.style.is_release and (ref := old.config.ref(old.style.namespaced)):
                 found.append((old, provider, (_access("delete", ref),)))
@@ -87,7 +86,7 @@ class DryRuns:
         return asked
 
     def denied(self, provider: Provider, need: Need) -> Denied | None:
-        answers = [admission_of(provider.view).access.get(access) for access in need]
+        answers = [provider.view.admission.access.get(access) for access in need]
         denials = [answer for answer in answers if isinstance(answer, Denied)]
         return denials[0] if len(denials) == len(need) else None
 
@@ -96,7 +95,7 @@ class DryRuns:
         run = self.planned.get(obj)
         if run is None or run.trial is None:
             return Unanswered(run.skipped, failed=False) if run and run.skipped else None
-        answer = admission_of(obj.provider.view).trials.get(run.trial, _NOT_SENT)
+        answer = obj.provider.view.admission.trials.get(run.trial, _NOT_SENT)
         if isinstance(answer, Rejected) and answer.by == "validation" and not run.exact:
             return Unanswered("its dry run ended before admission", failed=False)
         if isinstance(answer, Rejected) and (awaited := self._awaited(obj, answer)):
@@ -105,7 +104,7 @@ class DryRuns:
 
     def unanswered(self, obj: KubeObject) -> Unanswered | None:
         needs = self.planned[obj].needs if obj in self.planned else ()
-        reviews = (admission_of(obj.provider.view).access.get(a) for need in needs for a in need)
+        reviews = (obj.provider.view.admission.access.get(a) for need in needs for a in need)
         answers = (*reviews, self.outcome(obj))
         return next((answer for answer in answers if isinstance(answer, Unanswered)), None)
 
@@ -130,7 +129,7 @@ class DryRuns:
 
     def _release_needs(self, release: KubeObject, ref: ObjectRef) -> list[Need]:
         """Helm keeps a record of each revision beside the release."""
-        if (store := admission_of(release.provider.view).release_store) is None:
+        if (store := release.provider.view.admission.release_store) is None:
             return []
         verbs = ("list", "create", "update") if release.resource.pending else ("list",)
         return [(Access(verb, store, ref.namespace, None),) for verb in verbs]

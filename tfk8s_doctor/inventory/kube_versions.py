@@ -27,7 +27,7 @@ def unmet_version(
     constraint = renderings.metadata(release.eventual_argument).get("kubeVersion")
     if not isinstance(constraint, str) or not constraint or (helm := renderings.helm) is None:
         return None
-    stated = getattr(view, "version", None)
+    stated = view.version
     supported = (f"1.{NEWEST_RELEASE - age}" for age in range(SUPPORTED_RELEASES))
     releases = (stated,) if stated else tuple(supported)
     # A patch that the constraint names may be the one that fits.

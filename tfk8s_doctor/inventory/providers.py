@@ -238,7 +238,7 @@ class Provider:
         """`only_ones`: each of the two is the only configuration of its provider in the root."""
         if self is other:
             return True
-        identities = [getattr(provider.view, "identity", None) for provider in (self, other)]
+        identities = [provider.view.identity for provider in (self, other)]
         if all(identities):
             return identities[0] == identities[1]
         mine, theirs = self._location, other._location

@@ -153,12 +153,12 @@ class Validation:
         if not is_builtin_group(obj.gvk.group) and obj.gvk.group in self._mutated_groups:
             yield "a mutating webhook of this root may fill it in"
         is_patch = obj.delivery.server_side or obj.config.namespace == String("kube-system")
-        was_asked = getattr(obj.provider.view, "identity", None) and self._inventory.ref(obj)
+        was_asked = obj.provider.view.identity and self._inventory.ref(obj)
         if obj.delivery.merges and obj.takes_over and is_patch and not was_asked:
             yield "it may be meant to patch an object that exists"
 
     def _of_release(self, obj: KubeObject, refusal: Refusal) -> Iterator[str]:
-        version = re.fullmatch(r"1\.(\d{1,4})", str(getattr(obj.provider.view, "version", "")))
+        version = re.fullmatch(r"1\.(\d{1,4})", obj.provider.view.version or "")
         release = int(version[1]) if version else _OLDEST_ASSUMED
         if refusal.since and release < refusal.since:
             yield f"a server before Kubernetes 1.{refusal.since} may accept it"

@@ -56,8 +56,3 @@ class Admission:
     release_store: GroupVersionKind | None = None  # the kind in which Helm keeps its records
     access: dict[Access, Denied | Unanswered | None] = field(default_factory=dict)
     trials: dict[Trial, Rejected | Unanswered | None] = field(default_factory=dict)
-
-
-def admission_of(view: object) -> Admission:
-    """Only a live cluster and a snapshot have any answers."""
-    return getattr(view, "admission", None) or Admission()

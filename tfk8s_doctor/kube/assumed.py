@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from tfk8s_doctor.kube.admission import Admission
 from tfk8s_doctor.kube.builtin.definitions import (
     NEWEST_RELEASE,
     OLDEST_RELEASE,
@@ -51,7 +52,8 @@ class AssumedCluster:
         self._exact = self._stated if (self._stated or 0) <= NEWEST_RELEASE else None
         self._newest = self._exact or NEWEST_RELEASE
         self._oldest = self._newest if self._stated else NEWEST_RELEASE - SUPPORTED_RELEASES + 1
-        self.version = f"1.{self._stated}" if self._stated else None
+        self.identity = None
+        self.stakes, self.admission = Stakes(), Admission()
         self._answers: dict[GroupVersionKind, ServedKind | Absent | CannotTell] = {}
 
     @property
@@ -59,10 +61,6 @@ class AssumedCluster:
         if self._stated:
             return f"Kubernetes 1.{self._stated}"
         return f"Kubernetes 1.{self._oldest} or later"
-
-    @property
-    def stakes(self) -> Stakes:
-        return Stakes()
 
     def prefetch(self, questions: Questions) -> None:
         """There is nobody to ask."""

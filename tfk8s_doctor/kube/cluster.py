@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from tfk8s_doctor.kube.admission import AdmissionQuestions
+from tfk8s_doctor.kube.admission import Admission, AdmissionQuestions
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.stakes import StakeQuestions, Stakes
@@ -82,7 +82,18 @@ class ClusterView(Protocol):
     def name(self) -> str: ...
 
     @property
+    def identity(self) -> str | None:
+        """Equal for two views of one server. None where no server was asked."""
+
+    @property
+    def version(self) -> str | None:
+        """Its release, such as "1.33", where that is known."""
+
+    @property
     def stakes(self) -> Stakes: ...
+
+    @property
+    def admission(self) -> Admission: ...
 
     def prefetch(self, questions: Questions) -> None: ...
 
@@ -93,3 +104,31 @@ class ClusterView(Protocol):
     def object(self, ref: ObjectRef) -> ExistingObject | Absent | CannotTell: ...
 
     def conflicts(self, applying: Applying) -> tuple[FieldConflict, ...] | CannotTell: ...
+
+
+class WrappedView:
+    """A base for the views that change some of another view's answers."""
+
+    def __init__(self, view: ClusterView) -> None:
+        self.view = view
+        self.name, self.identity = view.name, view.identity
+        self.stakes, self.admission = view.stakes, view.admission
+
+    @property
+    def version(self) -> str | None:
+        return self.view.version  # a live view learns it when it connects
+
+    def prefetch(self, questions: Questions) -> None:
+        self.view.prefetch(questions)
+
+    def kind(self, gvk: GroupVersionKind) -> ServedKind | Absent | CannotTell:
+        return self.view.kind(gvk)
+
+    def schema(self, gvk: GroupVersionKind) -> KindSchema | CannotTell:
+        return self.view.schema(gvk)
+
+    def object(self, ref: ObjectRef) -> ExistingObject | Absent | CannotTell:
+        return self.view.object(ref)
+
+    def conflicts(self, applying: Applying) -> tuple[FieldConflict, ...] | CannotTell:
+        return self.view.conflicts(applying)

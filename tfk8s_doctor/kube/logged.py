@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from tfk8s_doctor.kube.cluster import (
     Absent,
@@ -13,6 +12,7 @@ from tfk8s_doctor.kube.cluster import (
     ExistingObject,
     FieldConflict,
     ServedKind,
+    WrappedView,
 )
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.schema import KindSchema
@@ -26,31 +26,28 @@ class Facts:
     conflicts: dict[ObjectRef, tuple[FieldConflict, ...]] = field(default_factory=dict)
 
 
-class WithFacts:
+class WithFacts(WrappedView):
     """They are about the moment of the failure, so they beat what the cluster says now."""
 
     def __init__(self, view: ClusterView, facts: Facts) -> None:
-        self._view = view
+        super().__init__(view)
         self._facts = facts
 
     def kind(self, gvk: GroupVersionKind) -> ServedKind | Absent | CannotTell:
-        answer = self._view.kind(gvk)
+        answer = self.view.kind(gvk)
         if gvk in self._facts.absent_kinds:
             return Absent(answer.near if isinstance(answer, Absent) else ())
         is_served = gvk in self._facts.schemaless and isinstance(answer, CannotTell)
         return ServedKind(None) if is_served else answer
 
     def schema(self, gvk: GroupVersionKind) -> KindSchema | CannotTell:
-        answer = self._view.schema(gvk)
+        answer = self.view.schema(gvk)
         is_open = gvk in self._facts.schemaless and isinstance(answer, CannotTell)
         return KindSchema.from_crd({"type": "object"}) if is_open else answer
 
     def object(self, ref: ObjectRef) -> ExistingObject | Absent | CannotTell:
-        told, own = self._facts.objects.get(ref), self._view.object(ref)
+        told, own = self._facts.objects.get(ref), self.view.object(ref)
         return own if told is None or type(own) is type(told) else told  # it may know the owner
 
     def conflicts(self, applying: Applying) -> tuple[FieldConflict, ...] | CannotTell:
-        return self._facts.conflicts.get(applying.ref) or self._view.conflicts(applying)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._view, name)
+        return self._facts.conflicts.get(applying.ref) or self.view.conflicts(applying)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tfk8s_doctor.kube.builtin import is_builtin_group
 from tfk8s_doctor.kube.cluster import (
@@ -14,6 +14,7 @@ from tfk8s_doctor.kube.cluster import (
     ExistingObject,
     ServedKind,
     TakenAsPresent,
+    WrappedView,
 )
 from tfk8s_doctor.kube.objects import NAMESPACE, GroupVersionKind, ObjectRef
 
@@ -21,19 +22,19 @@ if TYPE_CHECKING:
     from tfk8s_doctor.kube.catalog import Catalog
 
 
-class WithPresent:
+class WithPresent(WrappedView):
     """Where the cluster itself says yes, its answer stands."""
 
     def __init__(
         self, view: ClusterView, crds: Sequence[str], namespaces: Sequence[str], catalog: Catalog
     ) -> None:
-        self._view = view
+        super().__init__(view)
         self._crds = crds
         self._namespaces = namespaces
         self._catalog = catalog
 
     def kind(self, gvk: GroupVersionKind) -> ServedKind | Absent | CannotTell:
-        answer = self._view.kind(gvk)
+        answer = self.view.kind(gvk)
         if isinstance(answer, ServedKind) or not self._is_vouched_for(gvk):
             return answer
         if isinstance(answer, Absent) and any(
@@ -44,14 +45,11 @@ class WithPresent:
         return ServedKind(known.namespaced if known else None)
 
     def object(self, ref: ObjectRef) -> ExistingObject | Absent | CannotTell:
-        answer = self._view.object(ref)
+        answer = self.view.object(ref)
         if ref.gvk != NAMESPACE or isinstance(answer, ExistingObject):
             return answer
         vouched = any(fnmatchcase(ref.name, pattern) for pattern in self._namespaces)
         return TakenAsPresent() if vouched else answer
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._view, name)
 
     def _is_vouched_for(self, gvk: GroupVersionKind) -> bool:
         if "." not in gvk.group or is_builtin_group(gvk.group):

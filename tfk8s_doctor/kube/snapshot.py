@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from tfk8s_doctor.kube.admission import Admission, admission_of
+from tfk8s_doctor.kube.admission import Admission
 from tfk8s_doctor.kube.cluster import (
     Absent,
     Applying,
@@ -125,7 +125,7 @@ def _record(view: ClusterView, questions: Questions) -> Record:
         ref = _scoped(ref, view.kind(ref.gvk))
         return {**_gvk_record(ref.gvk), "namespace": ref.namespace, "name": ref.name}
 
-    admission = admission_of(view)
+    admission = view.admission
     refs = {*questions.objects, *(applying.ref for applying in questions.applies)}
     kinds = {*questions.kinds, *questions.schemas, *(ref.gvk for ref in refs)}
     applies = [
@@ -137,8 +137,8 @@ def _record(view: ClusterView, questions: Questions) -> Record:
     ]
     return {
         "name": view.name,
-        "identity": getattr(view, "identity", view.name),
-        "version": getattr(view, "version", None),
+        "identity": view.identity or view.name,
+        "version": view.version,
         "kinds": [_gvk_record(gvk) | _answer(view.kind(gvk)) for gvk in sorted(kinds)],
         "schemas": [_gvk_record(g) | _answer(view.schema(g)) for g in sorted(questions.schemas)],
         "objects": _in_order([subject(ref) | _answer(view.object(ref)) for ref in refs]),

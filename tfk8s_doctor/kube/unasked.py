@@ -9,43 +9,26 @@ from tfk8s_doctor.kube.cluster import (
     ClusterView,
     ExistingObject,
     FieldConflict,
-    Questions,
     ServedKind,
+    WrappedView,
 )
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
-from tfk8s_doctor.kube.schema import KindSchema
-from tfk8s_doctor.kube.stakes import Stakes
-from tfk8s_doctor.model.frozen import frozen
 
 
-@frozen
-class UnaskedCluster:
+class UnaskedCluster(WrappedView):
     """What holds for any cluster still holds. For the rest, it gives the reason."""
 
-    assumed: ClusterView
-    reason: str
-
-    @property
-    def name(self) -> str:
-        return self.assumed.name
-
-    @property
-    def stakes(self) -> Stakes:
-        return Stakes()
-
-    def prefetch(self, questions: Questions) -> None:
-        """There is nobody to ask."""
+    def __init__(self, assumed: ClusterView, reason: str) -> None:
+        super().__init__(assumed)
+        self._unanswered = CannotTell(reason)
 
     def kind(self, gvk: GroupVersionKind) -> ServedKind | Absent | CannotTell:
-        answer = self.assumed.kind(gvk)
-        return CannotTell(self.reason) if isinstance(answer, CannotTell) else answer
-
-    def schema(self, gvk: GroupVersionKind) -> KindSchema | CannotTell:
-        return self.assumed.schema(gvk)
+        answer = self.view.kind(gvk)
+        return self._unanswered if isinstance(answer, CannotTell) else answer
 
     def object(self, ref: ObjectRef) -> ExistingObject | Absent | CannotTell:
-        answer = self.assumed.object(ref)
-        return CannotTell(self.reason) if isinstance(answer, CannotTell) else answer
+        answer = self.view.object(ref)
+        return self._unanswered if isinstance(answer, CannotTell) else answer
 
     def conflicts(self, applying: Applying) -> tuple[FieldConflict, ...] | CannotTell:
-        return CannotTell(self.reason)
+        return self._unanswered

@@ -46,7 +46,7 @@ def _finding(
     release, span = installer.instance, installer.installation.span
     related = [Label(release.block.header, "leaves crds/ alone")]
     # Users of a remote chart are told to apply its CRDs by hand, and may have.
-    is_sure = span is not None or getattr(obj.provider.view, "identity", None)
+    is_sure = span is not None or obj.provider.view.identity
     return Finding(
         rule=ID,
         severity=outcome[0],

@@ -38,7 +38,7 @@ def _may_have_one(inventory: Inventory, account: Instance) -> bool:
     if entry and isinstance(name := entry.attribute(_ATTRIBUTE), String) and name.text:
         return True
     provider = inventory.providers.of(account)
-    version = parse_version(getattr(provider and provider.view, "version", None) or "1.24")
+    version = parse_version((provider and provider.view.version) or "1.24")
     return version is None or version < (1, 24, 0)
 
 

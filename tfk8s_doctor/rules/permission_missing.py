@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.kube.admission import Rejected, admission_of
+from tfk8s_doctor.kube.admission import Rejected
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.gatekeepers import Gatekeepers, login_doubts
@@ -17,7 +17,7 @@ _GRANT = "Have a Role or a ClusterRole grant that, or run Terraform as a user wh
 
 def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in inventory.manifests:
-        if admission_of(obj.provider.view).lists_crds is False:
+        if obj.provider.view.admission.lists_crds is False:
             yield _of_crds(obj)
     gatekeepers = Gatekeepers(inventory)
     for obj in inventory.dry_runs.planned:

@@ -7,7 +7,6 @@ from tfk8s_doctor.config.ignores import Ignore
 from tfk8s_doctor.config.settings_toml import suggestion
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.kube.admission import admission_of
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
@@ -62,9 +61,9 @@ def can_be_judged(ignore: Ignore, rule: Rule, inventory: Inventory) -> bool:
 
 def _is_in_view(obj: KubeObject, rule: Rule, inventory: Inventory) -> bool:
     if rule.needs == "dry-run":
-        return admission_of(obj.provider.view).sends
+        return obj.provider.view.admission.sends
     if rule.needs == "cluster":
-        return bool(getattr(obj.provider.view, "identity", None))
+        return bool(obj.provider.view.identity)
     status = inventory.kinds.status(obj) if rule.needs == "schema" else None
     return status is None or not status.custom or status.schema is not None
 

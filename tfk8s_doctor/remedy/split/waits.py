@@ -8,8 +8,16 @@ from functools import cached_property
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.providers import Provider
-from tfk8s_doctor.kube.cluster import Applying, CannotTell, ClusterView, Questions
-from tfk8s_doctor.kube.stakes import Stakes
+from tfk8s_doctor.kube.cluster import (
+    Absent,
+    CannotTell,
+    ClusterView,
+    Questions,
+    ServedKind,
+    WrappedView,
+)
+from tfk8s_doctor.kube.objects import GroupVersionKind
+from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.model.address import Address, Key
 from tfk8s_doctor.model.findings import Finding, Prerequisite
 from tfk8s_doctor.model.frozen import frozen
@@ -49,26 +57,21 @@ class _EarlierLayers(Targeting):
         return self.answers[address]
 
 
-class _KindsOnly:
+class _KindsOnly(WrappedView):
     """A real cluster's kinds and schemas, without the objects that this root has put there."""
 
     def __init__(self, real: ClusterView, empty: ClusterView) -> None:
+        super().__init__(empty)
         self._real = real
-        self.kind, self.schema, self.object = real.kind, real.schema, empty.object
-
-    @property
-    def name(self) -> str:
-        return self._real.name
-
-    @property
-    def stakes(self) -> Stakes:
-        return Stakes()
 
     def prefetch(self, questions: Questions) -> None:
         self._real.prefetch(Questions(kinds=questions.kinds, schemas=questions.schemas))
 
-    def conflicts(self, applying: Applying) -> CannotTell:
-        return CannotTell("a first apply changes no object", asked=False)
+    def kind(self, gvk: GroupVersionKind) -> ServedKind | Absent | CannotTell:
+        return self._real.kind(gvk)
+
+    def schema(self, gvk: GroupVersionKind) -> KindSchema | CannotTell:
+        return self._real.schema(gvk)
 
 
 class FirstApply:

@@ -9,7 +9,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.inventory.providers import Provider
 from tfk8s_doctor.inventory.validation import MISFITS
-from tfk8s_doctor.kube.admission import Rejected, admission_of
+from tfk8s_doctor.kube.admission import Rejected
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.shared.dry_run import dry_run_of
 from tfk8s_doctor.rules.shared.refusals import doubts_of
@@ -81,7 +81,7 @@ class Gatekeepers:
 
 
 def login_doubts(provider: Provider) -> list[str]:
-    if admission_of(provider.view).other_login:
+    if provider.view.admission.other_login:
         return ["Terraform may log in as another user than the one of this kubeconfig"]
     return []
 

@@ -59,7 +59,7 @@ def _of_object(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
             return Unchecked(str(obj.address), status.answer.reason)
         reason = f"nothing in this root is known to install the CRD of {obj.gvk}"
         return Unchecked(str(obj.address), reason, wanted_kind=(obj.gvk.group, obj.gvk.kind))
-    if ref is None and obj.resource.is_new and getattr(view, "identity", None):
+    if ref is None and obj.resource.is_new and view.identity:
         why = because(obj.config.name, obj.config.namespace)
         return Unchecked(str(obj.address), f"it cannot be looked up without its name{why}")
     return skipped_for(inventory, obj)

@@ -29,7 +29,7 @@ def _of_object(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
         if isinstance(answer, CannotTell) and answer.asked:
             reason = f"an object of its chart: {answer.reason}"
             return Unchecked(str(obj.address), reason, unanswered=True, is_chart=True)
-    if ref is None and getattr(obj.provider.view, "identity", None):
+    if ref is None and obj.provider.view.identity:
         reason = "an object of its chart, whose name is sensitive or cannot be seen"
         return Unchecked(str(obj.address), reason, is_chart=True)
     if status and status.custom and status.served is None and not status.installers:
