@@ -8,6 +8,7 @@ from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.root import load_root
 from tfk8s_doctor.config.state import parse_state
+from tfk8s_doctor.inventory.contents import RootContents
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.styles import resource_type_of
 from tfk8s_doctor.kube.admission import Admission
@@ -177,7 +178,7 @@ def inventory_of(folder, text, *, files=None, state=(), cluster=None, **world):
     recorded = parse_state(json.dumps({"version": 4, "resources": list(state)}).encode(), "state")
     view = cluster or AssumedCluster()
     plan = Plan(root, replace(World(state=recorded), **world), resource_type_of)
-    return Inventory(plan, lambda _: view)
+    return Inventory(RootContents(plan, lambda _: view))
 
 
 def plan_of(folder, text, **world):

@@ -7,6 +7,7 @@ from tests.support import write
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.root import load_root
+from tfk8s_doctor.inventory.contents import RootContents
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.styles import resource_type_of
 from tfk8s_doctor.kube.assumed import AssumedCluster
@@ -30,9 +31,9 @@ def inventory_since(folder, text, files=None, cluster=None):
         return load_root(Folder(place, "terraform", True, place), Loader(), environment={})
 
     world = world_since(root(1), root(2), World(), resource_type_of)
-    previous = Inventory(world.previous, lambda _: AssumedCluster())
+    previous = RootContents(world.previous, lambda _: AssumedCluster())
     view = cluster or AssumedCluster()
-    return Inventory(Plan(root(2), world, resource_type_of), lambda _: view, previous)
+    return Inventory(RootContents(Plan(root(2), world, resource_type_of), lambda _: view, previous))
 
 
 def findings_since(folder, text, files=None, cluster=None):

@@ -7,7 +7,7 @@ import pytest
 from tests.config.loading import loaded, showing
 from tests.support import PROVIDER, found, report, write
 from tfk8s_doctor.config.inputs import constant
-from tfk8s_doctor.hcl.parse import parse_expression
+from tfk8s_doctor.hcl.native import parse_expression
 from tfk8s_doctor.lang.constraints import read_constraint
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.values import Opaque, from_python, to_python

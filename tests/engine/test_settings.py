@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.builders import Cluster
 from tests.engine.samples import (
     BACKEND,
     CRD_ERROR,
@@ -187,7 +188,7 @@ def test_a_present_namespace_is_neither_new_nor_in_the_way(tmp_path):
 def test_what_a_real_cluster_says_beside_the_settings():
     served = GroupVersionKind("a.io", "v2", "Old")
 
-    class Cluster:
+    class Real(Cluster):
         identity = "one"
 
         def kind(self, gvk):
@@ -196,7 +197,7 @@ def test_what_a_real_cluster_says_beside_the_settings():
         def object(self, ref):
             return ExistingObject("Argo CD") if ref.name == "there" else Absent()
 
-    view = WithPresent(Cluster(), ["*"], ["*"], Catalog())
+    view = WithPresent(Real(), ["*"], ["*"], Catalog())
     assert view.kind(served._replace(kind="New")) == ServedKind(None)
     assert isinstance(view.kind(served._replace(version="v1")), Absent)
     assert isinstance(view.kind(GroupVersionKind("policy", "v1beta1", "Gone")), Absent)

@@ -6,7 +6,8 @@ import pytest
 from benchmarks import shapes
 from tests.builders import manifest, widget, widget_crd
 from tests.support import PROVIDER, report, run, write
-from tfk8s_doctor.inventory import passed, validation
+from tfk8s_doctor.analysis import clean_cache as passed
+from tfk8s_doctor.analysis import validation
 from tfk8s_doctor.kube.validation.validate import validate
 from tfk8s_doctor.lang.codecs import yaml_reader
 from tfk8s_doctor.lang.traversal import dig

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tfk8s_doctor.hcl.parse import parse_file, parse_json_file, parse_json_variables
+from tfk8s_doctor.hcl.json_blocks import parse_json_file, parse_json_variables
+from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.hcl.syntax import Body
 from tfk8s_doctor.hcl.walk import references
 from tfk8s_doctor.model.errors import InputError

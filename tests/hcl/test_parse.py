@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 
 from tfk8s_doctor.hcl import scan, syntax
-from tfk8s_doctor.hcl.parse import parse_expression, parse_file, parse_template
+from tfk8s_doctor.hcl.native import parse_expression, parse_file, parse_template
 from tfk8s_doctor.hcl.walk import children, height
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span

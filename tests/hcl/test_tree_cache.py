@@ -5,7 +5,8 @@ import pytest
 
 from tests.builders import crd, widget
 from tests.support import PROVIDER, run, write
-from tfk8s_doctor.hcl.parse import parse_file, parse_json_file
+from tfk8s_doctor.hcl.json_blocks import parse_json_file
+from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.hcl.tree_cache import load_tree, store_tree
 from tfk8s_doctor.system.cache import Cache
 

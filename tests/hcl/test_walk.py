@@ -1,6 +1,6 @@
 import pytest
 
-from tfk8s_doctor.hcl.parse import parse_expression
+from tfk8s_doctor.hcl.native import parse_expression
 from tfk8s_doctor.hcl.walk import as_traversal, chains, children, references
 from tfk8s_doctor.model.span import Span
 

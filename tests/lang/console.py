@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from tfk8s_doctor.hcl.parse import parse_expression
+from tfk8s_doctor.hcl.native import parse_expression
 from tfk8s_doctor.lang.convert import to_text
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.evaluate import Evaluator

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tfk8s_doctor.hcl.parse import parse_expression
+from tfk8s_doctor.hcl.native import parse_expression
 from tfk8s_doctor.lang import budget
 from tfk8s_doctor.lang.evaluate import ClosedScope, Evaluator
 from tfk8s_doctor.lang.files import Files

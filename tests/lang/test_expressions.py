@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tfk8s_doctor.hcl.parse import parse_file
+from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.lang.evaluate import Evaluator
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Opaque, to_python

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from tests.lang import console
-from tfk8s_doctor.hcl.parse import parse_expression
+from tfk8s_doctor.hcl.native import parse_expression
 from tfk8s_doctor.hcl.syntax import Call
 from tfk8s_doctor.lang.convert import make_set, to_text
 from tfk8s_doctor.lang.errors import EvalError

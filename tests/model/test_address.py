@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from tfk8s_doctor.hcl.parse import parse_expression
+from tfk8s_doctor.hcl.native import parse_expression
 from tfk8s_doctor.model.address import Address, Step, parse_address, quote
 from tfk8s_doctor.model.errors import InputError
 

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from tfk8s_doctor.hcl.parse import parse_file
+from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.hcl.walk import children
 
 ROOTS = sorted((Path(__file__).parents[1] / "cases").glob("*/config"))

@@ -8,7 +8,7 @@ import pytest
 
 from tests.robustness.roots import ROOTS, copied, cut, expressions
 from tests.support import report, run
-from tfk8s_doctor.hcl.parse import parse_file
+from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.model.errors import InputError
 
 ROUNDS = int(os.environ.get("TFK8S_DOCTOR_ROUNDS", "1"))

@@ -11,6 +11,7 @@ from tests.builders import inventory_of, manifest
 from tests.config.loading import namespace
 from tests.robustness.processes import capped
 from tests.support import PROVIDER, write
+from tfk8s_doctor.analysis.preparation import prepare
 from tfk8s_doctor.model.errors import InputError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are those of Linux")
@@ -192,7 +193,7 @@ def test_instances_are_counted_before_any_is_evaluated(tmp_path, monkeypatch):
     monkeypatch.setattr("tfk8s_doctor.lang.budget.MOST_EXPRESSIONS", 5)
     text = manifest("a", meta="count = 3") + manifest("b", meta="count = 3")
     with pytest.raises(InputError, match="more than 5 instances"):
-        inventory_of(tmp_path, text).load()
+        prepare(inventory_of(tmp_path, text))
 
 
 def test_a_large_file_that_an_expression_reads_is_opaque(tmp_path):

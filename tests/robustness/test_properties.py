@@ -10,7 +10,7 @@ import pytest
 
 from tests.robustness.roots import ROOTS, copied, cut, expressions, taken_apart
 from tests.support import found, report
-from tfk8s_doctor.hcl.parse import parse_file
+from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.hcl.syntax import Literal
 
 ROUNDS = int(os.environ.get("TFK8S_DOCTOR_ROUNDS", "1"))

@@ -1,5 +1,6 @@
 from tests.builders import RANDOM, findings_of, inventory_of, manifest, namespace, state_entry
 from tests.rules.answering import Answering
+from tfk8s_doctor.analysis.preparation import prepare
 from tfk8s_doctor.kube.admission import Rejected
 from tfk8s_doctor.rules.shared.unchecked import unchecked
 
@@ -28,7 +29,7 @@ def verdicts(folder, text, message, by="admission"):
 
 def skipped(folder, text, cluster, **world):
     inventory = inventory_of(folder, text, cluster=cluster, **world)
-    inventory.load()
+    prepare(inventory)
     return [item.reason for item in unchecked(inventory)]
 
 

@@ -11,6 +11,8 @@ from tests.builders import (
     widget,
     widget_crd,
 )
+from tfk8s_doctor.analysis.preparation import prepare
+from tfk8s_doctor.analysis.validation import validation_of
 from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.validation import cel_extra
@@ -159,7 +161,7 @@ def test_a_schema_of_an_old_snapshot_leaves_the_object_unchecked(tmp_path):
     cluster = Cluster(widgets={"v1": SCHEMA})
     cluster.schema = lambda gvk: KindSchema(SCHEMA, types_only=True)
     inventory = inventory_of(tmp_path, widget(rest="spec = { size = 1 }"), cluster=cluster)
-    inventory.load()
+    prepare(inventory)
     [item] = unchecked(inventory)
     assert "only the field types" in item.reason
 
@@ -174,7 +176,7 @@ def test_rules_that_pass_their_limit_are_not_run_for_the_next_object(tmp_path, m
         for name, length in (("a", 2), ("b", 100), ("c", 2))
     )
     inventory = inventory_of(tmp_path, text, cluster=cluster)
-    inventory.load()
+    prepare(inventory)
     left = [item.address for item in unchecked(inventory) if "take too long" in item.reason]
     assert left == ["kubernetes_manifest.b", "kubernetes_manifest.c"]
 
@@ -196,8 +198,8 @@ def test_without_the_cel_extra_the_object_is_unchecked(limit, is_installed, tmp_
     spec = {"type": "object", "properties": {"size": {"type": "string", **limit}}}
     cluster = Cluster(widgets={"v1": {"type": "object", "properties": {"spec": spec}}})
     inventory = inventory_of(tmp_path, widget(rest='spec = { size = "A" }'), cluster=cluster)
-    inventory.load()
-    assert len(inventory.validation.refused) == is_installed
+    prepare(inventory)
+    assert len(validation_of(inventory).refused) == is_installed
     reasons = [item.reason for item in unchecked(inventory)]
     assert reasons == ([] if is_installed else [cel_extra.NOT_INSTALLED])
 

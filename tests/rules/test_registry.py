@@ -5,6 +5,7 @@ from typing import get_args
 
 import pytest
 
+from tfk8s_doctor.analysis.preparation import prepare
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.kube.contents.fault import FaultKind
@@ -17,7 +18,7 @@ CASES = sorted((Path(__file__).parents[1] / "cases").glob("*/config/main.tf"))
 def loaded(root):
     with Run(Options()) as run:
         inventory = run.examine(run.only_folder(str(root))).inventory
-    inventory.load()
+    prepare(inventory)
     return inventory
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tfk8s_doctor.config.module import Module, literal_text
-from tfk8s_doctor.hcl.parse import parse_expression, parse_file, parse_json_variables
+from tfk8s_doctor.hcl.json_blocks import parse_json_variables
+from tfk8s_doctor.hcl.native import parse_expression, parse_file
 from tfk8s_doctor.hcl.syntax import Block, Expression, Name
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.evaluate import ClosedScope, Evaluator

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfk8s_doctor.config.module import literal_text
-from tfk8s_doctor.hcl.parse import parse_file
+from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.boundary import Boundary
 from tfk8s_doctor.system.reader import Reader

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +15,10 @@ from tfk8s_doctor.config.history import Revision
 from tfk8s_doctor.config.module import is_proxy
 from tfk8s_doctor.config.root import Root, empty_root
 from tfk8s_doctor.config.tree import local_source
+from tfk8s_doctor.inventory.contents import RootContents
+from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.inventory.styles import resource_type_of
+from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.plan.plan import Plan
@@ -61,10 +64,11 @@ class BaseRevisions:
         )
         return [Unchecked(node.name, reason) for node in earlier.tree.walk() if node.is_stand_in]
 
-    def deleted_roots(
+    def abandoned(
         self, folder: Folder, today: Root, load: Callable[[Folder, Root], Root], world: World
-    ) -> Iterator[tuple[str, Plan]]:
-        """Those that are gone since the revision, and that this root was not moved from."""
+    ) -> list[tuple[str, KubeObject]]:
+        """The objects of the roots that are gone, and that this root was not moved from."""
+        found: list[tuple[str, KubeObject]] = []
         revision = self._revision(folder)
         own = revision.counterpart(folder.directory) if revision.gone else None
         for directory in (one for one in revision.gone if one != own):
@@ -75,7 +79,10 @@ class BaseRevisions:
                 if root.backend or not all(map(is_proxy, root.tree.module.providers.values())):
                     root.files.pose_as(revision.repository, revision.folder)
                     name = relative(revision.repository / directory.relative_to(revision.folder))
-                    yield name, Plan(root, replace(world, all_applied=True), resource_type_of)
+                    plan = Plan(root, replace(world, all_applied=True), resource_type_of)
+                    declared = RootContents(plan, lambda _: AssumedCluster()).declared
+                    found += ((name, obj) for obj in declared)
+        return found
 
     def failed_before(
         self, folder: Folder, error: InputError, load: Callable[[Folder, Root], Root]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
+from tfk8s_doctor.analysis.needs import needs_of
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.environments import Environment
 from tfk8s_doctor.engine.across_environments import as_one
@@ -114,7 +115,7 @@ class _Checker:
         return outcomes
 
     def _depends(self, check: RootCheck) -> bool:
-        return any(need.root in self._names for need in check.inventory.needs)
+        return any(need.root in self._names for need in needs_of(check.inventory))
 
     def _outcome(self, folder: Folder, check: RootCheck) -> RootOutcome:
         run = self._run

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tfk8s_doctor.analysis.provider_faults import setting_faults
 from tfk8s_doctor.config.settings import Settings
 from tfk8s_doctor.engine.options import Options
-from tfk8s_doctor.inventory.providers import Provider
+from tfk8s_doctor.inventory.provider import Provider
 from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.kube.cluster import ClusterView, Questions, WrappedView
 from tfk8s_doctor.kube.present import WithPresent
@@ -114,7 +115,7 @@ class Clusters:
             or chosen_for(self.settings.contexts, provider),
         )
         settings = provider.settings
-        for fault in provider.faults if override == Override() else ():
+        for fault in setting_faults(provider) if override == Override() else ():
             if fault.doubt is None:  # Terraform cannot connect either, and a finding says why
                 return self.assumed
             if fault.kind == "no-kubeconfig" and not plan.world.state_unseen:

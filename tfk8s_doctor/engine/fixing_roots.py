@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import field, replace
 from typing import NamedTuple
 
+from tfk8s_doctor.analysis.needs import needs_of
 from tfk8s_doctor.config.discovery import Folder, named_folder
 from tfk8s_doctor.engine.edits.editing import edits_for, write
 from tfk8s_doctor.engine.edits.summary import EditSummary, summary_of
@@ -17,6 +18,7 @@ from tfk8s_doctor.engine.redaction import Redactor
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.engine.together import Together
+from tfk8s_doctor.inventory.index import ObjectIndex
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.frozen import frozen
@@ -128,7 +130,7 @@ def fix_path(run: Run, path: str) -> Fixes:
     def step_of(turn: Turn) -> Apply:
         if not isinstance(turn.apply, int):
             return Apply(next(stages), (), ())
-        step, needs = fixes[turn.root].steps[turn.apply], checks[turn.root].inventory.needs
+        step, needs = fixes[turn.root].steps[turn.apply], needs_of(checks[turn.root].inventory)
         if run.destroying:
             return step
         late = (redactor.prose(n.subject) for n in needs if n.is_pending and n.arrives_late)
@@ -180,7 +182,7 @@ def _unparsed(run: Run) -> dict[str, Failure]:
 
 def _busy(checks: Mapping[str, RootCheck], fixes: Mapping[str, Fix], turns: list[Turn]) -> set[str]:
     """All but those of which we see that an apply would change nothing."""
-    reads = {name: check.inventory.neighbours.reads for name, check in checks.items()}
+    reads = {name: check.inventory.surroundings.reads for name, check in checks.items()}
     read = {need.root for needs in reads.values() for need in needs}
     busy: set[str] = set()
     for name in dict.fromkeys(turn.root for turn in turns):
@@ -203,11 +205,19 @@ def _may_change(check: RootCheck) -> bool:
 
 
 def _unlinked(checks: Mapping[str, RootCheck], busy: set[str], hinted: set[str]) -> Iterator[str]:
-    linked = hinted | {name for name, check in checks.items() if check.inventory.neighbours.has_any}
+    linked = hinted | {
+        name for name, check in checks.items() if _shares_cluster(check.inventory.index)
+    }
     for name, check in checks.items():
-        linked.update(end for need in check.inventory.needs for end in (name, need.root))
+        linked.update(end for need in needs_of(check.inventory) for end in (name, need.root))
     if len(busy) > 1 and (alone := [name for name in checks if name in busy - linked]):
         yield (
             f"Nothing links {listed(alone)} to another root. Name a narrower folder to leave a root"
             " out."
         )
+
+
+def _shares_cluster(index: ObjectIndex) -> bool:
+    """To take the same current context is not enough."""
+    mine = {one.likely for one in index.me.memberships.values()} if index.me else set()
+    return any(one.likely in mine for m in index.other_roots for one in m.memberships.values())

@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from tfk8s_doctor.analysis.needs import needs_of
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import shown
 from tfk8s_doctor.kube.cluster import ExistingObject
+from tfk8s_doctor.kube.objects import NAMESPACE
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.remedy.root_order import in_order
 from tfk8s_doctor.system.boundary import relative
@@ -24,7 +26,7 @@ _MAKES_CLUSTER = re.compile(
 
 class LikelyOrder:
     def __init__(self, run: Run, checks: Mapping[str, RootCheck]) -> None:
-        self._needs = {n: {need.root for need in c.inventory.needs} for n, c in checks.items()}
+        self._needs = {n: {need.root for need in needs_of(c.inventory)} for n, c in checks.items()}
         offers: dict[str, list[str]] = {}
         for name, check in checks.items():
             for offer in dict.fromkeys(_offers(check.inventory)):
@@ -70,7 +72,7 @@ class LikelyOrder:
 def _offers(inventory: Inventory) -> Iterator[str]:
     for installer in inventory.installers.configured:
         yield f"the CRDs for {installer.installation.custom_kind.group}"
-    for _, name in inventory.namespaces.creators:
+    for name in (one.config.name for one in inventory.index.of_kind(NAMESPACE)):
         if isinstance(name, String):
             yield f"the namespace {shown(name)}"
     for node in inventory.plan.graph.nodes.values() if not inventory.declared else ():
@@ -84,7 +86,7 @@ def _wants(inventory: Inventory) -> Iterator[str]:
     if inventory.declared:
         yield "the cluster"
     for obj in inventory.declared:
-        status, place = inventory.kinds.status(obj), inventory.namespaces.of(obj)
+        status, place = inventory.kinds.status(obj), inventory.namespace_of(obj)
         has_kind = status and (status.served or status.installers or status.elsewhere)
         if obj.gvk and status and status.custom and not has_kind:
             yield f"the CRDs for {obj.gvk.group}"

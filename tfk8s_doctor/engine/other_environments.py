@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.analysis.preparation import prepare
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.environments import Environment
 from tfk8s_doctor.config.inputs import locate_variable_file, read_variable_file
@@ -12,7 +13,8 @@ from tfk8s_doctor.engine.failures import EXPECTED
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.run import Run
-from tfk8s_doctor.hcl.parse import parse_expression
+from tfk8s_doctor.hcl.native import parse_expression
+from tfk8s_doctor.inventory.contents import RootContents
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.styles import resource_type_of
 from tfk8s_doctor.lang.values import Opaque, Origin
@@ -42,7 +44,7 @@ def readers_of(run: Run, check: RootCheck) -> Readers:
         names |= {name for name in {*mine, *theirs} if mine.get(name) != theirs.get(name)}
     declared = [f"var.{name}" for name in plan.root.tree.module.variables if name in names]
 
-    def without(inputs: frozenset[str]) -> Inventory:
+    def without(inputs: frozenset[str]) -> RootContents:
         hidden = {
             name.removeprefix("var."): Opaque(name, (Origin("variable", name, "may differ"),))
             for name in inputs - {WORKSPACE}
@@ -52,7 +54,7 @@ def readers_of(run: Run, check: RootCheck) -> Readers:
             inputs={**plan.root.inputs, **hidden},
             workspace=None if WORKSPACE in inputs else plan.root.workspace,
         )
-        return Inventory(
+        return RootContents(
             Plan(root, plan.world, resource_type_of, plan.graph), check.clusters.offline
         )
 
@@ -90,7 +92,7 @@ def _read(run: Run, folder: Folder, environments: list[Environment]) -> Iterator
                 plan = check.plan
                 has_own = environment.workspace and plan.root.backend is None
                 is_seen = has_own or plan.world.previous is not None
-                check.inventory.load()  # while the copy of the base revision is there
+                prepare(check.inventory)  # while the copy of the base revision is there
                 found = takeovers(check.inventory, check.findings).values() if is_seen else None
                 yield Reader(environment.name, check.inventory, None if found is None else [*found])
             except EXPECTED:

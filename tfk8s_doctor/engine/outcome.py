@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from dataclasses import field, replace
 from pathlib import Path
 
+from tfk8s_doctor.analysis.needs import needs_of
 from tfk8s_doctor.engine.ignore_audit import Audit
 from tfk8s_doctor.engine.redaction import Redactor
 from tfk8s_doctor.engine.result import RootNeed, RootResult
@@ -94,7 +95,9 @@ def outcome_of(check: RootCheck) -> RootOutcome:
         invocation=check.invocation,
         suppressed=check.suppressed,
         environment=check.environment.name if check.environment else "",
-        needs=tuple(dict.fromkeys(RootNeed(need.root, need.subject) for need in inventory.needs)),
+        needs=tuple(
+            dict.fromkeys(RootNeed(need.root, need.subject) for need in needs_of(inventory))
+        ),
         moves_within=folder_above([check.name, *givers]) if givers else "",
     )
     outcome = RootOutcome(
@@ -114,7 +117,7 @@ def outcome_of(check: RootCheck) -> RootOutcome:
 
 def _if_on_loop(check: RootCheck) -> dict[tuple[str, str], tuple[Finding, ...]]:
     waits: dict[tuple[str, str], list[Finding]] = {}
-    needs = () if check.plan.world.destroying else check.inventory.needs
+    needs = () if check.plan.world.destroying else needs_of(check.inventory)
     for need in (need for need in needs if need.is_pending):
         found = waits.setdefault((need.root, need.environment), [])
         if check.inventory.declared:  # a root of cloud resources is only a link in the loop

@@ -5,11 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from tfk8s_doctor.analysis.preparation import prepare
 from tfk8s_doctor.config.environments import Environment
 from tfk8s_doctor.config.settings import Settings
 from tfk8s_doctor.engine.clusters import Clusters
 from tfk8s_doctor.engine.severity import SeverityPolicy
-from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.contents import RootContents
+from tfk8s_doctor.inventory.inventory import Inventory, Surroundings
 from tfk8s_doctor.model.findings import Finding, Unchecked
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.world import World
@@ -23,7 +25,7 @@ from tfk8s_doctor.system.boundary import relative
 
 @dataclass
 class RootCheck:
-    inventory: Inventory
+    contents: RootContents
     clusters: Clusters
     invocation: Invocation
     state: str  # for the report: "an empty state"
@@ -31,10 +33,15 @@ class RootCheck:
     policy: SeverityPolicy
     settings: Settings
     environment: Environment | None = None
+    surroundings: Surroundings | None = None
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        return Inventory(self.contents, self.surroundings)
 
     @property
     def plan(self) -> Plan:
-        return self.inventory.plan
+        return self.contents.plan
 
     @property
     def name(self) -> str:
@@ -63,7 +70,7 @@ class RootCheck:
 
     @cached_property
     def unchecked(self) -> list[Unchecked]:
-        self.inventory.load()
+        prepare(self.inventory)
         return [*self.unread, *unchecked(self.inventory)]
 
     @cached_property

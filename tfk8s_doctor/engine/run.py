@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from copy import copy
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -31,8 +31,8 @@ from tfk8s_doctor.engine.settings import SettingsFinder
 from tfk8s_doctor.engine.severity import SeverityPolicy
 from tfk8s_doctor.engine.states import States
 from tfk8s_doctor.inventory.blocks import holds_objects
-from tfk8s_doctor.inventory.deleted_roots import DeletedRoots
-from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.inventory.contents import RootContents
+from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.inventory.styles import resource_type_of
 from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.kube.cluster import ClusterView
@@ -312,21 +312,21 @@ class Run:
         if self.destroying:
             world, described = _torn_down(world, described, is_seen=state is not None)
         variables = options.variables if root.is_root else ()
-        previous = Inventory(world.previous, clusters.offline) if world.previous else None
-        inventory = Inventory(
-            Plan(root, world, resource_type_of, graph), clusters.connect, previous
-        )
-        if self._base and state is None and concerns_us:
-            gone = self._base.deleted_roots(
-                folder, root, self.load, self._empty_world(folder, True)
-            )
-            inventory.deleted_roots = DeletedRoots(gone)
+        previous = RootContents(world.previous, clusters.offline) if world.previous else None
+
+        @cache
+        def abandoned() -> list[tuple[str, KubeObject]]:
+            if self._base is None or state is not None:
+                return []
+            return self._base.abandoned(folder, root, self.load, self._empty_world(folder, True))
+
+        plan = Plan(root, world, resource_type_of, graph)
         # Another root's address would stop a command that names this root alone.
         own = tuple(map(str, targeting.targets)) if targeting else ()
         typed = replace(self.options, assume_applied=own).as_typed()
         invocation = replace(invocation_for(root, variables, options.workspace), typed=typed)
         return RootCheck(
-            inventory,
+            RootContents(plan, clusters.connect, previous, abandoned),
             clusters,
             replace(invocation, typed=tuple(invocation.repeated)),
             described,

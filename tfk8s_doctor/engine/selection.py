@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tfk8s_doctor.analysis.losses import losses_of
 from tfk8s_doctor.config.affected import ChangedFiles, Usage, configured_folders
 from tfk8s_doctor.config.discovery import Folder, discover, find_units
 from tfk8s_doctor.config.environment_layouts import layouts_of
@@ -178,7 +179,7 @@ def _reads(folder: Folder, change: ChangedFiles, run: Run, evaluate: Evaluate) -
 def _changed_groups(folder: Folder, run: Run) -> set[str]:
     """The API groups of the CRDs that its change deletes or upgrades."""
     with suppress(*EXPECTED):
-        losses = run.examine(folder).inventory.losses
+        losses = losses_of(run.examine(folder).inventory)
         kinds = [*(loss.kind for loss in losses.all), *(one.after for one in losses.crd_updates)]
         return {kind.group for kind in kinds if kind}
     return set()

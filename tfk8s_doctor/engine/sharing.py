@@ -19,8 +19,9 @@ from tfk8s_doctor.inventory.cluster_names import (
     cluster_name,
     current_context,
 )
-from tfk8s_doctor.inventory.neighbours import Membership
-from tfk8s_doctor.inventory.providers import KUBECONFIG_SETTINGS, Provider, Providers
+from tfk8s_doctor.inventory.provider import KUBECONFIG_SETTINGS, Provider
+from tfk8s_doctor.inventory.providers import Providers
+from tfk8s_doctor.inventory.root_group import Membership
 from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.lang.outputs import exported
 from tfk8s_doctor.lang.values import Map, Opaque, Origin, String, Value, gaps, origins_of

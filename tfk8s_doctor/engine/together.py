@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
+from tfk8s_doctor.analysis.preparation import prepare
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.engine.failures import EXPECTED
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.engine.sharing import groups_of, memberships
-from tfk8s_doctor.inventory.neighbours import Group, Member, Neighbours
+from tfk8s_doctor.inventory.index import GroupTables
+from tfk8s_doctor.inventory.inventory import Inventory, Surroundings
+from tfk8s_doctor.inventory.root_group import GroupedRoot, RootGroup
 from tfk8s_doctor.model.needs import Need
 from tfk8s_doctor.system.boundary import relative
 
@@ -33,21 +37,33 @@ class Together:
             one: self._examined.pop(one) if one in self._examined else self._examine(one)
             for one in group
         }
-        shared = Group(is_change=self._run.options.since is not None)
-        for folder, check in checks.items():
-            if isinstance(check, RootCheck):
-                try:
-                    self._join(folder, check, shared)
-                except EXPECTED as error:
-                    checks[folder] = error
-        # Every cluster is asked before any rule reads another root's answers.
-        for member in list(shared.members):
-            try:
-                member.inventory.load()
-            except EXPECTED as error:
-                shared.members.remove(member)
-                checks[next(f for f in group if f == member.tag)] = error
+        sound = {one: check for one, check in checks.items() if isinstance(check, RootCheck)}
+        while sound and not self._join(sound, checks):
+            sound = {one: sound[one] for one in sound if isinstance(checks[one], RootCheck)}
         return checks
+
+    def _join(
+        self, roots: Mapping[Folder, RootCheck], checks: dict[Folder, RootCheck | Exception]
+    ) -> bool:
+        """Puts each in `checks` with the others around it. False if one has failed instead."""
+        members: dict[Folder, GroupedRoot] = {}
+        inventories: dict[GroupedRoot, Inventory] = {}
+        try:
+            for folder in filter(self._shared.__contains__, roots):
+                members[folder] = self._member(folder, roots[folder])
+            is_change = self._run.options.since is not None
+            tables = GroupTables(RootGroup(list(members.values()), is_change=is_change))
+            for folder, alone in roots.items():
+                me = members.get(folder)
+                around = Surroundings(tables, me, tuple(self._reads(folder)), inventories)
+                check = checks[folder] = replace(alone, surroundings=around)
+                if me:  # every cluster is asked before any rule reads another root's answers
+                    inventories[me] = check.inventory
+                    prepare(check.inventory)
+        except EXPECTED as error:
+            checks[folder] = error
+            return False
+        return True
 
     def _examine(self, folder: Folder) -> RootCheck | Exception:
         try:
@@ -59,22 +75,18 @@ class Together:
         check = self._examined[folder] = self._examine(folder)
         with suppress(*EXPECTED):  # it fails again when it is checked
             if isinstance(check, RootCheck):
-                inventory = check.inventory
-                of_state = map(inventory.losses.provider_of, inventory.prior_objects)
-                providers = filter(None, [*inventory.providers.in_use, *of_state])
-                return {one.label: one.view.identity for one in providers}
+                providers = check.contents.providers
+                of_state = map(providers.of_prior, check.contents.prior_objects)
+                used = filter(None, [*providers.in_use, *of_state])
+                return {one.label: one.view.identity for one in used}
         return {}
 
-    def _join(self, folder: Folder, check: RootCheck, shared: Group) -> None:
-        inventory, environment, member = check.inventory, folder.environment, None
-        if folder in self._shared:
-            _ = inventory.objects, inventory.installers.configured, inventory.installers.applied
-            is_guess = environment and environment.otherwise is not None
-            doubt = f"we only guess the variable files of {check.name}" if is_guess else None
-            name = environment.name if environment else ""
-            member = Member(check.name, name, folder, inventory, self._shared[folder], doubt)
-        inventory.neighbours = Neighbours(shared, member, tuple(self._reads(folder)))
-        shared.members += [member] if member else []
+    def _member(self, folder: Folder, check: RootCheck) -> GroupedRoot:
+        environment = folder.environment
+        is_guess = environment and environment.otherwise is not None
+        doubt = f"we only guess the variable files of {check.name}" if is_guess else None
+        name = environment.name if environment else ""
+        return GroupedRoot(check.name, name, folder, check.contents, self._shared[folder], doubt)
 
     def _reads(self, folder: Folder) -> Iterator[Need]:
         for address, span, doubts, other, is_optional in self._run.known.read_by(folder):

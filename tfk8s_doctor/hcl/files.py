@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-from tfk8s_doctor.hcl.native import collector_paused
-from tfk8s_doctor.hcl.parse import parse_file, parse_json_file
+from tfk8s_doctor.hcl.json_blocks import parse_json_file
+from tfk8s_doctor.hcl.native import collector_paused, parse_file
 from tfk8s_doctor.hcl.syntax import File
 from tfk8s_doctor.hcl.tree_cache import load_tree, store_tree
 from tfk8s_doctor.model.errors import InputError

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfk8s_doctor.hcl.layout import tidied
-from tfk8s_doctor.hcl.parse import parse_file
+from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.hcl.syntax import Expression, ObjectOf
 from tfk8s_doctor.hcl.walk import children, expressions_in
 from tfk8s_doctor.model.edits import Edit, Kept

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from tfk8s_doctor.hcl.parse import parse_file
+from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.reader import Reader, source_text
 

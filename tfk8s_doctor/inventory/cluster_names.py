@@ -1,4 +1,4 @@
-"""What in a provider's settings names a cluster, so that two roots can be compared."""
+"""What in a provider's settings names a cluster, and whether two providers mean the same one."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ import re
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from tfk8s_doctor.inventory.providers import KUBECONFIG_SETTINGS, Provider
-from tfk8s_doctor.lang.values import NULL, Seq, String, Value
+from tfk8s_doctor.inventory.provider import KUBECONFIG_SETTINGS, Provider
+from tfk8s_doctor.lang.values import NULL, Seq, String, Unknown, Value
 
 LOCATING_SETTINGS = ("host", "config_context_cluster", "config_context", *KUBECONFIG_SETTINGS)
 # Each machine has its own cluster by these names.
@@ -23,6 +23,38 @@ class ClusterName(NamedTuple):
     key: Hashable  # equal for two providers that reach one cluster
     doubt: str | None = None
     is_weak: bool = False  # it proves nothing by itself
+
+
+def reach_one_cluster(one: Provider, other: Provider, *, are_the_only: bool = False) -> bool:
+    """For two providers on one machine. Across roots, the same names are weighed with doubts.
+
+    `are_the_only`: each is the only configuration of its provider in their root.
+    """
+    if one.view.identity and other.view.identity:
+        return one.view.identity == other.view.identity
+    names = cluster_name(one, None), cluster_name(other, None)
+    if names[0] and names[0] == names[1]:
+        return True
+    mine, theirs = _location(one), _location(other)
+    if mine == theirs and (mine or one.alias == other.alias):
+        return True
+    if one.config.type == other.config.type:
+        return False
+    for name in mine.keys() & theirs.keys() - {*KUBECONFIG_SETTINGS}:
+        both_known = isinstance(mine[name], String) and isinstance(theirs[name], String)
+        if both_known and mine[name] != theirs[name]:
+            return False
+    # Two providers of different types that stand side by side are meant for one cluster.
+    is_beside = (one.config.alias, one.key) == (other.config.alias, other.key)
+    return are_the_only or (is_beside and one.config.owner is other.config.owner)
+
+
+def _location(provider: Provider) -> dict[str, Hashable]:
+    return {
+        name: tuple(o.subject for o in value.origins) if isinstance(value, Unknown) else value
+        for name, value in provider.connection.items()
+        if name in LOCATING_SETTINGS
+    }
 
 
 def cluster_name(provider: Provider, context: str | None) -> ClusterName | None:

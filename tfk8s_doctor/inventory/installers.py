@@ -8,7 +8,7 @@ from functools import cached_property
 
 from tfk8s_doctor.inventory.gitops import installed_through_argo
 from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.providers import Provider
+from tfk8s_doctor.inventory.provider import Provider
 from tfk8s_doctor.inventory.release_values import effective_arguments
 from tfk8s_doctor.inventory.releases import Releases
 from tfk8s_doctor.inventory.styles import style_of
@@ -55,11 +55,8 @@ class Installers:
         self._declared = declared
         self._releases = releases
         self._previous = previous
-
-    @cached_property
-    def configured(self) -> list[Installer]:
-        """What each instance installs once it is applied as it now stands."""
-        return self._as(effective_arguments)
+        # What each instance installs once it is applied as it now stands.
+        self.configured = self._as(effective_arguments)
 
     @cached_property
     def applied(self) -> list[Installer]:

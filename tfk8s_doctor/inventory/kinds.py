@@ -5,17 +5,19 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from tfk8s_doctor.inventory.installers import Installer, Installers
-from tfk8s_doctor.inventory.neighbours import Foreign, Neighbours
-from tfk8s_doctor.inventory.objects import KubeObject, PriorObject
-from tfk8s_doctor.inventory.providers import Provider, Providers
+from tfk8s_doctor.inventory.contents import RootContents
+from tfk8s_doctor.inventory.index import InOtherRoot, ObjectIndex
+from tfk8s_doctor.inventory.installers import Installer
+from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.provider import Provider
 from tfk8s_doctor.kube.builtin import is_builtin_group
+from tfk8s_doctor.kube.builtin.definitions import schema_of
+from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
 from tfk8s_doctor.kube.cluster import Absent, CannotTell, ServedKind
 from tfk8s_doctor.kube.crds import CustomKind
 from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.model.frozen import frozen
-from tfk8s_doctor.plan.plan import Plan
 
 
 class Upgrade(NamedTuple):
@@ -38,26 +40,16 @@ class KindStatus:
     structured: bool | None = None
     custom: bool = False  # its group is one that a CRD can have
     # Where another root installs it, which is then taken to be applied first.
-    elsewhere: Foreign[Installer] | None = None
+    elsewhere: InOtherRoot[Installer] | None = None
     is_awaited: bool = False  # it is not served until then
     upgrade: Upgrade | None = None  # in this root or `elsewhere`
     stale: Installer | None = None  # has it in crds/, which its next apply leaves alone
 
 
 class Kinds:
-    def __init__(
-        self,
-        plan: Plan,
-        providers: Providers,
-        installers: Installers,
-        prior: list[PriorObject],
-        neighbours: Neighbours,
-    ) -> None:
-        self._neighbours = neighbours
-        self._plan = plan
-        self._providers = providers
-        self._installers = installers
-        self._kinds_in_state = {obj.config.gvk for obj in prior if obj.style.has_body}
+    def __init__(self, contents: RootContents, index: ObjectIndex) -> None:
+        self._contents = contents
+        self._index = index
         self._statuses: dict[tuple[Provider, GroupVersionKind, bool], KindStatus] = {}
 
     def namespaced(self, obj: KubeObject) -> bool | None:
@@ -77,7 +69,15 @@ class Kinds:
 
     def installers_of(self, provider: Provider, gvk: GroupVersionKind) -> list[Installer]:
         """Those of this root, whether they have been applied or not."""
-        return self._for(provider, gvk, self._installers.configured)
+        return _installing(self._contents, provider, gvk, self._contents.installers.configured)
+
+    def schema_at_apply(self, obj: KubeObject) -> KindSchema | None:
+        """The one that the server has by the time that the object is sent."""
+        if obj.gvk and (known := builtin_kinds().get(obj.gvk)):
+            # What a server publishes of these kinds is not what it enforces.
+            return schema_of(known.schema, None) if known.schema else None
+        status = self.status(obj)
+        return (status.coming_schema or status.schema) if status and status.custom else None
 
     def _status(self, obj: KubeObject, gvk: GroupVersionKind) -> KindStatus:
         provider = obj.provider
@@ -86,85 +86,77 @@ class Kinds:
         schema = stored if isinstance(stored, KindSchema) else None
         if "." not in gvk.group or is_builtin_group(gvk.group):
             return _from_cluster(answer, schema)
-        own = self._within_root(provider, gvk, answer, schema)
-        others = self._neighbours.installing(obj, gvk)
-        if not others or self._for(provider, gvk, self._installers.configured):
+        own = _within_root(self._contents, provider, gvk, answer, schema)
+        others = self._index.installers_elsewhere(provider, gvk)
+        if not others or self.installers_of(provider, gvk):
             return own
-        return _from_neighbours(own, others, gvk, schema)
-
-    def _within_root(
-        self,
-        provider: Provider | None,
-        gvk: GroupVersionKind,
-        answer: ServedKind | Absent | CannotTell,
-        schema: KindSchema | None,
-    ) -> KindStatus:
-        world = self._plan.world
-        own = self._for(provider, gvk, self._installers.configured)
-        serving = [item for item in own if item.serves(gvk)]
-        stale = [item for item in serving if _is_left_alone(item, gvk, answer)]
-        applied = self._for(provider, gvk, self._installers.applied)
-        before = [item for item in applied if item.serves(gvk) and item not in stale]
-        pretended = [
-            item for item in before if item in own and world.has_applied(item.instance.address)
-        ]
-        coming = [one for one in serving if one not in stale and _is_to_come(one, answer, before)]
-        served: bool | None
-        if pretended:
-            served, schema, coming = True, _schema(pretended, gvk) or schema, []
-        elif not isinstance(answer, CannotTell):
-            served = isinstance(answer, ServedKind)
-        elif before or gvk in self._kinds_in_state:
-            served, schema = True, _schema(before, gvk)
-        else:
-            served = None
-        known = [item.installation.custom_kind for item in (*before, *serving)]
-        schema = (schema if served else None) or _schema(coming, gvk)
-        changed = _schema(coming, gvk) if served else None
-        changed = changed if schema and changed != schema else None
-        namespaced = answer.namespaced if isinstance(answer, ServedKind) else None
-        return KindStatus(
-            served,
-            answer,
-            tuple(coming),
-            () if serving else tuple(own),
-            _agreed(known, "namespaced") if namespaced is None else namespaced,
-            schema,
-            changed,
-            schema.structured if schema else _agreed(known, "structured"),
-            custom=True,
-            upgrade=Upgrade(coming[0], schema) if changed and schema else None,
-            stale=next(iter(stale), None),
-        )
-
-    def _for(
-        self, provider: Provider | None, gvk: GroupVersionKind, all_: list[Installer]
-    ) -> list[Installer]:
-        covering = [item for item in all_ if item.covers(gvk)]
-        return [
-            item for item in covering if not provider or self._in_cluster(item.provider, provider)
-        ]
-
-    def _in_cluster(self, installing: Provider | None, using: Provider) -> bool:
-        providers = self._providers
-        # A provider of an earlier revision is matched to today's by its name.
-        today = next(
-            (p for p in providers.in_use if installing and p.label == installing.label), None
-        )
-        return today is None or providers.cluster_of(today) is providers.cluster_of(using)
+        return _from_other_roots(own, others, gvk, schema)
 
 
-def _from_neighbours(
+def _within_root(
+    root: RootContents,
+    provider: Provider | None,
+    gvk: GroupVersionKind,
+    answer: ServedKind | Absent | CannotTell,
+    schema: KindSchema | None,
+) -> KindStatus:
+    world = root.plan.world
+    own = _installing(root, provider, gvk, root.installers.configured)
+    serving = [item for item in own if item.serves(gvk)]
+    stale = [item for item in serving if _is_left_alone(item, gvk, answer)]
+    applied = _installing(root, provider, gvk, root.installers.applied)
+    before = [item for item in applied if item.serves(gvk) and item not in stale]
+    pretended = [
+        item for item in before if item in own and world.has_applied(item.instance.address)
+    ]
+    coming = [one for one in serving if one not in stale and _is_to_come(one, answer, before)]
+    served: bool | None
+    if pretended:
+        served, schema, coming = True, _schema(pretended, gvk) or schema, []
+    elif not isinstance(answer, CannotTell):
+        served = isinstance(answer, ServedKind)
+    elif before or any(o.config.gvk == gvk and o.style.has_body for o in root.prior_objects):
+        served, schema = True, _schema(before, gvk)
+    else:
+        served = None
+    known = [item.installation.custom_kind for item in (*before, *serving)]
+    schema = (schema if served else None) or _schema(coming, gvk)
+    changed = _schema(coming, gvk) if served else None
+    changed = changed if schema and changed != schema else None
+    namespaced = answer.namespaced if isinstance(answer, ServedKind) else None
+    return KindStatus(
+        served,
+        answer,
+        tuple(coming),
+        () if serving else tuple(own),
+        _agreed(known, "namespaced") if namespaced is None else namespaced,
+        schema,
+        changed,
+        schema.structured if schema else _agreed(known, "structured"),
+        custom=True,
+        upgrade=Upgrade(coming[0], schema) if changed and schema else None,
+        stale=next(iter(stale), None),
+    )
+
+
+def _installing(
+    root: RootContents, provider: Provider | None, gvk: GroupVersionKind, all_: list[Installer]
+) -> list[Installer]:
+    covering = (one for one in all_ if one.covers(gvk))
+    same_cluster = root.providers.same_cluster
+    return [one for one in covering if provider is None or same_cluster(one.provider, provider)]
+
+
+def _from_other_roots(
     own: KindStatus,
-    others: list[Foreign[Installer]],
+    others: list[InOtherRoot[Installer]],
     gvk: GroupVersionKind,
     stored: KindSchema | None,
 ) -> KindStatus:
     """The kind as it is once the root that installs it has been applied."""
     serving = [other for other in others if other.item.serves(gvk)]
     other = min(serving or others, key=_is_doubtful)
-    kinds, provider = other.member.inventory.kinds, other.item.provider
-    theirs = kinds._within_root(provider, gvk, own.answer, stored)
+    theirs = _within_root(other.member.contents, other.item.provider, gvk, own.answer, stored)
     if not serving:
         # One that is served today is a loss, or stays since Helm never upgrades crds/.
         stays = own.served or _is_doubtful(other)
@@ -187,7 +179,7 @@ def _from_neighbours(
     )
 
 
-def _is_doubtful(other: Foreign[Installer]) -> bool:
+def _is_doubtful(other: InOtherRoot[Installer]) -> bool:
     installer = other.item
     return bool(other.doubts or installer.instance.conditions or not installer.installation.certain)
 

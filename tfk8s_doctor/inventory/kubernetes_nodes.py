@@ -2,7 +2,7 @@
 
 import re
 
-from tfk8s_doctor.inventory.providers import family_of
+from tfk8s_doctor.inventory.provider import family_of
 from tfk8s_doctor.plan.absent import AbsentModule
 from tfk8s_doctor.plan.graph import Node
 from tfk8s_doctor.plan.plan import Plan

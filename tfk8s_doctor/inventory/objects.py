@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from tfk8s_doctor.inventory.object_config import ObjectConfig, ObjectOrigin
-from tfk8s_doctor.inventory.providers import Provider, Providers
-from tfk8s_doctor.inventory.styles import style_of
+from tfk8s_doctor.inventory.provider import Provider
 from tfk8s_doctor.inventory.styles.style import Style
 from tfk8s_doctor.kube.builtin import is_builtin_group
 from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind
 from tfk8s_doctor.kube.validation.delivery import Delivery
-from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Null, Opaque, String, Unknown, Value
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import Span
-from tfk8s_doctor.plan.changes import Change, recorded_arguments
+from tfk8s_doctor.plan.changes import Change
 from tfk8s_doctor.plan.lifecycle import ignored_paths
-from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.resources import ResourceInstance
 
 
@@ -136,29 +132,12 @@ class PriorObject:
     removal: Change | None  # a delete or a forget, if its resource is gone from the files
 
     @property
+    def family(self) -> str:
+        return self.address.resource_type.partition("_")[0]
+
+    @property
     def is_deleted(self) -> bool | None:
         """Whether the object goes with its resource. None where we cannot tell."""
         if self.removal is None or self.removal.before is None:
             return False
         return self.removal.action == "delete" and self.style.deletes(self.removal.before)
-
-
-def declared_objects(plan: Plan, providers: Providers) -> Iterator[KubeObject]:
-    # Listed first, so that too many are refused before any is evaluated.
-    for resource in list(plan.instances(style_of)):
-        style, provider = style_of(resource.type), providers.of(resource)
-        if style and provider and isinstance(resource, ResourceInstance):
-            late = style.reads_at_apply
-            config = style.read(resource.eventual_argument if late else resource.argument)
-            if config.gvk is None or config.gvk.kind == "Secret":
-                for name in ("data", "stringData"):
-                    plan.secrets.remember(dig(config.body, name), secret=True)
-            yield KubeObject(resource, style, provider, config)
-
-
-def prior_objects(plan: Plan) -> Iterator[PriorObject]:
-    for address, entry in plan.prior.entries.items():
-        if style := style_of(address.resource_type):
-            config = style.read(recorded_arguments(entry))
-            removal = plan.removals.get(address)
-            yield PriorObject(address, style, config, entry.provider_alias, removal)

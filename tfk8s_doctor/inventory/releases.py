@@ -5,15 +5,12 @@ from __future__ import annotations
 from dataclasses import field, replace
 from typing import TYPE_CHECKING
 
-from tfk8s_doctor.inventory.kube_versions import UnmetVersion, unmet_version
-from tfk8s_doctor.inventory.release_files import ReleaseFiles, read_release_files
 from tfk8s_doctor.inventory.release_values import set_values
 from tfk8s_doctor.inventory.renderings import Renderings
-from tfk8s_doctor.kube.cluster import ClusterView
 from tfk8s_doctor.kube.crds import Installation
 from tfk8s_doctor.lang.values import Null, String, Value
 from tfk8s_doctor.model.frozen import frozen
-from tfk8s_doctor.plan.instance import Arguments, Instance, switch
+from tfk8s_doctor.plan.instance import Arguments, switch
 from tfk8s_doctor.plan.plan import Plan
 
 if TYPE_CHECKING:
@@ -33,18 +30,6 @@ class Releases:
         self._plan = plan
         self.renderings = Renderings(plan)
         self._read: dict[Arguments, ReleaseContents] = {}
-        self._files: dict[Instance, ReleaseFiles] = {}
-        self.unmet_versions: dict[Instance, UnmetVersion] = {}  # `load` fills it
-
-    def load(self, release: Instance, view: ClusterView) -> None:
-        self.files_of(release)
-        if release.pending and (unmet := unmet_version(release, view, self.renderings)):
-            self.unmet_versions[release] = unmet
-
-    def files_of(self, release: Instance) -> ReleaseFiles:
-        if release not in self._files:
-            self._files[release] = read_release_files(release)
-        return self._files[release]
 
     def contents(self, argument: Arguments) -> ReleaseContents:
         """`argument` reads a helm_release's block, or its entry in a state."""

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from tfk8s_doctor.inventory.object_config import ObjectConfig
 from tfk8s_doctor.inventory.objects import shown
-from tfk8s_doctor.inventory.providers import Provider, Providers
+from tfk8s_doctor.inventory.provider import Provider
+from tfk8s_doctor.inventory.providers import Providers
 from tfk8s_doctor.kube.cluster import (
     Absent,
     Applying,
     CannotTell,
     ExistingObject,
-    Questions,
     ServedKind,
 )
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
@@ -101,14 +101,3 @@ def _kind_of(instance: Instance) -> GroupVersionKind | None:
     if isinstance(version, String) and isinstance(kind, String):
         return GroupVersionKind.of(version.text, kind.text)
     return _PATCHES.get(instance.type)
-
-
-def ask_about(targets: list[Target]) -> None:
-    by_provider: dict[Provider, list[Target]] = {}
-    for target in targets:
-        by_provider.setdefault(target.provider, []).append(target)
-    for provider, own in by_provider.items():
-        # A reference depends on the scope of its kind, so kinds go first.
-        provider.view.prefetch(Questions(kinds={t.config.gvk for t in own if t.config.gvk}))
-        refs, applies = {t.ref for t in own if t.ref}, [t.applying for t in own if t.applying]
-        provider.view.prefetch(Questions(objects=refs, applies=applies))

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, Protocol
 
 from tfk8s_doctor.hcl import syntax
-from tfk8s_doctor.hcl.parse import parse_template
+from tfk8s_doctor.hcl.native import parse_template
 from tfk8s_doctor.hcl.syntax import Expression
 from tfk8s_doctor.lang import choices, functions, loops, operators
 from tfk8s_doctor.lang.budget import Budget, LimitError

@@ -15,7 +15,7 @@ class Need:
     span: Span
     root: str  # the other one
     environment: str
-    kind: Literal["crd", "namespace", "outputs", "object"]
+    kind: Literal["crd", "namespace", "outputs", "object", "handover"]
     subject: str  # "the CRD of Widget (example.com/v1)"
     source: Address | None = None  # the target that provides it; None for the whole root
     source_span: Span | None = None

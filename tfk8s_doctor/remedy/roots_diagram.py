@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from tfk8s_doctor.analysis.needs import needs_of
 from tfk8s_doctor.model.address import parse_address
 from tfk8s_doctor.plan.targeting import Targeting
 from tfk8s_doctor.remedy.diagram import Arrow, Box, Diagram
@@ -34,7 +35,7 @@ def diagram_of_roots(stagings: Mapping[str, Staging], diagrams: Mapping[str, Dia
         return by_node.setdefault((root, node), box)
 
     for root, staging in stagings.items():
-        for need in (one for one in staging.inventories[0].needs if one.kind != "object"):
+        for need in (one for one in needs_of(staging.inventories[0]) if one.kind != "handover"):
             end = box_for(need.root, need.source.node if need.source else "outputs")
             blocks = (need.kind,) if need.is_pending else ()
             arrows.add(Arrow(box_for(root, need.address.node), end, blocks))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.analysis.teardown import surely_fails, teardown_of
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.teardown import surely_fails
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.teardown import too_early
@@ -15,7 +15,7 @@ HELM_SAYS = "failed to delete release"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    for hazard in inventory.teardown.hazards("crd"):
+    for hazard in teardown_of(inventory).hazards("crd"):
         by_helm = hazard.obj.is_rendered
         harm = (
             "Helm cannot uninstall a release that holds an object of an unknown kind."

@@ -12,13 +12,13 @@ ID = "crd-from-another-root"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    for obj in inventory.objects if inventory.neighbours.me else ():
+    for obj in inventory.objects if inventory.index.me else ():
         status = inventory.kinds.status(obj)
         if status is None or status.elsewhere is None or not status.is_awaited:
             continue
         other, source = status.elsewhere, status.elsewhere.item.instance
         # With nothing known of what is applied, layers are just layers.
-        is_news = inventory.neighbours.group.is_change or source.plan.world.state
+        is_news = inventory.index.group.is_change or source.plan.world.state
         if not (is_news or isinstance(status.answer, Absent)):
             continue
         at_plan = obj.style.plans_with_cluster

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.analysis.schema_changes import broken_by_upgrade
+from tfk8s_doctor.analysis.validation import validation_of
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.kinds import KindStatus
 from tfk8s_doctor.inventory.objects import KubeObject
@@ -20,12 +22,12 @@ _THIS_PLAN = "This plan fails once that root is applied"
 
 def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in inventory.manifests:
-        for fault in inventory.schema_changes.broken(obj):
+        for fault in broken_by_upgrade(inventory.kinds, obj):
             finding = finding_for(obj, fault, MISMATCH)
             status = inventory.kinds.status(obj)
             when = _THIS_PLAN if status and status.elsewhere else _NEXT_PLAN
             yield _blaming(obj, status, finding, when if finding.severity == "error" else "")
-    for refused in inventory.validation.refused:
+    for refused in validation_of(inventory).refused:
         if refused.is_from_upgrade:
             finding = refusal_finding(inventory, ID, refused)
             yield _blaming(refused.obj, inventory.kinds.status(refused.obj), finding, "")

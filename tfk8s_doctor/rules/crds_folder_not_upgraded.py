@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.analysis.schema_changes import awaiting_upgrade
 from tfk8s_doctor.inventory.installers import Installer
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
@@ -26,7 +27,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             says = GVK_ERROR if phase == "plan" else "no matches for kind"
             where = Label(obj.span_of(dig(obj.config.body, "kind")), "is not served")
             yield _finding(obj, status.stale, str(obj.gvk), where, ("error", phase, says))
-        faults = inventory.schema_changes.awaiting(obj)
+        faults = awaiting_upgrade(inventory.kinds, obj)
         for fault in sorted(faults, key=lambda one: one.kind == "dropped-field")[:1]:
             field = path_text(fault.path)
             where = Label(

@@ -18,7 +18,7 @@ ID = "create-if-absent"
 
 def check(inventory: Inventory) -> Iterator[Finding]:
     plan = inventory.plan
-    lookups = inventory.lookups
+    lookups = inventory.contents.lookups
     for obj in inventory.declared if lookups else ():
         if plan.imports.may_import(obj.resource.address):
             continue
@@ -51,12 +51,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
 def _would_find(inventory: Inventory, lookup: Instance, obj: KubeObject) -> bool:
     providers = inventory.providers
     provider = providers.of(lookup)
-    if obj.gvk is None or provider is None:
-        return False
-    if (
-        providers.cluster_of(provider) is not inventory.cluster_of(obj)
-        and provider in providers.in_use
-    ):
+    if obj.gvk is None or provider is None or not providers.same_cluster(provider, obj.provider):
         return False
     if lookup.type == "kubernetes_all_namespaces":
         return obj.gvk == NAMESPACE

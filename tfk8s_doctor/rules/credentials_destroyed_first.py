@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.analysis.teardown import teardown_of
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.rules.rule import Rule
@@ -14,7 +15,7 @@ _FOR_ALL = "Add this to each of the provider's objects, or to their module's cal
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    for hazard in inventory.teardown.hazards("credentials"):
+    for hazard in teardown_of(inventory).hazards("credentials"):
         provider = hazard.obj.provider.label
         harm = "The provider may then be unable to delete it."
         finding = too_early(ID, inventory, hazard, hazard.what, harm)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.analysis.teardown import teardown_of
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Finding, Label
@@ -21,7 +22,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         if not (guard := switched_on(obj.resource.block, "prevent_destroy")):
             continue
         if plan.world.destroying:
-            if inventory.teardown.takes(obj.resource):
+            if teardown_of(inventory).takes(obj.resource):
                 finding = _finding(obj.address, "is part of the teardown", guard, guard)
                 yield finding.doubted(*obj.resource.conditions)
         elif (replaced := inventory.is_replaced(obj)) is not False:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.analysis.losses import Cause, Loss, losses_of
+from tfk8s_doctor.analysis.users import users_elsewhere, users_in_root
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.losses import Cause, Loss
 from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.model.words import listed
@@ -17,11 +18,13 @@ ID = "destroys-data"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    losses = inventory.losses
+    losses = losses_of(inventory)
     unused = (
         loss
         for loss in losses.all
-        if not (loss.version or inventory.users_of(loss) or any(inventory.neighbours.using(loss)))
+        if not (
+            loss.version or users_in_root(inventory, loss) or any(users_elsewhere(inventory, loss))
+        )
     )
     for group in words.grouped(unused):
         yield _for_loss(inventory, group)

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.analysis.losses import Loss, losses_of
+from tfk8s_doctor.analysis.users import users_elsewhere, users_in_root
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.losses import Loss
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.model.words import listed
@@ -15,13 +16,15 @@ ID = "destroys-in-use"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    losses, neighbours = inventory.losses.all, inventory.neighbours
-    needed = {loss: users for loss in losses if (users := inventory.users_of(loss))}
+    losses = losses_of(inventory).all
+    needed = {loss: users for loss in losses if (users := users_in_root(inventory, loss))}
     for group in words.grouped(needed):
         users = list({user.address: user for loss in group for user in needed[loss]}.values())
         finding = _finding(inventory, group, [str(user.address) for user in users], users)
         yield finding.doubted(*min((user.resource.conditions for user in users), key=len))
-    elsewhere = {loss: list(neighbours.using(loss)) for loss in losses if loss not in needed}
+    elsewhere = {
+        loss: list(users_elsewhere(inventory, loss)) for loss in losses if loss not in needed
+    }
     for group in words.grouped(loss for loss in elsewhere if elsewhere[loss]):
         named = {
             f"{other.item.address} in the root {other.root}": other

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfk8s_doctor.analysis.release_files import ReleaseFiles, release_files
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.providers import FILE_WRITERS
-from tfk8s_doctor.inventory.release_files import ReleaseFiles
+from tfk8s_doctor.inventory.provider import FILE_WRITERS
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.edits import Edit
@@ -43,7 +43,7 @@ _LOOK_UP = (
 
 def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in releases(inventory):
-        resource, files = obj.resource, inventory.releases.files_of(obj.resource)
+        resource, files = obj.resource, release_files(inventory)[obj.resource]
         if fault := _fault(obj, files):
             at_plan = fault.always_at_plan or is_provider_3(obj.provider)
             at_plan = at_plan and not files.is_library
@@ -145,7 +145,7 @@ def _doubts(inventory: Inventory, obj: KubeObject, files: ReleaseFiles) -> list[
         return ["the path may be relative to the root that calls this module"]
     is_in_use = inventory.plan.world.state_unseen or not root.is_root
     if previous and (earlier := previous.plan.counterpart(obj.resource)):
-        old = previous.releases.files_of(earlier)
+        old = release_files(inventory)[earlier]
         is_in_use = (old.chart, old.missing_subcharts) == (files.chart, files.missing_subcharts)
     return ["the files may be supplied only where Terraform runs"] if is_in_use else []
 

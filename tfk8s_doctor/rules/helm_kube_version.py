@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.analysis.kube_versions import unmet_versions
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
@@ -13,7 +14,7 @@ ID = "helm-kube-version"
 
 def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in releases_to_apply(inventory):
-        if (unmet := inventory.releases.unmet_versions.get(obj.resource)) is None:
+        if (unmet := unmet_versions(inventory).get(obj.resource)) is None:
             continue
         first, last = unmet.releases[0], unmet.releases[-1]
         runs = f"the cluster runs {first}" if unmet.certain else f"none of {last} to {first} fits"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.analysis.release_files import release_files
 from tfk8s_doctor.hcl.syntax import Expression, TupleOf
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
@@ -53,7 +54,7 @@ def _of_item(
         return replace(finding, phase="plan", terraform_says=_WRONG_TYPE, edits=edits)
     if not isinstance(item, String) or (fault := values_fault(item)) is None:
         return None
-    is_file = item.text in inventory.releases.files_of(obj.resource).values_files
+    is_file = item.text in release_files(inventory)[obj.resource].values_files
     if is_file or ("\n" not in item.text and item.text.endswith((".yaml", ".yml", ".json"))):
         message = "This item of `values` is the name of a file, and Helm needs the file's text."
         finding = _finding(obj, written, message, "Read it with file().")

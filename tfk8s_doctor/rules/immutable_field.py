@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from tfk8s_doctor.inventory.holdings import CLAIM, VOLUME
+from tfk8s_doctor.analysis.holdings import CLAIM, VOLUME
+from tfk8s_doctor.analysis.updates import refused_updates
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.kube.cluster import ExistingObject
 from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.kube.objects import CRD, NAMESPACE
 from tfk8s_doctor.kube.stakes import RefusedChange
@@ -27,7 +29,7 @@ _STATEFUL = re.compile(
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    for obj, changes in inventory.refused_updates:
+    for obj, changes in refused_updates(inventory).items():
         if seen := [change for change in changes if change.seen]:
             yield _finding(inventory, obj, [c for c in seen if not c.doubt] or seen)
 
@@ -77,7 +79,8 @@ def _doubts(inventory: Inventory, obj: KubeObject) -> Iterator[str]:
     if obj.is_rendered and ignored_paths(resource.block):
         yield "ignore_changes may hold that back"
     expires = obj.before and dig(obj.before.body, "spec", "ttlSecondsAfterFinished") != NULL
-    if expires and not inventory.cluster_has(obj) and obj.gvk and obj.gvk.kind == "Job":
+    is_there = isinstance(inventory.owners(obj).in_cluster, ExistingObject)
+    if expires and not is_there and obj.gvk and obj.gvk.kind == "Job":
         yield "ttlSecondsAfterFinished may have deleted the Job by then"
 
 

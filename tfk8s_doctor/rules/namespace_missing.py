@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject, shown
 from tfk8s_doctor.kube.cluster import Absent
+from tfk8s_doctor.kube.objects import NAMESPACE
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Finding, Label
@@ -19,7 +20,7 @@ ID = "namespace-missing"
 
 def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in (*inventory.declared, *in_other_namespaces(inventory)):
-        placement = inventory.namespaces.of(obj) if obj.resource.pending else None
+        placement = inventory.namespace_of(obj) if obj.resource.pending else None
         if placement is None or placement.creators or not isinstance(placement.answer, Absent):
             continue
         name = shown(placement.name)
@@ -57,11 +58,11 @@ def _creation(obj: KubeObject, name: object) -> str | None:
 
 
 def _unseen_creators(inventory: Inventory, obj: KubeObject) -> list[str]:
-    cluster = inventory.cluster_of(obj)
     unnamed = [
-        creators[0].resource
-        for (provider, name), creators in inventory.namespaces.creators.items()
-        if provider is cluster and not isinstance(name, String)
+        one.resource
+        for one in inventory.index.of_kind(NAMESPACE)
+        if not isinstance(one.config.name, String)
+        and inventory.providers.same_cluster(one.provider, obj.provider)
     ]
     others = (*unnamed, *inventory.hints.of_namespaces(obj))
     if obj.is_rendered and inventory.releases.renderings.of_release(obj.resource).unseen:

@@ -24,7 +24,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         dry_run = dry_run_of(inventory, obj)
         if dry_run is None or obj.provider.connection.get("server_side_planning") == FALSE:
             continue
-        placement = inventory.namespaces.of(obj)
+        placement = inventory.namespace_of(obj)
         if placement is None or not placement.is_new or not obj.resource.is_new:
             continue
         maker = min(placement.creators, key=lambda other: not other.origin.certain)

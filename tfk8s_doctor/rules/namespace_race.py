@@ -53,7 +53,7 @@ _WITHOUT_PODS = {
 def check(inventory: Inventory) -> Iterator[Finding]:
     graph, blocks = inventory.plan.graph, cache(partial(_by_block, inventory))
     for obj in (*inventory.declared, *in_other_namespaces(inventory)):
-        placement = inventory.namespaces.of(obj) if obj.resource.is_new else None
+        placement = inventory.namespace_of(obj) if obj.resource.is_new else None
         if placement is None or not placement.is_new:
             continue
         node, makers = obj.resource.node, placement.creators
@@ -104,7 +104,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         )
         doubts = [] if maker.origin.certain else ["we cannot see create_namespace"]
         if maker.origin.source != "block":  # a release takes a namespace that exists
-            others = inventory.neighbours.named_like(obj, maker.config)
+            others = inventory.owners(maker).declared_elsewhere
             doubts += [f"the root {other.root} may have created it" for other in others[:1]]
         yield backwards.doubted(*obj.resource.conditions, *maker.resource.conditions, *doubts)
 

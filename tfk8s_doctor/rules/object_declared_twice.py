@@ -1,12 +1,13 @@
 """Two instances create one object."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.analysis.needs import needs_of
+from tfk8s_doctor.inventory.index import InOtherRoot
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.neighbours import Foreign
 from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.kube.objects import NAMESPACE
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.rules.rule import Rule
@@ -19,14 +20,11 @@ ORDER_DECIDES = "it depends on which is applied first"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    plan = inventory.plan
-    groups: dict[Hashable, list[KubeObject]] = defaultdict(list)
     for obj in inventory.declared:
-        if (identity := inventory.identity(obj)) is not None:
-            groups[inventory.cluster_of(obj), identity].append(obj)
-    for group in groups.values():
-        if len(group) > 1:
-            yield from _among(plan.graph, group)
+        makers = inventory.owners(obj).declared
+        if len(makers) > 1 and next(one for one in makers if one.origin.source == "block") is obj:
+            blocks = [one for one in makers if one.origin.source == "block"]
+            yield from _among(inventory.plan.graph, blocks)
     yield from _after_helm(inventory)
     yield from chart_clashes.declared_twice(ID, inventory)
     yield from _across_roots(inventory)
@@ -63,31 +61,32 @@ def _among(graph: Graph, group: list[KubeObject]) -> Iterator[Finding]:
 def _after_helm(inventory: Inventory) -> Iterator[Finding]:
     """`create_namespace` accepts a namespace that exists, so only the other order fails."""
     graph = inventory.plan.graph
-    for creators in inventory.namespaces.creators.values():
-        for obj in (one for one in creators if one.resource.is_new and not one.takes_over):
-            rivals = [
-                other
-                for other in creators
-                if other.style.is_release
-                and not other.is_rendered
-                and not other.resource.excludes(obj.resource)
-                and not (other.resource.is_new and _comes_before(graph, obj, other))
-            ]
-            if not rivals:
-                continue
-            release = max(rivals, key=lambda other: _comes_before(graph, other, obj))
-            doubts = [] if release.origin.certain else ["we cannot see create_namespace"]
-            if not _comes_before(graph, release, obj):
-                doubts.append(ORDER_DECIDES)
-            finding = _finding(obj, release, f"{release.address} creates it too")
-            yield finding.doubted(*obj.resource.conditions, *release.resource.conditions, *doubts)
+    for obj in inventory.index.of_kind(NAMESPACE):
+        if not obj.resource.is_new or obj.takes_over:
+            continue
+        rivals = [
+            other
+            for other in inventory.owners(obj).declared
+            if other.style.is_release
+            and not other.is_rendered
+            and not other.resource.excludes(obj.resource)
+            and not (other.resource.is_new and _comes_before(graph, obj, other))
+        ]
+        if not rivals:
+            continue
+        release = max(rivals, key=lambda other: _comes_before(graph, other, obj))
+        doubts = [] if release.origin.certain else ["we cannot see create_namespace"]
+        if not _comes_before(graph, release, obj):
+            doubts.append(ORDER_DECIDES)
+        finding = _finding(obj, release, f"{release.address} creates it too")
+        yield finding.doubted(*obj.resource.conditions, *release.resource.conditions, *doubts)
 
 
 def _across_roots(inventory: Inventory) -> Iterator[Finding]:
-    for obj in inventory.objects if inventory.neighbours.me else ():
+    for obj in inventory.objects if inventory.index.me else ():
         if not obj.resource.is_new or not _insists(obj):
             continue
-        rivals = inventory.declared_in_other_roots(obj)
+        rivals = inventory.owners(obj).declared_elsewhere
         if other := next((one for one in rivals if _is_first(inventory, one)), None):
             first, doubts = other.item, list(other.doubts)
             if obj.origin.source == "block" and obj.takes_over:
@@ -117,16 +116,16 @@ def _refuses(obj: KubeObject) -> bool:
     return _insists(obj) and not (obj.origin.source == "block" and obj.takes_over)
 
 
-def _is_first(inventory: Inventory, other: Foreign[KubeObject]) -> bool:
+def _is_first(inventory: Inventory, other: InOtherRoot[KubeObject]) -> bool:
     """Of two that are both new, only one is reported: that of the root which is applied later."""
-    me, theirs = inventory.neighbours.me, other.member.inventory
+    me, theirs = inventory.index.me, inventory.surroundings.inventories[other.member]
     if me is None or not other.item.resource.is_new:
         return other.item.origin.certain
     if not _insists(other.item):
         return False
     unseen = inventory.plan.world.state_unseen, theirs.plan.world.state_unseen
-    i_wait = any(need.root == other.root for need in inventory.needs)
-    they_wait = any(need.root == me.root for need in theirs.needs)
+    i_wait = any(need.root == other.root for need in needs_of(inventory))
+    they_wait = any(need.root == me.root for need in needs_of(theirs))
     return (unseen[1], i_wait, me.root) > (unseen[0], they_wait, other.root)
 
 

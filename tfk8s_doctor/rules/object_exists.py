@@ -23,7 +23,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         resource = obj.resource
         ref = inventory.ref(obj) if resource.is_new or inventory.makes_another(obj) else None
         existing = ref and obj.provider.view.object(ref)
-        held = inventory.recorded_in_other_roots(obj) if ref else []
+        held = inventory.owners(obj).recorded_elsewhere if ref else []
         if any(other.item.is_deleted or not other.item.removal for other in held):
             continue  # a move, or a second declaration: those rules say more
         if any(not other.doubts for other in held) and isinstance(existing, CannotTell):
@@ -36,7 +36,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             continue
         if any(
             not inventory.plan.prior.forgets(other.address)
-            for other in inventory.recorded_elsewhere(obj)
+            for other in inventory.at_other_addresses(obj)
         ):
             continue  # a rename, or a second declaration: those rules say more
         if obj.style.adopts(resource.argument, obj.origin):
@@ -60,8 +60,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
 
 
 def _left_by_deleted_root(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]:
-    root = inventory.deleted_roots.maker_of(obj, inventory.kinds.namespaced(obj))
-    if root is None or obj.takes_over or inventory.recorded_elsewhere(obj):
+    root = inventory.owners(obj).deleted_root
+    if root is None or obj.takes_over or inventory.at_other_addresses(obj):
         return
     if not obj.style.adopts(obj.resource.argument, obj.origin):
         yield Finding(

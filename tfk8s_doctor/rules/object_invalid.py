@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.analysis.dry_runs import dry_runs_of
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.kube.cluster import Absent
@@ -46,7 +47,7 @@ def _with_leftover(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]:
     ref = inventory.ref(obj)
     if ref and isinstance(obj.provider.view.object(ref), Absent):
         return
-    if inventory.dry_runs.outcome(obj) == "accepted":
+    if dry_runs_of(inventory).outcome(obj) == "accepted":
         return
     path = ("spec", field, "type")
     whole, says = _LEFTOVERS[field]

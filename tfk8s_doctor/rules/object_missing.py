@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.targets import Target
 from tfk8s_doctor.kube.cluster import Absent
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
@@ -25,8 +24,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         instance = target.instance
         if creators or not isinstance(target.answer, Absent) or awaits_changes(target):
             continue
-        if _is_of_another_root(inventory, target):
-            continue
+        if inventory.owners_of_target(target).declared_elsewhere:
+            continue  # that root is taken to be applied first
         if plan.world.applied or plan.world.all_applied:
             continue  # the cluster's answer is from before the applies that we pretend
         at_plan = not target.is_patched and instance.pending is False
@@ -49,13 +48,6 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             first_apply_only=target.is_patched,
         )
         yield finding.doubted(*instance.conditions, *doubts)
-
-
-def _is_of_another_root(inventory: Inventory, target: Target) -> bool:
-    """That root is taken to be applied first."""
-    me, group = inventory.neighbours.me, inventory.neighbours.group
-    alike = group.objects.get(me.name_of(target.config), ()) if me else ()
-    return any(member is not me for member, _ in alike)
 
 
 RULE = Rule(

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.analysis.teardown import finalizers_of, teardown_of
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.teardown import finalizers_of
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.rules.rule import Rule
@@ -16,7 +16,7 @@ TIMED_OUT = "Timed out when waiting for resource"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    for hazard in inventory.teardown.hazards("operator"):
+    for hazard in teardown_of(inventory).hazards("operator"):
         named = listed(finalizers_of(hazard.obj))
         finalizer = f"its finalizer {named}" if named else "any finalizer that it has been given"
         harm = f"Nobody then runs {finalizer}, so the deletion never ends."

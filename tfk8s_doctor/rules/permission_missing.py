@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.analysis.dry_runs import dry_runs_of
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.kube.admission import Rejected
@@ -20,13 +21,13 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         if obj.provider.view.admission.lists_crds is False:
             yield _of_crds(obj)
     gatekeepers = Gatekeepers(inventory)
-    for obj in inventory.dry_runs.planned:
+    for obj in dry_runs_of(inventory).planned:
         for finding in _of_object(inventory, obj):
             granting = gatekeepers.of_access(obj) if finding.phase == "apply" else []
             yield finding.doubted(*doubts_of(obj), *login_doubts(obj.provider), *granting)
-    for old, provider, need in inventory.dry_runs.deletions:
+    for old, provider, need in dry_runs_of(inventory).deletions:
         block = provider.config.block
-        if block and (denied := inventory.dry_runs.denied(provider, need)):
+        if block and (denied := dry_runs_of(inventory).denied(provider, need)):
             yield Finding(
                 rule=ID,
                 severity="error",
@@ -57,7 +58,7 @@ def _of_crds(obj: KubeObject) -> Finding:
 
 
 def _of_object(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]:
-    runs, resource = inventory.dry_runs, obj.resource
+    runs, resource = dry_runs_of(inventory), obj.resource
     label = Label(resource.block.header, obj.title)
     denials = [(need[0].verb, runs.denied(obj.provider, need)) for need in runs.planned[obj].needs]
     for verb, denied in denials:

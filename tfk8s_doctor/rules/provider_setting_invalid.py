@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.analysis.provider_faults import SettingFault, provider_faults
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.hcl.syntax import Expression
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.provider_faults import SettingFault
-from tfk8s_doctor.inventory.providers import Provider
+from tfk8s_doctor.inventory.provider import Provider
 from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.edits import Edit, Kept
@@ -60,7 +60,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     warned = set()
     # Manifests first, since they fail soonest.
     for provider, user in sorted(users, key=lambda pair: pair[1].type != "kubernetes_manifest"):
-        for fault in provider.faults:
+        for fault in provider_faults(inventory)[provider]:
             if fault.kind == "no-scheme" and user.type != "kubernetes_manifest":
                 continue
             if fault.kind == "no-kubeconfig" and (
@@ -75,7 +75,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
 def _is_supplied(inventory: Inventory, provider: Provider, fault: SettingFault) -> bool:
     """A root that is in use gets its kubeconfig from somewhere, and keeps it out of git."""
     earlier = inventory.previous.providers.in_use if inventory.previous else []
-    was_absent = any(one.label == provider.label and fault in one.faults for one in earlier)
+    faults = provider_faults(inventory)
+    was_absent = any(one.label == provider.label and fault in faults[one] for one in earlier)
     return was_absent or inventory.plan.world.state_unseen or inventory.plan.root.may_be_library
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.providers import CREDENTIALS, KUBECONFIG_SETTINGS, AwaitedFile, Provider
+from tfk8s_doctor.inventory.provider import CREDENTIALS, KUBECONFIG_SETTINGS, AwaitedFile, Provider
 from tfk8s_doctor.lang.values import FALSE, String, Unknown
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import listed
@@ -44,9 +44,9 @@ def check(inventory: Inventory) -> Iterator[Finding]:
                 yield from sorted(findings, key=lambda finding: bool(finding.doubts))[:1]
         elif obj.style.plans_with_cluster and provider.awaited_kubeconfig:
             yield _for_kubeconfig(provider, resource, provider.awaited_kubeconfig)
-    for source in inventory.lookups:
+    for source in inventory.read_at_plan:
         reader = inventory.providers.of(source)
-        if reader and "host" in reader.unknown_settings and source.pending is False:
+        if reader and "host" in reader.unknown_settings:
             yield _for_unknown(reader, source, LOCALHOST_REFUSED, ["host"])
 
 

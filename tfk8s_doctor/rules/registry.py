@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from importlib import import_module
 
+from tfk8s_doctor.analysis.preparation import prepare
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import SEVERITIES, Finding
 from tfk8s_doctor.plan.world import World
@@ -82,7 +83,7 @@ _RANK = {rule_id: position for position, rule_id in enumerate(RULES)}
 
 def run_rules(inventory: Inventory) -> list[Finding]:
     """As if the state held only what we have seen of it."""
-    inventory.load()
+    prepare(inventory)
     run = "destroy" if inventory.plan.world.destroying else "apply"
     rules = (rule for rule in RULES.values() if run in rule.runs)
     findings = dict.fromkeys(f for rule in rules for f in rule.check(inventory))

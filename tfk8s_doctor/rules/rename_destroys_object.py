@@ -23,14 +23,14 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in inventory.declared:
         if obj.resource.action not in ("create", "import", "replace"):
             continue
-        for other in inventory.recorded_in_other_roots(obj):
+        for other in inventory.owners(obj).recorded_elsewhere:
             if other.item.is_deleted:
                 finding = _moved(inventory, obj, other.item.address, other.root)
                 yield finding.doubted(*obj.resource.conditions, *other.doubts)
-        for prior in inventory.recorded_elsewhere(obj)[:1]:
+        for prior in inventory.at_other_addresses(obj)[:1]:
             old = prior.address
             if prior.is_deleted:
-                doubts = inventory.losses.cluster_doubts(prior)
+                doubts = inventory.providers.doubts_about_prior(prior)
                 yield _renamed(inventory, obj, old).doubted(*obj.resource.conditions, *doubts)
             elif (
                 old in current

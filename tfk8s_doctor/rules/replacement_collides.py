@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tfk8s_doctor.inventory.holdings import held_crds
+from tfk8s_doctor.analysis.holdings import held_crds
+from tfk8s_doctor.analysis.losses import Cause, losses_of
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.losses import Cause
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import listed, sentence
@@ -18,7 +18,7 @@ _NOT_OURS = "exists and cannot be imported into the current release: invalid own
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    for cause in inventory.losses.causes:
+    for cause in losses_of(inventory).causes:
         if cause.verb != "replaces" or (obj := cause.new) is None:
             continue
         guard = inventory.plan.creates_first(obj.resource.node)

@@ -12,6 +12,7 @@ ID = "roots-need-each-other"
 _SAYS = {
     "crd": GVK_ERROR,
     "namespace": "namespaces not found",
+    "object": "does not exist",
     "outputs": "Unable to find remote state",
 }
 

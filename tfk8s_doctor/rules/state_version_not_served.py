@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+from tfk8s_doctor.analysis.users import lost_elsewhere
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject, PriorObject
 from tfk8s_doctor.kube.cluster import Absent
@@ -21,7 +22,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     declared = {obj.address: obj for obj in inventory.manifests}
     for old in inventory.prior_objects:
         gvk, new = old.config.gvk, declared.get(old.address)
-        provider = new.provider if new else inventory.losses.provider_of(old)
+        provider = new.provider if new else inventory.providers.of_prior(old)
         if not (old.style.plans_with_cluster and gvk and provider and (new or old.removal)):
             continue
         answer = provider.view.kind(gvk)
@@ -36,7 +37,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             assumed = ["the cluster may run an older release"] if answer.if_recent else []
             yield finding.doubted(*assumed)
         elif not (new and new.gvk in (gvk, None)):
-            for other in islice(inventory.neighbours.losing(old, gvk), 1):
+            for other in islice(lost_elsewhere(inventory, old, gvk), 1):
                 cause = f"{other.item.cause.address} in the root {other.root}"
                 finding = finding_for(inventory, old, new, f"which {cause} takes away")
                 first = "Apply this root before that one, while the version is served. If too late:"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.analysis.losses import losses_of
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.model.words import listed
@@ -13,7 +14,7 @@ ID = "stored-version-dropped"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    for update in inventory.losses.crd_updates:
+    for update in losses_of(inventory).crd_updates:
         if dropped := update.dropped_stored:
             address, names = update.cause.address, listed(dropped)
             yield Finding(

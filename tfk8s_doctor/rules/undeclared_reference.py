@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.analysis.preparation import undeclared_names
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
@@ -11,7 +12,7 @@ ID = "undeclared-reference"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    for name, span in inventory.undeclared.items():
+    for name, span in undeclared_names(inventory).items():
         yield Finding(
             rule=ID,
             severity="warning",

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from tfk8s_doctor.analysis.updates import refused_updates
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.kube.cluster import Absent
@@ -21,7 +22,9 @@ _GENERATION = "deprecated.daemonset.template.generation"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    refused = {obj for obj, changes in inventory.refused_updates if any(c.seen for c in changes)}
+    refused = {
+        obj for obj, changes in refused_updates(inventory).items() if any(c.seen for c in changes)
+    }
     for obj in inventory.manifests:
         if obj.resource.action != "update" or obj in refused or inventory.is_replaced(obj):
             continue
@@ -36,7 +39,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
                 f" {_GENERATION}, which the provider plans to keep.",
                 "Change one of metadata.annotations with each template, such as a digest of it.",
             )
-        elif schema := inventory.validation.schema(obj):
+        elif schema := inventory.kinds.schema_at_apply(obj):
             parts = new_parts(schema, obj.body_before, obj.body)
             for path, defaults in sorted(parts, key=lambda part: path_text(part.path)):
                 if not _is_computed(obj, path) and not _is_in_state(obj, path):

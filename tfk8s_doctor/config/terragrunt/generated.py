@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from tfk8s_doctor.hcl import syntax
-from tfk8s_doctor.hcl.parse import parse_file, parse_json_file
+from tfk8s_doctor.hcl.json_blocks import parse_json_file
+from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.lang.values import Opaque, String, Value
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span

@@ -12,7 +12,7 @@ from tfk8s_doctor.config.inputs import constant
 from tfk8s_doctor.config.module import Module
 from tfk8s_doctor.config.terragrunt.configuration import Configuration
 from tfk8s_doctor.config.terragrunt.merging import entry
-from tfk8s_doctor.hcl.parse import parse_expression
+from tfk8s_doctor.hcl.native import parse_expression
 from tfk8s_doctor.hcl.syntax import Block, Name
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Null, Opaque, Seq, String, Value, joined, opaque_from

@@ -49,7 +49,11 @@ def _causes(
     """None where it installs the CRD itself, or waits for what does: the files do not tell why."""
     node, graph = obj.resource.node, inventory.plan.graph
     own = [item.instance for item in inventory.installers.configured if item.serves(gvk)]
-    others = [one for one in inventory.neighbours.installing(obj, gvk) if one.item.serves(gvk)]
+    others = [
+        one
+        for one in inventory.index.installers_elsewhere(obj.provider, gvk)
+        if one.item.serves(gvk)
+    ]
     if release := removed_in(gvk):
         message = f"The chart needs {gvk}, which was removed in Kubernetes {release}."
         advice = "Use a newer version of the chart, or switch that object off in its values."

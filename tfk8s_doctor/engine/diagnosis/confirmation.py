@@ -84,7 +84,9 @@ class Findings:
         failed = {inventory.identity(obj) for obj in self.subjects.of(clue)} - {None}
         return any(
             inventory.identity(obj) in failed
-            or any(o.item.address == error.address for o in inventory.declared_in_other_roots(obj))
+            or any(
+                o.item.address == error.address for o in inventory.owners(obj).declared_elsewhere
+            )
             for obj in inventory.brought_by(finding.address)
         )
 

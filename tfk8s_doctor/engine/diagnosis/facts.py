@@ -78,7 +78,7 @@ def _existing(
     for obj in objects:
         ref = inventory.ref(obj)
         # Where another root creates it too, that says more, and an import would be wrong.
-        if ref is None or any(not one.doubts for one in inventory.declared_in_other_roots(obj)):
+        if ref is None or any(not one.doubts for one in inventory.owners(obj).declared_elsewhere):
             continue
         if obj.gvk == HELM_RELEASE:
             yield from [(ref, ExistingRelease())] if clue.shows(*NAME_IN_USE) else ()

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
+from tfk8s_doctor.analysis.needs import needs_of
 from tfk8s_doctor.engine.diagnosis.clues import Clue
 from tfk8s_doctor.engine.diagnosis.confirmation import Findings, as_confirmed
 from tfk8s_doctor.engine.diagnosis.facts import facts_from
@@ -15,7 +16,7 @@ from tfk8s_doctor.engine.diagnosis.imports import Imports
 from tfk8s_doctor.engine.outcome import RootOutcome, outcome_of
 from tfk8s_doctor.engine.result import RootResult
 from tfk8s_doctor.engine.root_check import RootCheck
-from tfk8s_doctor.inventory.providers import Provider
+from tfk8s_doctor.inventory.provider import Provider
 from tfk8s_doctor.kube.cluster import ClusterView
 from tfk8s_doctor.kube.logged import Facts, WithFacts
 from tfk8s_doctor.model.address import Address
@@ -59,7 +60,7 @@ class Examination:
     def waiting(self) -> RootOutcome:
         """What it needs of other roots, from which a loop shows."""
         check = self._check
-        waits = outcome_of(check).if_on_loop if check.inventory.needs else ()
+        waits = outcome_of(check).if_on_loop if needs_of(check.inventory) else ()
         name = check.environment.name if check.environment else ""
         return RootOutcome(result=RootResult(check.name, environment=name), if_on_loop=waits)
 
@@ -142,7 +143,6 @@ def _outcome(
         for finding, clue in confirmed.items()
     ]
     inventories = [check.inventory, *(found.inventory for found in seen)]
-    inventories += [member.inventory for member in check.inventory.neighbours.members]
     result = RootResult(
         check.name,
         objects=len(check.inventory.declared),

@@ -10,7 +10,7 @@ from tfk8s_doctor.config.module import literal_text, nested_type
 from tfk8s_doctor.engine.masking.documents import in_string
 from tfk8s_doctor.engine.masking.scalars import Found, as_a_whole, in_escaped, moved
 from tfk8s_doctor.hcl import syntax
-from tfk8s_doctor.hcl.parse import parse_file
+from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.hcl.syntax import Block, Body, Expression
 from tfk8s_doctor.hcl.walk import children
 from tfk8s_doctor.model.errors import InputError

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tfk8s_doctor.hcl.parse import parse_file
+from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.hcl.syntax import Call
 from tfk8s_doctor.lang.budget import LimitError
 from tfk8s_doctor.lang.codecs import hcl, yaml_writer

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
-from tfk8s_doctor.hcl.parse import parse_expression
+from tfk8s_doctor.hcl.native import parse_expression
+from tfk8s_doctor.inventory.contents import RootContents
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.lang.values import String
@@ -39,7 +40,7 @@ class Readers:
         own: Inventory,
         others: Sequence[Reader],
         inputs: Sequence[str],
-        without: Callable[[frozenset[str]], Inventory],
+        without: Callable[[frozenset[str]], RootContents],
     ) -> None:
         """`inputs` may differ between runs, as `var.env` does. `without` makes some opaque."""
         self._own = own
@@ -131,7 +132,7 @@ class Readers:
             yield from ([name] for name in sorted(self._inputs, key=lambda n: "env" not in n))
 
 
-def _objects(inventory: Inventory) -> dict[Address, KubeObject]:
+def _objects(inventory: Inventory | RootContents) -> dict[Address, KubeObject]:
     return {obj.resource.address: obj for obj in inventory.declared}
 
 

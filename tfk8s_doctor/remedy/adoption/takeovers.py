@@ -44,7 +44,8 @@ def takeovers(inventory: Inventory, findings: Iterable[Finding]) -> dict[Hashabl
         unsure = old is None and bool(obj.resource.conditions)
         spelt = takeover.is_move or takeover.import_id is not None
         if spelt and not unsure and not _key_holds_secret(inventory, takeover):
-            chosen.setdefault((inventory.cluster_of(obj).label, inventory.identity(obj)), takeover)
+            cluster = inventory.providers.cluster_of(obj.provider)
+            chosen.setdefault((cluster.label, inventory.identity(obj)), takeover)
     return chosen
 
 

@@ -36,7 +36,7 @@ def moved_blocks(edited: Inventory, nodes: set[str], block: Span) -> set[Edit] |
         old.address: obj.address
         for obj in edited.declared
         if obj.resource.node in nodes
-        for old in edited.recorded_elsewhere(obj)
+        for old in edited.at_other_addresses(obj)
         if old.address == obj.address.with_key(None)
     }
     lost = [address for address in held_by(edited.plan, nodes) if address in edited.plan.removals]

@@ -11,7 +11,7 @@ from itertools import pairwise
 import networkx as nx
 
 from tfk8s_doctor.config.tree import ModuleNode
-from tfk8s_doctor.inventory.providers import family_of
+from tfk8s_doctor.inventory.provider import family_of
 from tfk8s_doctor.model.address import Address, Key, quote
 from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.graph import CALL, Graph

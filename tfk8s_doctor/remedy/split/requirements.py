@@ -8,7 +8,7 @@ from pathlib import Path
 from tfk8s_doctor.config.module import dotted_name, literal_text
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.editor import Editor
-from tfk8s_doctor.hcl.parse import parse_file
+from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.hcl.syntax import Block, Call, Expression, ObjectOf, TupleOf
 from tfk8s_doctor.hcl.walk import children
 from tfk8s_doctor.model.errors import InputError

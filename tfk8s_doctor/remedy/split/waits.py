@@ -7,7 +7,7 @@ from dataclasses import field, replace
 from functools import cached_property
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.providers import Provider
+from tfk8s_doctor.inventory.provider import Provider
 from tfk8s_doctor.kube.cluster import (
     Absent,
     CannotTell,
@@ -83,12 +83,12 @@ class FirstApply:
 
     def __init__(self, inventory: Inventory, check: Check, empty: ClusterView, asked: bool) -> None:
         def kinds_only(provider: Provider) -> ClusterView:
-            return _KindsOnly(inventory.connect(provider), empty)
+            return _KindsOnly(inventory.contents.connect(provider), empty)
 
         now = inventory.plan.world
         world = World(now.own_catalog, now.environment, fetched_charts=now.fetched_charts)
         self._start = inventory.in_world(world, lambda _: empty)
-        self._clusters = [self._start.connect, *([kinds_only] if asked else [])]
+        self._clusters = [self._start.contents.connect, *([kinds_only] if asked else [])]
         self._check = check
         self._planned: list[tuple[dict[Address, bool], list[Wait]]] = []
         self.plan = self._start.plan

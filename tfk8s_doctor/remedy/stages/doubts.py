@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject, shown
-from tfk8s_doctor.inventory.providers import KUBECONFIG_SETTINGS, Provider
+from tfk8s_doctor.inventory.provider import KUBECONFIG_SETTINGS, Provider
 from tfk8s_doctor.kube.cluster import ExistingObject
+from tfk8s_doctor.kube.objects import NAMESPACE
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.model.words import listed
@@ -46,11 +47,11 @@ def _lacks(inventory: Inventory, obj: KubeObject) -> Iterator[str]:
     is_unseen = status and status.custom and status.served is None and not status.installers
     if is_unseen and not hints.of_crds(obj):
         yield f"install the CRD of {obj.gvk}"
-    placement = inventory.namespaces.of(obj)
+    placement = inventory.namespace_of(obj)
     if placement is None or placement.creators or isinstance(placement.answer, ExistingObject):
         return
     may_come = hints.of_namespaces(obj) or not all(
-        isinstance(name, String) for _, name in inventory.namespaces.creators
+        isinstance(one.config.name, String) for one in inventory.index.of_kind(NAMESPACE)
     )
     if isinstance(placement.name, String) and not may_come:
         yield f"create the namespace {shown(placement.name)}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from tfk8s_doctor.analysis.needs import needs_of
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.model.words import listed
@@ -53,8 +54,8 @@ def _is_partial(world: World) -> bool:
 
 def teardown_turns(stagings: Mapping[str, Staging]) -> tuple[list[Turn], list[Loop]]:
     """Each root goes before those that it needs."""
-    needs = {name: staging.inventories[0].needs for name, staging in stagings.items()}
-    lasting = {name: [n.root for n in own if n.kind != "object"] for name, own in needs.items()}
+    needs = {name: needs_of(staging.inventories[0]) for name, staging in stagings.items()}
+    lasting = {name: [n.root for n in own if n.kind != "handover"] for name, own in needs.items()}
     turns: list[Turn] = []
     for name, *others in reversed(groups_in_order(lasting)):
         if others:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from tfk8s_doctor.analysis.needs import needs_of
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.model.needs import Need
@@ -33,7 +34,7 @@ class _Root:
 
     @property
     def needs(self) -> list[Need]:
-        return self.staging.inventories[0].needs
+        return needs_of(self.staging.inventories[0])
 
     def provides(self, need: Need) -> bool:
         return need.source is not None and any(t.touches(need.source) for t in self.targetings)

@@ -1,7 +1,6 @@
 """An object of a chart's that something else creates too, or that the cluster already has."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
@@ -21,12 +20,12 @@ _MOST_RIVALS = 8
 
 
 def declared_twice(rule: str, inventory: Inventory) -> Iterator[Finding]:
-    groups: dict[Hashable, list[KubeObject]] = defaultdict(list)
     for obj in inventory.objects if inventory.rendered else ():
-        if obj.origin.certain and (identity := inventory.identity(obj)) is not None:
-            groups[inventory.cluster_of(obj), identity].append(obj)
-    for group in (group for group in groups.values() if len(group) > 1):
-        ordered = sorted(group, key=lambda obj: _turn(inventory, obj))
+        group = inventory.owners(obj).declared
+        if len(group) < 2 or group[0] is not obj:
+            continue
+        certain = (one for one in group if one.origin.certain)
+        ordered = sorted(certain, key=lambda one: _turn(inventory, one))
         for position, second in enumerate(ordered):
             rivals = ordered[: min(position, _MOST_RIVALS)]
             clashes = (_clash(rule, inventory, first, second) for first in rivals)
@@ -195,7 +194,7 @@ def existing(rule: str, inventory: Inventory) -> Iterator[Finding]:
             "we cannot see take_ownership": adopts is None,
             "it is being deleted": found.terminating,
             "this run may delete it first": found.owner in leaving - {None}
-            or any(old.is_deleted is not False for old in inventory.recorded_elsewhere(obj)),
+            or any(old.is_deleted is not False for old in inventory.at_other_addresses(obj)),
         }
         finding = _exists(rule, obj, ref, found)
         yield finding.doubted(*obj.resource.conditions, *filter(doubts.get, doubts))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tfk8s_doctor.hcl.syntax import Body, Expression, Template
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.providers import Provider
+from tfk8s_doctor.inventory.provider import Provider
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.span import Span
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.analysis.validation import manifest_faults
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.inventory.inventory import Inventory
@@ -22,7 +23,9 @@ from tfk8s_doctor.rules.shared.spans import field_span
 
 
 def faults_in(inventory: Inventory, rule: Rule) -> Iterator[tuple[KubeObject, Fault]]:
-    return ((obj, fault) for obj, fault in inventory.faults if fault.kind in rule.outcomes)
+    return (
+        (obj, fault) for obj, fault in manifest_faults(inventory) if fault.kind in rule.outcomes
+    )
 
 
 def content_finding(obj: KubeObject, fault: Fault, rule: Rule) -> Finding:

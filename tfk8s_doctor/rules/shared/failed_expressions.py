@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfk8s_doctor.inventory.contents import RootContents
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.model.address import Address
@@ -28,7 +29,7 @@ class FailedExpression(NamedTuple):
         return (*source, *([Label(self.used_at, "its value is needed here")] if elsewhere else []))
 
 
-def failed_expressions(inventory: Inventory) -> Iterator[FailedExpression]:
+def failed_expressions(inventory: Inventory | RootContents) -> Iterator[FailedExpression]:
     plan = inventory.plan
     in_expansions = set()
     for scope, address, _, expansion in inventory.repeated:

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
+from tfk8s_doctor.analysis.dry_runs import dry_runs_of
+from tfk8s_doctor.analysis.updates import refused_updates
+from tfk8s_doctor.analysis.validation import MISFITS, manifest_faults, validation_of
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.providers import Provider
-from tfk8s_doctor.inventory.validation import MISFITS
+from tfk8s_doctor.inventory.provider import Provider
 from tfk8s_doctor.kube.admission import Rejected
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.shared.dry_run import dry_run_of
@@ -53,7 +55,7 @@ class Gatekeepers:
 
     def changes(self, obj: KubeObject, keys: tuple[str, ...]) -> list[str]:
         others = [other for key in keys for other in self._changing.get(key, ())]
-        if "Namespace" in keys and (placement := self._inventory.namespaces.of(obj)):
+        if "Namespace" in keys and (placement := self._inventory.namespace_of(obj)):
             others += (
                 one
                 for one in placement.creators
@@ -67,9 +69,9 @@ class Gatekeepers:
         """Those whose refusal the files show too, and with the place of the field."""
         inventory = self._inventory
         return {
-            *(one.obj for one in inventory.validation.refused if one.is_certain),
-            *(obj for obj, _ in inventory.refused_updates),
-            *(obj for obj, fault in inventory.faults if fault.kind in MISFITS),
+            *(one.obj for one in validation_of(inventory).refused if one.is_certain),
+            *refused_updates(inventory),
+            *(obj for obj, fault in manifest_faults(inventory) if fault.kind in MISFITS),
         }
 
     @cached_property
@@ -88,8 +90,8 @@ def login_doubts(provider: Provider) -> list[str]:
 
 def rejection_findings(inventory: Inventory, rule: str, *stages: str) -> Iterator[Finding]:
     gatekeepers = Gatekeepers(inventory)
-    for obj, run in inventory.dry_runs.planned.items():
-        outcome = inventory.dry_runs.outcome(obj)
+    for obj, run in dry_runs_of(inventory).planned.items():
+        outcome = dry_runs_of(inventory).outcome(obj)
         if not isinstance(outcome, Rejected) or outcome.by not in stages:
             continue
         if outcome.by == "validation" and obj in gatekeepers.explained:

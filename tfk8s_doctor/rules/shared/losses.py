@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
+from tfk8s_doctor.analysis.losses import Cause, Loss
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.losses import Cause, Loss
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Label

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.analysis.validation import Refused, validation_of
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.validation import Refused
 from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.kube.validation.field import RefusalKind
 from tfk8s_doctor.lang.values import Null
@@ -35,7 +35,7 @@ def refusal_findings(
     inventory: Inventory, rule: str, *kinds: RefusalKind
 ) -> Iterator[tuple[Refused, Finding]]:
     """Those that an upgrade of a CRD brings have a rule of their own."""
-    for refused in inventory.validation.refused:
+    for refused in validation_of(inventory).refused:
         if refused.refusal.kind in kinds and not refused.is_from_upgrade:
             yield refused, refusal_finding(inventory, rule, refused)
 

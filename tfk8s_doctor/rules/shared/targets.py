@@ -1,7 +1,6 @@
 """Who creates the object that a data source reads or a resource patches, and what if none has."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfk8s_doctor.inventory.inventory import Inventory
@@ -32,13 +31,10 @@ def absences(inventory: Inventory) -> Iterator[tuple[Target, Absence, list[KubeO
     if not inventory.targets:
         return
     uses = Uses()
-    creators: dict[Hashable, list[KubeObject]] = defaultdict(list)
-    for obj in inventory.objects:
-        creators[obj.gvk and obj.gvk.kind, obj.config.name].append(obj)
     for target in inventory.targets:
         if absence := _absence(target, uses):
-            alike = creators.get((target.config.gvk and target.config.gvk.kind, target.config.name))
-            yield target, absence, [obj for obj in alike or () if _is(inventory, target, obj)]
+            creators = inventory.owners_of_target(target).declared
+            yield target, absence, [o for o in creators if not o.resource.excludes(target.instance)]
 
 
 def awaits_changes(target: Target) -> bool:
@@ -48,17 +44,6 @@ def awaits_changes(target: Target) -> bool:
         return False
     nodes = (node for node in plan.graph.upstream(instance.node) if plan.graph.nodes[node].applies)
     return any(other.pending is not False for node in nodes for other in plan.instances_of(node))
-
-
-def _is(inventory: Inventory, target: Target, obj: KubeObject) -> bool:
-    namespaced = inventory.kinds.namespaced(obj)
-    identity = target.config.identity(namespaced)
-    if identity is None or identity != obj.config.identity(namespaced):
-        return False
-    same = inventory.providers.cluster_of(target.provider) is inventory.cluster_of(obj)
-    if target.provider not in inventory.providers.in_use:  # it creates nothing, so has no group
-        same = target.provider.shares_cluster(obj.provider, only_ones=False)
-    return same and not obj.resource.excludes(target.instance)
 
 
 def _absence(target: Target, uses: Uses) -> Absence | None:

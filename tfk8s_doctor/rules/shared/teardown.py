@@ -1,7 +1,7 @@
 """What the findings about a teardown have in common."""
 
+from tfk8s_doctor.analysis.teardown import Hazard
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.teardown import Hazard
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import sentence
 from tfk8s_doctor.rules.shared.block_edits import siblings_of

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.analysis.dry_runs import dry_runs_of
+from tfk8s_doctor.analysis.validation import validation_of
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.kube.cluster import CannotTell
@@ -29,9 +31,9 @@ def unchecked(inventory: Inventory) -> Iterator[Unchecked]:
 def _by_server(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
     """What of the server's validation and admission we could not foresee."""
     subject = f"for {obj.title}, " if obj.is_rendered else ""
-    if answer := inventory.dry_runs.unanswered(obj):
+    if answer := dry_runs_of(inventory).unanswered(obj):
         return Unchecked(str(obj.address), subject + answer.reason, unanswered=answer.failed)
-    reason = inventory.validation.unchecked(obj)
+    reason = validation_of(inventory).unchecked(obj)
     return Unchecked(str(obj.address), subject + reason) if reason else None
 
 
@@ -42,7 +44,7 @@ def _of_object(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
         return Unchecked(str(obj.address), f"its kind cannot be seen{because(obj.config.body)}")
     status, view = inventory.kinds.status(obj), obj.provider.view
     ref = inventory.ref(obj) if obj.resource.is_new else inventory.imported_ref(obj)
-    placement = inventory.namespaces.of(obj) if obj.resource.pending else None
+    placement = inventory.namespace_of(obj) if obj.resource.pending else None
     applying = inventory.applying(obj)
     answers = [
         status and status.answer,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.analysis.updates import unseen_updates
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects import KubeObject, PriorObject
 from tfk8s_doctor.kube.cluster import ServedKind
@@ -39,7 +40,7 @@ def _comparison(inventory: Inventory, obj: KubeObject) -> str | None:
         earlier = plan.world.previous and plan.world.previous.counterpart(resource)
         if not earlier or _values(earlier.conditions) != _values(resource.conditions):
             return f"we cannot tell which of its instances go, as {resource.conditions[0]}"
-    if part := inventory.unseen_updates.get(obj.address):
+    if part := unseen_updates(inventory).get(obj.address):
         return f"we cannot tell whether {part}, which is immutable, changes"
     if obj.before is None:
         return None
@@ -55,7 +56,7 @@ def _comparison(inventory: Inventory, obj: KubeObject) -> str | None:
 def _may_be_old(inventory: Inventory, obj: KubeObject) -> str | None:
     """A new block's object, while one of its kind goes."""
     names = (obj.config.name, obj.config.namespace)
-    if not any(isinstance(name, Opaque) for name in names) or inventory.recorded_elsewhere(obj):
+    if not any(isinstance(name, Opaque) for name in names) or inventory.at_other_addresses(obj):
         return None
     if old := next((o for o in _going(inventory) if o.config.gvk == obj.gvk), None):
         return f"we cannot tell whether it is what {old.address} destroys{because(*names)}"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tfk8s_doctor.hcl.parse import parse_file, parse_json_variables
+from tfk8s_doctor.hcl.json_blocks import parse_json_variables
+from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.hcl.source import Source, Splice
 from tfk8s_doctor.hcl.syntax import Expression, Literal, ObjectOf
 from tfk8s_doctor.model.edits import FieldEdit, SeparatorEdit

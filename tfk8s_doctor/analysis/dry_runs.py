@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import json
 import re
-from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.object_config import ObjectConfig
 from tfk8s_doctor.inventory.objects import KubeObject, PriorObject
-from tfk8s_doctor.inventory.providers import Provider
+from tfk8s_doctor.inventory.provider import Provider
 from tfk8s_doctor.kube.admission import (
     Access,
-    AdmissionQuestions,
     Denied,
     Rejected,
     Trial,
@@ -27,19 +26,16 @@ from tfk8s_doctor.kube.validation.field import has_gaps
 from tfk8s_doctor.kube.validation.request import as_sent, merge_patch, without_secret_data
 from tfk8s_doctor.lang.values import Map, String, Value, holds_sensitive
 
-if TYPE_CHECKING:
-    from tfk8s_doctor.inventory.inventory import Inventory
-
 _NOT_SENT = Unanswered("its dry run was not sent")
 _NOT_FOUND = re.compile(r"not found|was found|not exist", re.IGNORECASE)
 _NAME = re.compile(r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?")
 # Any one of the verbs will do: some typed resources patch, and others update.
-Need = tuple[Access, ...]
+Permission = tuple[Access, ...]
 
 
 @dataclass
 class DryRun:
-    needs: list[Need] = field(default_factory=list)
+    needs: list[Permission] = field(default_factory=list)
     trial: Trial | None = None
     # False where the request only stands for the real one, so that validation may differ.
     exact: bool = True
@@ -63,29 +59,18 @@ class DryRuns:
         }
 
     @cached_property
-    def deletions(self) -> list[tuple[PriorObject, Provider, Need]]:
+    def deletions(self) -> list[tuple[PriorObject, Provider, Permission]]:
         """For each object whose resource is gone from the files."""
-        found: list[tuple[PriorObject, Provider, Need]] = []
+        found: list[tuple[PriorObject, Provider, Permission]] = []
         for old in self._inventory.prior_objects:
-            provider = self._inventory.losses.provider_of(old) if old.is_deleted else None
+            provider = self._inventory.providers.of_prior(old) if old.is_deleted else None
             if provider is None or not provider.view.admission.sends:
                 continue
             if not old.style.is_release and (ref := old.config.ref(old.style.namespaced)):
                 found.append((old, provider, (_access("delete", ref),)))
         return found
 
-    def questions(self) -> dict[Provider, AdmissionQuestions]:
-        asked: dict[Provider, AdmissionQuestions] = defaultdict(AdmissionQuestions)
-        for obj in self._inventory.manifests:
-            asked[obj.provider].lists_crds = True
-        for obj, run in self.planned.items():
-            asked[obj.provider].access.update(*run.needs)
-            asked[obj.provider].trials.update(filter(None, [run.trial]))
-        for _, provider, need in self.deletions:
-            asked[provider].access.update(need)
-        return asked
-
-    def denied(self, provider: Provider, need: Need) -> Denied | None:
+    def denied(self, provider: Provider, need: Permission) -> Denied | None:
         answers = [provider.view.admission.access.get(access) for access in need]
         denials = [answer for answer in answers if isinstance(answer, Denied)]
         return denials[0] if len(denials) == len(need) else None
@@ -110,7 +95,7 @@ class DryRuns:
 
     def _plan(self, obj: KubeObject, gvk: GroupVersionKind) -> DryRun:
         inventory = self._inventory
-        placement = inventory.namespaces.of(obj) if obj.resource.pending else None
+        placement = inventory.namespace_of(obj) if obj.resource.pending else None
         if placement and isinstance(placement.answer, Absent):
             return DryRun(skipped="no dry run can be made until its namespace exists")
         if gvk != HELM_RELEASE and not isinstance(obj.provider.view.kind(gvk), ServedKind):
@@ -127,7 +112,7 @@ class DryRuns:
             self._add_trial(run, obj, ref, exists)
         return run
 
-    def _release_needs(self, release: KubeObject, ref: ObjectRef) -> list[Need]:
+    def _release_needs(self, release: KubeObject, ref: ObjectRef) -> list[Permission]:
         """Helm keeps a record of each revision beside the release."""
         if (store := release.provider.view.admission.release_store) is None:
             return []
@@ -137,7 +122,10 @@ class DryRuns:
     def _add_trial(self, run: DryRun, obj: KubeObject, ref: ObjectRef, exists: bool) -> None:
         if (obj.origin.source != "block" and not obj.is_rendered) or obj.is_passed_over:
             return
-        status, schema = self._inventory.kinds.status(obj), self._inventory.validation.schema(obj)
+        status, schema = (
+            self._inventory.kinds.status(obj),
+            self._inventory.kinds.schema_at_apply(obj),
+        )
         if status and status.coming_schema:
             run.skipped = "no dry run can be made until its CRD has changed"
             return
@@ -166,7 +154,7 @@ class DryRuns:
             body = without_secret_data(body)
         if holds_sensitive(body):
             return "it holds a sensitive value"
-        data = as_sent(body, self._inventory.validation.schema(obj), obj.delivery)
+        data = as_sent(body, self._inventory.kinds.schema_at_apply(obj), obj.delivery)
         if (
             has_gaps(data)
             or not isinstance(data, dict)
@@ -200,7 +188,10 @@ class DryRuns:
         return next((other for other in named if other not in (None, obj)), None)
 
 
-def _needs(obj: KubeObject, ref: ObjectRef, exists: bool) -> list[Need]:
+dry_runs_of = per_inventory(DryRuns)
+
+
+def _needs(obj: KubeObject, ref: ObjectRef, exists: bool) -> list[Permission]:
     resource, server_side = obj.resource, obj.delivery.server_side
     is_replaced = resource.action == "replace" and obj.origin.source == "block"
     verbs: list[tuple[str, ...]] = []

@@ -5,23 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from tfk8s_doctor.analysis.clean_cache import CleanCache
+from tfk8s_doctor.analysis.dry_runs import dry_runs_of
+from tfk8s_doctor.analysis.schema_changes import upgrade_brings, upgrade_paths
+from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.kube.builtin import is_builtin_group
-from tfk8s_doctor.kube.builtin.definitions import NEWEST_RELEASE, schema_of
-from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
+from tfk8s_doctor.kube.builtin.definitions import NEWEST_RELEASE
 from tfk8s_doctor.kube.cluster import ExistingObject
-from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.kube.contents.fault import Fault
+from tfk8s_doctor.kube.contents.fields import field_faults
 from tfk8s_doctor.kube.validation.field import TOO_COSTLY, Refusal, Verdict
 from tfk8s_doctor.kube.validation.validate import validate
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import Map, Seq, String, Value, ValuePath
+from tfk8s_doctor.lang.values import Map, Seq, String, Value
 from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.empty_defaults import empty_defaults, has_a_hole
-
-if TYPE_CHECKING:
-    from tfk8s_doctor.inventory.inventory import Inventory
 
 # What the rules about a manifest's fields report, and the server would refuse too.
 MISFITS = ("stray-field", "not-a-quantity", "not-base64", "refused-in-dry-run")
@@ -41,34 +41,50 @@ class Refused:
         return not self.doubts and self.refusal.kind != "dropped-field"
 
 
+@per_inventory
+def _clean_cache(inventory: Inventory) -> CleanCache:
+    return CleanCache(inventory.plan.root, len(inventory.objects))
+
+
+@per_inventory
+def manifest_faults(inventory: Inventory) -> list[tuple[KubeObject, Fault]]:
+    """What the provider and the server make of the fields of each manifest."""
+    faults = []
+    for obj in inventory.manifests:
+        if obj.gvk and (status := inventory.kinds.status(obj)):
+            schema = status.coming_schema or status.schema
+            given = obj.config.body, obj.gvk, schema, obj.resource.argument("computed_fields")
+            if found := _clean_cache(inventory).faults(field_faults, bool, *given):
+                of_crd = upgrade_paths(inventory.kinds, obj)
+                faults += [(obj, fault) for fault in found if fault.path not in of_crd]
+    return faults
+
+
 class Validation:
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
-
-    @cached_property
-    def verdicts(self) -> dict[KubeObject, Verdict]:
-        verdicts = {}
+        self.schema = inventory.kinds.schema_at_apply
+        # None stands for a misspelt field of a manifest, which explains whatever is missing.
+        self._faults = {
+            (obj, None if fault.kind == "stray-field" else fault.path)
+            for obj, fault in manifest_faults(inventory)
+            if fault.kind in MISFITS
+        }
+        self.verdicts: dict[KubeObject, Verdict] = {}
+        cache = _clean_cache(inventory)
         costly = set()  # kinds whose CEL rules have passed their limit once, and are not run again
-        for obj in self._inventory.objects:
+        for obj in inventory.objects:
             if obj.gvk and obj.gvk.kind != "List" and isinstance(obj.body, Map):
                 given = obj.gvk, self.schema(obj), obj.delivery, obj.gvk not in costly
-                found = self._inventory.passed.faults(validate, _has_faults, obj.body, *given)
-                verdicts[obj] = found or Verdict(obj.body)
-                if TOO_COSTLY in verdicts[obj].unchecked:
+                found = cache.faults(validate, _has_faults, obj.body, *given)
+                self.verdicts[obj] = found or Verdict(obj.body)
+                if TOO_COSTLY in self.verdicts[obj].unchecked:
                     costly.add(obj.gvk)
-        return verdicts
-
-    def schema(self, obj: KubeObject) -> KindSchema | None:
-        """The one that the server has by the time of the apply."""
-        if obj.gvk and (known := builtin_kinds().get(obj.gvk)):
-            # What a server publishes of these kinds is not what it enforces.
-            return schema_of(known.schema, None) if known.schema else None
-        status = self._inventory.kinds.status(obj)
-        return (status.coming_schema or status.schema) if status and status.custom else None
+        cache.store()
 
     def unchecked(self, obj: KubeObject) -> str | None:
         verdict = self.verdicts.get(obj)
-        if verdict and self._inventory.dry_runs.outcome(obj) == "accepted":
+        if verdict and dry_runs_of(self._inventory).outcome(obj) == "accepted":
             return None
         if verdict and (schema := self.schema(obj)) and schema.types_only:
             return f"we have only the field types of {obj.gvk}, and not what its server validates"
@@ -85,11 +101,11 @@ class Validation:
         if status and status.served is False and not status.installers:
             return
         earlier = self._earlier(obj)
-        upgraded = self._inventory.schema_changes.paths(obj)
+        upgraded = upgrade_paths(self._inventory.kinds, obj)
         for refusal in verdict.refusals.values():
             if refusal.path in upgraded or self._is_overruled(obj, refusal):
                 continue
-            is_new = self._inventory.schema_changes.brings(obj, refusal)
+            is_new = upgrade_brings(self._inventory.kinds, obj, refusal)
             is_lost = is_new and refusal.kind == "dropped-field"
             doubts = [*self._of_release(obj, refusal), *self._of_completion(obj, refusal)]
             value = verdict.along(refusal.path)[-1]
@@ -113,7 +129,7 @@ class Validation:
 
     def _is_overruled(self, obj: KubeObject, refusal: Refusal) -> bool:
         """By a dry run, or by another rule that has the cause."""
-        runs = self._inventory.dry_runs
+        runs = dry_runs_of(self._inventory)
         is_tried = refusal.kind not in ("dropped-field", "too-large-to-copy")
         if is_tried and runs.outcome(obj) == "accepted" and runs.planned[obj].exact:
             return True
@@ -122,15 +138,6 @@ class Validation:
             return True
         is_explained = (obj, None) in self._faults
         return refusal.kind == "missing" and (is_explained or self._is_completed(obj))
-
-    @cached_property
-    def _faults(self) -> set[tuple[KubeObject, ValuePath | None]]:
-        """None stands for a misspelt field of a manifest, which explains whatever is missing."""
-        return {
-            (obj, None if fault.kind == "stray-field" else fault.path)
-            for obj, fault in self._inventory.faults
-            if fault.kind in MISFITS
-        }
 
     def _earlier(self, obj: KubeObject) -> Verdict | None:
         """Of the object as it was last applied, if this is an update of it."""
@@ -174,6 +181,9 @@ class Validation:
             for group in _items(rule, "apiGroups")
             if isinstance(group, String)
         }
+
+
+validation_of = per_inventory(Validation)
 
 
 def _has_faults(verdict: Verdict) -> bool:

@@ -1,15 +1,16 @@
-"""What a plan takes away, and which instance does it. `Users` tells who still needs it."""
+"""What a plan takes away, and which instance does it."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-from tfk8s_doctor.inventory.holdings import HeldCrd, held_crds, held_objects
+from tfk8s_doctor.analysis.holdings import HeldCrd, held_crds, held_objects
+from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.object_config import ObjectConfig
 from tfk8s_doctor.inventory.objects import KubeObject, PriorObject, shown
-from tfk8s_doctor.inventory.providers import Provider
+from tfk8s_doctor.inventory.provider import Provider
 from tfk8s_doctor.inventory.release_values import effective_arguments
 from tfk8s_doctor.kube.crds import CustomKind, Installation, read_crd
 from tfk8s_doctor.kube.objects import CRD, NAMESPACE
@@ -18,9 +19,6 @@ from tfk8s_doctor.lang.values import String, to_python
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.lifecycle import ignored_paths, skips_destroy
-
-if TYPE_CHECKING:
-    from tfk8s_doctor.inventory.inventory import Inventory
 
 Verb: TypeAlias = Literal["deletes", "replaces", "updates"]
 _MAKING = ("create", "import", "replace")
@@ -106,10 +104,11 @@ class Losses:
     def _cause(self, old: PriorObject, new: KubeObject | None) -> Cause | None:
         doubts: tuple[str, ...]
         if new is None:
+            providers = self._inventory.providers
             doubts = () if old.is_deleted else ("we cannot see whether it deletes its object",)
-            doubts += self.cluster_doubts(old)
+            doubts += providers.doubts_about_prior(old)
             gone = old.is_deleted is not False
-            return Cause(old, None, "deletes", self.provider_of(old), doubts) if gone else None
+            return Cause(old, None, "deletes", providers.of_prior(old), doubts) if gone else None
         resource, replaced = new.resource, self._inventory.is_replaced(new)
         doubts = tuple(map(str, resource.conditions))
         if replaced is False:
@@ -120,23 +119,6 @@ class Losses:
         doubts += () if replaced else ("the provider may update it in place",)
         return Cause(old, new, "replaces", new.provider, doubts)
 
-    def provider_of(self, old: PriorObject) -> Provider | None:
-        """Today's provider for the cluster that it is in. One of its own family if there is one."""
-        family = old.address.resource_type.partition("_")[0]
-        providers = self._inventory.providers
-        alike = [one for one in providers.in_use if old.provider_alias in (None, one.alias)]
-        alike = alike or [
-            one for one in providers.declared if old.provider_alias in (None, one.alias)
-        ]
-        return min(alike, key=lambda one: (one.family != family, bool(one.alias)), default=None)
-
-    def cluster_doubts(self, old: PriorObject) -> tuple[str, ...]:
-        """Only a raw state names the provider configuration of what is gone from the files."""
-        declared = self._inventory.providers.declared if old.provider_alias is None else []
-        family = old.address.resource_type.partition("_")[0]
-        is_open = sum(one.family == family for one in declared) > 1
-        return (f"`show -json` does not say which provider has {old.address}",) if is_open else ()
-
     @cached_property
     def all(self) -> list[Loss]:
         """Without those that come of a new address alone, which `moved` mends."""
@@ -145,43 +127,33 @@ class Losses:
         return lost + [loss for update in self.crd_updates for loss in _versions(update)]
 
     def _is_readdressed(self, old: PriorObject) -> bool:
-        neighbours = self._inventory.neighbours
-        alike = neighbours.named_like(old) if old.removal else []
-        same = neighbours.same_object(old.config, alike, old.style.namespaced)
-        arrives = (
-            one.item.resource.action in _MAKING for one in same if one.item.origin.source == "block"
+        owners = self._inventory.index.find(old, old.config, old.style.namespaced)
+        others = (one.item for one in owners.declared_elsewhere if old.removal)
+        return old in self._readdressed or any(
+            obj.resource.action in _MAKING and obj.origin.source == "block" for obj in others
         )
-        return old in self._readdressed or any(arrives)
 
     @cached_property
     def _readdressed(self) -> set[PriorObject]:
         inventory = self._inventory
         made = (o for o in inventory.declared if o.resource.action in _MAKING)
-        return {old for obj in made for old in inventory.recorded_elsewhere(obj)}
+        return {old for obj in made for old in inventory.at_other_addresses(obj)}
 
     def _objects(self, cause: Cause) -> Iterator[Loss]:
         is_upgrade = cause.verb == "updates"
         if is_upgrade and not (cause.new and self._shows_all_objects(cause.new)):
             return
         for config, doubts in held_objects(self._inventory, cause.old):
-            makers = self._makers.get(config.identity(config.gvk != NAMESPACE and None), [])
+            scope = None if config.gvk != NAMESPACE else False
+            makers = self._inventory.index.find(cause.provider or cause.old, config, scope).declared
             if not (is_upgrade and any(obj.address == cause.address for obj in makers)):
-                returns = any(self.shares_cluster(cause, obj) for obj in makers)
-                yield Loss(cause, (*cause.doubts, *doubts), config, returns=returns)
+                yield Loss(cause, (*cause.doubts, *doubts), config, returns=bool(makers))
 
     def _shows_all_objects(self, obj: KubeObject) -> bool:
         if not obj.style.is_release or ignored_paths(obj.resource.block):
             return False
         rendering = self._inventory.releases.renderings.of_release(obj.resource)
         return not (rendering.unseen or rendering.refusal)
-
-    @cached_property
-    def _makers(self) -> dict[Hashable, list[KubeObject]]:
-        makers: dict[Hashable, list[KubeObject]] = {}
-        for obj in self._inventory.objects:
-            key = obj.config.identity(obj.gvk != NAMESPACE and None)
-            makers.setdefault(key, []).append(obj)
-        return makers
 
     def _kinds(self, cause: Cause) -> Iterator[Loss]:
         for held in held_crds(self._inventory, cause.old, cause.provider):
@@ -229,9 +201,8 @@ class Losses:
         contents = self._inventory.releases.contents(effective_arguments(obj.resource))
         return [one for one in contents.installations if one.place == "templates"]
 
-    def shares_cluster(self, cause: Cause, obj: KubeObject) -> bool:
-        cluster_of = self._inventory.providers.cluster_of
-        return cause.provider is not None and cluster_of(cause.provider) is cluster_of(obj.provider)
+
+losses_of = per_inventory(Losses)
 
 
 def _overlap(one: CustomKind, other: CustomKind) -> bool:

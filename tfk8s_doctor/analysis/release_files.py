@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from tfk8s_doctor.hcl.walk import references
 from tfk8s_doctor.inventory.chart_location import ChartLocation, locate_chart
+from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Seq, String
 from tfk8s_doctor.plan.instance import Instance
@@ -22,7 +23,14 @@ class ReleaseFiles(NamedTuple):
     values_files: frozenset[str] = frozenset()  # the items of `values` that are a file's name
 
 
-def read_release_files(resource: Instance) -> ReleaseFiles:
+@per_inventory
+def release_files(inventory: Inventory) -> dict[Instance, ReleaseFiles]:
+    """Those of the base revision's releases too."""
+    declared = (*inventory.declared, *(inventory.previous.declared if inventory.previous else ()))
+    return {obj.resource: _read(obj.resource) for obj in declared if obj.style.is_release}
+
+
+def _read(resource: Instance) -> ReleaseFiles:
     files, values = resource.plan.root.files, resource.eventual_argument("values")
     items = values.items if isinstance(values, Seq) else ()
     lines = (item.text for item in items if isinstance(item, String) and "\n" not in item.text)

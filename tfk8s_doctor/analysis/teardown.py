@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-from tfk8s_doctor.inventory.credentials import credentials_of
+from tfk8s_doctor.analysis.credentials import credentials_of
 from tfk8s_doctor.inventory.installers import Installer
+from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.objects import KubeObject
 from tfk8s_doctor.kube.builtin import is_builtin_group
 from tfk8s_doctor.kube.objects import GroupVersionKind
@@ -17,9 +18,6 @@ from tfk8s_doctor.lang.values import Seq, String
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.lifecycle import skips_destroy
-
-if TYPE_CHECKING:
-    from tfk8s_doctor.inventory.inventory import Inventory
 
 Role: TypeAlias = Literal["operator", "crd", "credentials"]
 _WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "Pod")
@@ -126,12 +124,11 @@ class Teardown:
         if running:
             return running
         charts = self._charts_for(gvk) if self._releases else []
-        cluster = self._inventory.cluster_of(obj)
         known: list[Instance] = [
             release.resource
             for release in self._releases
             if _chart_name(release.resource) in charts
-            and self._inventory.cluster_of(release) is cluster
+            and self._inventory.providers.same_cluster(release.provider, obj.provider)
             and self._runs_something(release.resource)
         ]
         return known or (bringing if is_declared else [])
@@ -153,6 +150,9 @@ class Teardown:
             return not _chart_name(instance).endswith(_ONLY_CRDS)
         brought = self._inventory.brought_by(instance.address)
         return any(obj.gvk and obj.gvk.kind in _WORKLOADS for obj in brought)
+
+
+teardown_of = per_inventory(Teardown)
 
 
 def surely_fails(hazard: Hazard) -> bool:

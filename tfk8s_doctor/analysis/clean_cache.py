@@ -27,7 +27,7 @@ class _NotPlain(Exception):
     """It holds a gap or a secret."""
 
 
-class Passed:
+class CleanCache:
     def __init__(self, root: Root, objects: int) -> None:
         self._pays = objects >= FEWEST_OBJECTS
         self._cache = root.reader.cache
@@ -66,7 +66,7 @@ class Passed:
 
 def _kind() -> str:
     package = Path(__file__).parents[1]
-    return f"passed {[stamp_of(package / name) for name in ('inventory', 'kube', 'lang')]}"
+    return f"passed {[stamp_of(package / name) for name in ('analysis', 'kube', 'lang')]}"
 
 
 def _is_plain(given: object) -> bool:
@@ -104,9 +104,9 @@ def _content(value: Value) -> Any:
 
 
 def _digest_of_schema(schema: KindSchema) -> str | None:
-    if Passed not in schema.derived:
-        schema.derived[Passed] = None
+    if CleanCache not in schema.derived:
+        schema.derived[CleanCache] = None
         with suppress(ValueError):  # a number that is too long to write
-            schema.derived[Passed] = _digest(repr(schema))
-    digest: str | None = schema.derived[Passed]
+            schema.derived[CleanCache] = _digest(repr(schema))
+    digest: str | None = schema.derived[CleanCache]
     return digest

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from tfk8s_doctor.hcl.walk import as_traversal
+from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
+from tfk8s_doctor.inventory.provider import Provider
 from tfk8s_doctor.lang.values import FALSE, Seq, String
 from tfk8s_doctor.model.versions import Version
 from tfk8s_doctor.plan.instance import step_into
-
-if TYPE_CHECKING:
-    from tfk8s_doctor.inventory.providers import Provider
 
 _PEM_SETTINGS = ("cluster_ca_certificate", "client_certificate", "client_key")
 _PEM_IN_BASE64 = "LS0tLS1CRUdJTi"
@@ -40,6 +39,14 @@ class SettingFault(NamedTuple):
     kind: Literal["no-scheme", "plain-http", "base64", "file-name", "exec-version", "no-kubeconfig"]
     setting: str
     doubt: str | None = None
+
+
+@per_inventory
+def provider_faults(inventory: Inventory) -> dict[Provider, list[SettingFault]]:
+    """Those of the base revision's providers too."""
+    providers = [*inventory.providers.in_use, *(target.provider for target in inventory.targets)]
+    providers += inventory.previous.providers.in_use if inventory.previous else ()
+    return {provider: list(setting_faults(provider)) for provider in dict.fromkeys(providers)}
 
 
 def setting_faults(provider: Provider) -> Iterator[SettingFault]:
@@ -85,7 +92,7 @@ def _of_host(provider: Provider) -> Iterator[SettingFault]:
 def _of_kubeconfig(provider: Provider) -> Iterator[SettingFault]:
     """One in the user's home, or anywhere else outside the tree, is the machine's business."""
     name = next(filter(provider.connection.__contains__, ("config_path", "config_paths")), "")
-    if not name or provider.supplied_by_environment or provider.awaited_kubeconfig:
+    if not name or provider.awaited_kubeconfig or provider.supplied_by_environment:
         return
     if provider.connection.get("load_config_file") == FALSE:
         return

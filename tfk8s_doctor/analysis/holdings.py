@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.object_config import ObjectConfig
 from tfk8s_doctor.inventory.objects import PriorObject
-from tfk8s_doctor.inventory.providers import Provider
+from tfk8s_doctor.inventory.provider import Provider
 from tfk8s_doctor.kube.crds import CustomKind, read_crd
 from tfk8s_doctor.kube.objects import CRD, NAMESPACE, GroupVersionKind
 from tfk8s_doctor.kube.stakes import StoredCrd
 from tfk8s_doctor.lang.values import NULL, Opaque, String, Value, to_python, walk
 from tfk8s_doctor.plan.changes import recorded_arguments
-
-if TYPE_CHECKING:
-    from tfk8s_doctor.inventory.inventory import Inventory
 
 CLAIM = GroupVersionKind("", "v1", "PersistentVolumeClaim")
 VOLUME = GroupVersionKind("", "v1", "PersistentVolume")

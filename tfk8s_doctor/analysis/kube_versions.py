@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.renderings import Renderings
 from tfk8s_doctor.kube.assumed import SUPPORTED_RELEASES
 from tfk8s_doctor.kube.builtin.definitions import NEWEST_RELEASE
@@ -21,9 +22,16 @@ class UnmetVersion(NamedTuple):
     certain: bool
 
 
-def unmet_version(
-    release: Instance, view: ClusterView, renderings: Renderings
-) -> UnmetVersion | None:
+@per_inventory
+def unmet_versions(inventory: Inventory) -> dict[Instance, UnmetVersion | None]:
+    return {
+        obj.resource: _unmet(obj.resource, obj.provider.view, inventory.releases.renderings)
+        for obj in inventory.declared
+        if obj.style.is_release and obj.resource.pending
+    }
+
+
+def _unmet(release: Instance, view: ClusterView, renderings: Renderings) -> UnmetVersion | None:
     constraint = renderings.metadata(release.eventual_argument).get("kubeVersion")
     if not isinstance(constraint, str) or not constraint or (helm := renderings.helm) is None:
         return None

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
+from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.object_config import or_default
 from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.providers import FILE_WRITERS, KUBECONFIG_SETTINGS, Provider
+from tfk8s_doctor.inventory.provider import FILE_WRITERS, KUBECONFIG_SETTINGS, Provider
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Null, Seq, String, Value, walk
 from tfk8s_doctor.plan.absent import AbsentModule
 from tfk8s_doctor.plan.instance import Instance
-
-if TYPE_CHECKING:
-    from tfk8s_doctor.inventory.inventory import Inventory
 
 # Each with words that complete "<object> is destroyed after <address>, which ...".
 Needed: TypeAlias = Iterator[tuple[Instance, str]]

@@ -1,0 +1,1 @@
+"""What follows from an inventory: losses, updates, validation, dry runs, needs and teardown."""

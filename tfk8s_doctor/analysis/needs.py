@@ -1,0 +1,82 @@
+"""What a root needs of other roots, from which their order follows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from tfk8s_doctor.inventory.index import InOtherRoot
+from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
+from tfk8s_doctor.inventory.objects import KubeObject, shown
+from tfk8s_doctor.inventory.targets import Target
+from tfk8s_doctor.kube.cluster import ExistingObject
+from tfk8s_doctor.model.needs import Need
+from tfk8s_doctor.plan.instance import Instance
+
+
+@per_inventory
+def needs_of(inventory: Inventory) -> list[Need]:
+    needs = list(inventory.surroundings.reads)
+    if inventory.index.me:
+        needs += (need for obj in inventory.objects for need in _of_object(inventory, obj))
+        needs += (need for target in inventory.targets for need in _of_target(inventory, target))
+    return needs
+
+
+def _of_object(inventory: Inventory, obj: KubeObject) -> Iterator[Need]:
+    status, namespace = inventory.kinds.status(obj), inventory.namespace_of(obj)
+    if status and status.elsewhere:
+        yield _need(obj.resource, status.elsewhere, status.elsewhere.item.instance)(
+            kind="crd",
+            subject=f"the CRD of {obj.gvk}",
+            is_pending=status.is_awaited,
+            at_plan=obj.style.plans_with_cluster,
+            arrives_late=status.elsewhere.item.installation.delayed,
+        )
+    if namespace and namespace.elsewhere:
+        maker = namespace.elsewhere.item.resource
+        yield _need(obj.resource, namespace.elsewhere, maker)(
+            kind="namespace",
+            subject=f"the namespace {shown(namespace.name)}",
+            is_pending=maker.is_new and not isinstance(namespace.seen, ExistingObject),
+            at_plan=False,
+        )
+    arrives = obj.resource.action in ("create", "import")
+    for prior in inventory.owners(obj).recorded_elsewhere if arrives else ():
+        if prior.item.removal:  # it is let go of before it is taken over
+            yield Need(
+                address=obj.address,
+                span=obj.resource.block.header,
+                root=prior.root,
+                environment=prior.member.environment,
+                kind="handover",
+                subject=obj.title,
+            )
+
+
+def _of_target(inventory: Inventory, target: Target) -> Iterator[Need]:
+    instance, owners = target.instance, inventory.owners_of_target(target)
+    for other in () if owners.declared else owners.declared_elsewhere[:1]:
+        maker, is_there = other.item.resource, isinstance(owners.in_cluster, ExistingObject)
+        need = _need(instance, other, maker)(
+            kind="object",
+            subject=target.title,
+            is_pending=maker.is_new and not is_there and (instance.is_new or not target.is_patched),
+            at_plan=instance in inventory.read_at_plan,
+        )
+        may_pass = () if target.is_patched else ("a data source may do without its object",)
+        yield replace(need, doubts=(*need.doubts, *may_pass))
+
+
+def _need(user: Instance, other: InOtherRoot[object], source: Instance) -> partial[Need]:
+    return partial(
+        Need,
+        address=user.address,
+        span=user.block.header,
+        root=other.root,
+        environment=other.member.environment,
+        source=source.target,
+        source_span=source.block.header,
+        doubts=(*other.doubts, *map(str, (*user.conditions, *source.conditions))),
+    )
