@@ -24,6 +24,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m scripts.check_import_cycles
 
 # The quick tests, with the oldest release of each dependency that pyproject.toml allows.
 lowest: .venv-lowest/installed

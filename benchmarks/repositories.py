@@ -18,7 +18,7 @@ from typing import Any, Literal
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.run import Run
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import gaps, origins_of
 from tfk8s_doctor.model.errors import InputError

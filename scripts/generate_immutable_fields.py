@@ -1,4 +1,4 @@
-"""Writes tfk8s_doctor/kube/data/immutable.json from what a real API server refuses.
+"""Writes tfk8s_doctor/kube/updates/data/immutable.json from what a real API server refuses.
 
     python -m scripts.generate_immutable_fields
 
@@ -25,7 +25,7 @@ from scripts.immutable.probes import Prober, Server, Verdict
 from tests.e2e.harness import install, start_cluster
 
 HERE = Path(__file__).parent
-TABLE = HERE.parent / "tfk8s_doctor" / "kube" / "data" / "immutable.json"
+TABLE = HERE.parent / "tfk8s_doctor" / "kube/updates/data/immutable.json"
 TRANSITIONS = ("add", "change", "remove")
 # Below this depth, a pod template is probed only if something above it was refused.
 _SHALLOW = 5

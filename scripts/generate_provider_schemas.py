@@ -1,4 +1,4 @@
-"""Rewrites tfk8s_doctor/kube/data/providers/ from what the real providers do.
+"""Rewrites tfk8s_doctor/kube/providers/data/providers/ from what the real providers do.
 
     python -m scripts.generate_provider_schemas [PROVIDER...]
 
@@ -32,7 +32,7 @@ from scripts.providers.probing import (
 from scripts.providers.samples import PRESETS, SAMPLES, sample
 from tests.e2e.harness import Cluster, Workspace, install, open_workspace, start_cluster
 from tests.e2e.harness.programs import cache
-from tfk8s_doctor.kube.provider_schemas import DATA, PROVIDERS
+from tfk8s_doctor.kube.providers.schemas import DATA, PROVIDERS
 
 EXTRA_PROVIDERS = {"local": "2.9.0", "null": "3.3.0", "time": "0.14.0", "tls": "4.3.0"}
 

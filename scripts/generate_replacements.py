@@ -1,4 +1,4 @@
-"""Writes tfk8s_doctor/kube/data/replacements.json: which changes replace a typed resource.
+"""Writes kube/providers/data/replacements.json: which changes replace a typed resource.
 
     python -m scripts.generate_replacements
 
@@ -20,9 +20,9 @@ from scripts.providers.entries import Json
 from scripts.providers.probing import UNKNOWN, plan, write_state
 from scripts.providers.samples import filler
 from tests.e2e.harness import Cluster, install, open_workspace, start_cluster
-from tfk8s_doctor.kube.typed import TYPED_KINDS
+from tfk8s_doctor.kube.providers.typed import TYPED_KINDS
 
-TABLE = Path(__file__).parents[1] / "tfk8s_doctor" / "kube" / "data" / "replacements.json"
+TABLE = Path(__file__).parents[1] / "tfk8s_doctor" / "kube/providers/data" / "replacements.json"
 _PENDING = 'resource "terraform_data" "pending" {\n  input = jsondecode(timestamp())\n}\n'
 _EXCLUDED_BY_NAME = "generate_name"
 

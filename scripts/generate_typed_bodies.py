@@ -1,4 +1,4 @@
-"""Rewrites tfk8s_doctor/kube/data/typed_bodies.json: where each typed argument goes in its object.
+"""Rewrites kube/providers/data/typed_bodies.json: where each typed argument goes in its object.
 
     python -m scripts.generate_typed_bodies
 
@@ -24,8 +24,8 @@ from tests.e2e.harness import Workspace, install, open_workspace, start_cluster
 from tfk8s_doctor.kube.builtin.definitions import schema_of
 from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
 from tfk8s_doctor.kube.contents.expected import Expected
-from tfk8s_doctor.kube.typed import TYPED_KINDS
-from tfk8s_doctor.kube.typed_bodies import DATA
+from tfk8s_doctor.kube.providers.typed import TYPED_KINDS
+from tfk8s_doctor.kube.providers.typed_bodies import DATA
 
 Place = tuple[str, ...]  # a resource type, and the names down to a member
 

@@ -8,14 +8,14 @@ from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.root import load_root
 from tfk8s_doctor.config.state import parse_state
+from tfk8s_doctor.inventory.appliers import resource_type_of
 from tfk8s_doctor.inventory.contents import RootContents
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.styles import resource_type_of
-from tfk8s_doctor.kube.admission import Admission
-from tfk8s_doctor.kube.assumed import AssumedCluster
-from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject, ServedKind
 from tfk8s_doctor.kube.schema import KindSchema
-from tfk8s_doctor.kube.stakes import Stakes
+from tfk8s_doctor.kube.views.admission import Admission
+from tfk8s_doctor.kube.views.assumed import AssumedCluster
+from tfk8s_doctor.kube.views.cluster import Absent, CannotTell, ExistingObject, ServedKind
+from tfk8s_doctor.kube.views.impact import ChangeImpact
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.rules.registry import run_rules
@@ -143,7 +143,7 @@ class Cluster:
     widgets: dict = field(default_factory=dict)  # version: schema
     conflicting: tuple = ()
     forbidden: bool = False
-    stakes: Stakes = field(default_factory=Stakes)
+    impact: ChangeImpact = field(default_factory=ChangeImpact)
     admission: Admission = field(default_factory=Admission)
     name = identity = "test"
     version = None

@@ -7,10 +7,10 @@ from tests.support import write
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.root import load_root
+from tfk8s_doctor.inventory.appliers import resource_type_of
 from tfk8s_doctor.inventory.contents import RootContents
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.styles import resource_type_of
-from tfk8s_doctor.kube.assumed import AssumedCluster
+from tfk8s_doctor.kube.views.assumed import AssumedCluster
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.revision import world_since
 from tfk8s_doctor.plan.world import World

@@ -18,12 +18,12 @@ THROUGH_READER = {"reader", "_reader", "files", "_files", "_unit", "self", "supe
 NOT_THE_CHECKED_TREE = {
     "the reader and its boundary": "system/reader.py system/boundary.py",
     "git's own files": "_index_of_commit report/check/places.py",
-    "files that only the command line names": "_mistaken_path config/logs.py kube/snapshot.py",
+    "files that only the command line names": "_mistaken_path config/logs.py views/snapshot.py",
     "our output": "system/atomic.py _flush _add_job_summary _fill check_destination",
     "the cache and archives": "system/cache.py fetch.py private_copy.py _unpack",
-    "credentials": "kube/live/kubeconfig.py kube/settings.py inventory/providers.py",
+    "credentials": "kube/live/kubeconfig.py views/connection.py",
     "shipped data": "hcl/lalr.py rules/pages/__init__.py catalog/tables.py catalog/foundations.py "
-    "provider_schemas.py replacements.py typed_bodies.py builtin/definitions.py immutable.py",
+    "providers/schemas.py replacements.py typed_bodies.py builtin/definitions.py immutable.py",
 }
 EXEMPT = " ".join(NOT_THE_CHECKED_TREE.values()).split()
 

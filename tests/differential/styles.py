@@ -7,8 +7,8 @@ import random
 
 from tests.differential.cases import Case, documents, holder, sample, to_hcl
 from tests.differential.mutations import PLAIN_MUTATORS, drop, empty, places
-from tfk8s_doctor.kube.typed import TYPED_KINDS
-from tfk8s_doctor.kube.typed_bodies import DATA
+from tfk8s_doctor.kube.providers.typed import TYPED_KINDS
+from tfk8s_doctor.kube.providers.typed_bodies import DATA
 
 # With no controllers, nothing that these wait for would ever come.
 _WAITS = ("wait_for_rollout", "wait_for_completion", "wait_until_bound")

@@ -9,10 +9,10 @@ from dataclasses import replace
 import pytest
 
 from tests.e2e.harness import kubeconfig_for, open_workspace, start_cluster
-from tfk8s_doctor.kube.cluster import Absent, Applying, ExistingObject, Questions, ServedKind
 from tfk8s_doctor.kube.live import ClusterUnreachable, LiveCluster
 from tfk8s_doctor.kube.objects import CRD, HELM_RELEASE, NAMESPACE, GroupVersionKind, ObjectRef
-from tfk8s_doctor.kube.settings import Connection, ExecPlugin
+from tfk8s_doctor.kube.views.cluster import Absent, Applying, ExistingObject, Questions, ServedKind
+from tfk8s_doctor.kube.views.connection import Connection, ExecPlugin
 
 CONFIG_MAP = GroupVersionKind("", "v1", "ConfigMap")
 SECRET = GroupVersionKind("", "v1", "Secret")

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tfk8s_doctor.engine.redaction import LONGEST_QUOTED_LINE, Redactor
+from tfk8s_doctor.engine.masking.redaction import LONGEST_QUOTED_LINE, Redactor
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.edits import Replacement
 from tfk8s_doctor.model.findings import Finding, Label

@@ -20,14 +20,14 @@ from tests.engine.samples import (
 )
 from tests.support import PROVIDER, report, run, write
 from tfk8s_doctor.config.settings import Settings
+from tfk8s_doctor.engine.inputs.settings import SettingsFinder
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.run import Run
-from tfk8s_doctor.engine.settings import SettingsFinder
 from tfk8s_doctor.kube.catalog import Catalog
-from tfk8s_doctor.kube.cluster import Absent, ExistingObject, ServedKind, TakenAsPresent
 from tfk8s_doctor.kube.objects import NAMESPACE as NAMESPACE_KIND
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
-from tfk8s_doctor.kube.present import WithPresent
+from tfk8s_doctor.kube.views.cluster import Absent, ExistingObject, ServedKind, TakenAsPresent
+from tfk8s_doctor.kube.views.overrides import WithPresent
 from tfk8s_doctor.system.reader import Reader
 
 STORED = (Path(__file__).parent / "stored" / "settings-format-1.toml").read_text()

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tfk8s_doctor.hcl import parse
+from tfk8s_doctor.hcl.json_blocks import parse_json_file
+from tfk8s_doctor.hcl.native import parse_expression, parse_file, parse_template
 from tfk8s_doctor.hcl.syntax import File
 from tfk8s_doctor.hcl.walk import references
 from tfk8s_doctor.model.errors import InputError
@@ -45,10 +46,10 @@ def expressions_in(body):
 @pytest.mark.parametrize(
     ("parser", "wrap"),
     [
-        (parse.parse_file, lambda code: f'a "b" {{\n  v = {code}\n  c {{}}\n}}\n'),
-        (parse.parse_expression, str),
-        (parse.parse_template, lambda code: f"a\n%{{ if b ~}}\n  ${{{code}}}\n%{{ endif }}"),
-        (parse.parse_json_file, as_json),
+        (parse_file, lambda code: f'a "b" {{\n  v = {code}\n  c {{}}\n}}\n'),
+        (parse_expression, str),
+        (parse_template, lambda code: f"a\n%{{ if b ~}}\n  ${{{code}}}\n%{{ endif }}"),
+        (parse_json_file, as_json),
     ],
     ids=["file", "expression", "template", "json"],
 )

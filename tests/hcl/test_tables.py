@@ -13,7 +13,7 @@ def test_shipped_tables_are_those_of_the_installed_grammar():
 
 def test_parsing_does_not_import_lark():
     program = (
-        "import sys; from tfk8s_doctor.hcl.parse import parse_file;"
+        "import sys; from tfk8s_doctor.hcl.native import parse_file;"
         "parse_file('a = 1', ''); sys.exit('lark' in sys.modules)"
     )
     run = subprocess.run([sys.executable, "-B", "-c", program], cwd=TABLES_PATH.parents[2])

@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from tfk8s_doctor.inventory.styles import style_of
-from tfk8s_doctor.inventory.styles.style import ImportedObject
+from tfk8s_doctor.inventory.appliers import applier_of
+from tfk8s_doctor.inventory.appliers.applier import ImportedObject
 from tfk8s_doctor.kube.objects import HELM_RELEASE, NAMESPACE, GroupVersionKind, ObjectRef
-from tfk8s_doctor.kube.typed import TYPED_KINDS
+from tfk8s_doctor.kube.providers.typed import TYPED_KINDS
 
 WEB = ObjectRef(GroupVersionKind("apps", "v1", "Deployment"), "shop", "web")
 SHOP = ObjectRef(NAMESPACE, None, "shop")
@@ -26,7 +26,7 @@ TYPES = ["kubernetes_manifest", "kubectl_manifest", "helm_release", *TYPED_KINDS
     ],
 )
 def test_ids(resource_type, ref, text):
-    assert style_of(resource_type).import_id(ref) == text
+    assert applier_of(resource_type).import_id(ref) == text
 
 
 @pytest.mark.parametrize(
@@ -42,11 +42,11 @@ def test_ids(resource_type, ref, text):
     ],
 )
 def test_ids_that_name_nothing(resource_type, text):
-    assert style_of(resource_type).parse_import_id(text) is None
+    assert applier_of(resource_type).parse_import_id(text) is None
 
 
 def test_keys_come_in_any_order_and_the_namespace_defaults():
-    found = style_of("kubernetes_manifest").parse_import_id(
+    found = applier_of("kubernetes_manifest").parse_import_id(
         "name=web,kind=Deployment,apiVersion=apps/v2"
     )
     assert found == ImportedObject("apps/v2", "Deployment", None, "web")
@@ -55,8 +55,8 @@ def test_keys_come_in_any_order_and_the_namespace_defaults():
 
 
 def test_objects_that_cannot_be_imported():
-    assert not style_of("kubernetes_manifest").import_id(WEB._replace(name="a=b"))
-    assert not style_of("kubernetes_endpoint_slice_v1").import_id(WEB)
+    assert not applier_of("kubernetes_manifest").import_id(WEB._replace(name="a=b"))
+    assert not applier_of("kubernetes_endpoint_slice_v1").import_id(WEB)
 
 
 def test_ids_round_trip():
@@ -66,7 +66,7 @@ def test_ids_round_trip():
         typed = TYPED_KINDS.get(resource_type)
         namespaced = typed.namespaced if typed else True
         ref = ObjectRef(typed.gvk if typed else WEB.gvk, namespace if namespaced else None, name)
-        found = style_of(resource_type).parse_import_id(style_of(resource_type).import_id(ref))
+        found = applier_of(resource_type).parse_import_id(applier_of(resource_type).import_id(ref))
         assert (found.namespace, found.name) == (ref.namespace, name)
         assert not found.names(ref._replace(name=name + "x"))
 
@@ -90,13 +90,13 @@ def test_whatever_parses_is_written_back_as_the_same_object():
     for _ in range(20_000):
         resource_type = chance.choice(TYPES[:4])
         text = "".join(chance.choices(words, k=chance.randint(0, 7)))
-        if found := style_of(resource_type).parse_import_id(text):
+        if found := applier_of(resource_type).parse_import_id(text):
             parsed += 1
             gvk = GroupVersionKind.of(found.api_version or "v1", found.kind or "K")
             ref = ObjectRef(gvk, found.namespace, found.name)
             assert (
-                style_of(resource_type)
-                .parse_import_id(style_of(resource_type).import_id(ref))
+                applier_of(resource_type)
+                .parse_import_id(applier_of(resource_type).import_id(ref))
                 .names(ref)
             ), text
     assert parsed > 1000

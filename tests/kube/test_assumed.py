@@ -3,7 +3,6 @@ import sys
 
 import pytest
 
-from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.kube.builtin import (
     DEFAULT_VERSION,
     is_builtin_group,
@@ -11,9 +10,10 @@ from tfk8s_doctor.kube.builtin import (
     replacement,
 )
 from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
-from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject, ServedKind
 from tfk8s_doctor.kube.objects import NAMESPACE, GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.kube.views.assumed import AssumedCluster
+from tfk8s_doctor.kube.views.cluster import Absent, CannotTell, ExistingObject, ServedKind
 from tfk8s_doctor.model.errors import InputError
 
 
@@ -151,7 +151,7 @@ def test_every_served_kind_has_a_whole_schema(version):
 def test_only_the_needed_groups_are_read():
     script = """
 import sys
-from tfk8s_doctor.kube.assumed import AssumedCluster, GroupVersionKind
+from tfk8s_doctor.kube.views.assumed import AssumedCluster, GroupVersionKind
 sys.addaudithook(lambda event, arguments: event == "open" and print(arguments[0]))
 AssumedCluster().schema(GroupVersionKind("rbac.authorization.k8s.io", "v1", "Role"))
 """

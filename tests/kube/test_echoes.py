@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from tfk8s_doctor.kube.admission import Trial
 from tfk8s_doctor.kube.charts.refusals import LONGEST_MESSAGE, brief
 from tfk8s_doctor.kube.echoes import without_echoes
 from tfk8s_doctor.kube.live.admission import _outcome
 from tfk8s_doctor.kube.live.errors import RequestFailed
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.views.admission import Trial
 from tfk8s_doctor.lang.values import from_python
 
 

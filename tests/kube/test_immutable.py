@@ -2,8 +2,8 @@
 
 import pytest
 
-from tfk8s_doctor.kube.immutable import refused_changes
 from tfk8s_doctor.kube.objects import GroupVersionKind
+from tfk8s_doctor.kube.updates.immutable import refused_changes
 from tfk8s_doctor.lang.values import from_python
 
 

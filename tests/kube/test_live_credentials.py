@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 from tests.kube.stand_in import serving
-from tfk8s_doctor.kube.cluster import Questions
 from tfk8s_doctor.kube.live import ClusterUnreachable, LiveCluster, NotContacted, plugins
 from tfk8s_doctor.kube.live.kubeconfig import find_endpoint
-from tfk8s_doctor.kube.settings import Connection, ExecPlugin
+from tfk8s_doctor.kube.views.cluster import Questions
+from tfk8s_doctor.kube.views.connection import Connection, ExecPlugin
 
 LOGIN = "open('ran', 'w'); print('{\"status\": {\"token\": \"fresh\"}}')"
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tfk8s_doctor.kube.cluster import Applying, FieldConflict
 from tfk8s_doctor.kube.live.conflicts import predict
 from tfk8s_doctor.kube.live.owners import owner_of
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.views.cluster import Applying, FieldConflict
 from tfk8s_doctor.lang.values import Opaque
 
 HELM = {"meta.helm.sh/release-name": "web", "meta.helm.sh/release-namespace": "shop"}

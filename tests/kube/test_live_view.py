@@ -5,7 +5,12 @@ from dataclasses import replace
 import pytest
 
 from tests.kube.stand_in import serving
-from tfk8s_doctor.kube.cluster import (
+from tfk8s_doctor.kube.live import ClusterUnreachable, LiveCluster
+from tfk8s_doctor.kube.live.api import Limits
+from tfk8s_doctor.kube.live.transport import environment_proxy
+from tfk8s_doctor.kube.objects import HELM_RELEASE, NAMESPACE, GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.releases import ExistingRelease
+from tfk8s_doctor.kube.views.cluster import (
     Absent,
     Applying,
     CannotTell,
@@ -14,12 +19,7 @@ from tfk8s_doctor.kube.cluster import (
     Questions,
     ServedKind,
 )
-from tfk8s_doctor.kube.live import ClusterUnreachable, LiveCluster
-from tfk8s_doctor.kube.live.api import Limits
-from tfk8s_doctor.kube.live.transport import environment_proxy
-from tfk8s_doctor.kube.objects import HELM_RELEASE, NAMESPACE, GroupVersionKind, ObjectRef
-from tfk8s_doctor.kube.releases import ExistingRelease
-from tfk8s_doctor.kube.settings import Connection
+from tfk8s_doctor.kube.views.connection import Connection
 
 CONFIG_MAP = GroupVersionKind("", "v1", "ConfigMap")
 SECRET = GroupVersionKind("", "v1", "Secret")

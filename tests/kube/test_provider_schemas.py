@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tfk8s_doctor.kube.provider_schemas import DATA, PROVIDERS, attribute, knows, names
+from tfk8s_doctor.kube.providers.schemas import DATA, PROVIDERS, attribute, knows, names
 from tfk8s_doctor.lang.types import DYNAMIC, STRING, map_of
 from tfk8s_doctor.lang.values import String
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from tfk8s_doctor.kube import settings
-from tfk8s_doctor.kube.settings import (
+from tfk8s_doctor.kube.views import connection as settings
+from tfk8s_doctor.kube.views.connection import (
     Connection,
     ExecPlugin,
     Override,

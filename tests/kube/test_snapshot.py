@@ -5,7 +5,10 @@ from pathlib import Path
 import pytest
 
 from tests.kube.stand_in import serving
-from tfk8s_doctor.kube.cluster import (
+from tfk8s_doctor.kube.live import LiveCluster
+from tfk8s_doctor.kube.objects import HELM_RELEASE, NAMESPACE, GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.releases import ExistingRelease
+from tfk8s_doctor.kube.views.cluster import (
     Absent,
     Applying,
     CannotTell,
@@ -14,11 +17,8 @@ from tfk8s_doctor.kube.cluster import (
     Questions,
     ServedKind,
 )
-from tfk8s_doctor.kube.live import LiveCluster
-from tfk8s_doctor.kube.objects import HELM_RELEASE, NAMESPACE, GroupVersionKind, ObjectRef
-from tfk8s_doctor.kube.releases import ExistingRelease
-from tfk8s_doctor.kube.settings import Connection
-from tfk8s_doctor.kube.snapshot import read_snapshot, write_snapshot
+from tfk8s_doctor.kube.views.connection import Connection
+from tfk8s_doctor.kube.views.snapshot import read_snapshot, write_snapshot
 from tfk8s_doctor.lang.values import Opaque
 from tfk8s_doctor.model.errors import InputError
 

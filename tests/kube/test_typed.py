@@ -1,7 +1,7 @@
 import pytest
 
-from tfk8s_doctor.kube import provider_schemas
-from tfk8s_doctor.kube.typed import TYPED_KINDS, typed_kind
+from tfk8s_doctor.kube.providers import schemas as provider_schemas
+from tfk8s_doctor.kube.providers.typed import TYPED_KINDS, typed_kind
 
 
 @pytest.mark.parametrize(

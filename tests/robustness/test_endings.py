@@ -15,7 +15,7 @@ import pytest
 from tests.config.loading import namespace
 from tests.robustness.processes import COMMAND, environment
 from tests.support import PROVIDER, run, write
-from tfk8s_doctor.engine import checking
+from tfk8s_doctor.engine.check import checking
 from tfk8s_doctor.system import workers
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")

@@ -7,7 +7,7 @@ import pytest
 
 from tests.roots import files_of
 from tests.support import PROVIDER, found, report, run, write
-from tfk8s_doctor.inventory.secrets import RootSecrets
+from tfk8s_doctor.inventory.secrets.search import RootSecrets
 
 SECRET = "hunter2-Zq9"
 NEW = 'resource "terraform_data" "new" {}\n'

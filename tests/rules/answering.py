@@ -3,7 +3,7 @@
 import json
 
 from tests.builders import Cluster
-from tfk8s_doctor.kube.admission import Admission, Denied
+from tfk8s_doctor.kube.views.admission import Admission, Denied
 
 
 class Answering(Cluster):

@@ -3,10 +3,10 @@
 from dataclasses import fields, replace
 from types import SimpleNamespace
 
-from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.kube.contents.fields import field_faults
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.kube.views.assumed import AssumedCluster
 from tfk8s_doctor.lang.values import NULL, Map, Opaque, Seq, from_python
 from tfk8s_doctor.rules.registry import RULES
 

@@ -1,7 +1,7 @@
 from tests.builders import RANDOM, findings_of, inventory_of, manifest, namespace, state_entry
 from tests.rules.answering import Answering
 from tfk8s_doctor.analysis.preparation import prepare
-from tfk8s_doctor.kube.admission import Rejected
+from tfk8s_doctor.kube.views.admission import Rejected
 from tfk8s_doctor.rules.shared.unchecked import unchecked
 
 SECRET = """

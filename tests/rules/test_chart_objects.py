@@ -4,7 +4,7 @@ import pytest
 
 from tests.builders import Cluster, manifest, namespace, widget_crd
 from tests.charts import body, chart, local_release, rendered_findings, summary
-from tfk8s_doctor.kube.cluster import ExistingObject
+from tfk8s_doctor.kube.views.cluster import ExistingObject
 
 APP, OWN = "helm_release.app", "kubernetes_manifest.own"
 TWICE = "object-declared-twice"

@@ -1,5 +1,5 @@
 from tests.builders import state_entry, verdicts
-from tfk8s_doctor.kube.assumed import AssumedCluster
+from tfk8s_doctor.kube.views.assumed import AssumedCluster
 
 RULE, ACCOUNT = "default-secret-name-empty", "kubernetes_service_account_v1.a"
 DECLARED = 'resource "kubernetes_service_account_v1" "a" {\n metadata {\n name = "a"\n }\n}\n'

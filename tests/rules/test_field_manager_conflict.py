@@ -3,7 +3,7 @@ from tests.builders import (
     manifest,
     verdicts,
 )
-from tfk8s_doctor.kube.cluster import FieldConflict
+from tfk8s_doctor.kube.views.cluster import FieldConflict
 
 SETTINGS = "kubernetes_manifest.settings"
 ID = "apiVersion=v1,kind=ConfigMap,namespace=default,name=a"

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.charts import chart, local_release, rendered_findings
-from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.kube.charts.helm import Answer
+from tfk8s_doctor.kube.views.assumed import AssumedCluster
 
 
 @pytest.mark.parametrize(

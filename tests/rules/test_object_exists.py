@@ -11,7 +11,7 @@ from tests.builders import (
     verdicts,
     widget_crd,
 )
-from tfk8s_doctor.kube.cluster import ExistingObject
+from tfk8s_doctor.kube.views.cluster import ExistingObject
 
 ID = "apiVersion=v1,kind=ConfigMap,namespace=default,name=a"
 

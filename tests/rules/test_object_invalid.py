@@ -13,9 +13,9 @@ from tests.builders import (
 )
 from tfk8s_doctor.analysis.preparation import prepare
 from tfk8s_doctor.analysis.validation import validation_of
-from tfk8s_doctor.kube.assumed import AssumedCluster
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.validation import cel_extra
+from tfk8s_doctor.kube.views.assumed import AssumedCluster
 from tfk8s_doctor.rules.shared.unchecked import unchecked
 
 SPEC = {

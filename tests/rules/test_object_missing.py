@@ -29,7 +29,9 @@ def test_an_absent_object(text, expected, tmp_path):
 
 @pytest.mark.parametrize(("context", "is_missing"), [("prod", False), ("other", True)])
 def test_another_root_of_the_cluster_may_create_it(context, is_missing, tmp_path, monkeypatch):
-    monkeypatch.setattr("tfk8s_doctor.engine.clusters.Clusters.connect", lambda *_: Cluster())
+    monkeypatch.setattr(
+        "tfk8s_doctor.engine.inputs.clusters.Clusters.connect", lambda *_: Cluster()
+    )
     base = roots.provider(f'config_context = "{context}"') + manifest("a")
     found = roots.verdicts(roots.checked(tmp_path, base=base, apps=patch()))
     assert found == [("error", RULE, "apps", "kubernetes_labels.a")] * is_missing

@@ -3,7 +3,7 @@ import pytest
 from tests.builders import findings_of, inventory_of, namespace, release, verdicts
 from tests.editing import edited
 from tests.support import report, write
-from tfk8s_doctor.inventory.release_values import set_values
+from tfk8s_doctor.inventory.releases.values import set_values
 
 RULE = "provider-syntax-mismatch"
 BLOCK = 'set {\n name = "a" # why\n value = "1"\n}\n'

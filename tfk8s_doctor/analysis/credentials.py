@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TypeAlias
 
+from tfk8s_doctor.inventory.clusters.provider import FILE_WRITERS, KUBECONFIG_SETTINGS, Provider
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.object_config import or_default
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.provider import FILE_WRITERS, KUBECONFIG_SETTINGS, Provider
+from tfk8s_doctor.inventory.objects.config import or_default
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Null, Seq, String, Value, walk
 from tfk8s_doctor.plan.absent import AbsentModule

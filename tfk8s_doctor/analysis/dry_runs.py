@@ -8,22 +8,22 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
-from tfk8s_doctor.inventory.object_config import ObjectConfig
-from tfk8s_doctor.inventory.objects import KubeObject, PriorObject
-from tfk8s_doctor.inventory.provider import Provider
-from tfk8s_doctor.kube.admission import (
+from tfk8s_doctor.inventory.objects.config import ObjectConfig
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject, PriorObject
+from tfk8s_doctor.kube.builtin import is_builtin_group
+from tfk8s_doctor.kube.objects import HELM_RELEASE, SECRET, GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.validation.field import has_gaps
+from tfk8s_doctor.kube.validation.request import as_sent, merge_patch, without_secret_data
+from tfk8s_doctor.kube.views.admission import (
     Access,
     Denied,
     Rejected,
     Trial,
     Unanswered,
 )
-from tfk8s_doctor.kube.builtin import is_builtin_group
-from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject, ServedKind
-from tfk8s_doctor.kube.objects import HELM_RELEASE, SECRET, GroupVersionKind, ObjectRef
-from tfk8s_doctor.kube.validation.field import has_gaps
-from tfk8s_doctor.kube.validation.request import as_sent, merge_patch, without_secret_data
+from tfk8s_doctor.kube.views.cluster import Absent, CannotTell, ExistingObject, ServedKind
 from tfk8s_doctor.lang.values import Map, String, Value, holds_sensitive
 
 _NOT_SENT = Unanswered("its dry run was not sent")
@@ -66,7 +66,7 @@ class DryRuns:
             provider = self._inventory.providers.of_prior(old) if old.is_deleted else None
             if provider is None or not provider.view.admission.sends:
                 continue
-            if not old.style.is_release and (ref := old.config.ref(old.style.namespaced)):
+            if not old.applier.is_release and (ref := old.config.ref(old.applier.namespaced)):
                 found.append((old, provider, (_access("delete", ref),)))
         return found
 
@@ -137,16 +137,19 @@ class DryRuns:
         if isinstance(body, str):
             run.skipped = f"no dry run was made, since {body}"
             return
-        delivery, is_replaced = obj.delivery, self._inventory.is_replaced(obj) or obj.origin.hooks
+        apply_method, is_replaced = (
+            obj.apply_method,
+            self._inventory.is_replaced(obj) or obj.origin.hooks,
+        )
         method: Literal["create", "apply", "merge"] = "create"
-        if delivery.server_side and not (exists and is_replaced):
+        if apply_method.server_side and not (exists and is_replaced):
             method = "apply"
         elif exists and not is_replaced and (obj.takes_over or not obj.resource.is_new):
             before = self._body(obj, obj.body_before, ref)
             method, body = "merge", merge_patch(before, body)
         run.exact = ref.gvk != SECRET and (method == "apply" or not exists)
         run.counts_twice = exists and method == "create"
-        run.trial = Trial(ref, method, json.dumps(body, sort_keys=True), delivery.manager)
+        run.trial = Trial(ref, method, json.dumps(body, sort_keys=True), apply_method.manager)
 
     def _body(self, obj: KubeObject, body: Value, ref: ObjectRef) -> dict[str, Any] | str:
         """Or why it cannot be sent."""
@@ -154,7 +157,7 @@ class DryRuns:
             body = without_secret_data(body)
         if holds_sensitive(body):
             return "it holds a sensitive value"
-        data = as_sent(body, self._inventory.kinds.schema_at_apply(obj), obj.delivery)
+        data = as_sent(body, self._inventory.kinds.schema_at_apply(obj), obj.apply_method)
         if (
             has_gaps(data)
             or not isinstance(data, dict)
@@ -164,7 +167,7 @@ class DryRuns:
         metadata = data["metadata"]
         metadata.pop("namespace", None)  # the request's path has the one that counts
         if obj.is_templated:
-            _mark_as_helms(metadata, obj.style.read(obj.resource.argument))
+            _mark_as_helms(metadata, obj.applier.read(obj.resource.argument))
         return data
 
     @cached_property
@@ -192,7 +195,7 @@ dry_runs_of = per_inventory(DryRuns)
 
 
 def _needs(obj: KubeObject, ref: ObjectRef, exists: bool) -> list[Permission]:
-    resource, server_side = obj.resource, obj.delivery.server_side
+    resource, server_side = obj.resource, obj.apply_method.server_side
     is_replaced = resource.action == "replace" and obj.origin.source == "block"
     verbs: list[tuple[str, ...]] = []
     if obj.origin.source == "block" or (resource.pending and obj.is_rendered):
@@ -202,7 +205,7 @@ def _needs(obj: KubeObject, ref: ObjectRef, exists: bool) -> list[Permission]:
     if resource.pending and (is_replaced or is_tried or not exists):
         verbs += [("create",), *[("patch",)] * server_side, *[("delete",)] * is_replaced]
     elif resource.action == "update" and obj.origin.source == "block":
-        verbs.append(("patch",) if obj.delivery.merges else ("patch", "update"))
+        verbs.append(("patch",) if obj.apply_method.merges else ("patch", "update"))
     return [tuple(_access(verb, ref) for verb in choices) for choices in verbs]
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.object_config import ObjectConfig
-from tfk8s_doctor.inventory.objects import PriorObject
-from tfk8s_doctor.inventory.provider import Provider
+from tfk8s_doctor.inventory.objects.config import ObjectConfig
+from tfk8s_doctor.inventory.objects.kube_object import PriorObject
 from tfk8s_doctor.kube.crds import CustomKind, read_crd
 from tfk8s_doctor.kube.objects import CRD, NAMESPACE, GroupVersionKind
-from tfk8s_doctor.kube.stakes import StoredCrd
+from tfk8s_doctor.kube.views.impact import StoredCrd
 from tfk8s_doctor.lang.values import NULL, Opaque, String, Value, to_python, walk
 from tfk8s_doctor.plan.changes import recorded_arguments
 
@@ -34,7 +34,7 @@ class HeldObject(NamedTuple):
 
 def held_objects(inventory: Inventory, old: PriorObject) -> Iterator[HeldObject]:
     """Its namespaces, claims and volumes."""
-    if not old.style.is_release:
+    if not old.applier.is_release:
         if old.config.gvk in (NAMESPACE, CLAIM, VOLUME):
             yield HeldObject(old.config)
         return
@@ -50,8 +50,8 @@ def held_objects(inventory: Inventory, old: PriorObject) -> Iterator[HeldObject]
 
 def held_crds(inventory: Inventory, old: PriorObject, provider: Provider | None) -> list[HeldCrd]:
     """The cluster knows best. A state names a chart, but the files hold only today's."""
-    ref = old.config.ref(old.style.is_release)
-    stored = provider.view.stakes.crds.get(ref) if provider and ref else None
+    ref = old.config.ref(old.applier.is_release)
+    stored = provider.view.impact.crds.get(ref) if provider and ref else None
     written = list(_written_crds(inventory, old))
     if stored is None:
         return written
@@ -68,7 +68,7 @@ def _as_stored(crd: StoredCrd, written: CustomKind | None) -> HeldCrd:
 def _written_crds(inventory: Inventory, old: PriorObject) -> Iterator[HeldCrd]:
     if old.config.gvk == CRD and (kind := read_crd(to_python(old.config.body))):
         yield HeldCrd(kind, (kind.storage,) if kind.storage else ())
-    if not old.style.is_release:
+    if not old.applier.is_release:
         return
     recorded = recorded_arguments(inventory.plan.prior.entries[old.address])
     releases = (inventory.previous or inventory).releases

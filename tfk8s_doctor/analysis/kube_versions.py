@@ -6,10 +6,10 @@ import re
 from typing import NamedTuple
 
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
-from tfk8s_doctor.inventory.renderings import Renderings
-from tfk8s_doctor.kube.assumed import SUPPORTED_RELEASES
+from tfk8s_doctor.inventory.releases.renderings import Renderings
 from tfk8s_doctor.kube.builtin.definitions import NEWEST_RELEASE
-from tfk8s_doctor.kube.cluster import ClusterView
+from tfk8s_doctor.kube.views.assumed import SUPPORTED_RELEASES
+from tfk8s_doctor.kube.views.cluster import ClusterView
 from tfk8s_doctor.plan.instance import Instance
 
 # We know a cluster's release, and not its patch.
@@ -27,7 +27,7 @@ def unmet_versions(inventory: Inventory) -> dict[Instance, UnmetVersion | None]:
     return {
         obj.resource: _unmet(obj.resource, obj.provider.view, inventory.releases.renderings)
         for obj in inventory.declared
-        if obj.style.is_release and obj.resource.pending
+        if obj.applier.is_release and obj.resource.pending
     }
 
 

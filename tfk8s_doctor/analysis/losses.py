@@ -7,17 +7,17 @@ from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from tfk8s_doctor.analysis.holdings import HeldCrd, held_crds, held_objects
+from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
-from tfk8s_doctor.inventory.object_config import ObjectConfig
-from tfk8s_doctor.inventory.objects import KubeObject, PriorObject, shown
-from tfk8s_doctor.inventory.provider import Provider
-from tfk8s_doctor.inventory.release_values import effective_arguments
+from tfk8s_doctor.inventory.objects.config import ObjectConfig
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject, PriorObject, shown
+from tfk8s_doctor.inventory.releases.values import effective_arguments
 from tfk8s_doctor.kube.crds import CustomKind, Installation, read_crd
 from tfk8s_doctor.kube.objects import CRD, NAMESPACE
-from tfk8s_doctor.kube.stakes import Holder
+from tfk8s_doctor.kube.views.impact import Holder
 from tfk8s_doctor.lang.values import String, to_python
 from tfk8s_doctor.model.address import Address
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.plan.lifecycle import ignored_paths, skips_destroy
 
 Verb: TypeAlias = Literal["deletes", "replaces", "updates"]
@@ -38,7 +38,7 @@ class Cause(NamedTuple):
         return self.old.address
 
 
-@frozen(eq=False)
+@fast_dataclass(eq=False)
 class Loss:
     """Either an object (a namespace, a claim, a volume), or a kind, or one version of a kind."""
 
@@ -114,7 +114,7 @@ class Losses:
         if replaced is False:
             return Cause(old, new, "updates", new.provider, doubts) if resource.pending else None
         before = resource.change.before
-        if skips_destroy(resource.block) or not before or old.style.deletes(before) is False:
+        if skips_destroy(resource.block) or not before or old.applier.deletes(before) is False:
             return None
         doubts += () if replaced else ("the provider may update it in place",)
         return Cause(old, new, "replaces", new.provider, doubts)
@@ -127,7 +127,7 @@ class Losses:
         return lost + [loss for update in self.crd_updates for loss in _versions(update)]
 
     def _is_readdressed(self, old: PriorObject) -> bool:
-        owners = self._inventory.index.find(old, old.config, old.style.namespaced)
+        owners = self._inventory.index.find(old, old.config, old.applier.namespaced)
         others = (one.item for one in owners.declared_elsewhere if old.removal)
         return old in self._readdressed or any(
             obj.resource.action in _MAKING and obj.origin.source == "block" for obj in others
@@ -150,7 +150,7 @@ class Losses:
                 yield Loss(cause, (*cause.doubts, *doubts), config, returns=bool(makers))
 
     def _shows_all_objects(self, obj: KubeObject) -> bool:
-        if not obj.style.is_release or ignored_paths(obj.resource.block):
+        if not obj.applier.is_release or ignored_paths(obj.resource.block):
             return False
         rendering = self._inventory.releases.renderings.of_release(obj.resource)
         return not (rendering.unseen or rendering.refusal)
@@ -168,7 +168,7 @@ class Losses:
     def _leaves_chart(self, cause: Cause, kind: CustomKind) -> bool:
         """Helm deletes what is no longer among the templates, even if crds/ now has it."""
         new, releases = cause.new, self._inventory.releases
-        if new is None or not new.style.is_release or ignored_paths(new.resource.block):
+        if new is None or not new.applier.is_release or ignored_paths(new.resource.block):
             return False
         argument, before = effective_arguments(new.resource), new.resource.change.before
         if before and not releases.renderings.metadata(argument):
@@ -196,7 +196,7 @@ class Losses:
         if obj.gvk == CRD:
             kind = read_crd(to_python(obj.planned.body))
             return [Installation(kind, "as a manifest")] if kind else []
-        if not obj.style.is_release or ignored_paths(obj.resource.block):
+        if not obj.applier.is_release or ignored_paths(obj.resource.block):
             return []
         contents = self._inventory.releases.contents(effective_arguments(obj.resource))
         return [one for one in contents.installations if one.place == "templates"]

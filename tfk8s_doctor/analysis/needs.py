@@ -8,9 +8,9 @@ from functools import partial
 
 from tfk8s_doctor.inventory.index import InOtherRoot
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
-from tfk8s_doctor.inventory.objects import KubeObject, shown
-from tfk8s_doctor.inventory.targets import Target
-from tfk8s_doctor.kube.cluster import ExistingObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject, shown
+from tfk8s_doctor.inventory.objects.targets import Target
+from tfk8s_doctor.kube.views.cluster import ExistingObject
 from tfk8s_doctor.model.needs import Need
 from tfk8s_doctor.plan.instance import Instance
 
@@ -31,7 +31,7 @@ def _of_object(inventory: Inventory, obj: KubeObject) -> Iterator[Need]:
             kind="crd",
             subject=f"the CRD of {obj.gvk}",
             is_pending=status.is_awaited,
-            at_plan=obj.style.plans_with_cluster,
+            at_plan=obj.applier.plans_with_cluster,
             arrives_late=status.elsewhere.item.installation.delayed,
         )
     if namespace and namespace.elsewhere:

@@ -12,13 +12,13 @@ from tfk8s_doctor.analysis.provider_faults import provider_faults
 from tfk8s_doctor.analysis.release_files import release_files
 from tfk8s_doctor.analysis.updates import refused_updates, written_over
 from tfk8s_doctor.analysis.validation import validation_of
+from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
-from tfk8s_doctor.inventory.object_config import ObjectConfig
-from tfk8s_doctor.inventory.provider import Provider
-from tfk8s_doctor.kube.cluster import Questions
-from tfk8s_doctor.kube.immutable import has_immutable_fields
+from tfk8s_doctor.inventory.objects.config import ObjectConfig
 from tfk8s_doctor.kube.objects import CRD, HELM_RELEASE, NAMESPACE
-from tfk8s_doctor.kube.stakes import Update
+from tfk8s_doctor.kube.updates.immutable import has_immutable_fields
+from tfk8s_doctor.kube.views.cluster import Questions
+from tfk8s_doctor.kube.views.impact import Update
 from tfk8s_doctor.lang.values import NULL
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import Span
@@ -61,7 +61,7 @@ def _about_kinds(inventory: Inventory, asked: Asked) -> None:
     for target in inventory.targets:
         asked[target.provider].kinds.update(filter(None, [target.config.gvk]))
     for old in inventory.prior_objects:
-        provider = old.style.plans_with_cluster and inventory.providers.of_prior(old)
+        provider = old.applier.plans_with_cluster and inventory.providers.of_prior(old)
         if provider and old.config.gvk:
             asked[provider].kinds.add(old.config.gvk)
 
@@ -81,18 +81,18 @@ def _about_objects(inventory: Inventory, asked: Asked) -> None:
         asked[target.provider].applies += filter(None, [target.applying])
     for obj in written_over(inventory):
         if obj.gvk and has_immutable_fields(obj.gvk) and (ref := inventory.ref(obj)):
-            asked[obj.provider].stakes.updates[Update.of(ref, obj.body)] = obj.body
+            asked[obj.provider].impact.updates[Update.of(ref, obj.body)] = obj.body
     for cause in losses_of(inventory).causes:
         old = cause.old
-        holds_crds = old.style.is_release or old.config.gvk == CRD
-        if holds_crds and cause.provider and (ref := old.config.ref(old.style.is_release)):
-            asked[cause.provider].stakes.crds.add(ref)
+        holds_crds = old.applier.is_release or old.config.gvk == CRD
+        if holds_crds and cause.provider and (ref := old.config.ref(old.applier.is_release)):
+            asked[cause.provider].impact.crds.add(ref)
 
 
 def _about_losses(inventory: Inventory, asked: Asked) -> None:
     for loss in losses_of(inventory).all:
         if loss.cause.provider and loss.holder:
-            asked[loss.cause.provider].stakes.holders.add(loss.holder)
+            asked[loss.cause.provider].impact.holders.add(loss.holder)
 
 
 def _about_dry_runs(inventory: Inventory, asked: Asked) -> None:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from tfk8s_doctor.hcl.walk import as_traversal
+from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
-from tfk8s_doctor.inventory.provider import Provider
 from tfk8s_doctor.lang.values import FALSE, Seq, String
 from tfk8s_doctor.model.versions import Version
 from tfk8s_doctor.plan.instance import step_into

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tfk8s_doctor.hcl.walk import references
-from tfk8s_doctor.inventory.chart_location import ChartLocation, locate_chart
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
+from tfk8s_doctor.inventory.releases.location import ChartLocation, locate_chart
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Seq, String
 from tfk8s_doctor.plan.instance import Instance
@@ -27,7 +27,7 @@ class ReleaseFiles(NamedTuple):
 def release_files(inventory: Inventory) -> dict[Instance, ReleaseFiles]:
     """Those of the base revision's releases too."""
     declared = (*inventory.declared, *(inventory.previous.declared if inventory.previous else ()))
-    return {obj.resource: _read(obj.resource) for obj in declared if obj.style.is_release}
+    return {obj.resource: _read(obj.resource) for obj in declared if obj.applier.is_release}
 
 
 def _read(resource: Instance) -> ReleaseFiles:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tfk8s_doctor.inventory.kinds import Kinds
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.crds.kinds import Kinds
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.contents.fault import Fault
 from tfk8s_doctor.kube.contents.fields import field_faults
 from tfk8s_doctor.kube.schema import KindSchema
@@ -28,7 +28,7 @@ def upgrade_brings(kinds: Kinds, obj: KubeObject, refusal: Refusal) -> bool:
     if not (status and status.upgrade and obj.gvk and isinstance(obj.body, Map)):
         return False
     before = status.upgrade.before
-    earlier = once_for(obj.body, validate, obj.gvk, before, obj.delivery)
+    earlier = once_for(obj.body, validate, obj.gvk, before, obj.apply_method)
     return not (before.types_only or earlier.unchecked or refusal.path in earlier.refusals)
 
 
@@ -47,7 +47,7 @@ def awaiting_upgrade(kinds: Kinds, obj: KubeObject) -> list[Fault]:
 
 
 def _only_with(obj: KubeObject, schema: KindSchema | None, other: KindSchema | None) -> list[Fault]:
-    if not (obj.gvk and obj.style.plans_with_cluster and schema and other) or schema == other:
+    if not (obj.gvk and obj.applier.plans_with_cluster and schema and other) or schema == other:
         return []
     computed = obj.resource.argument("computed_fields")
     own, others = (field_faults(obj.config.body, obj.gvk, s, computed) for s in (schema, other))

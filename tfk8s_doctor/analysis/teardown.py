@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from tfk8s_doctor.analysis.credentials import credentials_of
-from tfk8s_doctor.inventory.installers import Installer
+from tfk8s_doctor.inventory.crds.installers import Installer
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.builtin import is_builtin_group
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.lang.traversal import dig
@@ -72,7 +72,7 @@ class Teardown:
 
     def _deletes(self, instance: Instance) -> bool:
         own = self._inventory.brought_by(instance.address)
-        keeps = own and own[0].style.deletes(instance.argument) is False
+        keeps = own and own[0].applier.deletes(instance.argument) is False
         return self.takes(instance) and not keeps and not skips_destroy(instance.block)
 
     def _hazard(
@@ -140,7 +140,7 @@ class Teardown:
 
     @cached_property
     def _releases(self) -> list[KubeObject]:
-        return [obj for obj in self._inventory.declared if obj.style.is_release]
+        return [obj for obj in self._inventory.declared if obj.applier.is_release]
 
     def _runs_something(self, instance: Instance) -> bool:
         if instance.type != "helm_release":

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
-from tfk8s_doctor.kube.cluster import Absent
-from tfk8s_doctor.kube.immutable import refused_changes
-from tfk8s_doctor.kube.stakes import RefusedChange, Update
-from tfk8s_doctor.kube.transitions import refused_transitions
+from tfk8s_doctor.kube.updates.immutable import refused_changes
+from tfk8s_doctor.kube.updates.transitions import refused_transitions
+from tfk8s_doctor.kube.views.cluster import Absent
+from tfk8s_doctor.kube.views.impact import RefusedChange, Update
 from tfk8s_doctor.lang.values import Map
 from tfk8s_doctor.model.address import Address
 
@@ -36,9 +36,9 @@ def written_over(inventory: Inventory) -> Iterator[KubeObject]:
         is_kept_up = not obj.origin.is_outside_release
         if resource.pending is False or not is_kept_up or not isinstance(obj.body, Map):
             continue
-        takes_over = resource.is_new and obj.style.has_body and obj.takes_over
+        takes_over = resource.is_new and obj.applier.has_body and obj.takes_over
         in_place = resource.action in ("update", "maybe-replace") and not inventory.is_replaced(obj)
-        if takes_over or in_place or (resource.action == "import" and obj.style.has_body):
+        if takes_over or in_place or (resource.action == "import" and obj.applier.has_body):
             yield obj
 
 
@@ -49,12 +49,12 @@ def _refused(inventory: Inventory, obj: KubeObject) -> list[RefusedChange]:
         return []
     if gvk not in builtin_kinds():
         schema = inventory.kinds.schema_at_apply(obj)
-        return refused_transitions(schema, before, after, obj.delivery) if schema else []
+        return refused_transitions(schema, before, after, obj.apply_method) if schema else []
     in_files = refused_changes(gvk, before, after) if isinstance(before, Map) else None
-    if in_files and obj.origin.source == "block" and not obj.style.has_body:
+    if in_files and obj.origin.source == "block" and not obj.applier.has_body:
         # The state of a typed resource also holds all that the server has filled in.
         in_files = [change for change in in_files if change.transition == "change"]
-    answers = view.stakes.refused
+    answers = view.impact.refused
     in_cluster = answers.get(Update.of(ref, after)) if ref and answers else None
     if in_cluster is None or in_files is None:
         return list(in_cluster or in_files or ())

@@ -9,7 +9,7 @@ from dataclasses import replace
 from tfk8s_doctor.analysis.losses import Loss, losses_of
 from tfk8s_doctor.inventory.index import InOtherRoot
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
-from tfk8s_doctor.inventory.objects import KubeObject, PriorObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject, PriorObject
 from tfk8s_doctor.kube.objects import GroupVersionKind
 
 

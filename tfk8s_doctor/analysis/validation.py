@@ -10,17 +10,17 @@ from tfk8s_doctor.analysis.clean_cache import CleanCache
 from tfk8s_doctor.analysis.dry_runs import dry_runs_of
 from tfk8s_doctor.analysis.schema_changes import upgrade_brings, upgrade_paths
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.builtin import is_builtin_group
 from tfk8s_doctor.kube.builtin.definitions import NEWEST_RELEASE
-from tfk8s_doctor.kube.cluster import ExistingObject
 from tfk8s_doctor.kube.contents.fault import Fault
 from tfk8s_doctor.kube.contents.fields import field_faults
 from tfk8s_doctor.kube.validation.field import TOO_COSTLY, Refusal, Verdict
 from tfk8s_doctor.kube.validation.validate import validate
+from tfk8s_doctor.kube.views.cluster import ExistingObject
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Seq, String, Value
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.plan.empty_defaults import empty_defaults, has_a_hole
 
 # What the rules about a manifest's fields report, and the server would refuse too.
@@ -28,7 +28,7 @@ MISFITS = ("stray-field", "not-a-quantity", "not-base64", "refused-in-dry-run")
 _OLDEST_ASSUMED = NEWEST_RELEASE - 3
 
 
-@frozen
+@fast_dataclass
 class Refused:
     obj: KubeObject
     refusal: Refusal
@@ -75,7 +75,7 @@ class Validation:
         costly = set()  # kinds whose CEL rules have passed their limit once, and are not run again
         for obj in inventory.objects:
             if obj.gvk and obj.gvk.kind != "List" and isinstance(obj.body, Map):
-                given = obj.gvk, self.schema(obj), obj.delivery, obj.gvk not in costly
+                given = obj.gvk, self.schema(obj), obj.apply_method, obj.gvk not in costly
                 found = cache.faults(validate, _has_faults, obj.body, *given)
                 self.verdicts[obj] = found or Verdict(obj.body)
                 if TOO_COSTLY in self.verdicts[obj].unchecked:
@@ -119,7 +119,7 @@ class Validation:
                 doubts.append("it fails only when the object is next applied")
             elif earlier and not is_lost and _was_accepted(obj, refusal, verdict, earlier):
                 continue
-            elif earlier and obj.delivery.merges and _is_merged_away(obj, refusal):
+            elif earlier and obj.apply_method.merges and _is_merged_away(obj, refusal):
                 doubts.append("an update merges the two into one")
             if obj.is_passed_over:
                 doubts.append("Helm does not send it in this apply")
@@ -134,7 +134,7 @@ class Validation:
         if is_tried and runs.outcome(obj) == "accepted" and runs.planned[obj].exact:
             return True
         is_nameless = refusal.path == ("metadata", "name") and refusal.says == "Required value"
-        if (is_nameless and obj.style.plans_with_cluster) or (obj, refusal.path) in self._faults:
+        if (is_nameless and obj.applier.plans_with_cluster) or (obj, refusal.path) in self._faults:
             return True
         is_explained = (obj, None) in self._faults
         return refusal.kind == "missing" and (is_explained or self._is_completed(obj))
@@ -143,11 +143,11 @@ class Validation:
         """Of the object as it was last applied, if this is an update of it."""
         if obj.resource.action != "update" or not obj.gvk or not isinstance(obj.body_before, Map):
             return None
-        return validate(obj.body_before, obj.gvk, self.schema(obj), obj.delivery)
+        return validate(obj.body_before, obj.gvk, self.schema(obj), obj.apply_method)
 
     def _is_completed(self, obj: KubeObject) -> bool:
         """Whether it is merged into an object that others have made."""
-        if not obj.delivery.merges:
+        if not obj.apply_method.merges:
             return False
         if obj.resource.action == "import":
             return True
@@ -159,9 +159,9 @@ class Validation:
             return
         if not is_builtin_group(obj.gvk.group) and obj.gvk.group in self._mutated_groups:
             yield "a mutating webhook of this root may fill it in"
-        is_patch = obj.delivery.server_side or obj.config.namespace == String("kube-system")
+        is_patch = obj.apply_method.server_side or obj.config.namespace == String("kube-system")
         was_asked = obj.provider.view.identity and self._inventory.ref(obj)
-        if obj.delivery.merges and obj.takes_over and is_patch and not was_asked:
+        if obj.apply_method.merges and obj.takes_over and is_patch and not was_asked:
             yield "it may be meant to patch an object that exists"
 
     def _of_release(self, obj: KubeObject, refusal: Refusal) -> Iterator[str]:
@@ -202,7 +202,7 @@ def _was_accepted(obj: KubeObject, refusal: Refusal, now: Verdict, earlier: Verd
 
 def _is_merged_away(obj: KubeObject, refusal: Refusal) -> bool:
     """A patch from the client's side merges the items of a list that have one key."""
-    return not obj.delivery.server_side and refusal.says.lower().startswith("duplicate")
+    return not obj.apply_method.server_side and refusal.says.lower().startswith("duplicate")
 
 
 def _is_settled(obj: KubeObject, inventory: Inventory) -> bool:

@@ -44,7 +44,7 @@ def _explain_error(given: str) -> None:
         suggestion = f"Did you mean {' or '.join(near)}?"
         raise click.UsageError(f'There is no rule "{printable(given)}". {suggestion}')
     from tfk8s_doctor.engine.diagnosis.clues import causes_of_words  # it loads all the rules
-    from tfk8s_doctor.report.explain.causes import causes_page
+    from tfk8s_doctor.report.explain.text import causes_page
 
     if causes := causes_of_words(given):
         causes_page(causes, terminal_width()).show(sys.stdout)

@@ -8,7 +8,7 @@ import click
 
 from tfk8s_doctor.cli.options import WorldCommand, run_options, world_options
 from tfk8s_doctor.cli.terminal import TerminalProgress, terminal_width
-from tfk8s_doctor.engine.fixing_roots import Fixes, edit_and_fix, fix_path
+from tfk8s_doctor.engine.fix.roots import Fixes, edit_and_fix, fix_path
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.report.fix import json, powershell, scripts, sh

@@ -10,9 +10,9 @@ import click
 from tfk8s_doctor.cli.options import WorldCommand, world_options
 from tfk8s_doctor.cli.reporting import Reporting, baseline_options, reporting_options
 from tfk8s_doctor.cli.terminal import TerminalProgress
-from tfk8s_doctor.engine.baselines import BaselineChoice
+from tfk8s_doctor.engine.check.baselines import BaselineChoice
+from tfk8s_doctor.engine.check.hook import edit_commit
 from tfk8s_doctor.engine.entry import check
-from tfk8s_doctor.engine.hook import edit_commit
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.report.page import printable
 

@@ -14,11 +14,11 @@ from typing import Any
 import click
 
 from tfk8s_doctor.cli.terminal import terminal_width
-from tfk8s_doctor.engine.baselines import BaselineChoice
+from tfk8s_doctor.engine.check.baselines import BaselineChoice
 from tfk8s_doctor.engine.failures import EXPECTED, failure_of
 from tfk8s_doctor.engine.result import Result
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.findings import Severity
-from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.report.check import formats, text
 from tfk8s_doctor.report.check.published import published
 from tfk8s_doctor.report.page import printable
@@ -27,7 +27,7 @@ from tfk8s_doctor.system.atomic import write_file
 LARGEST_JOB_SUMMARY = 1024 * 1024  # GitHub drops a step's whole summary if it is larger
 
 
-@frozen
+@fast_dataclass
 class Reporting:
     format_name: str
     outputs: tuple[tuple[str, Path], ...]

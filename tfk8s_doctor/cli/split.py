@@ -25,7 +25,7 @@ def command(path: str, out: str | None, format_name: str, options: Options) -> N
     layers are complete or none is needed, 1 if something remains, and 2 if the root could not be
     read or DIR could not be used.
     """
-    from tfk8s_doctor.engine.splitting import split_root  # it brings networkx
+    from tfk8s_doctor.engine.split.splitting import split_root  # it brings networkx
 
     with Run(options, TerminalProgress()) as run:
         result = split_root(run, path, out)

@@ -27,7 +27,7 @@ from tfk8s_doctor.hcl.syntax import Block, File, TupleOf
 from tfk8s_doctor.hcl.walk import entry_of
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.system.boundary import Boundary, absolute
 from tfk8s_doctor.system.reader import Reader
 
@@ -45,7 +45,7 @@ _NEVER_ENTERED = {
 }
 
 
-@frozen
+@fast_dataclass
 class Folder:
     directory: Path
     engine: Engine

@@ -16,7 +16,7 @@ from tfk8s_doctor.config.environment_layouts import (
 from tfk8s_doctor.config.inputs import automatic_files, read_variable_file
 from tfk8s_doctor.config.module import Module
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.system.boundary import Boundary
 from tfk8s_doctor.system.reader import Reader
 
@@ -25,7 +25,7 @@ DEFAULTS = "defaults"  # the name of the environment that has no file of its own
 _BACKEND_KEYS = {"bucket", "key", "prefix", "container_name", "storage_account_name", "address"}
 
 
-@frozen
+@fast_dataclass
 class Environment:
     name: str
     var_files: tuple[Path, ...] = ()

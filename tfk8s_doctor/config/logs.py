@@ -17,7 +17,7 @@ from typing import Any
 
 from tfk8s_doctor.model.address import Address, parse_address
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 LARGEST_LOG = 64 * 1024 * 1024
 LONGEST_ERROR = 8000  # characters of one error that are searched
@@ -63,7 +63,7 @@ _DESTROYED = ": Destruction complete after "
 _WRAPPERS_SAY = ("Process completed with", "Terraform exited with", "OpenTofu exited with")
 
 
-@frozen
+@fast_dataclass
 class LoggedError:
     line: int  # of the log
     summary: str = field(repr=False)

@@ -19,7 +19,7 @@ from tfk8s_doctor.hcl.syntax import (
 from tfk8s_doctor.hcl.walk import as_traversal
 from tfk8s_doctor.model.address import is_name
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 PREFIXED_BLOCKS = ("data", "ephemeral", "action")  # a reference starts with the block's type
 _LABEL_COUNTS = {
@@ -34,7 +34,7 @@ _LABEL_COUNTS = {
 }
 
 
-@frozen
+@fast_dataclass
 class Requirement:
     """An entry of `required_providers`."""
 

@@ -20,8 +20,8 @@ from tfk8s_doctor.hcl.syntax import File
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.outputs import MissingOutput
 from tfk8s_doctor.lang.values import Value
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.findings import Unchecked
-from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.boundary import Boundary, absolute
 from tfk8s_doctor.system.reader import Reader
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 TERRAGRUNT = "Terragrunt"  # as a root's backend
 
 
-@frozen
+@fast_dataclass
 class Root:
     directory: Path
     tree: ModuleNode

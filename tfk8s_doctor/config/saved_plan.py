@@ -22,14 +22,14 @@ from tfk8s_doctor.config.state import (
 from tfk8s_doctor.lang.values import ValuePath
 from tfk8s_doctor.model.address import Address, Key, parse_address
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.system.reader import Reader
 
 _GOING = (("delete",), ("forget",))
 _HOW = "write it with `terraform show -json PLAN > plan.json`"
 
 
-@frozen
+@fast_dataclass
 class SavedChange:
     actions: tuple[str, ...]
     after: StateEntry  # with nothing, or null, where a value is unknown
@@ -38,7 +38,7 @@ class SavedChange:
     imports: bool
 
 
-@frozen(repr=False)
+@fast_dataclass(repr=False)
 class SavedPlan:
     name: str
     state: State

@@ -12,8 +12,8 @@ from typing import Literal, TypeAlias
 
 from tfk8s_doctor.config.environments import Environment
 from tfk8s_doctor.config.settings_toml import Section, suggestion
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.findings import SEVERITIES, Severity
-from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.system.boundary import Boundary, absolute, repository_of
 from tfk8s_doctor.system.reader import Reader
 
@@ -37,7 +37,7 @@ _SHAPES = {
 }
 
 
-@frozen
+@fast_dataclass
 class Settings:
     """What holds for one root."""
 

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 from tfk8s_doctor.model.conflicts import naming_conflicts
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 
 LARGEST_SETTINGS = 256 * 1024  # characters
@@ -21,7 +21,7 @@ _POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)\Z"
 KeyPath: TypeAlias = tuple[str | int, ...]
 
 
-@frozen
+@fast_dataclass
 class Section:
     """One table of the file."""
 

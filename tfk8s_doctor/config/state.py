@@ -18,7 +18,7 @@ from tfk8s_doctor.lang.values import Map, Seq, String, Value, from_python, marke
 from tfk8s_doctor.model.address import Address, parse_address
 from tfk8s_doctor.model.conflicts import CONFLICT, conflict_marker
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.system.reader import Reader
 
@@ -56,7 +56,7 @@ class StateOfPlan(dict[Address, Recorded]):
     """The prior state of a saved plan."""
 
 
-@frozen
+@fast_dataclass
 class StateEntry:
     attributes: Mapping[str, Any] = field(repr=False)
     secret_paths: tuple[tuple[str | int, ...], ...]

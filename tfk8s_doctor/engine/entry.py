@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from tfk8s_doctor.engine.baselines import BaselineChoice
-from tfk8s_doctor.engine.checking import check_folders
+from tfk8s_doctor.engine.check.baselines import BaselineChoice
+from tfk8s_doctor.engine.check.checking import check_folders
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.progress import Progress
 from tfk8s_doctor.engine.result import Result
@@ -28,7 +28,7 @@ def check(
     forget_decoded()
     baseline = baseline or BaselineChoice()
     if as_commit:
-        from tfk8s_doctor.engine.hook import check_commit  # slow to import
+        from tfk8s_doctor.engine.check.hook import check_commit  # slow to import
 
         return check_commit(paths, options, overlay, baseline, progress)
     with Run(options, progress, overlay=overlay) as run:

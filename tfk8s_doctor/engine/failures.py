@@ -6,15 +6,15 @@ import os
 from pathlib import Path
 
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.findings import Label
-from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.system.boundary import relative
 
 _DEBUG = bool(os.environ.get("TFK8S_DOCTOR_DEBUG"))
 EXPECTED: tuple[type[Exception], ...] = (InputError,) if _DEBUG else (Exception,)
 
 
-@frozen
+@fast_dataclass
 class Failure:
     """Why a root could not be checked."""
 

@@ -1,9 +1,9 @@
 """The graph of a root, or of a folder of roots, as it may be shown."""
 
-from tfk8s_doctor.engine.fixing import FIRST_APPLY_ONLY
-from tfk8s_doctor.engine.redaction import Redactor
+from tfk8s_doctor.engine.fix.one_root import FIRST_APPLY_ONLY
+from tfk8s_doctor.engine.masking.redaction import Redactor
+from tfk8s_doctor.engine.roots.groups import checks_of
 from tfk8s_doctor.engine.run import Run
-from tfk8s_doctor.engine.together import checks_of
 from tfk8s_doctor.remedy.diagram import Diagram, diagram_of
 from tfk8s_doctor.remedy.roots_diagram import diagram_of_roots
 

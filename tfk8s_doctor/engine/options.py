@@ -7,10 +7,10 @@ from typing import Literal
 
 from tfk8s_doctor.config.engine import Engine
 from tfk8s_doctor.config.inputs import VariableOption
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 
-@frozen
+@fast_dataclass
 class Options:
     variables: tuple[VariableOption, ...] = ()
     env: str | None = None

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 
 from tfk8s_doctor.engine.failures import Failure
 from tfk8s_doctor.model.edits import Replacement
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.findings import Label, Phase, Severity, Unchecked
-from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.remedy.invocation import Invocation
 from tfk8s_doctor.remedy.stages.planner import Sequence
 
 if TYPE_CHECKING:
-    from tfk8s_doctor.engine.log_result import LogResult
+    from tfk8s_doctor.engine.diagnosis.result import LogResult
 
 
-@frozen(kw_only=True)
+@fast_dataclass(kw_only=True)
 class Diagnostic:
     """A finding as it may be shown. Only `Redactor` makes one, so no format sees a secret."""
 
@@ -41,13 +41,13 @@ class Diagnostic:
     edits: tuple[Replacement, ...] = ()  # how, where that can be shown
 
 
-@frozen
+@fast_dataclass
 class EnvironmentResult:
     name: str
     sequence: Sequence
 
 
-@frozen
+@fast_dataclass
 class RootNeed:
     """Another root that is applied first."""
 
@@ -55,7 +55,7 @@ class RootNeed:
     subject: str  # what it provides
 
 
-@frozen
+@fast_dataclass
 class RootResult:
     root: str
     failure: Failure | None = None
@@ -76,7 +76,7 @@ class RootResult:
     moves_within: str = ""  # the folder above it and the roots whose objects it takes over
 
 
-@frozen
+@fast_dataclass
 class Result:
     roots: tuple[RootResult, ...]
     live: bool = False  # with --live or --snapshot

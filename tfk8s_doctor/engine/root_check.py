@@ -8,8 +8,8 @@ from functools import cached_property
 from tfk8s_doctor.analysis.preparation import prepare
 from tfk8s_doctor.config.environments import Environment
 from tfk8s_doctor.config.settings import Settings
-from tfk8s_doctor.engine.clusters import Clusters
-from tfk8s_doctor.engine.severity import SeverityPolicy
+from tfk8s_doctor.engine.check.severity import SeverityPolicy
+from tfk8s_doctor.engine.inputs.clusters import Clusters
 from tfk8s_doctor.inventory.contents import RootContents
 from tfk8s_doctor.inventory.inventory import Inventory, Surroundings
 from tfk8s_doctor.model.findings import Finding, Unchecked

@@ -21,21 +21,21 @@ from tfk8s_doctor.config.root import Root, load_root
 from tfk8s_doctor.config.saved_plan import read_saved_plan
 from tfk8s_doctor.config.settings import Settings
 from tfk8s_doctor.config.state import local_state_path
-from tfk8s_doctor.engine.clusters import Clusters
-from tfk8s_doctor.engine.environments import Environments
-from tfk8s_doctor.engine.known_roots import KnownRoots
+from tfk8s_doctor.engine.check.severity import SeverityPolicy
+from tfk8s_doctor.engine.inputs.clusters import Clusters
+from tfk8s_doctor.engine.inputs.environments import Environments
+from tfk8s_doctor.engine.inputs.known_roots import KnownRoots
+from tfk8s_doctor.engine.inputs.settings import SettingsFinder
+from tfk8s_doctor.engine.inputs.states import States
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.progress import Progress
 from tfk8s_doctor.engine.root_check import RootCheck
-from tfk8s_doctor.engine.settings import SettingsFinder
-from tfk8s_doctor.engine.severity import SeverityPolicy
-from tfk8s_doctor.engine.states import States
-from tfk8s_doctor.inventory.blocks import holds_objects
+from tfk8s_doctor.inventory.appliers import resource_type_of
 from tfk8s_doctor.inventory.contents import RootContents
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.styles import resource_type_of
-from tfk8s_doctor.kube.assumed import AssumedCluster
-from tfk8s_doctor.kube.cluster import ClusterView
+from tfk8s_doctor.inventory.objects.blocks import holds_objects
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
+from tfk8s_doctor.kube.views.assumed import AssumedCluster
+from tfk8s_doctor.kube.views.cluster import ClusterView
 from tfk8s_doctor.model.address import parse_address
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.words import listed
@@ -50,8 +50,8 @@ from tfk8s_doctor.system.cache import Cache, cache_folder
 from tfk8s_doctor.system.reader import Overlay
 
 if TYPE_CHECKING:
-    from tfk8s_doctor.engine.base_revisions import BaseRevisions
-    from tfk8s_doctor.kube.settings import Connection
+    from tfk8s_doctor.engine.inputs.base_revisions import BaseRevisions
+    from tfk8s_doctor.kube.views.connection import Connection
 
 # Evaluation follows references recursively, through every local and module on the way.
 _DEEPEST_RECURSION = 12_000
@@ -93,7 +93,7 @@ class Run:
         self._root_count = 1
         self._top: Path | None = None
         if options.snapshot:
-            from tfk8s_doctor.kube.snapshot import read_snapshot  # slow to import
+            from tfk8s_doctor.kube.views.snapshot import read_snapshot  # slow to import
 
             self._snapshot = dict(read_snapshot(Path(options.snapshot)))
         # Last, so that a bad option leaves no temporary folder.
@@ -130,7 +130,7 @@ class Run:
     def _base_revisions(self) -> BaseRevisions | None:
         if not self.options.since:
             return None
-        from tfk8s_doctor.engine.base_revisions import BaseRevisions  # slow to import
+        from tfk8s_doctor.engine.inputs.base_revisions import BaseRevisions  # slow to import
 
         return BaseRevisions(self.options.since, self._cleanup, self.reader)
 

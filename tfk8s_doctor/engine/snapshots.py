@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfk8s_doctor.engine.outcome import outcome_of
+from tfk8s_doctor.engine.check.outcome import outcome_of
 from tfk8s_doctor.engine.run import Run
-from tfk8s_doctor.kube.cluster import ClusterView, Questions
-from tfk8s_doctor.kube.snapshot import write_snapshot
+from tfk8s_doctor.kube.views.cluster import ClusterView, Questions
+from tfk8s_doctor.kube.views.snapshot import write_snapshot
 from tfk8s_doctor.model.errors import InputError
 
 

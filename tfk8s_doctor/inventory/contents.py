@@ -7,17 +7,17 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TypeAlias
 
-from tfk8s_doctor.inventory.blocks import Repeated, repeated_blocks
-from tfk8s_doctor.inventory.chart_history import ChartHistory
-from tfk8s_doctor.inventory.installers import Installers
-from tfk8s_doctor.inventory.object_config import ObjectConfig, ObjectOrigin
-from tfk8s_doctor.inventory.objects import KubeObject, PriorObject
-from tfk8s_doctor.inventory.provider import Connect
-from tfk8s_doctor.inventory.providers import Providers
-from tfk8s_doctor.inventory.releases import Releases
-from tfk8s_doctor.inventory.secrets import RootSecrets
-from tfk8s_doctor.inventory.styles import style_of
-from tfk8s_doctor.inventory.targets import Target, targets_of
+from tfk8s_doctor.inventory.appliers import applier_of
+from tfk8s_doctor.inventory.clusters.provider import Connect
+from tfk8s_doctor.inventory.clusters.providers import Providers
+from tfk8s_doctor.inventory.crds.installers import Installers
+from tfk8s_doctor.inventory.objects.blocks import Repeated, repeated_blocks
+from tfk8s_doctor.inventory.objects.config import ObjectConfig, ObjectOrigin
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject, PriorObject
+from tfk8s_doctor.inventory.objects.targets import Target, targets_of
+from tfk8s_doctor.inventory.releases.history import ChartHistory
+from tfk8s_doctor.inventory.releases.releases import Releases
+from tfk8s_doctor.inventory.secrets.search import RootSecrets
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.plan.changes import recorded_arguments
 from tfk8s_doctor.plan.instance import Instance
@@ -53,7 +53,7 @@ class RootContents:
         """Those, each followed by the objects that it brings."""
         objects = []
         for obj in self.declared:
-            further = obj.style.further_objects(obj.resource, self.releases)
+            further = obj.applier.further_objects(obj.resource, self.releases)
             objects += [obj, *(self._brought_by(obj, config, origin) for config, origin in further)]
         return objects
 
@@ -101,20 +101,20 @@ class RootContents:
 
 def _declared_objects(plan: Plan, providers: Providers) -> Iterator[KubeObject]:
     # Listed first, so that too many are refused before any is evaluated.
-    for resource in list(plan.instances(style_of)):
-        style, provider = style_of(resource.type), providers.of(resource)
-        if style and provider and isinstance(resource, ResourceInstance):
-            late = style.reads_at_apply
-            config = style.read(resource.eventual_argument if late else resource.argument)
+    for resource in list(plan.instances(applier_of)):
+        applier, provider = applier_of(resource.type), providers.of(resource)
+        if applier and provider and isinstance(resource, ResourceInstance):
+            late = applier.reads_at_apply
+            config = applier.read(resource.eventual_argument if late else resource.argument)
             if config.gvk is None or config.gvk.kind == "Secret":
                 for name in ("data", "stringData"):
                     plan.secrets.remember(dig(config.body, name), secret=True)
-            yield KubeObject(resource, style, provider, config)
+            yield KubeObject(resource, applier, provider, config)
 
 
 def _prior_objects(plan: Plan) -> Iterator[PriorObject]:
     for address, entry in plan.prior.entries.items():
-        if style := style_of(address.resource_type):
-            config = style.read(recorded_arguments(entry))
+        if applier := applier_of(address.resource_type):
+            config = applier.read(recorded_arguments(entry))
             removal = plan.removals.get(address)
-            yield PriorObject(address, style, config, entry.provider_alias, removal)
+            yield PriorObject(address, applier, config, entry.provider_alias, removal)

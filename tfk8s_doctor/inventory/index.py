@@ -6,16 +6,16 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from tfk8s_doctor.inventory.cluster_names import reach_one_cluster
+from tfk8s_doctor.inventory.clusters.names import reach_one_cluster
+from tfk8s_doctor.inventory.clusters.provider import Provider
+from tfk8s_doctor.inventory.clusters.root_group import GroupedRoot, InCluster, RootGroup
 from tfk8s_doctor.inventory.contents import RootContents
-from tfk8s_doctor.inventory.installers import Installer
-from tfk8s_doctor.inventory.object_config import ObjectConfig
-from tfk8s_doctor.inventory.objects import KubeObject, PriorObject
-from tfk8s_doctor.inventory.provider import Provider
-from tfk8s_doctor.inventory.root_group import GroupedRoot, InCluster, RootGroup
-from tfk8s_doctor.kube.cluster import Absent, CannotTell, ExistingObject
+from tfk8s_doctor.inventory.crds.installers import Installer
+from tfk8s_doctor.inventory.objects.config import ObjectConfig
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject, PriorObject
 from tfk8s_doctor.kube.objects import GroupVersionKind
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.kube.views.cluster import Absent, CannotTell, ExistingObject
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -23,7 +23,7 @@ Held = TypeVar("Held", KubeObject, PriorObject)
 _NO_NAME = CannotTell("its name is opaque", asked=False)
 
 
-@frozen
+@fast_dataclass
 class InOtherRoot(Generic[T_co]):
     """Something that another root has in the same cluster."""
 

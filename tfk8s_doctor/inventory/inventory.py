@@ -7,18 +7,24 @@ from collections.abc import Callable, Hashable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
+from tfk8s_doctor.inventory.appliers.applier import ImportedObject
+from tfk8s_doctor.inventory.clusters.provider import Connect
+from tfk8s_doctor.inventory.clusters.root_group import GroupedRoot, RootGroup
 from tfk8s_doctor.inventory.contents import RootContents
-from tfk8s_doctor.inventory.hints import Hints
+from tfk8s_doctor.inventory.crds.hints import Hints
+from tfk8s_doctor.inventory.crds.kinds import Kinds
 from tfk8s_doctor.inventory.index import GroupTables, InOtherRoot, ObjectIndex, Owners
-from tfk8s_doctor.inventory.kinds import Kinds
-from tfk8s_doctor.inventory.object_config import ObjectConfig
-from tfk8s_doctor.inventory.objects import KubeObject, PriorObject
-from tfk8s_doctor.inventory.provider import Connect
-from tfk8s_doctor.inventory.root_group import GroupedRoot, RootGroup
-from tfk8s_doctor.inventory.styles.style import ImportedObject
-from tfk8s_doctor.inventory.targets import Target
-from tfk8s_doctor.kube.cluster import Absent, Applying, CannotTell, ExistingObject, TakenAsPresent
+from tfk8s_doctor.inventory.objects.config import ObjectConfig
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject, PriorObject
+from tfk8s_doctor.inventory.objects.targets import Target
 from tfk8s_doctor.kube.objects import NAMESPACE, GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.views.cluster import (
+    Absent,
+    Applying,
+    CannotTell,
+    ExistingObject,
+    TakenAsPresent,
+)
 from tfk8s_doctor.lang.values import NULL, Map, Opaque, String, Value, holds_sensitive, to_python
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.needs import Need
@@ -73,7 +79,7 @@ class Inventory:
         self.repeated, self.targets = contents.repeated, contents.targets
         self.installers, self.secrets = contents.installers, contents.secrets
         self.rendered = [obj for obj in self.objects if obj.is_rendered]  # by Helm, from a chart
-        self.manifests = [obj for obj in self.declared if obj.style.plans_with_cluster]
+        self.manifests = [obj for obj in self.declared if obj.applier.plans_with_cluster]
         self.read_at_plan = [source for source in contents.lookups if source.pending is False]
         self.index = ObjectIndex(contents, around.tables, around.me)
         self.kinds = Kinds(contents, self.index)
@@ -134,7 +140,7 @@ class Inventory:
     def is_replaced(self, obj: KubeObject) -> bool | None:
         """The provider also replaces a manifest that has no schema, whatever changes in it."""
         action, changed = obj.resource.action, obj.resource.change.paths
-        if obj.style.plans_with_cluster and any(path[0] == "manifest" for path in changed):
+        if obj.applier.plans_with_cluster and any(path[0] == "manifest" for path in changed):
             status = self.kinds.status(obj)
             if status and status.structured is False:
                 return True
@@ -154,7 +160,7 @@ class Inventory:
             return None
         named = ImportedObject.of_identity(block.identity)
         if isinstance(block.id, String):
-            named = obj.style.parse_import_id(block.id.text)
+            named = obj.applier.parse_import_id(block.id.text)
         if named is None:
             return None
         gvk = obj.gvk
@@ -170,7 +176,7 @@ class Inventory:
             exists = obj.resource.action in ("create", "import", "update")
         if not exists or self.plan.world.has_applied(obj.address):
             return None
-        manager, ref = obj.style.field_manager(obj.resource.argument), self.ref(obj)
+        manager, ref = obj.applier.field_manager(obj.resource.argument), self.ref(obj)
         if manager is None or ref is None or not isinstance(obj.config.body, Map):
             return None
         return Applying(ref, to_python(obj.config.body), manager)

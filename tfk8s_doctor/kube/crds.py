@@ -7,13 +7,13 @@ from typing import Any, Literal, TypeAlias
 
 from tfk8s_doctor.kube.objects import CRD, GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 
 Place: TypeAlias = Literal["manifest", "crds", "templates", "elsewhere"]
 
 
-@frozen
+@fast_dataclass
 class CustomKind:
     """What we know of one CRD. None stands for what we cannot see."""
 
@@ -29,7 +29,7 @@ class CustomKind:
         return self.group == gvk.group and self.kind in (None, gvk.kind)
 
 
-@frozen
+@fast_dataclass
 class Installation:
     """A CRD that something installs."""
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from tfk8s_doctor.kube.cluster import ExistingObject
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.kube.views.cluster import ExistingObject
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 
-@frozen
+@fast_dataclass
 class ExistingRelease(ExistingObject):
     """Any record of a release keeps its name in use, even the history of an uninstalled one."""
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, String, Value
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class RenderedObject(NamedTuple):
         return tuple(word.strip() for word in words)
 
 
-@frozen
+@fast_dataclass
 class Rendering:
     objects: tuple[RenderedObject, ...] = ()  # each is there whatever we could not see
     refusal: Refusal | None = None  # likewise

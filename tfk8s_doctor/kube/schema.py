@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from tfk8s_doctor.kube.objects import GroupVersionKind
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 Node: TypeAlias = Mapping[str, Any]
 
@@ -34,7 +34,7 @@ _KEPT = (
 )
 
 
-@frozen
+@fast_dataclass
 class KindSchema:
     """Plain JSON data, so that it can be shipped and saved. A `$ref` is a key of `definitions`."""
 

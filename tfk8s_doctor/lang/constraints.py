@@ -33,7 +33,7 @@ from tfk8s_doctor.lang.values import (
     holds_sensitive,
 )
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 _KEYWORDS: dict[str, Type] = {
     "string": STRING,
@@ -46,7 +46,7 @@ _KEYWORDS: dict[str, Type] = {
 _COLLECTIONS = {"list": list_of, "set": set_of, "map": map_of}
 
 
-@frozen
+@fast_dataclass
 class Constraint:
     type: Type = DYNAMIC
     # By attribute name or tuple position; a collection's element is under "*".

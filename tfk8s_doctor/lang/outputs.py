@@ -8,7 +8,7 @@ from functools import partial
 
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.values import Map, Opaque, Origin, Seq, Unknown, Value, joined
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 
 class Outputs(dict[str, Value]):
@@ -23,7 +23,7 @@ class Outputs(dict[str, Value]):
         return Outputs(self.root, {**defaults, **self}, self.gone)
 
 
-@frozen
+@fast_dataclass
 class _InRoot:
     root: Hashable
     identity: Hashable

@@ -5,30 +5,30 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Literal, TypeAlias
 
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 SequenceKind: TypeAlias = Literal["list", "set", "tuple"]
 MappingKind: TypeAlias = Literal["map", "object"]
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class Primitive:
     kind: Literal["string", "number", "bool", "dynamic"]
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class CollectionType:
     kind: Literal["list", "set", "map"]
     element: Type
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class TupleType:
     elements: tuple[Type, ...]
     kind: Literal["tuple"] = "tuple"
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class ObjectType:
     attributes: tuple[tuple[str, Type], ...]  # sorted by name
     optional: frozenset[str] = frozenset()  # only in type constraints

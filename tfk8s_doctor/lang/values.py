@@ -24,7 +24,7 @@ from tfk8s_doctor.lang.types import (
     object_of,
 )
 from tfk8s_doctor.model.address import Address
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import LineMap, Span
 
 Numeric: TypeAlias = int | Fraction
@@ -55,7 +55,7 @@ class Origin(NamedTuple):
     certain: bool = True
 
 
-@frozen(slots=True, kw_only=True, eq=False)
+@fast_dataclass(slots=True, kw_only=True, eq=False)
 class _Marks:
     """What any value carries beside its content. None of it counts for equality."""
 
@@ -63,12 +63,12 @@ class _Marks:
     span: Span | None = field(default=None, compare=False, repr=False)  # where it was written
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class Null(_Marks):
     type: Type = field(default=DYNAMIC, compare=False)
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class String(_Marks):
     text: str
     lines: LineMap | None = field(default=None, compare=False, repr=False)
@@ -78,7 +78,7 @@ class String(_Marks):
         return STRING
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class Number(_Marks):
     number: Numeric  # an int whenever it is whole
 
@@ -87,7 +87,7 @@ class Number(_Marks):
         return NUMBER
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class Bool(_Marks):
     truth: bool
 
@@ -96,7 +96,7 @@ class Bool(_Marks):
         return BOOL
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class Seq(_Marks):
     """A list, set or tuple. A set's items are distinct and in Terraform's order."""
 
@@ -114,7 +114,7 @@ class Seq(_Marks):
         return CollectionType(self.kind, self.element)
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class Map(_Marks):
     """A map or object. Entries are in any order; Terraform visits them sorted by key."""
 
@@ -134,7 +134,7 @@ class Map(_Marks):
         return hash(frozenset(self.entries.items()))
 
 
-@frozen(slots=True, eq=False)
+@fast_dataclass(slots=True, eq=False)
 class Unknown(_Marks):
     """A value that Terraform lacks until apply."""
 
@@ -149,7 +149,7 @@ class Unknown(_Marks):
     member: Callable[[str | int], Value] | None = field(default=None, repr=False)
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class Opaque(_Marks):
     """A value that Terraform has and we lack.
 

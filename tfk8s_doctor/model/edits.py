@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 
 
@@ -40,7 +40,7 @@ class SeparatorEdit(NamedTuple):
     value: Span
 
 
-@frozen
+@fast_dataclass
 class Replacement:
     """A part of an edit, as other programs can make it."""
 

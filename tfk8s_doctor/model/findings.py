@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.edits import Edit, FieldEdit, Replacement, SeparatorEdit
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.model.words import listed
 
@@ -17,14 +17,14 @@ Prerequisite: TypeAlias = Literal["cluster", "crd", "namespace", "instances", "v
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 
-@frozen
+@fast_dataclass
 class Label:
     span: Span
     text: str
     source: str | None = None  # the line, without secrets; filled in once the rules have run
 
 
-@frozen
+@fast_dataclass
 class Adoption:
     """An object that exists, and that the finding's address should take over."""
 
@@ -34,7 +34,7 @@ class Adoption:
     from_root: str | None = None  # if that is the state of another root
 
 
-@frozen(kw_only=True)
+@fast_dataclass(kw_only=True)
 class Finding:
     """As a rule makes it: its paths are absolute, and it may hold secrets."""
 
@@ -93,7 +93,7 @@ class Finding:
         return self.message + doubts + rebuild + where
 
 
-@frozen
+@fast_dataclass
 class Unchecked:
     address: str
     reason: str

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Literal
 
 from tfk8s_doctor.model.address import Address
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 
 
-@frozen(kw_only=True)
+@fast_dataclass(kw_only=True)
 class Need:
     address: Address  # in the root that has the need
     span: Span

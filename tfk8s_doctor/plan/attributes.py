@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from tfk8s_doctor.config.module import nested_type
-from tfk8s_doctor.kube import provider_schemas
+from tfk8s_doctor.kube.providers import schemas as provider_schemas
 from tfk8s_doctor.lang.convert import convert
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.traversal import Unexpanded

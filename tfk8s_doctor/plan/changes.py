@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
 from tfk8s_doctor.config.state import Recorded
-from tfk8s_doctor.kube import provider_schemas
+from tfk8s_doctor.kube.providers import schemas as provider_schemas
 from tfk8s_doctor.lang.values import NULL, Null, Opaque, Unknown, Value, ValuePath, gaps
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.plan.differences import differences, is_empty
 from tfk8s_doctor.plan.instance import Arguments, Instance, step_into
 from tfk8s_doctor.plan.lifecycle import ignored_paths, with_ignored
@@ -26,7 +26,7 @@ _SAVED_ACTIONS: dict[tuple[str, ...], Action] = {
 }
 
 
-@frozen
+@fast_dataclass
 class Change:
     action: Action
     before: Arguments | None = None  # None for what is not in the state

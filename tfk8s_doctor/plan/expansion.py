@@ -32,7 +32,7 @@ from tfk8s_doctor.lang.values import (
 )
 from tfk8s_doctor.model.address import Address, Key
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 MOST_INSTANCES_OF_A_BLOCK = 50_000
 
@@ -60,7 +60,7 @@ class Slot(NamedTuple):
     exact_key: bool = True  # False for the one instance that stands for keys we cannot list
 
 
-@frozen
+@fast_dataclass
 class Expansion:
     slots: tuple[Slot, ...]
     argument: Attribute | None = None

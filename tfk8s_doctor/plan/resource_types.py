@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from tfk8s_doctor.kube import provider_schemas
+from tfk8s_doctor.kube.providers import schemas as provider_schemas
 from tfk8s_doctor.lang.values import Value, ValuePath
 from tfk8s_doctor.plan.instance import Arguments, Instance
 

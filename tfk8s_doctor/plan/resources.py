@@ -6,7 +6,7 @@ from functools import cached_property
 
 from tfk8s_doctor.config.saved_plan import SavedChange
 from tfk8s_doctor.config.state import Recorded
-from tfk8s_doctor.kube import provider_schemas
+from tfk8s_doctor.kube.providers import schemas as provider_schemas
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.types import DYNAMIC, STRING, Type
 from tfk8s_doctor.lang.values import (

@@ -9,7 +9,7 @@ from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.lifecycle import skips_destroy
 from tfk8s_doctor.plan.plan import Plan
@@ -19,7 +19,7 @@ from tfk8s_doctor.plan.resource_types import ResourceType
 from tfk8s_doctor.plan.world import World
 
 
-@frozen
+@fast_dataclass
 class _AsConfigured:
     instance: Instance
     tainted: bool = False

@@ -12,7 +12,7 @@ from tfk8s_doctor.config.saved_plan import SavedPlan
 from tfk8s_doctor.config.state import State
 from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.address import Address
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.targeting import Targeting
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tfk8s_doctor.plan.plan import Plan
 
 
-@frozen
+@fast_dataclass
 class World:
     own_catalog: Catalog | None = None  # where the settings add entries to the shipped one
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)

@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 
 from tfk8s_doctor.config.root import Root
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.versions import Version, allows_from, lowest_allowed, parse_version
 
 SECONDS_FOR_VERSION = 30
@@ -20,7 +20,7 @@ TOFU_REMOVED_LIFECYCLE: Version = (1, 10, 0)
 _FIRST_TOFU: Version = (1, 6, 0)
 
 
-@frozen
+@fast_dataclass
 class Abilities:
     engine: str
     constraint: str  # every module's required_version

@@ -7,14 +7,14 @@ from collections.abc import Iterable
 
 from tfk8s_doctor.config.root import TERRAGRUNT, Root
 from tfk8s_doctor.config.state import initialised_backend
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.state_locations import is_left_to_init, locating_settings
 
 CONFIRMATION = "TFK8S_ENVIRONMENT"
 
 
-@frozen
+@fast_dataclass
 class BackendGuard:
     """It looks at the words of the state's location, and of the workspace's name."""
 

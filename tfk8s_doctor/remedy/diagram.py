@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import field
 from typing import Literal, TypeAlias
 
+from tfk8s_doctor.inventory.clusters.nodes import uses_kubernetes
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.kubernetes_nodes import uses_kubernetes
 from tfk8s_doctor.model.address import Address
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.plan.provider_configs import provider_config_of
 from tfk8s_doctor.remedy.stages.planner import Sequence, Staging
@@ -19,7 +19,7 @@ BoxKind: TypeAlias = Literal["kubernetes", "resource", "data", "provider", "modu
 _UNAPPLIED = ("data", "provider")
 
 
-@frozen(order=True)
+@fast_dataclass(order=True)
 class Box:
     """A block, those of its instances that one apply takes in, or a module as a whole."""
 
@@ -29,14 +29,14 @@ class Box:
     node: str = field(default="", compare=False)
 
 
-@frozen(order=True)
+@fast_dataclass(order=True)
 class Arrow:
     start: Box
     end: Box  # what the start needs
     rules: tuple[str, ...] = ()  # why it needs that in an earlier apply, if it does
 
 
-@frozen
+@fast_dataclass
 class Diagram:
     sequence: Sequence
     boxes: tuple[Box, ...]

@@ -17,7 +17,7 @@ from tfk8s_doctor.config.inputs import (
 )
 from tfk8s_doctor.config.module import is_literally
 from tfk8s_doctor.config.root import TERRAGRUNT, Root
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.remedy.abilities import abilities_of
 from tfk8s_doctor.remedy.stages import planner
@@ -25,7 +25,7 @@ from tfk8s_doctor.remedy.stages import planner
 _SHORTEST_SECRET = 6  # a shorter one is too likely to be part of an innocent value
 
 
-@frozen
+@fast_dataclass
 class Invocation:
     engine: str = "terraform"
     directory: str = "."  # relative to the working directory

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tfk8s_doctor.inventory.installers import Installer
+from tfk8s_doctor.inventory.crds.installers import Installer
+from tfk8s_doctor.inventory.crds.kinds import KindStatus
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.kinds import KindStatus
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.kube.cluster import Absent
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.kube.contents.fields import field_faults
+from tfk8s_doctor.kube.views.cluster import Absent
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import FALSE
 from tfk8s_doctor.model.findings import Finding, Label

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.kube.cluster import Absent
+from tfk8s_doctor.kube.views.cluster import Absent
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import GVK_ERROR, Rule
 from tfk8s_doctor.rules.symptom import NO_SUCH_KIND, Symptom
@@ -21,7 +21,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         is_news = inventory.index.group.is_change or source.plan.world.state
         if not (is_news or isinstance(status.answer, Absent)):
             continue
-        at_plan = obj.style.plans_with_cluster
+        at_plan = obj.applier.plans_with_cluster
         yield Finding(
             rule=ID,
             severity="note",

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from tfk8s_doctor.analysis.schema_changes import broken_by_upgrade
 from tfk8s_doctor.analysis.validation import validation_of
+from tfk8s_doctor.inventory.crds.kinds import KindStatus
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.kinds import KindStatus
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.schema_mismatch import RULE as MISMATCH

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tfk8s_doctor.analysis.schema_changes import awaiting_upgrade
-from tfk8s_doctor.inventory.installers import Installer
+from tfk8s_doctor.inventory.crds.installers import Installer
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.model.findings import Finding, Label, Phase, Severity
@@ -23,7 +23,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         if status is None or status.stale is None or status.installers:
             continue
         if not status.served:
-            phase: Phase = "plan" if obj.style.plans_with_cluster else "apply"
+            phase: Phase = "plan" if obj.applier.plans_with_cluster else "apply"
             says = GVK_ERROR if phase == "plan" else "no matches for kind"
             where = Label(obj.span_of(dig(obj.config.body, "kind")), "is not served")
             yield _finding(obj, status.stale, str(obj.gvk), where, ("error", phase, says))

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.objects import NAMESPACE
-from tfk8s_doctor.kube.typed import typed_kind
+from tfk8s_doctor.kube.providers.typed import typed_kind
 from tfk8s_doctor.lang.values import String, gaps, origins_of
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import sentence

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tfk8s_doctor.inventory.cluster_versions import clusters_older_than
+from tfk8s_doctor.inventory.clusters.versions import clusters_older_than
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.findings import Finding, Label

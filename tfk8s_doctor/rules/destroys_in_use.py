@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tfk8s_doctor.analysis.losses import Loss, losses_of
 from tfk8s_doctor.analysis.users import users_elsewhere, users_in_root
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.rules.rule import Rule
@@ -47,7 +47,7 @@ def _finding(
         effect = f"Every such object goes with it, and one is still declared by {who}."
     else:
         effect = f"All in it goes too, and it is still needed by {who}."
-    breaks_plan = not first.returns and any(user.style.plans_with_cluster for user in users)
+    breaks_plan = not first.returns and any(user.applier.plans_with_cluster for user in users)
     later = " The next plan then fails." if first.kind and breaks_plan else ""
     return Finding(
         rule=ID,

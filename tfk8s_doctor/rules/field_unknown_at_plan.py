@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Unknown, walk
@@ -33,7 +33,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             yield from _in_dry_run(inventory, obj)
 
     for obj in inventory.declared:
-        if obj.style.reads_at_apply and obj.planned.gvk:
+        if obj.applier.reads_at_apply and obj.planned.gvk:
             yield from _of_override(inventory, obj)
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfk8s_doctor.analysis.release_files import ReleaseFiles, release_files
+from tfk8s_doctor.inventory.clusters.provider import FILE_WRITERS
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.provider import FILE_WRITERS
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.edits import Edit

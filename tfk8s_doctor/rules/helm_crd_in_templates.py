@@ -53,7 +53,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             doubts += [] if known else ["the release may have had the CRD before"]
         if (
             status.served is None
-            and crd.style.adopts(crd.resource.argument, crd.origin) is not False
+            and crd.applier.adopts(crd.resource.argument, crd.origin) is not False
         ):
             doubts.append("take_ownership suggests that the CRD is there already")
         yield finding.doubted(*obj.resource.conditions, *doubts)

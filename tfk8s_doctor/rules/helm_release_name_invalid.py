@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import shown
+from tfk8s_doctor.inventory.objects.kube_object import shown
 from tfk8s_doctor.lang.values import Opaque, String, Value
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.empty_defaults import empty_defaults, has_a_hole

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.release_values import SET_ARGUMENTS
+from tfk8s_doctor.inventory.releases.values import SET_ARGUMENTS
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.empty_defaults import empty_defaults
 from tfk8s_doctor.rules.helm_set_syntax import explains_refusal

@@ -11,8 +11,8 @@ from tfk8s_doctor.config.module import literal_text, nested_type
 from tfk8s_doctor.hcl.syntax import Expression, ObjectOf, TupleOf
 from tfk8s_doctor.hcl.walk import entry_of
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject, shown
-from tfk8s_doctor.inventory.release_values import SET_ARGUMENTS, entries_of
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject, shown
+from tfk8s_doctor.inventory.releases.values import SET_ARGUMENTS, entries_of
 from tfk8s_doctor.lang.values import Opaque, String
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.edits import Edit, Kept

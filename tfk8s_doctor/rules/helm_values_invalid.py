@@ -6,7 +6,7 @@ from dataclasses import replace
 from tfk8s_doctor.analysis.release_files import release_files
 from tfk8s_doctor.hcl.syntax import Expression, TupleOf
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.lang.values import Map, Seq, String, Value
 from tfk8s_doctor.model.edits import Edit, Kept
 from tfk8s_doctor.model.findings import Finding, Label

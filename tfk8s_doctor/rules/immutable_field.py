@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from tfk8s_doctor.analysis.holdings import CLAIM, VOLUME
 from tfk8s_doctor.analysis.updates import refused_updates
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.kube.cluster import ExistingObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.kube.objects import CRD, NAMESPACE
-from tfk8s_doctor.kube.stakes import RefusedChange
+from tfk8s_doctor.kube.views.cluster import ExistingObject
+from tfk8s_doctor.kube.views.impact import RefusedChange
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, String, walk
 from tfk8s_doctor.model.findings import Finding, Label
@@ -43,7 +43,7 @@ def _finding(inventory: Inventory, obj: KubeObject, changes: list[RefusedChange]
     advice = f"Replace it, as `tfk8s-doctor fix` does: -replace={obj.address}"
     if obj.is_rendered:
         advice += ", which uninstalls the release first"
-    is_typed = obj.origin.source == "block" and not obj.style.has_body
+    is_typed = obj.origin.source == "block" and not obj.applier.has_body
     # A typed resource leaves most such fields out of its update.
     is_sent = not is_typed or first.part in ("spec.selector", "spec.controller", "spec.resources")
     never_settles = " The provider plans an update, which fails or never settles." * (not is_sent)
@@ -92,7 +92,7 @@ def _against_replacing(inventory: Inventory, obj: KubeObject) -> str | None:
         return "prevent_destroy rules out -replace."
     if inventory.plan.creates_first(resource.node):
         return "With create_before_destroy, -replace would find the name taken."
-    if obj.style.deletes(resource.argument) is not True:
+    if obj.applier.deletes(resource.argument) is not True:
         return "It is never deleted, so -replace would meet the same object."
     brought = inventory.brought_by(resource.address)
     if at_stake := next((one for one in brought if _holds_data(inventory, one)), None):

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.kube.cluster import Absent
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.objects import ObjectRef
+from tfk8s_doctor.kube.views.cluster import Absent
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.lifecycle import ignored_paths
 from tfk8s_doctor.rules.rule import Rule
@@ -41,7 +41,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             " resource, or delete it and the removed block beside it, and run fix again.",
             cause=str(block.span),
         )
-        if obj.style.plans_with_cluster:  # it sees no change of name in what it imports
+        if obj.applier.plans_with_cluster:  # it sees no change of name in what it imports
             message = (
                 f"The import block names {named}, but the resource is {own}. Terraform plans an"
                 " update of the first, and then writes the second instead."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.kube.cluster import Absent
+from tfk8s_doctor.kube.views.cluster import Absent
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Finding, Label
@@ -22,7 +22,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             continue
         by_id = isinstance(block.id, String)
         named, own = inventory.imported_ref(obj), inventory.ref(obj)
-        right = obj.style.import_id(own) if by_id and own and own != named else None
+        right = obj.applier.import_id(own) if by_id and own and own != named else None
         finding = Finding(
             rule=ID,
             severity="error",
@@ -38,7 +38,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             cause=str(block.span),
             first_apply_only=True,
         )
-        if isinstance(block.id, String) and obj.style.parse_import_id(block.id.text) is None:
+        if isinstance(block.id, String) and obj.applier.parse_import_id(block.id.text) is None:
             message = f"The ID of this import block is not one that {resource.type} can read."
             finding = replace(finding, message=message, terraform_says="", advice="Correct the ID.")
             yield finding.doubted(*resource.conditions)

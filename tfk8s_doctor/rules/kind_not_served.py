@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tfk8s_doctor.inventory.cluster_versions import clusters_older_than
+from tfk8s_doctor.inventory.clusters.versions import clusters_older_than
+from tfk8s_doctor.inventory.crds.kinds import KindStatus
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.kinds import KindStatus
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.builtin import removed_in, replacement
-from tfk8s_doctor.kube.cluster import Absent
 from tfk8s_doctor.kube.objects import LIST, GroupVersionKind
+from tfk8s_doctor.kube.views.cluster import Absent
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Finding, Label
@@ -24,7 +24,7 @@ ID = "kind-not-served"
 def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in (*inventory.declared, *filter(is_sent, inventory.rendered)):
         status, gvk = inventory.kinds.status(obj), obj.gvk
-        if gvk == LIST and obj.style.reads_at_apply and obj.resource.pending:
+        if gvk == LIST and obj.applier.reads_at_apply and obj.resource.pending:
             yield _list(obj)
         if (
             status is None
@@ -41,7 +41,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         if doubts is None:
             continue
         message, advice, better = _explained(inventory, obj, gvk, status)
-        at_plan = obj.style.plans_with_cluster
+        at_plan = obj.applier.plans_with_cluster
         where = obj.span_of(dig(obj.config.body, "apiVersion"))
         finding = Finding(
             rule=ID,
@@ -49,7 +49,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             phase="plan" if at_plan else "apply",
             address=obj.address,
             message=message,
-            primary=Label(where if obj.style.has_body else obj.resource.block.header, str(gvk)),
+            primary=Label(where if obj.applier.has_body else obj.resource.block.header, str(gvk)),
             terraform_says=(
                 GVK_ERROR if at_plan else "the server could not find the requested resource"
             ),
@@ -100,7 +100,7 @@ def _doubts(inventory: Inventory, obj: KubeObject, status: KindStatus) -> list[s
     for hint in inventory.hints.of_crds(obj):
         if hint.instance.pending or world.has_applied(hint.instance.address):
             return None
-    if obj.style.plans_with_cluster and not world.applied:
+    if obj.applier.plans_with_cluster and not world.applied:
         return []
     # It is looked up only once all that it waits for has been applied.
     others = inventory.hints.of_namespaces(obj)
@@ -120,11 +120,11 @@ def _explained(
         where = f" in the root {status.elsewhere.root}" if status.elsewhere else ""
         message = f"The CRD that {installer.instance.address}{where} installs does not serve {gvk}."
         near = [gvk._replace(version=version) for version in versions]
-    if successor := obj.style.successor:
+    if successor := obj.applier.successor:
         return message, f"{obj.resource.type} calls that API. Use {successor}.", None
-    if near and obj.style.has_body:
+    if near and obj.applier.has_body:
         lines = f"apiVersion = {quote(near[0].api_version)}\nkind       = {quote(near[0].kind)}"
-        pasted = lines if obj.style.plans_with_cluster else None
+        pasted = lines if obj.applier.plans_with_cluster else None
         return (
             message,
             f"Use {near[0]}, whose fields may differ." if release else f"Did you mean {near[0]}?",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.lang.values import Null, String
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import sentence
@@ -66,7 +66,7 @@ def _returns_at_once(obj: KubeObject) -> bool:
     resource, is_service = obj.resource, obj.gvk is not None and obj.gvk.kind == "Service"
     if not resource.is_new:
         return False
-    if obj.style.has_body:
+    if obj.applier.has_body:
         return not {"wait", "wait_for"} & set(resource.argument_names)
     # A Service is waited for unless the block says not to. Helm never waits for an Ingress.
     waits = resource.argument("wait" if obj.is_rendered else _WAIT)

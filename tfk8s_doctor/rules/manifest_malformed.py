@@ -7,7 +7,7 @@ from dataclasses import replace
 from tfk8s_doctor.hcl.syntax import Attribute, Block, Call, ObjectOf
 from tfk8s_doctor.hcl.walk import expressions_in, references
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.builtin.spelling import near_name
 from tfk8s_doctor.kube.contents.fault import Cure, Fault, described, kind_of
 from tfk8s_doctor.lang.traversal import dig

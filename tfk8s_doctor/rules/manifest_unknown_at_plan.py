@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.lang.values import Map, Unknown, Value
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import GVK_ERROR, Rule

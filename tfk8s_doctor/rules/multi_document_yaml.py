@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tfk8s_doctor.config.module import Module
 from tfk8s_doctor.hcl.syntax import Block, Call
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.model.edits import Edit, Kept, SeparatorEdit
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.span import Span

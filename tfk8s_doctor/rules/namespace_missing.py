@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject, shown
-from tfk8s_doctor.kube.cluster import Absent
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject, shown
 from tfk8s_doctor.kube.objects import NAMESPACE
+from tfk8s_doctor.kube.views.cluster import Absent
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Finding, Label
@@ -24,7 +24,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         if placement is None or placement.creators or not isinstance(placement.answer, Absent):
             continue
         name = shown(placement.name)
-        at_plan = obj.style.plans_with_cluster and dry_run_of(inventory, obj) in (
+        at_plan = obj.applier.plans_with_cluster and dry_run_of(inventory, obj) in (
             "alpha",
             "schemaless",
         )
@@ -49,7 +49,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
 
 
 def _creation(obj: KubeObject, name: object) -> str | None:
-    if obj.style.is_release and not obj.is_rendered:
+    if obj.applier.is_release and not obj.is_rendered:
         return "create_namespace = true"
     if not isinstance(name, String):
         return None

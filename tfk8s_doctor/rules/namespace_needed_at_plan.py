@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import shown
+from tfk8s_doctor.inventory.objects.kube_object import shown
 from tfk8s_doctor.lang.values import FALSE
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Rule

@@ -9,7 +9,7 @@ from itertools import accumulate, product
 from tfk8s_doctor.config.module import is_proxy
 from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject, shown
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject, shown
 from tfk8s_doctor.model.edits import Edit
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import sentence
@@ -113,7 +113,7 @@ def _may_be_needed(inventory: Inventory, obj: KubeObject, other: KubeObject) -> 
     """By pods of `other`, which waits until they are ready. `obj` then must not wait for it."""
     if obj.gvk and obj.gvk.kind in _NEEDED_BY_NO_POD:
         return False
-    if not other.style.is_release:
+    if not other.applier.is_release:
         return other.gvk is None or other.gvk.kind in _WITH_PODS
     installers = (one for one in inventory.installers.configured if one.instance is other.resource)
     if obj.gvk and any(one.covers(obj.gvk) for one in installers):
@@ -152,7 +152,7 @@ def _advice(
     other = graph.nodes[above + awaited]
     is_unread = other.kind == "module" and any(inner.unread for inner in other.owner.walk())
     if is_unread or any(_may_be_needed(inventory, *pair) for pair in pairs):
-        if maker.style.is_release:
+        if maker.applier.is_release:
             return _OWN_NAMESPACE, None, ()
         advice = (
             f"Take the namespace's name from {maker.resource.node}, through an output if need be."

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tfk8s_doctor.analysis.needs import needs_of
 from tfk8s_doctor.inventory.index import InOtherRoot
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.objects import NAMESPACE
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.graph import Graph
@@ -38,7 +38,7 @@ def _among(graph: Graph, group: list[KubeObject]) -> Iterator[Finding]:
             resource.is_new,
             bool(resource.conditions),
             depth,
-            not obj.style.reads_at_apply,
+            not obj.applier.reads_at_apply,
             str(obj.address),
         )
 
@@ -67,7 +67,7 @@ def _after_helm(inventory: Inventory) -> Iterator[Finding]:
         rivals = [
             other
             for other in inventory.owners(obj).declared
-            if other.style.is_release
+            if other.applier.is_release
             and not other.is_rendered
             and not other.resource.excludes(obj.resource)
             and not (other.resource.is_new and _comes_before(graph, obj, other))
@@ -108,7 +108,7 @@ def _across_roots(inventory: Inventory) -> Iterator[Finding]:
 def _insists(obj: KubeObject) -> bool:
     """Whether it means the object to be its own, rather than just to be there."""
     origin = obj.origin
-    asks = obj.style.adopts(obj.resource.argument, origin) is not False
+    asks = obj.applier.adopts(obj.resource.argument, origin) is not False
     return (origin.source == "block" or obj.is_templated) and not asks
 
 
@@ -165,7 +165,7 @@ def _finding(second: KubeObject, first: KubeObject, why: str) -> Finding:
         message=f"{second.address} creates {second.title}, and {why}.",
         primary=Label(name_span(second), f"creates {second.title}"),
         related=tuple(related),
-        terraform_says=second.style.already_exists,
+        terraform_says=second.applier.already_exists,
         advice=advice,
         replacement=replacement,
         cause=f"{first.address} {second.title}",

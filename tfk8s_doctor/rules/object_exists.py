@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.kube.cluster import CannotTell, ExistingObject, TakenAsPresent
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.objects import CRD
+from tfk8s_doctor.kube.views.cluster import CannotTell, ExistingObject, TakenAsPresent
 from tfk8s_doctor.model.findings import Adoption, Finding, Label
 from tfk8s_doctor.model.words import sentence
 from tfk8s_doctor.rules.rule import Rule
@@ -39,9 +39,9 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             for other in inventory.at_other_addresses(obj)
         ):
             continue  # a rename, or a second declaration: those rules say more
-        if obj.style.adopts(resource.argument, obj.origin):
+        if obj.applier.adopts(resource.argument, obj.origin):
             continue
-        if obj.style.may_reuse(existing, resource.argument):
+        if obj.applier.may_reuse(existing, resource.argument):
             continue
         owner = f" It belongs to {existing.owner}." if existing.owner else ""
         finding = Finding(
@@ -51,9 +51,11 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             address=obj.address,
             message=f"{sentence(obj.title)} already exists, and the state does not hold it.{owner}",
             primary=Label(name_span(obj), "would be created"),
-            terraform_says=obj.style.already_exists,
+            terraform_says=obj.applier.already_exists,
             advice="Import it (`tfk8s-doctor fix` writes the block), or choose another name.",
-            adoption=Adoption(obj.style.import_id(ref) if resource.exact else None, existing.owner),
+            adoption=Adoption(
+                obj.applier.import_id(ref) if resource.exact else None, existing.owner
+            ),
             cause=f"{resource.node} {existing.owner}",
         )
         yield _qualified(inventory, obj, finding, existing)
@@ -63,7 +65,7 @@ def _left_by_deleted_root(inventory: Inventory, obj: KubeObject) -> Iterator[Fin
     root = inventory.owners(obj).deleted_root
     if root is None or obj.takes_over or inventory.at_other_addresses(obj):
         return
-    if not obj.style.adopts(obj.resource.argument, obj.origin):
+    if not obj.applier.adopts(obj.resource.argument, obj.origin):
         yield Finding(
             rule=ID,
             severity="error",
@@ -72,7 +74,7 @@ def _left_by_deleted_root(inventory: Inventory, obj: KubeObject) -> Iterator[Fin
             message=f"{sentence(obj.title)} already exists: the root {root} made it, and deleting"
             " that root's files destroys nothing.",
             primary=Label(name_span(obj), "would be created"),
-            terraform_says=obj.style.already_exists,
+            terraform_says=obj.applier.already_exists,
             advice="Import it, or move it from the old state to this root's, before the apply.",
             cause=f"{obj.resource.node} {root}",
         ).doubted(*obj.resource.conditions, "that root may have been destroyed, or its state moved")

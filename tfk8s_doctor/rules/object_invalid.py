@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from tfk8s_doctor.analysis.dry_runs import dry_runs_of
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.kube.cluster import Absent
-from tfk8s_doctor.kube.strategies import strategy_with_leftover
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
+from tfk8s_doctor.kube.updates.strategies import strategy_with_leftover
+from tfk8s_doctor.kube.views.cluster import Absent
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Opaque, String, Unknown
 from tfk8s_doctor.model.findings import Finding, Label, Phase
@@ -32,16 +32,16 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     yield from (finding for _, finding in refusal_findings(inventory, ID, "invalid", "missing"))
     yield from rejection_findings(inventory, ID, "validation")
     for obj in inventory.declared:
-        if obj.style.reads_at_apply and obj.gvk is None and obj.resource.pending:
+        if obj.applier.reads_at_apply and obj.gvk is None and obj.resource.pending:
             yield from _without_kind(obj)
 
     for obj in inventory.objects:
-        if obj.resource.action == "update" and (obj.style.has_body or obj.is_rendered):
+        if obj.resource.action == "update" and (obj.applier.has_body or obj.is_rendered):
             yield from _with_leftover(inventory, obj)
 
 
 def _with_leftover(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]:
-    field = obj.gvk and strategy_with_leftover(obj.gvk, obj.body_before, obj.body, obj.delivery)
+    field = obj.gvk and strategy_with_leftover(obj.gvk, obj.body_before, obj.body, obj.apply_method)
     if not field or inventory.is_replaced(obj) is not False:
         return
     ref = inventory.ref(obj)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.targets import Target
-from tfk8s_doctor.kube.cluster import ExistingObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
+from tfk8s_doctor.inventory.objects.targets import Target
+from tfk8s_doctor.kube.views.cluster import ExistingObject
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.block_edits import with_dependency
@@ -38,7 +38,7 @@ def _may_exist(creator: KubeObject) -> bool:
     """Whether it would accept an object that is there, which then is no failure."""
     if not creator.is_rendered:
         return creator.takes_over
-    adopts = creator.style.adopts(creator.resource.argument, creator.origin) is not False
+    adopts = creator.applier.adopts(creator.resource.argument, creator.origin) is not False
     return adopts or creator.origin.is_outside_release
 
 

@@ -21,7 +21,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         finalizer = f"its finalizer {named}" if named else "any finalizer that it has been given"
         harm = f"Nobody then runs {finalizer}, so the deletion never ends."
         finding = too_early(ID, inventory, hazard, "runs its operator", harm)
-        says = f"{TIMED_OUT} to be deleted" if hazard.obj.style.plans_with_cluster else ""
+        says = f"{TIMED_OUT} to be deleted" if hazard.obj.applier.plans_with_cluster else ""
         yield replace(finding, terraform_says=says).doubted(*hazard.doubts)
 
 

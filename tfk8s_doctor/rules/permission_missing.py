@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tfk8s_doctor.analysis.dry_runs import dry_runs_of
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.kube.admission import Rejected
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
+from tfk8s_doctor.kube.views.admission import Rejected
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.gatekeepers import Gatekeepers, login_doubts

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from tfk8s_doctor.analysis.provider_faults import SettingFault, provider_faults
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.hcl.syntax import Expression
+from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.provider import Provider
 from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.edits import Edit, Kept

@@ -7,7 +7,7 @@ from tfk8s_doctor.config.module import is_literally, nested_type
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block, Body
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.release_values import SET_ARGUMENTS
+from tfk8s_doctor.inventory.releases.values import SET_ARGUMENTS
 from tfk8s_doctor.model.address import Address, parse_address
 from tfk8s_doctor.model.edits import Edit, Kept
 from tfk8s_doctor.model.findings import Finding, Label

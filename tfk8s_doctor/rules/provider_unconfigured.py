@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.inventory.clusters.provider import KUBECONFIG_SETTINGS, Provider
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.provider import KUBECONFIG_SETTINGS, Provider
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.plan.instance import Instance

@@ -3,9 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from tfk8s_doctor.inventory.clusters.provider import (
+    CREDENTIALS,
+    KUBECONFIG_SETTINGS,
+    AwaitedFile,
+    Provider,
+)
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.provider import CREDENTIALS, KUBECONFIG_SETTINGS, AwaitedFile, Provider
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.lang.values import FALSE, String, Unknown
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import listed
@@ -35,14 +40,14 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in inventory.declared:
         provider, resource = obj.provider, obj.resource
         if provider.unknown_settings and not provider.kubeconfig_suffices:
-            if obj.style.plans_with_cluster:
+            if obj.applier.plans_with_cluster:
                 yield _for_unknown(provider, resource, NO_CLIENT)
             elif says := _fails_to_configure(provider):
                 yield _for_unknown(provider, resource, says, ["host"])
             elif _refresh_matters(obj):
                 findings = [_for_refresh(obj, *failure) for failure in _refresh_failures(provider)]
                 yield from sorted(findings, key=lambda finding: bool(finding.doubts))[:1]
-        elif obj.style.plans_with_cluster and provider.awaited_kubeconfig:
+        elif obj.applier.plans_with_cluster and provider.awaited_kubeconfig:
             yield _for_kubeconfig(provider, resource, provider.awaited_kubeconfig)
     for source in inventory.read_at_plan:
         reader = inventory.providers.of(source)
@@ -107,7 +112,7 @@ def _for_refresh(obj: KubeObject, says: str, at_fault: list[str]) -> Finding:
     finding = replace(finding, terraform_says=says, advice=_REFRESH_ADVICE)
     if at_fault == ["exec"]:
         return finding.doubted("the login may work without that value")
-    if not obj.style.is_release:
+    if not obj.applier.is_release:
         return finding
     if not provider.at_least((3, 0, 0)):
         return replace(finding, terraform_says="Kubernetes cluster unreachable").doubted(
@@ -117,7 +122,7 @@ def _for_refresh(obj: KubeObject, says: str, at_fault: list[str]) -> Finding:
     finding = replace(finding, phase="apply", message=message, cause=f"{finding.cause} release")
     if obj.takes_over:
         return replace(finding, terraform_says="").doubted("upgrade_install lets that pass")
-    return replace(finding, terraform_says=obj.style.already_exists)
+    return replace(finding, terraform_says=obj.applier.already_exists)
 
 
 def _for_unknown(

@@ -18,7 +18,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in inventory.declared:
         resource = obj.resource
         # An uninstall goes ahead whatever the status. Anything else is planned as an upgrade.
-        if not obj.style.is_release or resource.recorded is None or resource.action == "replace":
+        if not obj.applier.is_release or resource.recorded is None or resource.action == "replace":
             continue
         ref = inventory.ref(obj)
         existing = ref and obj.provider.view.object(ref)

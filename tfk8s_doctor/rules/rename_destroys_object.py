@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.inventory.appliers import applier_of
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.styles import style_of
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.objects import CRD, NAMESPACE
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Adoption, Finding, Label
@@ -52,7 +52,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
                 advice="Delete it. `tfk8s-doctor fix` then writes removed and import blocks.",
                 cause=str(span),
             )
-            own = current[new].style.refuses_move_from(style_of(old.resource_type))
+            own = current[new].applier.refuses_move_from(applier_of(old.resource_type))
             yield finding.doubted(
                 *([] if own else ["newer versions of this provider may allow it"])
             )
@@ -62,7 +62,7 @@ def _renamed(inventory: Inventory, obj: KubeObject, old: Address) -> Finding:
     resource, ref = obj.resource, inventory.ref(obj)
     same_type = old.resource_type == resource.type
     blocks = "a moved block" if same_type else "a removed and an import block"
-    identifier = obj.style.import_id(ref) if ref else None
+    identifier = obj.applier.import_id(ref) if ref else None
     collateral = _COLLATERAL.get(obj.gvk, "") if obj.gvk else ""
     return Finding(
         rule=ID,

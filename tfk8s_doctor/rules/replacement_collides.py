@@ -6,7 +6,7 @@ from dataclasses import replace
 from tfk8s_doctor.analysis.holdings import held_crds
 from tfk8s_doctor.analysis.losses import Cause, losses_of
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import listed, sentence
 from tfk8s_doctor.rules.rule import Rule
@@ -25,7 +25,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         if guard and inventory.identity(obj) and not inventory.makes_another(obj):
             finding = replace(_same_name(obj), related=(Label(guard, "creates the new one first"),))
             yield finding.doubted(*cause.doubts)
-        elif obj.style.is_release and inventory.makes_another(obj):
+        elif obj.applier.is_release and inventory.makes_another(obj):
             yield from _left_behind(inventory, cause, obj, all_stay=guard is not None)
 
 
@@ -41,7 +41,7 @@ def _same_name(obj: KubeObject) -> Finding:
             f" first. {effect if obj.takes_over else 'The old one still has that name.'}"
         ),
         primary=Label(changed_span(obj), "replaces it"),
-        terraform_says="" if obj.takes_over else obj.style.already_exists,
+        terraform_says="" if obj.takes_over else obj.applier.already_exists,
         advice=(
             "Take create_before_destroy out, which also holds for all that its block depends on."
             " Or let the name change with the contents."
@@ -57,7 +57,7 @@ def _left_behind(
     argument = release.resource.eventual_argument
     templated = [o for o in inventory.brought_by(cause.address) if o.is_rendered]
     templated = [o for o in templated if not o.origin.is_outside_release]
-    adopts = release.style.adopts(argument, release.origin._replace(source="chart"))
+    adopts = release.applier.adopts(argument, release.origin._replace(source="chart"))
     kept = {
         config.identity(None)
         for config, origin in inventory.chart_history.objects.get(cause.address, [])

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.kube.contents.fault import Fault, FaultKind, kind_of
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.findings import Finding, Phase, Severity
-from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.rules.symptom import Symptom
 
 GVK_ERROR = "API did not recognize GroupVersionKind from manifest (CRD may not be installed)"
@@ -24,7 +24,7 @@ class Outcome(NamedTuple):
     terraform_says: str = ""  # {Type} stands for the value's type
 
 
-@frozen(kw_only=True)
+@fast_dataclass(kw_only=True)
 class Rule:
     id: str
     summary: str

@@ -6,8 +6,8 @@ from itertools import islice
 
 from tfk8s_doctor.analysis.users import lost_elsewhere
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject, PriorObject
-from tfk8s_doctor.kube.cluster import Absent
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject, PriorObject
+from tfk8s_doctor.kube.views.cluster import Absent
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
@@ -23,7 +23,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     for old in inventory.prior_objects:
         gvk, new = old.config.gvk, declared.get(old.address)
         provider = new.provider if new else inventory.providers.of_prior(old)
-        if not (old.style.plans_with_cluster and gvk and provider and (new or old.removal)):
+        if not (old.applier.plans_with_cluster and gvk and provider and (new or old.removal)):
             continue
         answer = provider.view.kind(gvk)
         if inventory.plan.world.destroying:

@@ -6,7 +6,7 @@ from pathlib import Path
 from tfk8s_doctor.config.ignores import Ignore
 from tfk8s_doctor.config.settings_toml import suggestion
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from tfk8s_doctor.analysis.updates import refused_updates
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.kube.cluster import Absent
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.kube.contents.updates import counts_a_generation, new_parts
+from tfk8s_doctor.kube.views.cluster import Absent
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Seq, String, ValuePath
 from tfk8s_doctor.model.findings import Finding, Label

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 
 _TERRAFORM_FILES = (".tf", ".tofu", ".tfvars", ".terraform.lock.hcl")
@@ -72,7 +72,7 @@ def _trees(roots: Iterable[Path]) -> list[Path]:
     return [folder for root in real for folder in Boundary.around(root, common).folders]
 
 
-@frozen
+@fast_dataclass
 class Boundary:
     folders: tuple[Path, ...]  # with links resolved
     # Outside git nothing marks the project's edge, so a module in `../` is taken to be part of it.

@@ -2,25 +2,32 @@
 
 from __future__ import annotations
 
+import fcntl
 import multiprocessing
 import os
+import pickle
 import signal
+import struct
 import sys
 import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 if TYPE_CHECKING:
     from multiprocessing.process import BaseProcess
 
-    from tfk8s_doctor.system.shared_results import SharedResults
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+T = TypeVar("T")
+_HEADER = struct.Struct("32sQ")  # the key, and the length of the result that follows
+_WHOLE_LOG = 0  # the byte that is locked to read or to extend it
 
 
 def usable_cores() -> int:
@@ -56,7 +63,7 @@ class Workers(Generic[Item, Result]):
 
     def __enter__(self) -> Self:
         if self._count:
-            from tfk8s_doctor.system.shared_results import SharedResults  # for Linux only
+            from tfk8s_doctor.system.workers import SharedResults  # for Linux only
 
             with suppress(OSError):
                 if hasattr(os, "memfd_create"):  # a Python that is built for an old glibc lacks it
@@ -138,3 +145,47 @@ def _end_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os.killpg(0, signal.SIGKILL)
+
+
+class SharedResults:
+    """A log in a file without a name. Make it before the fork."""
+
+    def __init__(self) -> None:
+        self._file = os.memfd_create("tfk8s-doctor")
+        self._places: dict[bytes, tuple[int, int]] = {}  # each result's length and offset
+        self._end = 0
+
+    def close(self) -> None:
+        os.close(self._file)
+
+    def once(self, digest: bytes, work: Callable[[], T]) -> T:
+        """Whoever asks first does the work, and the others wait for it."""
+        with self._locked(1 + int.from_bytes(digest[:7])):
+            with self._locked(_WHOLE_LOG):
+                self._catch_up()
+            if digest in self._places:
+                result: T = pickle.loads(os.pread(self._file, *self._places[digest]))
+                return result
+            result = work()
+            data = pickle.dumps(result)
+            with self._locked(_WHOLE_LOG):
+                self._catch_up()
+                os.ftruncate(self._file, self._end)  # a worker may have died while it wrote
+                os.pwrite(self._file, _HEADER.pack(digest, len(data)) + data, self._end)
+            return result
+
+    def _catch_up(self) -> None:
+        size = os.fstat(self._file).st_size
+        while (start := self._end + _HEADER.size) <= size:
+            digest, length = _HEADER.unpack(os.pread(self._file, _HEADER.size, self._end))
+            if start + length > size:
+                return
+            self._places[digest], self._end = (length, start), start + length
+
+    @contextmanager
+    def _locked(self, byte: int) -> Iterator[None]:
+        fcntl.lockf(self._file, fcntl.LOCK_EX, 1, byte)
+        try:
+            yield
+        finally:
+            fcntl.lockf(self._file, fcntl.LOCK_UN, 1, byte)

@@ -12,27 +12,27 @@ from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
 from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
-from tfk8s_doctor.kube.validation.delivery import Delivery
+from tfk8s_doctor.kube.validation.delivery import ApplyMethod
 from tfk8s_doctor.kube.validation.validate import validate
 
-PLAIN, SERVER_SIDE = Delivery(), Delivery(server_side=True)
-MANIFEST = Delivery(converts=True, drops_nulls=True, server_side=True)
+PLAIN, SERVER_SIDE = ApplyMethod(), ApplyMethod(server_side=True)
+MANIFEST = ApplyMethod(converts=True, drops_nulls=True, server_side=True)
 SCHEMA, VALUES = custom_examples()
 
 
-def builtin(manifest, delivery=PLAIN, sensitive=False):
+def builtin(manifest, apply_method=PLAIN, sensitive=False):
     gvk = GroupVersionKind.of(manifest["apiVersion"], manifest["kind"])
     body = replace(value_of(manifest), sensitive=sensitive)
     return list(
         validate(
-            body, gvk, schema_of(builtin_kinds()[gvk].schema, None), delivery
+            body, gvk, schema_of(builtin_kinds()[gvk].schema, None), apply_method
         ).refusals.values()
     )
 
 
-def custom(fields, schema=SCHEMA, delivery=PLAIN):
+def custom(fields, schema=SCHEMA, apply_method=PLAIN):
     body = value_of({"metadata": {"name": "x"}, **fields})
-    return validate(body, WIDGET, KindSchema.from_crd(schema), delivery)
+    return validate(body, WIDGET, KindSchema.from_crd(schema), apply_method)
 
 
 def ruled(rule, **fields):
@@ -91,8 +91,8 @@ def test_each_way_of_sending_has_its_own_conversions():
     container = manifest["spec"]["template"]["spec"]["containers"][0]
     container |= {"imagePulPolicy": "Always", "env": [{"name": "A", "value": 1}, {"name": "A"}]}
 
-    def kinds(delivery):
-        return {refusal.path[5:]: refusal.kind for refusal in builtin(manifest, delivery)}
+    def kinds(apply_method):
+        return {refusal.path[5:]: refusal.kind for refusal in builtin(manifest, apply_method)}
 
     twice, number, stray = ("env", 1), ("env", 0, "value"), ("imagePulPolicy",)
     assert kinds(PLAIN) == {number: "wrong-type", stray: "dropped-field"}
@@ -107,17 +107,17 @@ def test_a_field_of_a_later_release_may_be_the_one_that_is_needed():
 
 
 @pytest.mark.parametrize(
-    ("size", "delivery", "kinds"),
+    ("size", "apply_method", "kinds"),
     [
-        (261_000, Delivery(last_applied=True), []),
-        (263_000, Delivery(last_applied=True), ["too-large-to-copy"]),
+        (261_000, ApplyMethod(last_applied=True), []),
+        (263_000, ApplyMethod(last_applied=True), ["too-large-to-copy"]),
         (1 << 20, PLAIN, []),
         ((1 << 20) + 1, PLAIN, ["too-large"]),
     ],
 )
-def test_sizes(size, delivery, kinds):
+def test_sizes(size, apply_method, kinds):
     manifest = sample("ConfigMap", "x") | {"data": {"a": "x" * size}, "binaryData": None}
-    assert [refusal.kind for refusal in builtin(manifest, delivery)] == kinds
+    assert [refusal.kind for refusal in builtin(manifest, apply_method)] == kinds
 
 
 def test_a_rule_runs_beside_a_gap_that_it_does_not_read():

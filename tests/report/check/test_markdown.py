@@ -10,7 +10,7 @@ from tfk8s_doctor.engine.result import Diagnostic, Result, RootResult
 from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.report.check import markdown
-from tfk8s_doctor.report.check.markup import code, fenced, prose
+from tfk8s_doctor.report.check.markdown import code, fenced, prose
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [

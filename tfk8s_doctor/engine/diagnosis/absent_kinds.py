@@ -11,7 +11,7 @@ from tfk8s_doctor.engine.diagnosis.clues import Clue
 from tfk8s_doctor.engine.diagnosis.facts import absent_kinds
 from tfk8s_doctor.engine.diagnosis.subjects import Culprit
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.builtin import removed_in
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.model.findings import Finding, Label
@@ -24,7 +24,7 @@ def for_absent_kinds(
     inventory: Inventory, clue: Clue, culprit: Culprit, label: Label
 ) -> list[Finding]:
     obj = culprit.object
-    if "kind-absent" not in clue.facts or obj is None or obj.style.plans_with_cluster:
+    if "kind-absent" not in clue.facts or obj is None or obj.applier.plans_with_cluster:
         return []
     return [
         Finding(
@@ -57,7 +57,7 @@ def _causes(
     if release := removed_in(gvk):
         message = f"The chart needs {gvk}, which was removed in Kubernetes {release}."
         advice = "Use a newer version of the chart, or switch that object off in its values."
-        yield from [(kind_not_served.ID, message, advice)] if obj.style.is_release else ()
+        yield from [(kind_not_served.ID, message, advice)] if obj.applier.is_release else ()
     elif any(one.node == node or graph.needs(node, one.node) for one in own):
         return
     elif own:
@@ -67,7 +67,7 @@ def _causes(
     elif others:
         message = f"It needs the CRD of {gvk}, which the root {others[0].root} installs."
         yield crd_from_another_root.ID, message, "Apply that root first."
-    elif obj.style.is_release:
+    elif obj.applier.is_release:
         charts = inventory.plan.world.catalog.charts_for(gvk.group, gvk.kind)
         source = f" The CRD comes with the chart {listed(charts[:1])}." if charts else ""
         advice = "Install its CRD before this release, or switch that object off in the values."

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from tfk8s_doctor.config.logs import LoggedError, errors_in
-from tfk8s_doctor.engine.log_result import PossibleCause
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.engine.diagnosis.result import PossibleCause
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.rules.recognition import Match, likely, matches_in, matches_of_part
 from tfk8s_doctor.rules.registry import RULES
 from tfk8s_doctor.rules.symptom import Fact
@@ -23,7 +23,7 @@ _WHOLE_REFUSAL = "API response status"
 _QUOTED = re.compile(r"""["']([\w.:/@-]+)\\?["']|\b(?:name: ?|kind: ?|Kind=)([\w.:-]+)""")
 
 
-@frozen(eq=False)
+@fast_dataclass(eq=False)
 class Clue:
     error: LoggedError
     matches: Sequence[Match]

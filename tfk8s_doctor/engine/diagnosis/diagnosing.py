@@ -9,17 +9,17 @@ from pathlib import Path
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.logs import LoggedError
 from tfk8s_doctor.config.terragrunt import has_terragrunt
-from tfk8s_doctor.engine.across_environments import as_one
-from tfk8s_doctor.engine.across_roots import with_loops
+from tfk8s_doctor.engine.check.outcome import RootOutcome
 from tfk8s_doctor.engine.diagnosis.clues import Clue, clues_in
-from tfk8s_doctor.engine.diagnosis.one_root import Examination, RootDiagnosis
+from tfk8s_doctor.engine.diagnosis.one_root import RootDiagnoser, RootDiagnosis
+from tfk8s_doctor.engine.diagnosis.result import LogResult, OpenError
 from tfk8s_doctor.engine.diagnosis.subjects import ends_with, path_parts
 from tfk8s_doctor.engine.failures import EXPECTED, failure_of
-from tfk8s_doctor.engine.log_result import LogResult, OpenError
-from tfk8s_doctor.engine.outcome import RootOutcome
 from tfk8s_doctor.engine.result import Result, RootResult
+from tfk8s_doctor.engine.roots.across_environments import as_one
+from tfk8s_doctor.engine.roots.across_roots import with_loops
+from tfk8s_doctor.engine.roots.groups import RootGroups
 from tfk8s_doctor.engine.run import Run
-from tfk8s_doctor.engine.together import Together
 from tfk8s_doctor.system.boundary import relative, repository_of
 
 _WHICH_ROOT = "the log does not say which root it is of; name that one"
@@ -48,16 +48,16 @@ def _diagnoses(
     run: Run, folders: Sequence[Folder], clues: list[Clue]
 ) -> tuple[dict[Folder, RootDiagnosis], list[RootResult]]:
     own = {folder: _of_unit(run, folder, clues) for folder in folders}
-    examined: dict[Folder, Examination] = {}
+    examined: dict[Folder, RootDiagnoser] = {}
     failed: dict[Path, RootResult] = {}
-    together = Together(run, folders)
+    together = RootGroups(run, folders)
     for group in together.groups:
         checks = together.checks(group) if any(own[folder] for folder in group) else {}
         for folder, check in checks.items():
             try:
                 if isinstance(check, Exception):
                     raise check
-                examined[folder] = Examination(check, own[folder])
+                examined[folder] = RootDiagnoser(check, own[folder])
             except EXPECTED as error:
                 result = RootResult(relative(folder.directory), failure_of(error))
                 failed |= {folder.directory: result} if own[folder] else {}

@@ -9,11 +9,11 @@ from itertools import takewhile
 from tfk8s_doctor.engine.diagnosis.clues import Clue
 from tfk8s_doctor.engine.diagnosis.subjects import Subjects, text_of
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.kube.cluster import Absent, ExistingObject, FieldConflict
-from tfk8s_doctor.kube.logged import Facts
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.objects import HELM_RELEASE, NAMESPACE, GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.releases import ExistingRelease
+from tfk8s_doctor.kube.views.cluster import Absent, ExistingObject, FieldConflict
+from tfk8s_doctor.kube.views.overrides import Facts
 from tfk8s_doctor.lang.values import ValuePath, walk
 from tfk8s_doctor.rules.symptom import NAME_IN_USE, NOTHING_READ
 
@@ -66,7 +66,7 @@ def _absent_old_kinds(clue: Clue, inventory: Inventory) -> set[GroupVersionKind]
     kinds = {
         gvk
         for old in inventory.prior_objects
-        if old.style.plans_with_cluster and clue.error.address in (None, old.address)
+        if old.applier.plans_with_cluster and clue.error.address in (None, old.address)
         if (gvk := old.config.gvk) and declared.get(old.address) != gvk
     }
     return kinds if len(kinds) == 1 else set()

@@ -10,7 +10,7 @@ from tfk8s_doctor.engine.diagnosis.absent_kinds import for_absent_kinds
 from tfk8s_doctor.engine.diagnosis.clues import Clue
 from tfk8s_doctor.engine.diagnosis.subjects import Subjects
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.contents.computed import ComputedFields
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Adoption, Finding, Label

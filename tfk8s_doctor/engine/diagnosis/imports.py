@@ -57,7 +57,7 @@ class Imports:
             name, namespace = _filled(config.name, logged[2]), _filled(config.namespace, logged[1])
             config = config._replace(name=name, namespace=namespace)
         ref = config.ref(self._check.inventory.kinds.namespaced(obj))
-        if ref is None or not (identifier := obj.style.import_id(ref)):
+        if ref is None or not (identifier := obj.applier.import_id(ref)):
             return None
         if logged and (logged[2] != ref.name or logged[1] not in (None, ref.namespace or "")):
             return None  # the run had other variables

@@ -8,33 +8,33 @@ from dataclasses import replace
 from functools import cache
 
 from tfk8s_doctor.analysis.needs import needs_of
+from tfk8s_doctor.engine.check.outcome import RootOutcome, outcome_of
 from tfk8s_doctor.engine.diagnosis.clues import Clue
 from tfk8s_doctor.engine.diagnosis.confirmation import Findings, as_confirmed
 from tfk8s_doctor.engine.diagnosis.facts import facts_from
 from tfk8s_doctor.engine.diagnosis.from_words import from_words
 from tfk8s_doctor.engine.diagnosis.imports import Imports
-from tfk8s_doctor.engine.outcome import RootOutcome, outcome_of
 from tfk8s_doctor.engine.result import RootResult
 from tfk8s_doctor.engine.root_check import RootCheck
-from tfk8s_doctor.inventory.provider import Provider
-from tfk8s_doctor.kube.cluster import ClusterView
-from tfk8s_doctor.kube.logged import Facts, WithFacts
+from tfk8s_doctor.inventory.clusters.provider import Provider
+from tfk8s_doctor.kube.views.cluster import ClusterView
+from tfk8s_doctor.kube.views.overrides import Facts, WithFacts
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.findings import Finding
-from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.remedy.stages.blockers import without_futile_targets
 from tfk8s_doctor.remedy.stages.planner import Staging, plan_stages
 from tfk8s_doctor.rules.registry import ordered, run_rules
 
 
-@frozen
+@fast_dataclass
 class RootDiagnosis:
     outcome: RootOutcome
     explained: dict[Clue, list[Finding]]
 
 
-class Examination:
+class RootDiagnoser:
     """Ignore comments and the settings' severities do not count: the run has failed."""
 
     def __init__(self, check: RootCheck, clues: Sequence[Clue]) -> None:

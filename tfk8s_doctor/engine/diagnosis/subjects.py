@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tfk8s_doctor.config.logs import LoggedError
 from tfk8s_doctor.engine.diagnosis.clues import Clue
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.objects import HELM_RELEASE
 from tfk8s_doctor.lang.values import String, Value
 from tfk8s_doctor.model.address import Address, Step
@@ -148,4 +148,4 @@ def _may_be_named(obj: KubeObject, clue: Clue) -> bool:
     text, name = clue.error.text.lower(), text_of(obj.config.name)
     kind = obj.gvk.kind.lower().removesuffix("y") if obj.gvk else ""
     path = f"{text_of(obj.config.namespace)}/{name}"
-    return kind in text or (obj.style.plans_with_cluster and path in clue.names)
+    return kind in text or (obj.applier.plans_with_cluster and path in clue.names)

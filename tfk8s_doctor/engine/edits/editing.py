@@ -14,8 +14,8 @@ from tfk8s_doctor.engine.edits.trees import EditSandbox, Tree, key_of
 from tfk8s_doctor.engine.edits.trials import Edited, Trials
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.root_check import RootCheck
+from tfk8s_doctor.engine.roots.selection import select
 from tfk8s_doctor.engine.run import Run
-from tfk8s_doctor.engine.selection import select
 from tfk8s_doctor.hcl.source import Source
 from tfk8s_doctor.hcl.verify import syntax_fault
 from tfk8s_doctor.model.edits import Replacement

@@ -7,9 +7,9 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from tfk8s_doctor.engine.edits.trials import Edited
-from tfk8s_doctor.engine.redaction import Redactor
+from tfk8s_doctor.engine.masking.redaction import Redactor
 from tfk8s_doctor.engine.result import Diagnostic
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.words import counted, listed
 from tfk8s_doctor.system.boundary import relative
 from tfk8s_doctor.system.reader import Reader
@@ -17,7 +17,7 @@ from tfk8s_doctor.system.reader import Reader
 _CONTEXTS = (3, 1, 0)  # lines around a change: fewer, where more would show a secret
 
 
-@frozen
+@fast_dataclass
 class EditSummary:
     fixed: tuple[Diagnostic, ...] = ()
     files: tuple[str, ...] = ()

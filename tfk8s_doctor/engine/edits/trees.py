@@ -14,8 +14,8 @@ from tfk8s_doctor.config.state import local_state_path
 from tfk8s_doctor.engine.edits.vetting import Found, Vetting
 from tfk8s_doctor.engine.failures import EXPECTED
 from tfk8s_doctor.engine.root_check import RootCheck
+from tfk8s_doctor.engine.roots.groups import RootGroups
 from tfk8s_doctor.engine.run import Run
-from tfk8s_doctor.engine.together import Together
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.remedy.edits.patches import Patch, Scope, Sources
 from tfk8s_doctor.system.boundary import Boundary
@@ -36,7 +36,7 @@ class EditSandbox(NamedTuple):
         if not self.folders or (self.made and not files):
             return self.made or {}
         run = cleanup.enter_context(self.run.with_files(files)) if files else self.run
-        return Together(run, self.folders).all_checks()
+        return RootGroups(run, self.folders).all_checks()
 
 
 def key_of(folder: Folder, finding: Finding) -> Hashable:

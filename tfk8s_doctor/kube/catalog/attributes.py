@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from tfk8s_doctor.kube.catalog.kinds import SOURCE_KEYS
 from tfk8s_doctor.kube.catalog.tables import Shelf, Table
 from tfk8s_doctor.lang.types import BOOL, DYNAMIC, NUMBER, STRING, Type, list_of, map_of, set_of
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 _TYPES: Mapping[str, Type] = {
     "strings": STRING,
@@ -21,14 +21,14 @@ _TYPES: Mapping[str, Type] = {
 ATTRIBUTE_KEYS = (*_TYPES, "sensitive", "planned")
 
 
-@frozen
+@fast_dataclass
 class Attributes:
     computed: Mapping[str, Type]
     sensitive: tuple[str, ...]
     planned: tuple[str, ...]  # not set in the block, and yet known while planning
 
 
-@frozen
+@fast_dataclass
 class ResourceEntry:
     type: str
     cluster: bool

@@ -22,14 +22,14 @@ from tfk8s_doctor.kube.catalog.kinds import (
 from tfk8s_doctor.kube.catalog.tables import Shelf, Table
 from tfk8s_doctor.kube.catalog.versions import EARLIEST, LATEST, Version, newest_allowed
 from tfk8s_doctor.kube.crds import Installation
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 _KEYS = ("name", "aliases", "repositories", "publisher", "oldest", "sources", "crds", "serves_all")
 # They publish charts of their own under upstream's names, so they are not mirrors.
 _REPACKAGERS = ("bitnami", "truecharts", "k8s-at-home")
 
 
-@frozen
+@fast_dataclass
 class ChartEntry:
     name: str
     aliases: tuple[str, ...]

@@ -18,7 +18,7 @@ from tfk8s_doctor.lang.values import (
     from_python,
     to_python,
 )
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 MAX_NESTING = 16
 
@@ -69,7 +69,7 @@ def any_of(truths: Iterable[Truth]) -> Truth:
     return True if True in seen else None if None in seen else False
 
 
-@frozen
+@fast_dataclass
 class Switch:
     """A test of one setting. With neither `matches` nor `present`, it must be true."""
 
@@ -110,7 +110,7 @@ class Switch:
         return any(fnmatchcase(text, pattern) for pattern in self.matches)
 
 
-@frozen
+@fast_dataclass
 class Combination:
     combine: Callable[[Iterable[Truth]], Truth]
     parts: tuple[Condition, ...]

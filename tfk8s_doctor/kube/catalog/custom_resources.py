@@ -13,10 +13,10 @@ from tfk8s_doctor.kube.catalog.kinds import surest
 from tfk8s_doctor.kube.catalog.tables import Shelf, Table
 from tfk8s_doctor.kube.crds import CustomKind, Installation
 from tfk8s_doctor.lang.values import String, Value
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 
-@frozen
+@fast_dataclass
 class _Entry:
     kind: str
     installer: Installer

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tfk8s_doctor.kube.catalog.kinds import SOURCE_KEYS, read_version
 from tfk8s_doctor.kube.catalog.tables import Shelf, Table
 from tfk8s_doctor.kube.catalog.versions import EARLIEST, Version
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.versions import allows_from
 
 
@@ -18,7 +18,7 @@ class ApiVersions(NamedTuple):
     unserved: tuple[str, ...]
 
 
-@frozen
+@fast_dataclass
 class Served:
     """The API versions of one chart's CRDs."""
 
@@ -33,7 +33,7 @@ class Served:
         return row if row and row.served else None
 
 
-@frozen
+@fast_dataclass
 class Defaults:
     """The versions of the charts that a module installs, by the input that could set them."""
 

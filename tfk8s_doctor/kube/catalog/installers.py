@@ -24,7 +24,7 @@ from tfk8s_doctor.kube.catalog.kinds import (
 from tfk8s_doctor.kube.catalog.tables import Shelf, Table
 from tfk8s_doctor.kube.crds import Installation
 from tfk8s_doctor.lang.values import FALSE, NULL, TRUE, Null, Seq, String, Value, from_python
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 INSTALLER_KEYS = ("how", "when", "sources", "crds", "bundle", "charts")
 _CHART_KEYS = ("name", "repository", "version", "values", "inputs", "when", "delayed", "certain")
@@ -40,7 +40,7 @@ def _read_bundle(data: object, where: str) -> tuple[KindSet, ...]:
 BUNDLES = Shelf("bundles", "bundle", _read_bundle)
 
 
-@frozen
+@fast_dataclass
 class IncludedChart:
     """A chart that something installs, or whose CRDs are the same as those that it installs."""
 
@@ -103,7 +103,7 @@ def _release_values(given: Callable[[str], Value]) -> Value:
     return release_values(given("values"), sets)
 
 
-@frozen
+@fast_dataclass
 class Installer:
     how: str
     when: Condition

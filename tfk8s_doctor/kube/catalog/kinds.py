@@ -17,7 +17,7 @@ from tfk8s_doctor.kube.catalog.conditions import (
 from tfk8s_doctor.kube.catalog.tables import Table
 from tfk8s_doctor.kube.catalog.versions import EARLIEST, Version, parse_version
 from tfk8s_doctor.kube.crds import CustomKind, Installation, Place
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 Fact = TypeVar("Fact")
 
@@ -37,7 +37,7 @@ _KEYS = (
 _HELM_PLACES: dict[str, Place] = {"crds": "crds", "templates": "templates"}
 
 
-@frozen
+@fast_dataclass
 class KindSet:
     kinds: tuple[CustomKind, ...]
     place: str

@@ -28,7 +28,7 @@ from tfk8s_doctor.kube.catalog.versions import EARLIEST, Version
 from tfk8s_doctor.kube.crds import Installation
 from tfk8s_doctor.lang.types import DYNAMIC, Type
 from tfk8s_doctor.lang.values import Null, Value
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.versions import allows_from
 
 _KEYS = (
@@ -41,7 +41,7 @@ _REGISTRIES = ("registry.terraform.io/", "registry.opentofu.org/")
 _GITHUB = r"(?:git::)?(?:\w+://)?(?:git@)?github\.com[:/]([^/]+)/terraform-([^-/]+)-([^/]+)"
 
 
-@frozen
+@fast_dataclass
 class ModuleOutput:
     computed: bool  # unknown on a first apply
     type: Type = DYNAMIC
@@ -51,7 +51,7 @@ class ModuleOutput:
     null_since: Version = EARLIEST  # older releases of the module give other things for null
 
 
-@frozen
+@fast_dataclass
 class ModuleEntry:
     addresses: tuple[str, ...]
     creates_cluster: bool

@@ -27,14 +27,14 @@ from tfk8s_doctor.kube.crds import CustomKind, Installation
 from tfk8s_doctor.kube.objects import CRD
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Null, Value, to_python
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 
 _FAILURES = (UnreadableError, TemplateError, RecursionError)
 _NOT_IN_FILES = ("templates/", "charts/", "Chart.yaml", "values.yaml")
 
 
-@frozen
+@fast_dataclass
 class LocalChart:
     name: str
     installations: list[Installation]

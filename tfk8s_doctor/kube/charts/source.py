@@ -17,7 +17,7 @@ from tfk8s_doctor.kube.charts.values import NO_VALUES, parse_values
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Map, String, Value, to_python
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import LineMap, Span
 
 MOST_FILES = 20_000  # in a chart and all its subcharts
@@ -41,7 +41,7 @@ class Allowance:
             raise UnreadableError
 
 
-@frozen
+@fast_dataclass
 class ChartFile:
     read: Callable[[], bytes]
     path: str  # what a report shows: the file, or the archive that holds it
@@ -56,7 +56,7 @@ class ChartFile:
         return Span(self.path) if self.packed else Span(self.path, line, 1, line, 1)
 
 
-@frozen(eq=False)
+@fast_dataclass(eq=False)
 class ChartSource:
     files: Mapping[str, ChartFile]  # by path inside the chart
     allowance: Allowance

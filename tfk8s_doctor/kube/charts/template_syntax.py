@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 DEEPEST_NESTING = 100
 
@@ -17,17 +17,17 @@ class TemplateError(Exception):
     """A template that does not parse, or whose rendering passes a limit."""
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class Literal:
     value: str | int | float | bool | None
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class Function:
     name: str
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class Access:
     start: str | Pipeline | Function  # a string is "." or a variable
     fields: tuple[str, ...]
@@ -36,14 +36,14 @@ class Access:
 Operand: TypeAlias = Literal | Function | Access
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class Pipeline:
     commands: tuple[tuple[Operand, ...], ...]
     variables: tuple[str, ...] = ()
     declares: bool = True  # := and not =
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class Control:
     keyword: str  # if, with or range
     subject: Pipeline
@@ -51,7 +51,7 @@ class Control:
     otherwise: tuple[Node, ...]
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class Jump:
     keyword: str  # break or continue
 

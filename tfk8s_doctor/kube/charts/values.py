@@ -28,12 +28,12 @@ from tfk8s_doctor.lang.values import (
     opaque_from,
     walk,
 )
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 NO_VALUES = Map({})
 
 
-@frozen
+@fast_dataclass
 class SetValue:
     """An entry of `set`, `set_list` (its value is a list) or `set_sensitive`."""
 
@@ -42,7 +42,7 @@ class SetValue:
     type: Value = NULL
 
 
-@frozen
+@fast_dataclass
 class _Overlay:
     """Keys set on top of something opaque. It stays one layer deep, however many are set."""
 

@@ -8,10 +8,10 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from tfk8s_doctor.kube.contents.fault import Fault
-from tfk8s_doctor.lang.codecs.hcl import IDENTIFIER
+from tfk8s_doctor.lang.functions.providers import IDENTIFIER
 from tfk8s_doctor.lang.values import Null, Seq, String, Value, ValuePath
 from tfk8s_doctor.model.address import quote
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 DEFAULTS = ("metadata.labels", "metadata.annotations")
 _STEP = re.compile(
@@ -28,7 +28,7 @@ class Key(str):
 _Steps: TypeAlias = tuple[tuple[bool, str | int], ...]
 
 
-@frozen
+@fast_dataclass
 class ComputedFields:
     written: tuple[str, ...] = DEFAULTS
     certain: bool = True  # False if it has entries that we cannot see

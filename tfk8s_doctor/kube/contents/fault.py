@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple, TypeAlias
 
-from tfk8s_doctor.lang.codecs.hcl import IDENTIFIER
+from tfk8s_doctor.lang.functions.providers import IDENTIFIER
 from tfk8s_doctor.lang.values import Null, Opaque, Value, ValuePath
 from tfk8s_doctor.model.address import quote
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 FaultKind: TypeAlias = Literal[
     "wrong-type",
@@ -63,7 +63,7 @@ class Cure(NamedTuple):
     computed_fields: tuple[str, ...] = ()  # all that the argument must then hold
 
 
-@frozen
+@fast_dataclass
 class Fault:
     kind: FaultKind
     path: ValuePath

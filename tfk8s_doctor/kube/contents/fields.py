@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from tfk8s_doctor.kube.contents import additions, free_form, mismatches, rewrites, unknowns
+from tfk8s_doctor.kube.contents import additions, free_form, mismatches, rewrites
+from tfk8s_doctor.kube.contents import fields as unknowns
 from tfk8s_doctor.kube.contents.computed import ComputedFields, Key
 from tfk8s_doctor.kube.contents.conversions import converted
 from tfk8s_doctor.kube.contents.expected import Expected
-from tfk8s_doctor.kube.contents.fault import Fault
+from tfk8s_doctor.kube.contents.fault import Fault, FaultKind, type_words
 from tfk8s_doctor.kube.contents.inspection import Inspection
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
@@ -20,9 +21,19 @@ from tfk8s_doctor.lang.values import (
     Unknown,
     Value,
     ValuePath,
+    walk,
 )
 
 _CHECKED_APART = ("apiVersion", "kind", "metadata", "status")
+
+
+_CONVERTERS = {"string": "tostring", "number": "tonumber", "bool": "tobool"}
+_SCALARS: dict[str, FaultKind] = {
+    "string": "unknown-string",
+    "number": "unknown-number",
+    "bool": "unknown-bool",
+}
+_APPLY_FIRST = "apply what it depends on first"
 
 
 def field_faults(
@@ -152,3 +163,39 @@ def _is_planned_loosely(inspection: Inspection, path: ValuePath) -> bool:
 
 def _is_given(value: Value) -> bool:
     return isinstance(value, (String, Number, Seq))
+
+
+def in_field(inspection: Inspection, path: ValuePath, value: Unknown, expected: Expected) -> None:
+    """The provider passes an unknown on only if it has nothing to convert."""
+    kind = value.type.kind
+    if kind == "dynamic" or (kind == expected.form and kind in _CONVERTERS):
+        return
+    fault = f"is {type_words(kind)} that is unknown until apply"
+    if kind not in _CONVERTERS:
+        advice = f"Write out its shape, so that only the items are unknown, or {_APPLY_FIRST}."
+    else:
+        advice = f"Make the value known, or {_APPLY_FIRST}."
+        if expected.form in _CONVERTERS:
+            fault += f", so the provider cannot convert it to {type_words(expected.form)}"
+            advice = f"Convert it yourself with {_CONVERTERS[expected.form]}()."
+    inspection.add(
+        _SCALARS.get(kind, "unknown-collection"), path, value, fault, advice, doubt=_doubt(value)
+    )
+
+
+def in_schemaless(inspection: Inspection) -> None:
+    """The provider dry-runs such a kind, and plans nulls in place of the unknowns."""
+    for path, value in walk(inspection.manifest):
+        if isinstance(value, Unknown) and path not in (("apiVersion",), ("kind",), ("metadata",)):
+            names_it = path in (("metadata", "name"), ("metadata", "namespace"))
+            kind: FaultKind = (
+                "unknown-name-without-schema" if names_it else "unknown-without-schema"
+            )
+            fault = f"is unknown until apply, and {inspection.gvk.kind} has no schema"
+            advice = f"Give the CRD a schema with properties, or {_APPLY_FIRST}."
+            inspection.add(kind, path, value, fault, advice, doubt=_doubt(value))
+
+
+def _doubt(value: Unknown) -> str | None:
+    certain = not value.origins or any(origin.certain for origin in value.origins)
+    return None if certain else "Terraform may have that value after all"

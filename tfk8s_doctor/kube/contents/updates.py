@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from tfk8s_doctor.kube.immutable import defaults_of, is_rewritten
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema, Node
+from tfk8s_doctor.kube.updates.immutable import defaults_of, is_rewritten
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Map, Null, Seq, Value, ValuePath
 

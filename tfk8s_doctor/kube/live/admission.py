@@ -7,7 +7,14 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from tfk8s_doctor.kube.admission import (
+from tfk8s_doctor.kube.echoes import without_echoes
+from tfk8s_doctor.kube.live.api import JSON, Api, mapping_at
+from tfk8s_doctor.kube.live.discovery import Resource
+from tfk8s_doctor.kube.live.errors import RequestFailed
+from tfk8s_doctor.kube.live.lookups import unaddressable
+from tfk8s_doctor.kube.live.schemas import CRDS
+from tfk8s_doctor.kube.objects import NAMESPACE, SECRET, GroupVersionKind
+from tfk8s_doctor.kube.views.admission import (
     Access,
     Admission,
     AdmissionQuestions,
@@ -16,13 +23,6 @@ from tfk8s_doctor.kube.admission import (
     Trial,
     Unanswered,
 )
-from tfk8s_doctor.kube.echoes import without_echoes
-from tfk8s_doctor.kube.live.api import JSON, Api, mapping_at
-from tfk8s_doctor.kube.live.discovery import Resource
-from tfk8s_doctor.kube.live.errors import RequestFailed
-from tfk8s_doctor.kube.live.lookups import unaddressable
-from tfk8s_doctor.kube.live.schemas import CRDS
-from tfk8s_doctor.kube.objects import NAMESPACE, SECRET, GroupVersionKind
 from tfk8s_doctor.lang.values import from_python
 
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"

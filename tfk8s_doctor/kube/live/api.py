@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from typing import Any, Protocol, TypeAlias
 
 from tfk8s_doctor.kube.live.errors import RequestFailed
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 Document: TypeAlias = dict[str, Any]
 
 JSON = "application/json"
 
 
-@frozen
+@fast_dataclass
 class Limits:
     """Times are in seconds."""
 

@@ -12,12 +12,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tfk8s_doctor.kube.cluster import Applying, FieldConflict
 from tfk8s_doctor.kube.live.api import Document, mapping_at, mappings_at, text_at
 from tfk8s_doctor.kube.live.owners import printable
 from tfk8s_doctor.kube.objects import SECRET
+from tfk8s_doctor.kube.views.cluster import Applying, FieldConflict
 from tfk8s_doctor.lang.values import Opaque, Unknown, ValuePath
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 _UNSEEN = object()  # a part of the object that was not fetched
 _KEY_DEFAULTS = {"protocol": "TCP"}
@@ -67,7 +67,7 @@ def _implied_fields(wanted: Mapping[str, Any]) -> Document:
     }
 
 
-@frozen
+@fast_dataclass
 class _Comparison:
     entry: Document
     prediction: Prediction

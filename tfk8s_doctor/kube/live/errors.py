@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import field
 
-from tfk8s_doctor.kube.cluster import CannotTell
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.kube.views.cluster import CannotTell
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 
 class ClusterUnreachable(Exception):
@@ -24,7 +24,7 @@ class NotContacted(Exception):
         self.reason = reason
 
 
-@frozen
+@fast_dataclass
 class RequestFailed:
     """A request that brought no document."""
 

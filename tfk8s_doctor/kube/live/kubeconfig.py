@@ -16,14 +16,14 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from tfk8s_doctor.kube.live.errors import ClusterUnreachable
-from tfk8s_doctor.kube.settings import Connection, ExecPlugin
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.kube.views.connection import Connection, ExecPlugin
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 MAX_FILE_BYTES = 32 << 20
 _HIDDEN = "(sensitive)"
 
 
-@frozen(repr=False)
+@fast_dataclass(repr=False)
 class Endpoint:
     """One API server, and how to log in to it."""
 

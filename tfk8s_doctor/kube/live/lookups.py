@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from typing import TypeAlias
 
-from tfk8s_doctor.kube.cluster import Absent, CannotTell
 from tfk8s_doctor.kube.live.api import JSON, Api, Document, Limits, mapping_at, mappings_at, text_at
 from tfk8s_doctor.kube.live.discovery import Resource
 from tfk8s_doctor.kube.live.errors import RequestFailed
 from tfk8s_doctor.kube.live.owners import printable, release_owner
 from tfk8s_doctor.kube.objects import SECRET, GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.releases import ExistingRelease
+from tfk8s_doctor.kube.views.cluster import Absent, CannotTell
 
 Metadata: TypeAlias = Document | Absent | CannotTell
 

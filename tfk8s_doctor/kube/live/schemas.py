@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from tfk8s_doctor.kube.cluster import CannotTell
 from tfk8s_doctor.kube.crds import read_crd
 from tfk8s_doctor.kube.live.api import Api, Document
 from tfk8s_doctor.kube.live.discovery import Resource, api_path
 from tfk8s_doctor.kube.live.errors import RequestFailed
 from tfk8s_doctor.kube.objects import CRD, GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.kube.views.cluster import CannotTell
 
 CRDS = Resource(CRD, "customresourcedefinitions", False)
 _PUBLISHED_FOR_EVERY_KIND = {"apiVersion", "kind", "metadata"}

@@ -10,8 +10,20 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
-from tfk8s_doctor.kube.admission import Admission
-from tfk8s_doctor.kube.cluster import (
+from tfk8s_doctor.kube.live import discovery, lookups, schemas
+from tfk8s_doctor.kube.live.admission import LiveAdmission
+from tfk8s_doctor.kube.live.api import Api, Document, Limits, text_at
+from tfk8s_doctor.kube.live.conflicts import predict
+from tfk8s_doctor.kube.live.discovery import Resource
+from tfk8s_doctor.kube.live.errors import ClusterUnreachable, RequestFailed
+from tfk8s_doctor.kube.live.impact import LiveImpact
+from tfk8s_doctor.kube.live.kubeconfig import find_endpoint
+from tfk8s_doctor.kube.live.owners import owner_of
+from tfk8s_doctor.kube.live.plugins import log_in, require_trust
+from tfk8s_doctor.kube.objects import HELM_RELEASE, SECRET, GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.kube.views.admission import Admission
+from tfk8s_doctor.kube.views.cluster import (
     Absent,
     Applying,
     CannotTell,
@@ -20,19 +32,7 @@ from tfk8s_doctor.kube.cluster import (
     Questions,
     ServedKind,
 )
-from tfk8s_doctor.kube.live import discovery, lookups, schemas
-from tfk8s_doctor.kube.live.admission import LiveAdmission
-from tfk8s_doctor.kube.live.api import Api, Document, Limits, text_at
-from tfk8s_doctor.kube.live.conflicts import predict
-from tfk8s_doctor.kube.live.discovery import Resource
-from tfk8s_doctor.kube.live.errors import ClusterUnreachable, RequestFailed
-from tfk8s_doctor.kube.live.kubeconfig import find_endpoint
-from tfk8s_doctor.kube.live.owners import owner_of
-from tfk8s_doctor.kube.live.plugins import log_in, require_trust
-from tfk8s_doctor.kube.live.stakes import LiveStakes
-from tfk8s_doctor.kube.objects import HELM_RELEASE, SECRET, GroupVersionKind, ObjectRef
-from tfk8s_doctor.kube.schema import KindSchema
-from tfk8s_doctor.kube.settings import Connection
+from tfk8s_doctor.kube.views.connection import Connection
 
 Key = TypeVar("Key", bound=Hashable)
 Answer = TypeVar("Answer")
@@ -72,8 +72,8 @@ class LiveCluster:
         self._metadata: dict[ObjectRef, lookups.Metadata] = {}
         self._contents: dict[ObjectRef, Document | CannotTell] = {}
         self._releases: dict[ObjectRef, ExistingObject | Absent | CannotTell] = {}
-        self._stakes = LiveStakes(self._limits, self._each, self._resource)
-        self.stakes = self._stakes.answers
+        self._impact = LiveImpact(self._limits, self._each, self._resource)
+        self.impact = self._impact.answers
         store = lookups.RELEASE_STORES.get(connection.helm_driver)
         self.admission = Admission(
             other_login=connection.overridden,
@@ -92,7 +92,7 @@ class LiveCluster:
         self._fetch_metadata(api, refs)
         self._fetch_releases(api, refs)
         self._fetch_contents(api, questions.applies)
-        self._stakes.fetch(api, questions.stakes)
+        self._impact.fetch(api, questions.impact)
         self._admission.fetch(api, questions.admission)
 
     def kind(self, gvk: GroupVersionKind) -> ServedKind | Absent | CannotTell:

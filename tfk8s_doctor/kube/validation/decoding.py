@@ -13,7 +13,7 @@ from tfk8s_doctor.kube.contents.expected import Expected
 from tfk8s_doctor.kube.contents.fault import described, type_words
 from tfk8s_doctor.kube.contents.quantity import may_be_quantity
 from tfk8s_doctor.kube.schema import ANY_KEY, UNSEEN, KindSchema, Node, has_default
-from tfk8s_doctor.kube.validation.delivery import Delivery
+from tfk8s_doctor.kube.validation.delivery import ApplyMethod
 from tfk8s_doctor.kube.validation.field import GAP, NEWER, Field, Verdict
 from tfk8s_doctor.kube.validation.formats import is_base64
 from tfk8s_doctor.lang.values import Bool, Map, Null, Number, Seq, String, Value, ValuePath
@@ -30,9 +30,9 @@ _TYPES = {"string": str, "number": (int, float), "bool": bool}
 class Decoder:
     """With `fills`, it adds defaults. Without, the result is what the provider sends."""
 
-    def __init__(self, verdict: Verdict, delivery: Delivery, *, fills: bool = True) -> None:
+    def __init__(self, verdict: Verdict, apply_method: ApplyMethod, *, fills: bool = True) -> None:
         self._verdict = verdict
-        self._delivery = delivery
+        self._apply_method = apply_method
         self._fills = fills
         self._defaults = 0
 
@@ -85,12 +85,12 @@ class Decoder:
                 inner = expected.field(name) if name in fields else expected.element
                 if not isinstance(item, Null):
                     data[name] = self._value(item, inner, place, builtin)
-                elif (self._delivery.converts and inner.form == "object") or self._keeps_null(
+                elif (self._apply_method.converts and inner.form == "object") or self._keeps_null(
                     inner, builtin
                 ):
                     data[name] = self._null(inner, place, builtin)
             elif node.get(OPEN) or node.get(ANY_KEY):
-                if not (isinstance(item, Null) and self._delivery.drops_nulls):
+                if not (isinstance(item, Null) and self._apply_method.drops_nulls):
                     data[name] = self.plain(item)
             elif self._stray(item, expected, place):
                 data[NEWER] = GAP
@@ -100,17 +100,17 @@ class Decoder:
         return data
 
     def _keeps_null(self, expected: Expected, builtin: bool) -> bool:
-        if builtin or self._delivery.drops_nulls:
+        if builtin or self._apply_method.drops_nulls:
             return False
         node = expected.node
-        return "nullable" in node or (self._delivery.server_side and "default" not in node)
+        return "nullable" in node or (self._apply_method.server_side and "default" not in node)
 
     def _null(self, expected: Expected, path: ValuePath, builtin: bool) -> Any:
         """One that is not pruned: an item of a list, say."""
         node = expected.node
-        if self._delivery.converts and expected.form == "object":
+        if self._apply_method.converts and expected.form == "object":
             return self._object(Map({}), expected, path, builtin)  # the provider sends an empty one
-        if self._delivery.converts or UNSEEN in node or (builtin and expected.form != "object"):
+        if self._apply_method.converts or UNSEEN in node or (builtin and expected.form != "object"):
             return GAP
         if builtin:
             return {}
@@ -125,7 +125,7 @@ class Decoder:
     ) -> Any:
         form, node = expected.form, expected.node
         sent = self.plain(value)
-        if self._delivery.converts:
+        if self._apply_method.converts:
             if (sent := converted(value, form)) is None:
                 return GAP
             if expected.is_int_or_string and _INTEGER.fullmatch(str(sent)):
@@ -157,9 +157,9 @@ class Decoder:
     def _wrong_type(
         self, value: Value, expected: Expected, path: ValuePath, *, converted: bool = False
     ) -> Any:
-        if self._delivery.converts and not converted:
+        if self._apply_method.converts and not converted:
             return GAP  # the provider refuses it first
-        if self._delivery.merges and path == ("metadata", "namespace"):
+        if self._apply_method.merges and path == ("metadata", "namespace"):
             return GAP  # kubectl's provider takes it for none, and writes "default" over it
         wanted = type_words("object" if expected.form in ("dynamic", "unseen") else expected.form)
         if expected.is_int_or_string:
@@ -192,12 +192,12 @@ class Decoder:
             and not any(name in node.get("properties", ()) for node in definitions)
         ):
             return True
-        if self._delivery.converts or not isinstance(value, (String, Number, Bool, Seq, Map)):
+        if self._apply_method.converts or not isinstance(value, (String, Number, Bool, Seq, Map)):
             return False
         place = Field(None, path, self._verdict)
         problem = "is not in the schema" + (f"; the nearest field is {meant}" if meant else "")
         advice = f"Rename it to {meant}." if meant else "Delete it, or check its indentation."
-        if self._delivery.server_side:
+        if self._apply_method.server_side:
             place.refuse(problem, advice, "field not declared in schema", kind="stray-field")
         else:
             place.refuse(
@@ -221,7 +221,7 @@ class Decoder:
                 return {
                     key: self.plain(item)
                     for key, item in value.entries.items()
-                    if not (self._delivery.drops_nulls and isinstance(item, Null))
+                    if not (self._apply_method.drops_nulls and isinstance(item, Null))
                 }
         return GAP
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Delivery(NamedTuple):
+class ApplyMethod(NamedTuple):
     """By default the object is sent as it is written, in a plain request to create it."""
 
     # Strings, numbers and booleans become what the schema wants, and no stray field is sent.

@@ -14,7 +14,7 @@ from tfk8s_doctor.kube.contents.quantity import amount_of
 from tfk8s_doctor.kube.validation.names import Syntax
 from tfk8s_doctor.lang.secrecy import is_secret_at
 from tfk8s_doctor.lang.values import Map, Seq, Value, ValuePath
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.words import listed
 
 RefusalKind: TypeAlias = Literal[
@@ -39,7 +39,7 @@ GAP: Final = Gap()
 NEWER: Final = "\0newer"
 
 
-@frozen
+@fast_dataclass
 class Refusal:
     kind: RefusalKind
     path: ValuePath

@@ -6,7 +6,7 @@ from typing import Any
 
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.validation.decoding import Decoder
-from tfk8s_doctor.kube.validation.delivery import Delivery
+from tfk8s_doctor.kube.validation.delivery import ApplyMethod
 from tfk8s_doctor.kube.validation.field import Verdict
 from tfk8s_doctor.lang.values import Map, Null, String, Value
 
@@ -32,10 +32,10 @@ def without_secret_data(secret: Map) -> Map:
     return Map(entries, sensitive=secret.sensitive)
 
 
-def as_sent(body: Value, schema: KindSchema | None, delivery: Delivery) -> Any:
+def as_sent(body: Value, schema: KindSchema | None, apply_method: ApplyMethod) -> Any:
     """JSON data, which may hold gaps."""
-    decoder = Decoder(Verdict(body), delivery, fills=False)
-    if delivery.converts and isinstance(body, Map):
+    decoder = Decoder(Verdict(body), apply_method, fills=False)
+    if apply_method.converts and isinstance(body, Map):
         return decoder.object(body, schema)
     return decoder.plain(body)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tfk8s_doctor.kube.objects import GroupVersionKind
-from tfk8s_doctor.kube.validation.delivery import Delivery
+from tfk8s_doctor.kube.validation.delivery import ApplyMethod
 from tfk8s_doctor.kube.validation.field import Field
 from tfk8s_doctor.lang.values import Map, Seq, String, Value
 
@@ -13,7 +13,7 @@ REQUEST_BYTES = 3 << 20
 _ESCAPED = {"<": 5, ">": 5, "&": 5, '"': 1, "\\": 1, "\n": 1, "\t": 1, "\r": 1}
 
 
-def check(top: Field, gvk: GroupVersionKind, delivery: Delivery) -> None:
+def check(top: Field, gvk: GroupVersionKind, apply_method: ApplyMethod) -> None:
     annotations = top["metadata"]["annotations"]
     size = sum(_bytes(key) + _bytes(item.text) for key, item in annotations.entries.items())
     says = f"Too long: may not be more than {ANNOTATION_BYTES} bytes"
@@ -30,7 +30,7 @@ def check(top: Field, gvk: GroupVersionKind, delivery: Delivery) -> None:
     elif (size := _json_size(top.verdict.written)) > REQUEST_BYTES:
         problem = f"has {size:,} bytes or more as JSON, of at most {REQUEST_BYTES:,}"
         top.refuse(problem, "Make it smaller.", "Request entity too large", kind="too-large")
-    elif delivery.last_applied and size > ANNOTATION_BYTES:
+    elif apply_method.last_applied and size > ANNOTATION_BYTES:
         top.refuse(
             f"has {size:,} bytes or more as JSON, and the annotation into which a client-side"
             f" apply copies it holds {ANNOTATION_BYTES:,}",

@@ -23,7 +23,7 @@ from tfk8s_doctor.kube.validation import (
     workloads,
 )
 from tfk8s_doctor.kube.validation.decoding import HEADER, Decoder
-from tfk8s_doctor.kube.validation.delivery import Delivery
+from tfk8s_doctor.kube.validation.delivery import ApplyMethod
 from tfk8s_doctor.kube.validation.field import GAP, NEWER, TOO_COSTLY, Field, Verdict
 from tfk8s_doctor.lang.values import Map
 
@@ -40,20 +40,20 @@ def validate(
     body: Map,
     gvk: GroupVersionKind,
     schema: KindSchema | None,
-    delivery: Delivery,
+    apply_method: ApplyMethod,
     cel: bool = True,
 ) -> Verdict:
     """Without a schema, only what holds for any kind."""
     verdict = Verdict(body)
-    top = Field(Decoder(verdict, delivery).object(body, schema), (), verdict)
-    metadata.check_object(top, gvk, has_crd=schema is not None, needs_name=delivery.needs_name)
-    if delivery.needs_namespace and (namespace := top["metadata"]["namespace"]).data == "":
+    top = Field(Decoder(verdict, apply_method).object(body, schema), (), verdict)
+    metadata.check_object(top, gvk, has_crd=schema is not None, needs_name=apply_method.needs_name)
+    if apply_method.needs_namespace and (namespace := top["metadata"]["namespace"]).data == "":
         advice = 'Name a namespace. Only null, or no argument at all, stands for "default".'
         namespace.refuse("is empty", advice, "the server does not allow this method")
-    sizes.check(top, gvk, delivery)
-    _visit_builtin(top["metadata"], Expected.metadata(), delivery)
+    sizes.check(top, gvk, apply_method)
+    _visit_builtin(top["metadata"], Expected.metadata(), apply_method)
     if schema and is_builtin_group(gvk.group):
-        _visit_builtin(top, Expected.of(schema), delivery)
+        _visit_builtin(top, Expected.of(schema), apply_method)
         if gvk.kind == "StatefulSet":
             workloads.excuse_stateful_set(top)
     elif schema:
@@ -72,7 +72,7 @@ def validate(
 
 
 def _visit_builtin(
-    field: Field, expected: Expected, delivery: Delivery, since: int | None = None
+    field: Field, expected: Expected, apply_method: ApplyMethod, since: int | None = None
 ) -> None:
     data, node = field.data, expected.written
     if data is None or data is GAP:
@@ -84,19 +84,19 @@ def _visit_builtin(
     node = expected.node if isinstance(data, dict) else node
     keywords.check_builtin(field, node, since)
     if isinstance(data, list):
-        if delivery.server_side:
+        if apply_method.server_side:
             keywords.check_list_keys(field, node)
         for item in field if "items" in node else ():
-            _visit_builtin(item, expected.element, delivery, since)
+            _visit_builtin(item, expected.element, apply_method, since)
     elif isinstance(data, dict) and "additionalProperties" in node:
         for name in data:
             if name != NEWER and not expected.element.is_any_text:
-                _visit_builtin(field[name], expected.element, delivery, since)
+                _visit_builtin(field[name], expected.element, apply_method, since)
     elif isinstance(data, dict):
         for name in data:
             inner = expected.field(name) if name in expected.fields else None
             if inner and not inner.is_any_text and name not in _NOT_VISITED:
-                _visit_builtin(field[name], inner, delivery)
+                _visit_builtin(field[name], inner, apply_method)
 
 
 @cache

@@ -7,7 +7,7 @@ from dataclasses import replace
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.types import DYNAMIC, STRING, Primitive
 from tfk8s_doctor.lang.values import Opaque, String, Value, joined, origins_of
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import LineMap, Span
 
 # Private-use characters: no format gives them a meaning, and nothing can cut one in half.
@@ -16,7 +16,7 @@ TOKEN = re.compile(f"([{chr(_FIRST)}-{chr(_LAST)}])")
 _MAYBE_NUMBER = re.compile(r"[-+.0-9]*")
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class Encoded:
     """The identity of the text that stands for an opaque value in a document."""
 

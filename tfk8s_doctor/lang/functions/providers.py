@@ -1,22 +1,27 @@
 """The functions of the Kubernetes provider and of Terraform's built-in one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import groupby
 
 from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.hcl.syntax import Call
 from tfk8s_doctor.lang.budget import LimitError
-from tfk8s_doctor.lang.codecs import hcl, yaml_writer
+from tfk8s_doctor.lang.codecs import yaml_writer
 from tfk8s_doctor.lang.codecs.size import refuse_too_long
 from tfk8s_doctor.lang.codecs.tokens import Tokens
 from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_documents, excerpt
+from tfk8s_doctor.lang.convert import to_text
 from tfk8s_doctor.lang.errors import EvalError
+from tfk8s_doctor.lang.functions import providers as hcl
 from tfk8s_doctor.lang.functions.registry import CallSite, function
 from tfk8s_doctor.lang.types import DYNAMIC, STRING
 from tfk8s_doctor.lang.values import (
+    Bool,
     Map,
     Null,
+    Number,
     Opaque,
     Seq,
     String,
@@ -24,10 +29,14 @@ from tfk8s_doctor.lang.values import (
     joined,
     opaque_from,
 )
+from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.errors import InputError
 
 # The provider cuts the text here before it parses any of it.
 _SEPARATOR = re.compile(r"(?:\A|\n)---\s*")
+
+
+IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
 
 
 @function("provider::kubernetes::manifest_decode_multi", STRING, copes="opaque")
@@ -128,3 +137,30 @@ def _without_spans(value: Value) -> Value:
 
 def _calls(node: object) -> bool:
     return isinstance(node, Call) or (isinstance(node, tuple) and any(map(_calls, node)))
+
+
+def encode(value: Value, indent: str = "") -> str:
+    """The value must be wholly known."""
+    match value:
+        case String():
+            return quote(value.text)
+        case Number() | Bool():
+            return to_text(value)
+        case Seq():
+            return f"[{', '.join(encode(item, indent) for item in value.items)}]"
+        case Map() if value.entries:
+            return f"{{\n{encode_attributes(value.entries, indent + '  ')}{indent}}}"
+    return "{}" if isinstance(value, Map) else "null"
+
+
+def encode_attributes(entries: Mapping[str, Value], indent: str = "") -> str:
+    rows = [
+        (key if IDENTIFIER.fullmatch(key) else quote(key), encode(entries[key], indent))
+        for key in sorted(entries)
+    ]
+    lines = []
+    for multiline, group in groupby(rows, key=lambda row: "\n" in row[1]):
+        run = list(group)
+        width = 0 if multiline else max(len(name) for name, _ in run)
+        lines += [f"{indent}{name:{width or 1}} = {text}\n" for name, text in run]
+    return "".join(lines)

@@ -28,7 +28,7 @@ from tfk8s_doctor.lang.values import (
     undecided,
     unknown_from,
 )
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 
 LONGEST_RESULT = 64 * 1024 * 1024  # characters
@@ -38,7 +38,7 @@ Gap: TypeAlias = Unknown | Opaque
 _Compute = TypeVar("_Compute", bound=Callable[..., Any])
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class CallSite:
     span: Span
     files: Files
@@ -54,7 +54,7 @@ class Uncomputable(Exception):
         self.steps = steps  # the work that was spent in vain
 
 
-@frozen(slots=True)
+@fast_dataclass(slots=True)
 class Function:
     name: str
     compute: Callable[..., Value]

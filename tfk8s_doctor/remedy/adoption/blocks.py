@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Literal
 
 from tfk8s_doctor.model.address import Address, quote
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.versions import Version
 from tfk8s_doctor.plan.moves import address_in, literal_key
 from tfk8s_doctor.plan.plan import Plan
@@ -19,7 +19,7 @@ from tfk8s_doctor.remedy.stages.planner import Staging
 ONE_STATE = "no block would be right in every environment"
 
 
-@frozen
+@fast_dataclass
 class Block:
     kind: Literal["import", "moved", "removed"]
     address: str  # where the object goes; for `removed`, what is forgotten
@@ -27,7 +27,7 @@ class Block:
     needs: Version
 
 
-@frozen
+@fast_dataclass
 class StateCommand:
     verb: Literal["import", "state mv", "state rm"]
     operands: tuple[str, ...]

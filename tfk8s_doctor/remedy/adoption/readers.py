@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from tfk8s_doctor.hcl.native import parse_expression
 from tfk8s_doctor.inventory.contents import RootContents
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.remedy.adoption.takeovers import Takeover
@@ -105,7 +105,7 @@ class Readers:
                 ref = (
                     obj.config.ref(namespaced) if obj.gvk == like.gvk else other.inventory.ref(obj)
                 )
-                identifier = obj.style.import_id(ref) if ref else None
+                identifier = obj.applier.import_id(ref) if ref else None
                 if identifier is None or obj.resource.conditions or not obj.resource.exact:
                     return None
                 ids[address] = identifier

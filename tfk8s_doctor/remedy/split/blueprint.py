@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.remedy.split.bridges import Bridges
 from tfk8s_doctor.remedy.split.contents import Contents
 from tfk8s_doctor.remedy.split.layering import Layering
@@ -11,7 +11,7 @@ from tfk8s_doctor.remedy.split.routes import Routes
 from tfk8s_doctor.remedy.split.uses import Uses
 
 
-@frozen
+@fast_dataclass
 class Blueprint:
     """All that is decided before any text is written."""
 

@@ -14,7 +14,7 @@ from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.editor import unused_name
 from tfk8s_doctor.hcl.walk import Step
 from tfk8s_doctor.model.address import quote
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.remedy.split.contents import Contents
 from tfk8s_doctor.remedy.split.layering import Layering
@@ -25,7 +25,7 @@ _IDENTIFIER = re.compile(r"[A-Za-z_][\w-]*\Z")
 _LONGEST_NAME = 80
 
 
-@frozen
+@fast_dataclass
 class Export:
     module: ModuleNode
     layer: int
@@ -40,7 +40,7 @@ class Export:
         return self.outer.at_root if self.outer else self
 
 
-@frozen
+@fast_dataclass
 class Rewrite:
     replaced: Span
     text: str

@@ -11,9 +11,9 @@ from itertools import pairwise
 import networkx as nx
 
 from tfk8s_doctor.config.tree import ModuleNode
-from tfk8s_doctor.inventory.provider import family_of
+from tfk8s_doctor.inventory.clusters.provider import family_of
 from tfk8s_doctor.model.address import Address, Key, quote
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.plan.graph import CALL, Graph
 from tfk8s_doctor.plan.moves import address_in, literal_key
 from tfk8s_doctor.plan.plan import Plan
@@ -26,7 +26,7 @@ from tfk8s_doctor.remedy.stages.beside_cluster import without_kubernetes
 Link = tuple[str, str]  # the first is in no earlier layer than the second
 
 
-@frozen
+@fast_dataclass
 class Layering:
     graph: Graph
     levels: dict[str, int]  # for each node, the first layer that has all it needs

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from tfk8s_doctor.config.module import is_literally
 from tfk8s_doctor.hcl.walk import Step
-from tfk8s_doctor.kube import provider_schemas
+from tfk8s_doctor.kube.providers import schemas as provider_schemas
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import (
     Null,
@@ -19,7 +19,7 @@ from tfk8s_doctor.lang.values import (
     holds_sensitive,
     origins_of,
 )
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
@@ -30,7 +30,7 @@ _LAST_NAME = re.compile(r"(\w+)\W*\Z")
 _NEVER_NULL = ("id", "arn", "name", "uid", "endpoint")
 
 
-@frozen
+@fast_dataclass
 class Mark:
     surely: bool = False  # all of it was sensitive in the original
     likely: bool = False  # a part of it was, or its name says so

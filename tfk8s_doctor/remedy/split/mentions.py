@@ -12,7 +12,7 @@ from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Call, Expression, Literal, Template
 from tfk8s_doctor.hcl.walk import as_traversal, children
 from tfk8s_doctor.lang.values import String
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.remedy.split.uses import Uses
 from tfk8s_doctor.remedy.split.variables import Variables
@@ -28,7 +28,7 @@ _FILE_ARGUMENTS = ("filename", "output_path", "config_path", "config_paths", "ku
 _SCRIPTS = ("provisioner", "program")
 
 
-@frozen
+@fast_dataclass
 class Mention:
     path: Path  # inside the root; it may not exist
     read: bool = False  # by a function, so the path itself goes no further

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfk8s_doctor.model.address import quote
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.system.reader import Reader
 
 _ANCHORED = re.compile(r"(?<!\$)\$\{\s*path\.(module|root)\s*\}((?:/\.\.)+)(?=[/\"\s])")
@@ -33,7 +33,7 @@ def relative(path: Path, start: Path) -> str:
     return Path(os.path.relpath(path, start)).as_posix()
 
 
-@frozen
+@fast_dataclass
 class Site:
     """Both folders have their links resolved."""
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.editor import unused_name
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.remedy.split.blueprint import Blueprint
 from tfk8s_doctor.remedy.split.layering import is_remote
 from tfk8s_doctor.remedy.split.paths import Site
 
 
-@frozen
+@fast_dataclass
 class Placement:
     was: Path
     folder: Path  # of its .tf files

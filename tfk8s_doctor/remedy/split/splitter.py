@@ -15,7 +15,7 @@ from tfk8s_doctor.config.layers import MARK_FILE, MARK_TEXT
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.hcl.verify import syntax_fault
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.kube.cluster import ClusterView
+from tfk8s_doctor.kube.views.cluster import ClusterView
 from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.remedy.split import handover

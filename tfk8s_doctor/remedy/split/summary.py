@@ -6,8 +6,8 @@ from collections import defaultdict
 
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.model.address import Step
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.findings import Label, Prerequisite
-from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.graph import CALL
 from tfk8s_doctor.remedy.split.blueprint import Blueprint
@@ -22,7 +22,7 @@ _NEEDS: dict[Prerequisite, tuple[str, str]] = {
 _VALUES = ("base", "values that are known only after applying {}")
 
 
-@frozen
+@fast_dataclass
 class Crossing:
     value: str
     source: str  # a layer
@@ -30,7 +30,7 @@ class Crossing:
     sensitive: bool
 
 
-@frozen
+@fast_dataclass
 class Layer:
     name: str
     holds: tuple[str, ...]
@@ -41,13 +41,13 @@ class Layer:
     state: str | None = None
 
 
-@frozen
+@fast_dataclass
 class Obstacle:
     message: str
     where: Label | None = None
 
 
-@frozen
+@fast_dataclass
 class Split:
     layers: tuple[Layer, ...] = ()
     notes: tuple[str, ...] = ()

@@ -10,7 +10,7 @@ from tfk8s_doctor.config.module import PREFIXED_BLOCKS, nested_type
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Attribute, Block, Body
 from tfk8s_doctor.hcl.walk import Chain, Step, chains
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.graph import Graph
 
@@ -25,7 +25,7 @@ _ROLES: dict[str, Role] = {
 _UNNAMED_BLOCKS = ("check", "import", "removed", "terraform", "language")
 
 
-@frozen(eq=False)
+@fast_dataclass(eq=False)
 class Use:
     module: ModuleNode
     holder: str  # the node, or the unnamed block, that it is written in

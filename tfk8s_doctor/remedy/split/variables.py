@@ -20,10 +20,10 @@ from tfk8s_doctor.config.inputs import (
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.lang.values import String, Value, walk
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 
-@frozen
+@fast_dataclass
 class VariableFile:
     path: Path
     values: Mapping[str, Value] | None  # of the root's variables; None if it is encrypted

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import field, replace
 from functools import cached_property
 
+from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.provider import Provider
-from tfk8s_doctor.kube.cluster import (
+from tfk8s_doctor.kube.objects import GroupVersionKind
+from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.kube.views.cluster import (
     Absent,
     CannotTell,
     ClusterView,
@@ -16,11 +18,9 @@ from tfk8s_doctor.kube.cluster import (
     ServedKind,
     WrappedView,
 )
-from tfk8s_doctor.kube.objects import GroupVersionKind
-from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.model.address import Address, Key
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.findings import Finding, Prerequisite
-from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.graph import CALL, Graph
 from tfk8s_doctor.plan.targeting import Targeting
@@ -29,7 +29,7 @@ from tfk8s_doctor.remedy.stages.planner import Check
 from tfk8s_doctor.rules.namespace_race import ID as NAMESPACE_RACE
 
 
-@frozen
+@fast_dataclass
 class Wait:
     """`waiter` can be planned only once `first` is applied. Keys are those of a `for_each`."""
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from tfk8s_doctor.inventory.clusters.provider import KUBECONFIG_SETTINGS, Provider
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject, shown
-from tfk8s_doctor.inventory.provider import KUBECONFIG_SETTINGS, Provider
-from tfk8s_doctor.kube.cluster import ExistingObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject, shown
 from tfk8s_doctor.kube.objects import NAMESPACE
+from tfk8s_doctor.kube.views.cluster import ExistingObject
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.model.words import listed

@@ -6,8 +6,8 @@ import shlex
 from typing import TypeAlias
 
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.findings import Finding, Label
-from tfk8s_doctor.model.frozen import frozen
 from tfk8s_doctor.plan.graph import CALL, Graph
 from tfk8s_doctor.plan.moves import Move
 from tfk8s_doctor.remedy.stages.blockers import Blockers, gate_of
@@ -16,7 +16,7 @@ from tfk8s_doctor.remedy.stages.blockers import Blockers, gate_of
 Circle: TypeAlias = list[tuple[Address, Finding]]
 
 
-@frozen
+@fast_dataclass
 class Loop:
     message: str
     advice: str

@@ -6,15 +6,16 @@ so no sequence is shorter.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Literal, TypeAlias
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.address import Address
-from tfk8s_doctor.model.findings import Finding
-from tfk8s_doctor.model.frozen import frozen
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.findings import Finding, Prerequisite
+from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.targeting import Targeting
 from tfk8s_doctor.remedy.adoption.takeovers import Takeover, takeovers
 from tfk8s_doctor.remedy.stages.beside_cluster import beside_cluster, creates_cluster
@@ -22,14 +23,22 @@ from tfk8s_doctor.remedy.stages.blockers import Blockers, Obstacles
 from tfk8s_doctor.remedy.stages.doubts import from_nowhere, left_open
 from tfk8s_doctor.remedy.stages.exclusions import exclusions
 from tfk8s_doctor.remedy.stages.loops import Loop, circles, explain, loop_through_move
-from tfk8s_doctor.remedy.stages.reasons import reasons_for
 from tfk8s_doctor.remedy.stages.targets import mostly_others, shortened
 from tfk8s_doctor.remedy.stages.unreported import doubtful, unknown_counts
 
 Check: TypeAlias = Callable[[Inventory], list[Finding]]
 
 
-@frozen
+_PURPOSES: dict[Prerequisite, str] = {
+    "cluster": "the provider can reach its cluster",
+    "crd": "the cluster serves the CRDs for {}",
+    "namespace": "the namespace is there for {}",
+    "instances": "Terraform can list the instances of {}",
+    "values": "Terraform knows the values that go into {}",
+}
+
+
+@fast_dataclass
 class Stage:
     """One apply with `-target`. The untargeted apply that ends every sequence is not a stage."""
 
@@ -40,7 +49,7 @@ class Stage:
     replaces: tuple[str, ...] = ()  # for `-replace`
 
 
-@frozen
+@fast_dataclass
 class Sequence:
     stages: tuple[Stage, ...] = ()
     loops: tuple[Loop, ...] = ()  # why the stages stop short, if they do
@@ -301,3 +310,16 @@ def _remaining(staging: Staging) -> tuple[Finding, ...]:
     errors = (f for f in (*uncured, *rounds[-1]) if f.severity == "error")
     left = (f for f in errors if not (f.adoption and f.address in adopted))
     return tuple({(f.rule, f.address, f.primary.span): f for f in left}.values())
+
+
+def reasons_for(served: Iterable[Finding], *, moves: bool, beside_cluster: bool) -> tuple[str, ...]:
+    users: dict[str, dict[str, None]] = {}
+    for finding in served:
+        purpose = _PURPOSES[finding.prerequisite]
+        users.setdefault(purpose, {})[finding.address.node] = None
+    reasons = [purpose.format(listed(list(nodes), 2)) for purpose, nodes in users.items()]
+    if beside_cluster:
+        reasons.append("the cluster has what it needs to run pods, such as its nodes")
+    if moves:
+        reasons.append("the pending moves are made, without which Terraform refuses -target")
+    return tuple(reasons)

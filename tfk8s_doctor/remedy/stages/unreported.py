@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.inventory.clusters.nodes import uses_kubernetes
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.kubernetes_nodes import uses_kubernetes
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.instances_unknown_at_plan import ID as INSTANCES_UNKNOWN

@@ -9,7 +9,7 @@ from tfk8s_doctor.model.words import counted, listed
 from tfk8s_doctor.report.page import Page
 
 if TYPE_CHECKING:
-    from tfk8s_doctor.engine.log_result import LogResult, OpenError, PossibleCause
+    from tfk8s_doctor.engine.diagnosis.result import LogResult, OpenError, PossibleCause
 
 _MOST_PLACES = 5
 

@@ -1,7 +1,10 @@
 """The list of rules, and a rule's page, for a terminal."""
 
 import re
+from collections.abc import Sequence
 
+from tfk8s_doctor.engine.diagnosis.result import PossibleCause
+from tfk8s_doctor.report.check.log import add_causes
 from tfk8s_doctor.report.page import Page
 from tfk8s_doctor.rules import pages
 
@@ -35,4 +38,16 @@ def typeset(markdown: str, width: int) -> Page:
                     page.prose(" ".join(item.split()), lead="- ", indent=2, hang=4)
             else:
                 page.prose(paragraph, indent=2)
+    return page
+
+
+def causes_page(causes: Sequence[PossibleCause], width: int) -> Page:
+    page = Page(width)
+    page.line(("Possible causes" if causes[1:] else "Possible cause", "bold"))
+    add_causes(page, causes)
+    page.gap()
+    page.prose(
+        f"`tfk8s-doctor explain {'RULE' if causes[1:] else causes[0].rule}` says more. In the root,"
+        " `tfk8s-doctor diagnose --log FILE` finds the cause from the files and the run's output."
+    )
     return page

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from tfk8s_doctor.engine.fixing import Apply, Fix
-from tfk8s_doctor.engine.fixing_roots import Fixes
+from tfk8s_doctor.engine.fix.one_root import Apply, Fix
+from tfk8s_doctor.engine.fix.roots import Fixes
 from tfk8s_doctor.remedy.invocation import environment_name
 from tfk8s_doctor.remedy.stages.planner import Sequence
 from tfk8s_doctor.report.check.json import (

@@ -6,8 +6,8 @@ import re
 import struct
 from collections.abc import Iterable
 
-from tfk8s_doctor.engine.fixing import Apply, Fix
-from tfk8s_doctor.engine.fixing_roots import Fixes
+from tfk8s_doctor.engine.fix.one_root import Apply, Fix
+from tfk8s_doctor.engine.fix.roots import Fixes
 from tfk8s_doctor.remedy.adoption.blocks import StateCommand
 from tfk8s_doctor.remedy.backend_guard import CONFIRMATION
 from tfk8s_doctor.remedy.invocation import environment_name

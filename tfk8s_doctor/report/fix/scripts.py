@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from tfk8s_doctor.engine.fixing import Apply, Fix
-from tfk8s_doctor.engine.fixing_roots import Fixes
+from tfk8s_doctor.engine.fix.one_root import Apply, Fix
+from tfk8s_doctor.engine.fix.roots import Fixes
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.remedy.backend_guard import CONFIRMATION, BackendGuard
 from tfk8s_doctor.remedy.invocation import fix_command

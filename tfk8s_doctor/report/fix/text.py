@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from tfk8s_doctor.engine.fixing import Fix
-from tfk8s_doctor.engine.fixing_roots import Fixes
+from tfk8s_doctor.engine.fix.one_root import Fix
+from tfk8s_doctor.engine.fix.roots import Fixes
 from tfk8s_doctor.engine.result import by_cause
 from tfk8s_doctor.model.words import counted, listed, sentence
 from tfk8s_doctor.remedy.adoption.blocks_file import text_of

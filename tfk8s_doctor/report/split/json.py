@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import asdict
 
-from tfk8s_doctor.engine.split_result import SplitResult
+from tfk8s_doctor.engine.split.result import SplitResult
 from tfk8s_doctor.report.check.json import SCHEMA_VERSION, finding_data, location_data
 
 

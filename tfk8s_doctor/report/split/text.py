@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 
 from tfk8s_doctor.engine.result import by_cause
-from tfk8s_doctor.engine.split_result import SplitResult
+from tfk8s_doctor.engine.split.result import SplitResult
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.remedy.split.summary import Layer
 from tfk8s_doctor.report.page import Page

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.kube.cluster import ExistingObject, TakenAsPresent
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.objects import ObjectRef
+from tfk8s_doctor.kube.views.cluster import ExistingObject, TakenAsPresent
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Null, String, Value
 from tfk8s_doctor.model.findings import Finding, Label
@@ -80,7 +80,7 @@ def _clash(
 def _repeated(rule: str, first: KubeObject, second: KubeObject) -> Finding:
     """An install creates each of the two. An upgrade patches the object twice."""
     resource = second.resource
-    may_upgrade = second.style.takes_over(resource.argument)
+    may_upgrade = second.applier.takes_over(resource.argument)
     return Finding(
         rule=rule,
         severity="error",
@@ -104,7 +104,7 @@ def _is_one_release(first: KubeObject, second: KubeObject) -> bool:
 
 
 def _release_of(obj: KubeObject) -> tuple[Value, Value]:
-    release = obj.style.read(obj.resource.argument)
+    release = obj.applier.read(obj.resource.argument)
     return release.name, release.namespace
 
 
@@ -120,7 +120,7 @@ def _fails(first: KubeObject, second: KubeObject) -> bool | None:
         return first.origin.source == "block" and is_sent(second)
     if second.origin.source == "block":
         return None if second.takes_over else True
-    adopts = second.style.adopts(second.resource.argument, second.origin)
+    adopts = second.applier.adopts(second.resource.argument, second.origin)
     if adopts is not False:
         return False if adopts else None
     return _lacks_helm_metadata(first, second)
@@ -131,7 +131,7 @@ def _lacks_helm_metadata(first: KubeObject, second: KubeObject) -> bool | None:
     if first.origin.source != "block":
         return True
     annotations = dig(first.config.body, "metadata", "annotations")
-    if not first.style.has_body:
+    if not first.applier.has_body:
         annotations = first.resource.argument("metadata", "annotations")
     named = dig(annotations, "meta.helm.sh/release-name")
     if isinstance(named, Null):
@@ -158,7 +158,7 @@ def _twice(rule: str, first: KubeObject, second: KubeObject) -> Finding:
         message=f"The chart of {chart.address} renders {chart.title}, and {creator}.",
         primary=chart_label(second) if chart is second else Label(name_span(second), "creates it"),
         related=(Label(first.resource.block.header, "creates it too"), *template_labels(chart)),
-        terraform_says=NOT_OWNED if chart is second else second.style.already_exists,
+        terraform_says=NOT_OWNED if chart is second else second.applier.already_exists,
         advice=advice,
         cause=f"{first.resource.node} {second.resource.node}",
         first_apply_only=True,
@@ -174,11 +174,11 @@ def _twice(rule: str, first: KubeObject, second: KubeObject) -> Finding:
 def existing(rule: str, inventory: Inventory) -> Iterator[Finding]:
     if not inventory.rendered:
         return
-    releases = {obj.resource: obj for obj in inventory.declared if obj.style.is_release}
+    releases = {obj.resource: obj for obj in inventory.declared if obj.applier.is_release}
     declared = {inventory.ref(obj) for obj in inventory.declared if not obj.resource.is_new}
     # What leaves in this run may be out of the way in time.
     leaving = {_owner(old.config.name, old.config.namespace) for old in inventory.prior_objects
-               if old.style.is_release and old.is_deleted is not False}  # fmt: skip
+               if old.applier.is_release and old.is_deleted is not False}  # fmt: skip
     for obj in inventory.rendered:
         made_now, ref = _is_made_now(inventory, obj), inventory.ref(obj)
         if made_now is False or ref is None or obj.origin.is_outside_release:
@@ -186,7 +186,7 @@ def existing(rule: str, inventory: Inventory) -> Iterator[Finding]:
         found = obj.provider.view.object(ref)
         if not isinstance(found, ExistingObject) or isinstance(found, TakenAsPresent):
             continue
-        adopts = obj.style.adopts(obj.resource.argument, obj.origin)
+        adopts = obj.applier.adopts(obj.resource.argument, obj.origin)
         if adopts or ref in declared or _is_its_own(inventory, releases[obj.resource], found):
             continue
         doubts = {

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tfk8s_doctor.hcl.syntax import Body, Expression, Template
+from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.provider import Provider
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.span import Span
 
@@ -14,7 +14,7 @@ NO_MAPPING = "resource mapping not found: no matches for kind; ensure CRDs are i
 
 
 def releases(inventory: Inventory) -> Iterator[KubeObject]:
-    return (obj for obj in inventory.declared if obj.style.is_release)
+    return (obj for obj in inventory.declared if obj.applier.is_release)
 
 
 def releases_to_apply(inventory: Inventory) -> Iterator[KubeObject]:
@@ -30,7 +30,7 @@ def is_sent(obj: KubeObject) -> bool:
 def in_other_namespaces(inventory: Inventory) -> Iterator[KubeObject]:
     """The objects that a chart puts elsewhere than its release."""
     for obj in inventory.rendered:
-        own = obj.style.read(obj.resource.eventual_argument).namespace
+        own = obj.applier.read(obj.resource.eventual_argument).namespace
         if obj.config.namespace != own and is_sent(obj) and inventory.kinds.namespaced(obj):
             yield obj
 

@@ -9,7 +9,7 @@ from tfk8s_doctor.analysis.validation import manifest_faults
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.kube.contents.fault import Fault
 from tfk8s_doctor.lang.traversal import dig

@@ -3,7 +3,7 @@
 from typing import Literal, TypeAlias
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 
 DryRun: TypeAlias = Literal["alpha", "schemaless", "unseen"]
 

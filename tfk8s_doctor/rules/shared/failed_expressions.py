@@ -39,7 +39,7 @@ def failed_expressions(inventory: Inventory | RootContents) -> Iterator[FailedEx
                 yield FailedExpression(address, error, expansion.argument.span, scope.conditions)
     for obj in inventory.declared:
         resource = obj.resource
-        for name in obj.style.needed_arguments:
+        for name in obj.applier.needed_arguments:
             errors = plan.errors.behind(resource.argument(name))
             for error in errors or filter(None, [obj.config.error]):
                 # A failed `for_each` leaves a stand-in instance, which would repeat the error.

@@ -8,10 +8,10 @@ from functools import cached_property
 from tfk8s_doctor.analysis.dry_runs import dry_runs_of
 from tfk8s_doctor.analysis.updates import refused_updates
 from tfk8s_doctor.analysis.validation import MISFITS, manifest_faults, validation_of
+from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.provider import Provider
-from tfk8s_doctor.kube.admission import Rejected
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
+from tfk8s_doctor.kube.views.admission import Rejected
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.shared.dry_run import dry_run_of
 from tfk8s_doctor.rules.shared.refusals import doubts_of
@@ -109,7 +109,7 @@ def rejection_findings(inventory: Inventory, rule: str, *stages: str) -> Iterato
             doubts.append("the dry run had stand-ins for the Secret's data")
         if not word and outcome.by == "admission":
             doubts += login_doubts(obj.provider)
-        at_plan = obj.style.plans_with_cluster and dry_run_of(inventory, obj) is not None
+        at_plan = obj.applier.plans_with_cluster and dry_run_of(inventory, obj) is not None
         yield Finding(
             rule=rule,
             severity="error",

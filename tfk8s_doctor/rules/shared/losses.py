@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tfk8s_doctor.analysis.losses import Cause, Loss
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.model.span import Span
@@ -51,7 +51,7 @@ def terraform_says(cause: Cause) -> str:
 def what_lives_there(losses: list[Loss]) -> str:
     """A sentence, if a cluster was asked."""
     provider = losses[0].cause.provider
-    answers = provider.view.stakes.contents if provider else {}
+    answers = provider.view.impact.contents if provider else {}
     found = [answers[loss.holder] for loss in losses if loss.holder and loss.holder in answers]
     counts = [f"{count.number} {count.kind}" for contents in found for count in contents.counts]
     whole = all(contents.whole for contents in found)
@@ -65,7 +65,7 @@ def how_to_keep(loss: Loss) -> str:
     cause = loss.cause
     if loss.version:
         return "Keep serving that version until every object has moved, in an apply of its own."
-    if cause.old.style.is_release:
+    if cause.old.applier.is_release:
         return (
             "To keep it, first apply the release with the annotation helm.sh/resource-policy: keep"
             " on that object. If only the address has changed, add a moved block."

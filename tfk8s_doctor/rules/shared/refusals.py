@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tfk8s_doctor.analysis.validation import Refused, validation_of
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.kube.validation.field import RefusalKind
 from tfk8s_doctor.lang.values import Null
@@ -48,9 +48,9 @@ def refusal_finding(inventory: Inventory, rule: str, refused: Refused) -> Findin
     says = refusal.says
     if says in _REASONS:
         says = f"{field}: {says}"
-    if obj.style.plans_with_cluster and dry_run_of(inventory, obj) in ("alpha", "schemaless"):
+    if obj.applier.plans_with_cluster and dry_run_of(inventory, obj) in ("alpha", "schemaless"):
         phase, says = "plan", DRY_RUN_ERROR
-    elif obj.origin.source == "block" and obj.style.checks_at_plan(refusal, refused.written):
+    elif obj.origin.source == "block" and obj.applier.checks_at_plan(refusal, refused.written):
         phase, says = "plan", "Missing required argument" if refusal.kind == "missing" else ""
     message = f"In {obj.title}, {refusal.message}"
     if not refusal.path:
@@ -74,7 +74,7 @@ def refusal_finding(inventory: Inventory, rule: str, refused: Refused) -> Findin
 
 def _is_null_object(refused: Refused) -> bool:
     refusal, written = refused.refusal, refused.written
-    if not (refused.obj.style.plans_with_cluster and isinstance(written[-1], Null)):
+    if not (refused.obj.applier.plans_with_cluster and isinstance(written[-1], Null)):
         return False
     return len(written) <= len(refusal.path) or " is missing" not in refusal.message
 
@@ -90,7 +90,7 @@ def _labels(refused: Refused, field: str) -> tuple[Label, tuple[Label, ...]]:
     obj, block = refused.obj, refused.obj.resource.block.span
     spans = [value.span for value in reversed(refused.written) if value.span]
     inside = next((span for span in spans if block.contains(span)), None)
-    if obj.style.plans_with_cluster:
+    if obj.applier.plans_with_cluster:
         inside = field_span(obj, refused.refusal.path, refused.written[-1])
     here = inside or obj.span_of(refused.written[-1])
     source = obj.origin.template or next(iter(spans), None)

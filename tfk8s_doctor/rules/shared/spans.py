@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from tfk8s_doctor.hcl.walk import entry_of
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.span import Span
@@ -43,5 +43,5 @@ def changed_span(obj: KubeObject) -> Span:
 
 def _written(obj: KubeObject, key: Literal["name", "namespace"]) -> Span | None:
     """A value that comes by reference has its span elsewhere, so the syntax is searched."""
-    expression = obj.style.expression_of(obj.resource.block.body, key)
+    expression = obj.applier.expression_of(obj.resource.block.body, key)
     return expression.span if expression else None

@@ -1,7 +1,7 @@
 """The commands that make Terraform read an object afresh, and leave it in the cluster."""
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.model.address import Address
 
 
@@ -10,6 +10,6 @@ def reimport(
 ) -> tuple[tuple[str, tuple[str, ...]], ...]:
     """Without an object that is still declared, it is only forgotten."""
     ref = obj and inventory.ref(obj)
-    identifier = obj.style.import_id(ref) if obj and ref else None
+    identifier = obj.applier.import_id(ref) if obj and ref else None
     forget = ("state rm", (str(address),))
     return (forget, ("import", (str(address), identifier))) if identifier else (forget,)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.targets import Target
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
+from tfk8s_doctor.inventory.objects.targets import Target
 from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.rules.shared.uses import Uses
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from tfk8s_doctor.analysis.dry_runs import dry_runs_of
 from tfk8s_doctor.analysis.validation import validation_of
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.kube.cluster import CannotTell
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
+from tfk8s_doctor.kube.views.cluster import CannotTell
 from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.rules.shared.unseen import because, skipped_for, switched_off
 from tfk8s_doctor.rules.shared.unseen_charts import unchecked_charts
@@ -17,7 +17,7 @@ def unchecked(inventory: Inventory) -> Iterator[Unchecked]:
     for module in dict.fromkeys(instance.node for instance in plan.absent_modules()):
         yield Unchecked(module, plan.graph.nodes[module].owner.unread or "")
     for found in inventory.declared:
-        own = inventory.brought_by(found.address) if found.style.is_release else [found]
+        own = inventory.brought_by(found.address) if found.applier.is_release else [found]
         reasons = (_by_server(inventory, obj) for obj in own)
         if item := _of_object(inventory, found) or next(filter(None, reasons), None):
             yield item

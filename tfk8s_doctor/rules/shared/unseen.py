@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from tfk8s_doctor.analysis.updates import unseen_updates
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject, PriorObject
-from tfk8s_doctor.kube.cluster import ServedKind
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject, PriorObject
+from tfk8s_doctor.kube.views.cluster import ServedKind
 from tfk8s_doctor.lang.values import Map, Opaque, Origin, Value, gaps, origins_of
 from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.model.words import listed
@@ -23,7 +23,7 @@ def skipped_for(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
     """Why some check that applies to an object could not be made."""
     if reason := _comparison(inventory, obj) or _contents(obj):
         return Unchecked(str(obj.address), reason)
-    status = inventory.kinds.status(obj) if obj.style.plans_with_cluster else None
+    status = inventory.kinds.status(obj) if obj.applier.plans_with_cluster else None
     is_vouched_for = status and isinstance(status.answer, ServedKind)  # by the settings
     if status and status.custom and not (status.schema or status.coming_schema or is_vouched_for):
         reason = f"its fields were not held against the schema of {obj.gvk}, which --live has"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.inventory.objects import KubeObject
-from tfk8s_doctor.inventory.renderings import FETCH_FAILED
-from tfk8s_doctor.kube.cluster import CannotTell
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
+from tfk8s_doctor.inventory.releases.renderings import FETCH_FAILED
+from tfk8s_doctor.kube.views.cluster import CannotTell
 from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.rules.shared.charts import is_sent, releases
 

@@ -1,0 +1,28 @@
+from dataclasses import field, replace
+
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+
+
+@fast_dataclass
+class Login:
+    user: str
+    password: str = field(default="", repr=False)
+    tries: int = field(default=0, compare=False)
+
+
+@fast_dataclass(eq=False)
+class Token:
+    text: str
+
+
+def test_it_compares_and_hashes_by_its_fields():
+    login = Login("a", "b")
+    assert len({login, replace(login, tries=1), replace(login, user="c")}) == 2
+
+
+def test_without_eq_it_goes_by_identity():
+    assert len({Token("a"), Token("a")}) == 2
+
+
+def test_a_hidden_field_is_not_shown():
+    assert repr(Login("a", "hunter2")) == "Login(user='a', tries=0)"

@@ -1,0 +1,1 @@
+"""`check` and `hook`: from roots to the findings that are reported."""

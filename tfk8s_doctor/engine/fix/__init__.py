@@ -1,0 +1,1 @@
+"""`fix`: stages and blocks, for one root or a folder of them."""

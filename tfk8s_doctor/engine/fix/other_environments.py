@@ -1,0 +1,99 @@
+"""The environments of a root that a remedy is not for, but which will read its blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tfk8s_doctor.analysis.preparation import prepare
+from tfk8s_doctor.config.discovery import Folder
+from tfk8s_doctor.config.environments import Environment
+from tfk8s_doctor.config.inputs import locate_variable_file, read_variable_file
+from tfk8s_doctor.engine.failures import EXPECTED
+from tfk8s_doctor.engine.options import Options
+from tfk8s_doctor.engine.root_check import RootCheck
+from tfk8s_doctor.engine.run import Run
+from tfk8s_doctor.hcl.native import parse_expression
+from tfk8s_doctor.inventory.appliers import resource_type_of
+from tfk8s_doctor.inventory.contents import RootContents
+from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.lang.values import Opaque, Origin
+from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.remedy.adoption.readers import WORKSPACE, Reader, Readers
+from tfk8s_doctor.remedy.adoption.takeovers import takeovers
+
+
+def own_environment(run: Run, check: RootCheck) -> Environment | None:
+    """The one that --env names, or whose own file --var-file does."""
+    files, root = run.options.given("var-file"), check.plan.root
+    given = {locate_variable_file(name, root.directory, root.reader).resolve() for name in files}
+    found = run.environments.of(run.folder_of(check))
+    named = [one for one in found if one.var_files and one.var_files[-1].resolve() in given]
+    return check.environment or (named[0] if len(named) == 1 else None)
+
+
+def readers_of(run: Run, check: RootCheck) -> Readers:
+    folder, own, plan = run.folder_of(check), own_environment(run, check), check.plan
+    others = [one for one in run.environments.of(folder) if one != own]
+    readers = list(_read(run, folder, others)) if others else []
+    if own is None:  # the default values may be those of one of them
+        readers = [one for one in readers if not (one.inventory and _alike(one.inventory, plan))]
+    names = set(_given(run, check, with_files=own is None or bool(others)))
+    for inventory in filter(None, (one.inventory for one in readers)):
+        mine, theirs = plan.root.inputs, inventory.plan.root.inputs
+        names |= {name for name in {*mine, *theirs} if mine.get(name) != theirs.get(name)}
+    declared = [f"var.{name}" for name in plan.root.tree.module.variables if name in names]
+
+    def without(inputs: frozenset[str]) -> RootContents:
+        hidden = {
+            name.removeprefix("var."): Opaque(name, (Origin("variable", name, "may differ"),))
+            for name in inputs - {WORKSPACE}
+        }
+        root = replace(
+            plan.root,
+            inputs={**plan.root.inputs, **hidden},
+            workspace=None if WORKSPACE in inputs else plan.root.workspace,
+        )
+        return RootContents(
+            Plan(root, plan.world, resource_type_of, plan.graph), check.clusters.offline
+        )
+
+    return Readers(check.inventory, readers, [*declared, WORKSPACE], without)
+
+
+def _alike(other: Inventory, plan: Plan) -> bool:
+    names = [WORKSPACE, *(f"var.{name}" for name in plan.root.tree.module.variables)]
+    inputs = (parse_expression(name, "") for name in names)
+    return all(other.plan.scope.evaluate(one) == plan.scope.evaluate(one) for one in inputs)
+
+
+def _given(run: Run, check: RootCheck, *, with_files: bool) -> Iterator[str]:
+    """The variables that the next run may be given other values for."""
+    root = check.plan.root
+    yield from (name[len("TF_VAR_") :] for name in run.environment if name.startswith("TF_VAR_"))
+    for kind, text in run.options.variables:
+        if kind == "var":
+            yield text.partition("=")[0]
+        elif with_files:
+            path = locate_variable_file(text, root.directory, root.reader)
+            yield from read_variable_file(path, root.reader) or ()
+
+
+def _read(run: Run, folder: Folder, environments: list[Environment]) -> Iterator[Reader]:
+    """From the files alone: the state and the clusters that were given are not theirs."""
+    given = run.options
+    options = Options(since=given.since, engine=folder.engine, no_cache=given.no_cache)
+    with Run(options, loader=run.loader) as offline:
+        offline.environment.pop("TF_WORKSPACE", None)
+        offline.adopt([folder], run.known.folders)
+        for environment in environments:
+            try:
+                check = offline.examine(replace(folder, environment=environment))
+                plan = check.plan
+                has_own = environment.workspace and plan.root.backend is None
+                is_seen = has_own or plan.world.previous is not None
+                prepare(check.inventory)  # while the copy of the base revision is there
+                found = takeovers(check.inventory, check.findings).values() if is_seen else None
+                yield Reader(environment.name, check.inventory, None if found is None else [*found])
+            except EXPECTED:
+                yield Reader(environment.name, None)

@@ -1,0 +1,1 @@
+"""What a root is checked with: settings, environments, states, revisions and clusters."""

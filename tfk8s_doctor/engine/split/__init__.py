@@ -1,0 +1,1 @@
+"""`split`: one root as layers."""

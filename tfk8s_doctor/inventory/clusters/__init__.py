@@ -1,0 +1,1 @@
+"""Providers, and the clusters that they talk to."""

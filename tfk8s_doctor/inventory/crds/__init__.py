@@ -1,0 +1,1 @@
+"""Who installs which CRD, and which kinds are served."""

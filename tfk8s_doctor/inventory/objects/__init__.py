@@ -1,0 +1,1 @@
+"""The objects that a root declares, holds, reads and patches."""

@@ -1,0 +1,1 @@
+"""Helm releases: their charts, their values and what they render."""

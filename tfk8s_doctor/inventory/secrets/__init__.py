@@ -1,0 +1,1 @@
+"""The secret strings of a root."""

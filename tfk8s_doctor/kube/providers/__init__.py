@@ -1,0 +1,1 @@
+"""What the Kubernetes and Helm providers do, from tables that the real ones gave."""

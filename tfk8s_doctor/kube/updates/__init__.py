@@ -1,0 +1,1 @@
+"""The changes that the server refuses in an object that exists."""
