@@ -67,7 +67,7 @@ def resolutions(checkout: Path) -> dict[Span, Resolution]:
 
 def _resolution(obj: KubeObject) -> Resolution:
     """A manifest that is unknown until apply counts if the later stages can tell its kind."""
-    config = obj.style.read(obj.resource.eventual_argument)
+    config = obj.applier.read(obj.resource.eventual_argument)
     if config.gvk:
         return "resolved"
     origins = origins_of(gaps(dig(config.body, "apiVersion"), dig(config.body, "kind")))

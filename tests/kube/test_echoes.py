@@ -7,7 +7,7 @@ from tfk8s_doctor.kube.echoes import without_echoes
 from tfk8s_doctor.kube.live.admission import _outcome
 from tfk8s_doctor.kube.live.errors import RequestFailed
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
-from tfk8s_doctor.kube.views.admission import Trial
+from tfk8s_doctor.kube.views.admission import DryRunCall
 from tfk8s_doctor.lang.values import from_python
 
 
@@ -44,5 +44,5 @@ def test_a_webhook_repeats_the_object():
     ref = ObjectRef(GroupVersionKind("", "v1", "Pod"), "default", "web-7f9c2")
     said = 'admission webhook "a" denied the request: web-7f9c2 sets TOKEN to {}'.format
     failure = RequestFailed(400, "refused", said("orchid"))
-    outcome = _outcome(failure, Trial(ref, "create", json.dumps(body), "a"))
+    outcome = _outcome(failure, DryRunCall(ref, "create", json.dumps(body), "a"))
     assert outcome == ("admission", said("(hidden)"), said("orchid"))

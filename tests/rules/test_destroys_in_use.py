@@ -15,7 +15,7 @@ from tests.builders import (
 )
 from tests.changes import chart, findings_since, kubectl, local_release, verdicts_since
 from tests.repositories import CRD_YAML
-from tfk8s_doctor.kube.views.impact import ChangeImpact, Contents, Count, Holder
+from tfk8s_doctor.kube.views.impact import ChangeImpact, Count, HeldObjects, Holder
 
 RULE = "destroys-in-use"
 SHOP = "kubernetes_namespace_v1.shop"
@@ -71,7 +71,7 @@ def test_a_new_address_is_left_to_its_own_rule(tmp_path):
 def test_a_tainted_namespace_takes_its_objects_along(tmp_path):
     body = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "namespace": "shop"}}
     state = [namespace_entry(tainted=True), manifest_entry("kubernetes_manifest.a", body)]
-    impact = ChangeImpact(contents={Holder("shop"): Contents((Count("Pod", 12),), whole=True)})
+    impact = ChangeImpact(contents={Holder("shop"): HeldObjects((Count("Pod", 12),), whole=True)})
     cluster = Cluster({"Namespace/shop", "ConfigMap/a"}, impact=impact)
     text = namespace() + manifest("a", namespace='"shop"', meta=f"depends_on = [{SHOP}]")
     (finding,) = findings_of(tmp_path, text, state=state, cluster=cluster)

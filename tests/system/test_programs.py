@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from tfk8s_doctor.system.programs import Limits, TooMuchOutputError, run_within
+from tfk8s_doctor.system.programs import ProgramLimits, TooMuchOutputError, run_within
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems enforce less")
-LIMITS = Limits(seconds=60, output=1 << 20, memory=1 << 30)
+LIMITS = ProgramLimits(seconds=60, output=1 << 20, memory=1 << 30)
 
 
 def shell(script, given=b"", **limits):

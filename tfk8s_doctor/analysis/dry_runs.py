@@ -1,4 +1,4 @@
-"""What --dry-run asks a cluster about each object, and what the answers are worth."""
+"""The dry runs that --dry-run sends for each object, and how far to trust them."""
 
 from __future__ import annotations
 
@@ -17,10 +17,10 @@ from tfk8s_doctor.kube.objects import HELM_RELEASE, SECRET, GroupVersionKind, Ob
 from tfk8s_doctor.kube.validation.field import has_gaps
 from tfk8s_doctor.kube.validation.request import as_sent, merge_patch, without_secret_data
 from tfk8s_doctor.kube.views.admission import (
-    Access,
+    AccessRequest,
     Denied,
+    DryRunCall,
     Rejected,
-    Trial,
     Unanswered,
 )
 from tfk8s_doctor.kube.views.cluster import Absent, CannotTell, ExistingObject, ServedKind
@@ -30,13 +30,13 @@ _NOT_SENT = Unanswered("its dry run was not sent")
 _NOT_FOUND = re.compile(r"not found|was found|not exist", re.IGNORECASE)
 _NAME = re.compile(r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?")
 # Any one of the verbs will do: some typed resources patch, and others update.
-Permission = tuple[Access, ...]
+Permission = tuple[AccessRequest, ...]
 
 
 @dataclass
 class DryRun:
     needs: list[Permission] = field(default_factory=list)
-    trial: Trial | None = None
+    trial: DryRunCall | None = None
     # False where the request only stands for the real one, so that validation may differ.
     exact: bool = True
     counts_twice: bool = False  # against a quota: it is created while its like exists
@@ -117,7 +117,7 @@ class DryRuns:
         if (store := release.provider.view.admission.release_store) is None:
             return []
         verbs = ("list", "create", "update") if release.resource.pending else ("list",)
-        return [(Access(verb, store, ref.namespace, None),) for verb in verbs]
+        return [(AccessRequest(verb, store, ref.namespace, None),) for verb in verbs]
 
     def _add_trial(self, run: DryRun, obj: KubeObject, ref: ObjectRef, exists: bool) -> None:
         if (obj.origin.source != "block" and not obj.is_rendered) or obj.is_passed_over:
@@ -149,7 +149,7 @@ class DryRuns:
             method, body = "merge", merge_patch(before, body)
         run.exact = ref.gvk != SECRET and (method == "apply" or not exists)
         run.counts_twice = exists and method == "create"
-        run.trial = Trial(ref, method, json.dumps(body, sort_keys=True), apply_method.manager)
+        run.trial = DryRunCall(ref, method, json.dumps(body, sort_keys=True), apply_method.manager)
 
     def _body(self, obj: KubeObject, body: Value, ref: ObjectRef) -> dict[str, Any] | str:
         """Or why it cannot be sent."""
@@ -209,8 +209,8 @@ def _needs(obj: KubeObject, ref: ObjectRef, exists: bool) -> list[Permission]:
     return [tuple(_access(verb, ref) for verb in choices) for choices in verbs]
 
 
-def _access(verb: str, ref: ObjectRef) -> Access:
-    return Access(verb, ref.gvk, ref.namespace, ref.name)
+def _access(verb: str, ref: ObjectRef) -> AccessRequest:
+    return AccessRequest(verb, ref.gvk, ref.namespace, ref.name)
 
 
 def _mark_as_helms(metadata: dict[str, Any], release: ObjectConfig) -> None:

@@ -1,4 +1,4 @@
-"""Whether a chart's `kubeVersion` takes in the cluster of its release."""
+"""Whether a chart's `kubeVersion` allows the version of its cluster."""
 
 from __future__ import annotations
 

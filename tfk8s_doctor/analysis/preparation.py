@@ -1,4 +1,4 @@
-"""All that asks a cluster or reads a file is done here, so that no rule has to."""
+"""Does all cluster look-ups and file reads up front, so that rules do no I/O."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the checked tree holds of the files that a release names."""
+"""Looks up the local files that a Helm release names."""
 
 from __future__ import annotations
 

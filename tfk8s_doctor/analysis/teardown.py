@@ -1,4 +1,4 @@
-"""What each object needs until it is gone, and what `terraform destroy` may take away sooner."""
+"""Dependencies that `terraform destroy` may delete before the objects that need them."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ _WITHOUT_FINALIZERS = (
 
 
 class Hazard(NamedTuple):
-    """Nothing makes `needed` outlast the object."""
+    """`needed` may be destroyed before the object."""
 
     role: Role
     obj: KubeObject

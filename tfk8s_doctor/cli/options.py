@@ -1,4 +1,4 @@
-"""The options that describe the world, shared by every command that plans a root."""
+"""The options for variables, state and cluster, shared by the planning commands."""
 
 from __future__ import annotations
 

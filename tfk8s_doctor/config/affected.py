@@ -36,7 +36,7 @@ _COMPUTED_PATH = re.compile(r"dirname\(|\}/\.\.(?<!path\.module\}/\.\.)(?<!path\
 
 
 class ChangedFiles:
-    """Files that were edited, added or deleted, and submodules that moved on."""
+    """Files that were edited, added or deleted, and submodules at a new commit."""
 
     def __init__(self, paths: Iterable[Path], reader: Reader) -> None:
         self.reader = reader

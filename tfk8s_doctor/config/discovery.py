@@ -32,7 +32,7 @@ from tfk8s_doctor.system.boundary import Boundary, absolute
 from tfk8s_doctor.system.reader import Reader
 
 if TYPE_CHECKING:
-    from tfk8s_doctor.config.terragrunt.outline import Outline
+    from tfk8s_doctor.config.terragrunt.outline import UnitOutline
 
 _ONLY_IN_ROOTS = (".tfvars", ".tfvars.json", MARK_FILE)
 _NEVER_ENTERED = {
@@ -112,7 +112,7 @@ def discover(
 
 def find_units(
     found: Mapping[Path, Path], loader: Loader, environment: Mapping[str, str]
-) -> dict[Path, Outline]:
+) -> dict[Path, UnitOutline]:
     candidates = {d: top for d, top in found.items() if has_terragrunt(d, loader.reader)}
     if not candidates:
         return {}
@@ -150,7 +150,7 @@ def _blocks(paths: Iterable[Path], loader: Loader) -> list[Block]:
 
 
 def _uncalled(
-    blocks: dict[Path, list[Block]], named: Sequence[Path], units: Mapping[Path, Outline]
+    blocks: dict[Path, list[Block]], named: Sequence[Path], units: Mapping[Path, UnitOutline]
 ) -> list[Path]:
     by_real_path = {directory.resolve(): directory for directory in blocks}
     callees: dict[Path, list[Path]] = {}

@@ -39,7 +39,7 @@ _SHAPES = {
 
 @fast_dataclass
 class Settings:
-    """What holds for one root."""
+    """The settings of one root."""
 
     levels: Mapping[str, Level] = field(default_factory=dict)
     var_files: tuple[Path, ...] = ()

@@ -22,11 +22,7 @@ class StaticScope:
     """It has variables and locals. Anything else is opaque."""
 
     def __init__(
-        self,
-        module: Module,
-        given: Callable[[str], Value | None],
-        files: Files,
-        budget: Budget,
+        self, module: Module, given: Callable[[str], Value | None], files: Files, budget: Budget
     ) -> None:
         self._module = module
         self._given = given

@@ -1,1 +1,1 @@
-"""A run over a repository: worlds, connections, severity, baselines and masking."""
+"""A run over a repository: roots, connections, severity, baselines and masking."""

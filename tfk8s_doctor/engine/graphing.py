@@ -1,4 +1,4 @@
-"""The graph of a root, or of a folder of roots, as it may be shown."""
+"""The graph of a root, or of a folder of roots, with secrets masked."""
 
 from tfk8s_doctor.engine.fix.one_root import FIRST_APPLY_ONLY
 from tfk8s_doctor.engine.masking.redaction import Redactor

@@ -1,8 +1,8 @@
-"""How a run tells of its progress."""
+"""Progress reports of a run."""
 
 
 class Progress:
-    """This one says nothing."""
+    """Silent by default."""
 
     def lookups(self, done: int, total: int) -> None:
         """Of the questions to one cluster."""

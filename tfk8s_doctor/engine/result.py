@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @fast_dataclass(kw_only=True)
 class Diagnostic:
-    """A finding as it may be shown. Only `Redactor` makes one, so no format sees a secret."""
+    """A finding with secrets masked. Only `Redactor` makes one, so no format sees a secret."""
 
     root: str
     rule: str

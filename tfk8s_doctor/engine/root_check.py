@@ -1,4 +1,4 @@
-"""One root in its world. Paths in it are absolute, and no secret has been masked yet."""
+"""The check of one root. Paths in it are absolute, and no secret is masked yet."""
 
 from __future__ import annotations
 

@@ -126,13 +126,7 @@ _SCHEMAS = {
     "output": _Schema(
         1, _CONDITIONS, {"depends_on": _code, "description": _constant, "type": _code}
     ),
-    "module": _Schema(
-        1,
-        arguments={
-            "providers": _provider_map,
-            "depends_on": _code,
-        },
-    ),
+    "module": _Schema(1, arguments={"providers": _provider_map, "depends_on": _code}),
     "provider": _Schema(1, _same("dynamic"), {"alias": _constant, "version": _constant}),
     "resource": _RESOURCE,
     "lifecycle": _Schema(

@@ -24,10 +24,10 @@ _CONSTANTS = {"true": True, "false": False, "null": None}
 
 
 def read_json(text: str, path: str) -> Expression:
-    return _Reader(text.removeprefix("\ufeff"), path).document()
+    return _JsonParser(text.removeprefix("\ufeff"), path).document()
 
 
-class _Reader:
+class _JsonParser:
     def __init__(self, text: str, path: str) -> None:
         self._text = text
         self._matches = islice(_TOKEN.finditer(text), MOST_TOKENS)

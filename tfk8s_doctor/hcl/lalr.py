@@ -14,7 +14,7 @@ from tfk8s_doctor.hcl.tokens import END, Token, unexpected
 TABLES_PATH = Path(__file__).with_name("tables.json")
 
 
-class _Parser:
+class _LalrParser:
     def __init__(self, tables: dict[str, Any]) -> None:
         self._starts: dict[str, list[int]] = tables["starts"]
         self._rows: list[dict[str, int]] = tables["states"]
@@ -64,8 +64,8 @@ class _Parser:
 
 
 @cache
-def _parser() -> _Parser:
-    return _Parser(json.loads(TABLES_PATH.read_bytes()))
+def _parser() -> _LalrParser:
+    return _LalrParser(json.loads(TABLES_PATH.read_bytes()))
 
 
 def parse_tokens(tokens: Sequence[Token], start: str) -> Any:

@@ -32,8 +32,8 @@ class Splice(NamedTuple):
     text: str
 
 
-class Entry(NamedTuple):
-    """One of an object that is written out in HCL."""
+class ObjectEntry(NamedTuple):
+    """A key and value of an HCL object literal."""
 
     key: Expression
     value: Expression
@@ -71,15 +71,15 @@ class Source:
         return len(self._starts) - 1
 
     @cached_property
-    def entries(self) -> dict[tuple[int, ...], list[Entry]]:
+    def entries(self) -> dict[tuple[int, ...], list[ObjectEntry]]:
         """By the place of the object, and by that of each value."""
-        index: dict[tuple[int, ...], list[Entry]] = {}
+        index: dict[tuple[int, ...], list[ObjectEntry]] = {}
         pending = list(expressions_in(parse_file(self.text, "").body)) if self.is_hcl else []
         while pending:
             pending += children(node := pending.pop())
             for key, value in node.items if isinstance(node, ObjectOf) else ():
                 for place in (node.span, value.span):
-                    index.setdefault(place[1:], []).append(Entry(key, value))
+                    index.setdefault(place[1:], []).append(ObjectEntry(key, value))
         return index
 
     def splices(self, edit: Edit) -> Iterator[Splice]:

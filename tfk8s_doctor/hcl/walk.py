@@ -28,7 +28,7 @@ class Reference(NamedTuple):
     span: Span
 
 
-class Step(NamedTuple):
+class ChainStep(NamedTuple):
     kind: typing.Literal["name", "key", "computed", "splat"]
     value: str | int | None
     span: Span | None  # of the reference up to here; None inside a splat
@@ -42,7 +42,7 @@ Guard: TypeAlias = typing.Literal["tried", "skippable", "deciding"]
 class Chain(NamedTuple):
     """A reference with all of its steps, computed keys and splats too."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[ChainStep, ...]
     span: Span
     guards: frozenset[Guard]
 
@@ -109,7 +109,7 @@ def chains(expression: Expression) -> Iterator[Chain]:
             if not isinstance(start, Name):
                 inner.append(start)
             elif start.name not in bound:
-                yield Chain((Step("name", start.name, start.span), *steps), node.span, guards)
+                yield Chain((ChainStep("name", start.name, start.span), *steps), node.span, guards)
         else:
             inner = list(children(node))
         first = others = bound, guards
@@ -123,26 +123,26 @@ def chains(expression: Expression) -> Iterator[Chain]:
         pending += reversed([(one, *(others if at else first)) for at, one in enumerate(inner)])
 
 
-def _all_steps(node: Expression) -> tuple[Expression, list[Step], list[Expression]]:
+def _all_steps(node: Expression) -> tuple[Expression, list[ChainStep], list[Expression]]:
     """What the steps start from, the steps, and their computed keys."""
-    steps: list[Step] = []
+    steps: list[ChainStep] = []
     keys: list[Expression] = []
     sources: list[Expression] = []  # of the splats that we are in
     while True:
         span = None if sources else node.span
         if isinstance(node, GetAttr):
-            steps.append(Step("name", node.name, span))
+            steps.append(ChainStep("name", node.name, span))
             node = node.target
         elif isinstance(node, Index):
             key = _literal_key(node.key)
-            steps.append(Step("computed" if key is None else "key", key, span))
+            steps.append(ChainStep("computed" if key is None else "key", key, span))
             keys += [node.key] if key is None else []
             node = node.target
         elif isinstance(node, syntax.Splat):
             sources.append(node.source)
             node = node.each
         elif sources:
-            steps.append(Step("splat", None, None))
+            steps.append(ChainStep("splat", None, None))
             node = sources.pop()
         else:
             return node, steps[::-1], keys[::-1]

@@ -48,7 +48,7 @@ class Owners(NamedTuple):
 
 
 class _Table(Generic[T]):
-    """By kind, and then by namespace and name. Whoever asks says whether a namespace counts."""
+    """By kind, then by namespace and name. The caller says whether the namespace counts."""
 
     def __init__(self, entries: Iterable[tuple[ObjectConfig, T]]) -> None:
         self._by_kind: dict[Hashable, list[tuple[ObjectConfig, T]]] = defaultdict(list)
@@ -96,7 +96,7 @@ def _by_api_group(
 
 
 class ObjectIndex:
-    """As one root sees it. `me` is None for a root that shares its clusters with no other."""
+    """The index as one root sees it. `me` is None if no other root shares its clusters."""
 
     def __init__(self, contents: RootContents, tables: GroupTables, me: GroupedRoot | None) -> None:
         self.tables, self.group, self.me = tables, tables.group, me

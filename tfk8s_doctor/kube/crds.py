@@ -10,7 +10,7 @@ from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 
-Place: TypeAlias = Literal["manifest", "crds", "templates", "elsewhere"]
+CrdSource: TypeAlias = Literal["manifest", "crds", "templates", "elsewhere"]
 
 
 @fast_dataclass
@@ -39,7 +39,7 @@ class Installation:
     delayed: bool = False  # a controller registers it after the installer has returned
     span: Span | None = None
     # Helm never upgrades or deletes what is in "crds", and neither touches what is "elsewhere".
-    place: Place = "elsewhere"
+    place: CrdSource = "elsewhere"
     kept: bool | None = False  # by `helm.sh/resource-policy`
 
 

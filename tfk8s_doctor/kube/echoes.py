@@ -1,4 +1,4 @@
-"""Helm and the server repeat in their errors what they were sent. This takes that out."""
+"""Removes the submitted values that Helm and the server repeat in errors."""
 
 from __future__ import annotations
 
@@ -8,12 +8,7 @@ from collections.abc import Iterator
 from tfk8s_doctor.lang.convert import to_text
 from tfk8s_doctor.lang.secrecy import placed
 from tfk8s_doctor.lang.values import Opaque, Value
-from tfk8s_doctor.model.secret_text import (
-    is_common,
-    says_nothing,
-    secrets_in_string,
-    spellings,
-)
+from tfk8s_doctor.model.secret_text import is_common, says_nothing, secrets_in_string, spellings
 
 HIDDEN = "(hidden)"
 _LONGEST_SEARCHED = 20_000  # characters of an error, far more than is ever shown

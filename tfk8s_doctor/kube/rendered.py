@@ -10,7 +10,7 @@ from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 
 if TYPE_CHECKING:
-    from tfk8s_doctor.kube.charts.refusals import Refusal
+    from tfk8s_doctor.kube.charts.refusals import HelmRefusal
 
 
 class RenderedObject(NamedTuple):
@@ -36,7 +36,7 @@ class RenderedObject(NamedTuple):
 @fast_dataclass
 class Rendering:
     objects: tuple[RenderedObject, ...] = ()  # each is there whatever we could not see
-    refusal: Refusal | None = None  # likewise
+    refusal: HelmRefusal | None = None  # likewise
     unseen: str | None = None  # why there may be more objects
     doubt: str | None = None  # why the provider's Helm may not refuse it
     unjudged: str | None = None  # why the values were not held against each of its schemas

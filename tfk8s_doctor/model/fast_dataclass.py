@@ -1,4 +1,4 @@
-"""Dataclasses that the type checker keeps frozen, so that Python need not.
+"""Dataclasses that only mypy keeps frozen, which is faster at run time.
 
 `frozen=True` makes an instance three times as slow to build. And `dataclass` compiles each method
 that it adds to a class, which would be a quarter of the start-up, so it adds only `__init__`.

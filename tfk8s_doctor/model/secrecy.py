@@ -1,4 +1,4 @@
-"""What gives a secret away although nothing marks it: the place where it stands."""
+"""Recognises unmarked secrets by the keys and blocks around them."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def looks_secret(name: str) -> bool:
     return _SECRET_NAME.search(name) is not None
 
 
-class Place(NamedTuple):
+class KeyContext(NamedTuple):
     """Where a value stands in a document, as far as that decides whether it may be shown.
 
     Syntax trees and values are both walked with it, so a quoted line and a message agree.
@@ -37,7 +37,7 @@ class Place(NamedTuple):
     # "secret": all that lies below is. "resource": in the arguments of a typed Secret.
     within: Literal["", "secret", "resource", "table"] = ""
 
-    def below(self, key: str, beside: Callable[[str], str]) -> Place:
+    def below(self, key: str, beside: Callable[[str], str]) -> KeyContext:
         """`beside` gives the text under another key of the same map, or ""."""
         if self.within == "secret":
             return self
@@ -46,18 +46,20 @@ class Place(NamedTuple):
             if is_marked or (key == "value" and self.name in _SECRET_SETTINGS):
                 return SECRET
             names = (beside("name"), beside("key")) if key == "value" else ()
-            return Place(next(filter(looks_secret, names), self.name if self._speaks else key))
+            return KeyContext(next(filter(looks_secret, names), self.name if self._speaks else key))
         if key == "sensitive_vars" or self._is_data(key, beside):
             return SECRET
         if key.startswith("kubernetes_secret") or self.name.startswith("kubernetes_secret"):
-            return Place(key, "resource")
+            return KeyContext(key, "resource")
         is_table = self.name.lower().endswith(_SECRET_TABLES) or self.name == "secrets"
-        return Place(key, "table" if is_table and not _is_plain_key(key) and key != "key" else "")
+        return KeyContext(
+            key, "table" if is_table and not _is_plain_key(key) and key != "key" else ""
+        )
 
-    def after(self, item: str) -> Place:
+    def after(self, item: str) -> KeyContext:
         """That of the next item of a list. Among arguments, `--password` names the next."""
-        is_named = item.startswith("--") and "=" not in item and Place(item).is_secret
-        return Place(item) if is_named and self.within != "secret" else self
+        is_named = item.startswith("--") and "=" not in item and KeyContext(item).is_secret
+        return KeyContext(item) if is_named and self.within != "secret" else self
 
     @property
     def is_secret(self) -> bool:
@@ -86,7 +88,7 @@ class Place(NamedTuple):
         return is_stray and beside("kind") == "Secret" and bool(beside("apiVersion"))
 
 
-SECRET = Place(within="secret")
+SECRET = KeyContext(within="secret")
 
 
 def _is_plain_key(key: str) -> bool:

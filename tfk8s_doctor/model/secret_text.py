@@ -1,4 +1,4 @@
-"""The secrets inside one string, which has no tree: in an address, an assignment or a header."""
+"""Finds secrets inside a plain string: in an address, an assignment or a header."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from tfk8s_doctor.model.address import quote
-from tfk8s_doctor.model.secrecy import Place
+from tfk8s_doctor.model.secrecy import KeyContext
 
 Stretch: TypeAlias = tuple[int, int]
 
@@ -73,7 +73,7 @@ def _assigned(text: str, pattern: str, *, is_prose: bool) -> Iterator[Stretch]:
     done = 0
     for name in re.finditer(pattern, text):
         sign = name[0][len(name[1]) :]
-        if name.start() < done or not Place(name[1]).is_secret:
+        if name.start() < done or not KeyContext(name[1]).is_secret:
             continue
         if sign.isspace() and not name[1].startswith("--"):
             continue

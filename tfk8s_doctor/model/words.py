@@ -1,4 +1,4 @@
-"""Small pieces of English."""
+"""Helpers for messages."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""A variable's empty default mostly stands for a value that every run gives."""
+"""An empty default is mostly a placeholder for a value that each run sets."""
 
 from __future__ import annotations
 

@@ -38,7 +38,7 @@ MOST_INSTANCES_OF_A_BLOCK = 50_000
 
 
 class Condition(NamedTuple):
-    """An opaque `count` or `for_each`, on which it hangs whether an instance exists."""
+    """An opaque `count` or `for_each` that decides whether an instance exists."""
 
     argument: Attribute
     value: Value

@@ -1,4 +1,4 @@
-"""The state as Terraform sees it once `moved` and `removed` blocks have had their say."""
+"""The state as Terraform sees it after `moved` and `removed` blocks."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A root, evaluated in a world, on demand."""
+"""A root's simulated plan, evaluated lazily."""
 
 from __future__ import annotations
 

@@ -18,7 +18,7 @@ _UPDATED_IN_PLACE = frozenset(
 
 
 class ResourceType:
-    """This fits any type. A subclass knows more of one."""
+    """The defaults for any type. Subclasses refine them."""
 
     # The provider records these as they are written, and adds nothing of its own.
     verbatim_arguments: tuple[str, ...] = (*TRIGGERS, "input")

@@ -1,4 +1,4 @@
-"""What exists before the run: a state, and the applies that we pretend."""
+"""What exists before the run: a state, and simulated applies."""
 
 from __future__ import annotations
 

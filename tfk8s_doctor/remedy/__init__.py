@@ -1,1 +1,1 @@
-"""Ways out: stages, blocks and layers."""
+"""Stages, blocks and layers."""

@@ -1,4 +1,4 @@
-"""How to tell that `init` was last run for another environment than a remedy is for."""
+"""Detects that `init` was last run for another environment than the remedy's."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A page of terminal text. Whatever users wrote stays text in it."""
+"""A page of terminal text. Users' text is never read as markup."""
 
 from __future__ import annotations
 

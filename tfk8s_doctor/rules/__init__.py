@@ -1,1 +1,1 @@
-"""Plan and world in, findings out."""
+"""The checks that make findings."""

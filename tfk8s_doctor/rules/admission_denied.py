@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.rules.rule import Rule
-from tfk8s_doctor.rules.shared.gatekeepers import rejection_findings
+from tfk8s_doctor.rules.shared.admission_changes import rejection_findings
 from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "admission-denied"

@@ -9,7 +9,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.versions import parse_version
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.rules.rule import Rule
-from tfk8s_doctor.rules.shared.uses import Use, Uses, reader_of
+from tfk8s_doctor.rules.shared.uses import AttributeRead, AttributeReads, reader_of
 from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "default-secret-name-empty"
@@ -25,7 +25,7 @@ _TOKEN = """resource "kubernetes_secret_v1" "token" {
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    plan, uses = inventory.plan, Uses()
+    plan, uses = inventory.plan, AttributeReads()
     for kind in ("resource", "data"):
         for account in plan.instances(_TYPES.__contains__, kind):
             read = [use for use in uses.of_instance(account) if use.path == (_ATTRIBUTE,)]
@@ -42,7 +42,7 @@ def _may_have_one(inventory: Inventory, account: Instance) -> bool:
     return version is None or version < (1, 24, 0)
 
 
-def _finding(inventory: Inventory, account: Instance, use: Use) -> Finding:
+def _finding(inventory: Inventory, account: Instance, use: AttributeRead) -> Finding:
     reader = account.scope.node.module.resources.get(use.reader)
     metadata = reader.body.blocks_of("metadata") if reader else []
     name = metadata[0].body.expression("name") if metadata else None

@@ -36,7 +36,7 @@ _DOTTED_KEY = re.compile(
 )
 
 
-class _Entry(NamedTuple):
+class _SetEntry(NamedTuple):
     given: SetValue
     span: Span
     name: Expression | None = None  # where the block spells this one entry out
@@ -58,7 +58,7 @@ def explains_refusal(inventory: Inventory, obj: KubeObject) -> bool:
     return any(keys)
 
 
-def _entries(resource: Instance) -> Iterator[_Entry]:
+def _entries(resource: Instance) -> Iterator[_SetEntry]:
     for argument in SET_ARGUMENTS:
         if argument not in resource.argument_names:
             continue
@@ -68,7 +68,7 @@ def _entries(resource: Instance) -> Iterator[_Entry]:
             if entry.type == String("literal"):
                 continue
             name, value = written[position] if len(written) == len(given) else (None, None)
-            yield _Entry(entry, resource.span_of(argument), name, value)
+            yield _SetEntry(entry, resource.span_of(argument), name, value)
 
 
 def _written(
@@ -85,7 +85,7 @@ def _written(
     return [(block.body.expression("name"), block.body.expression("value")) for block in blocks]
 
 
-def _of_value(obj: KubeObject, entry: _Entry) -> Finding | None:
+def _of_value(obj: KubeObject, entry: _SetEntry) -> Finding | None:
     from tfk8s_doctor.kube.charts.values import assignments_of
 
     given, name = entry.given, shown(entry.given.name)
@@ -114,13 +114,13 @@ def _of_value(obj: KubeObject, entry: _Entry) -> Finding | None:
     return replace(finding, severity="warning")
 
 
-def _dotted_key(entry: _Entry) -> re.Match[str] | None:
+def _dotted_key(entry: _SetEntry) -> re.Match[str] | None:
     name = entry.given.name
     is_plain = isinstance(name, String) and not name.sensitive and len(name.text) < 1000
     return _DOTTED_KEY.fullmatch(name.text) if is_plain and isinstance(name, String) else None
 
 
-def _of_dots(inventory: Inventory, obj: KubeObject, entry: _Entry) -> Finding | None:
+def _of_dots(inventory: Inventory, obj: KubeObject, entry: _SetEntry) -> Finding | None:
     if (found := _dotted_key(entry)) is None:
         return None
     message = f"Helm splits {quote(found[2])} at its dots, and makes nested maps of it."
@@ -139,7 +139,7 @@ def _of_dots(inventory: Inventory, obj: KubeObject, entry: _Entry) -> Finding | 
 
 
 def _finding(
-    obj: KubeObject, written: Expression | None, entry: _Entry, message: str, advice: str
+    obj: KubeObject, written: Expression | None, entry: _SetEntry, message: str, advice: str
 ) -> Finding:
     return Finding(
         rule=ID,

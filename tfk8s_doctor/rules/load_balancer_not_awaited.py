@@ -12,7 +12,7 @@ from tfk8s_doctor.plan.instance import switch
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.block_edits import with_argument
 from tfk8s_doctor.rules.shared.targets import absences
-from tfk8s_doctor.rules.shared.uses import Use, Uses, reader_of
+from tfk8s_doctor.rules.shared.uses import AttributeRead, AttributeReads, reader_of
 from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "load-balancer-not-awaited"
@@ -23,7 +23,7 @@ _INGRESSES = ("kubernetes_ingress", "kubernetes_ingress_v1")
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    uses = Uses()
+    uses = AttributeReads()
     for obj in inventory.declared:
         resource = obj.resource
         if resource.type not in (*_SERVICES, *_INGRESSES) or not resource.is_new:
@@ -41,7 +41,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     yield from _through_data_sources(inventory, uses)
 
 
-def _through_data_sources(inventory: Inventory, uses: Uses) -> Iterator[Finding]:
+def _through_data_sources(inventory: Inventory, uses: AttributeReads) -> Iterator[Finding]:
     """One that is read as soon as its object has been created."""
     graph = inventory.plan.graph
     for target, _, creators in absences(inventory):
@@ -75,11 +75,11 @@ def _returns_at_once(obj: KubeObject) -> bool:
     return switch(waits) is False and not (is_service and isinstance(waits, Null))
 
 
-def _indexes_address(use: Use) -> bool:
+def _indexes_address(use: AttributeRead) -> bool:
     return use.is_sure and use.path[:5] == _ADDRESSES and len(use.path) > 5
 
 
-def _finding(obj: KubeObject, use: Use, has_none: bool) -> Finding:
+def _finding(obj: KubeObject, use: AttributeRead, has_none: bool) -> Finding:
     resource = obj.resource
     why = "is not of the type LoadBalancer" if has_none else "does not wait for its load balancer"
     finding = Finding(

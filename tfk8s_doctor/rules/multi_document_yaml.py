@@ -145,9 +145,7 @@ RULE = Rule(
             cure="Delete a trailing `---`, or make one instance for each document.",
         ),
         Symptom(
-            None,
-            "`kubectl_manifest` reads one document",
-            "only the first object of a file appears",
+            None, "`kubectl_manifest` reads one document", "only the first object of a file appears"
         ),
     ),
 )

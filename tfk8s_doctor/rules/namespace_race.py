@@ -134,10 +134,7 @@ def _by_block(inventory: Inventory) -> dict[str, list[KubeObject]]:
 
 
 def _advice(
-    inventory: Inventory,
-    obj: KubeObject,
-    maker: KubeObject,
-    by_block: dict[str, list[KubeObject]],
+    inventory: Inventory, obj: KubeObject, maker: KubeObject, by_block: dict[str, list[KubeObject]]
 ) -> tuple[str, str | None, tuple[Edit, ...]]:
     graph = inventory.plan.graph
     waiter, awaited, above = siblings_of(obj.resource.node, maker.resource.node)

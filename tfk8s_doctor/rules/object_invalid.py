@@ -11,7 +11,7 @@ from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Opaque, String, Unknown
 from tfk8s_doctor.model.findings import Finding, Label, Phase
 from tfk8s_doctor.rules.rule import Rule
-from tfk8s_doctor.rules.shared.gatekeepers import rejection_findings
+from tfk8s_doctor.rules.shared.admission_changes import rejection_findings
 from tfk8s_doctor.rules.shared.refusals import doubts_of, refusal_findings
 from tfk8s_doctor.rules.shared.spans import changed_span, field_span
 from tfk8s_doctor.rules.symptom import Symptom

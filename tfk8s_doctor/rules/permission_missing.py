@@ -8,7 +8,7 @@ from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.views.admission import Rejected
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
-from tfk8s_doctor.rules.shared.gatekeepers import Gatekeepers, login_doubts
+from tfk8s_doctor.rules.shared.admission_changes import AdmissionChanges, login_doubts
 from tfk8s_doctor.rules.shared.refusals import doubts_of
 from tfk8s_doctor.rules.symptom import Symptom
 
@@ -20,10 +20,10 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in inventory.manifests:
         if obj.provider.view.admission.lists_crds is False:
             yield _of_crds(obj)
-    gatekeepers = Gatekeepers(inventory)
+    admission_changes = AdmissionChanges(inventory)
     for obj in dry_runs_of(inventory).planned:
         for finding in _of_object(inventory, obj):
-            granting = gatekeepers.of_access(obj) if finding.phase == "apply" else []
+            granting = admission_changes.of_access(obj) if finding.phase == "apply" else []
             yield finding.doubted(*doubts_of(obj), *login_doubts(obj.provider), *granting)
     for old, provider, need in dry_runs_of(inventory).deletions:
         block = provider.config.block

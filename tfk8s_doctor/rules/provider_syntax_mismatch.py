@@ -18,7 +18,7 @@ from tfk8s_doctor.plan.provider_configs import ProviderConfig, provider_config_o
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.block_edits import as_list, as_object
 from tfk8s_doctor.rules.shared.charts import is_editable
-from tfk8s_doctor.rules.shared.uses import Uses
+from tfk8s_doctor.rules.shared.uses import AttributeReads
 from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "provider-syntax-mismatch"
@@ -77,7 +77,7 @@ def _calls_unread(tree: ModuleNode) -> bool:
 def _mismatches(inventory: Inventory) -> Iterator[tuple[ProviderConfig, Address, _Mismatch]]:
     """Terraform validates a block that has no instances too, but no provider that nothing uses."""
     seen: set[Span] = set()
-    uses = Uses()
+    uses = AttributeReads()
     for name, node in inventory.plan.graph.nodes.items():
         if node.kind not in ("resource", "data") or node.span in seen:
             continue
@@ -141,7 +141,7 @@ def _of_blocks(body: Body) -> Iterator[_Mismatch]:
         yield _Mismatch((3, 0, 0), False, written[0].span, what, "Unsupported argument", advice)
 
 
-def _of_metadata(uses: Uses, module: ModuleNode, name: str) -> Iterator[_Mismatch]:
+def _of_metadata(uses: AttributeReads, module: ModuleNode, name: str) -> Iterator[_Mismatch]:
     for use in uses.of(module, name):
         if use.path[:2] == ("metadata", 0) and use.is_sure:
             whole, inner = use.spans[1], use.spans[0]

@@ -87,7 +87,5 @@ def _finding(ignore: Ignore, message: str, advice: str) -> Finding:
 
 
 RULE = Rule(
-    id=ID,
-    summary="An ignore comment hides nothing, or names no known rule",
-    check=lambda _: (),
+    id=ID, summary="An ignore comment hides nothing, or names no known rule", check=lambda _: ()
 )

@@ -13,7 +13,7 @@ from time import monotonic
 from typing import NamedTuple
 
 
-class Limits(NamedTuple):
+class ProgramLimits(NamedTuple):
     seconds: int
     output: int  # bytes on its two streams; Windows can tell only once the program has ended
     memory: int  # bytes of address space; only Linux enforces it
@@ -24,7 +24,11 @@ class TooMuchOutputError(Exception):
 
 
 def run_within(
-    limits: Limits, words: Sequence[str], folder: str, environment: Mapping[str, str], given: bytes
+    limits: ProgramLimits,
+    words: Sequence[str],
+    folder: str,
+    environment: Mapping[str, str],
+    given: bytes,
 ) -> subprocess.CompletedProcess[bytes]:
     """Past a limit, it ends the program and raises TimeoutError or TooMuchOutputError."""
     pipe = subprocess.PIPE
@@ -47,7 +51,7 @@ def run_within(
 
 
 def _communicate(
-    process: subprocess.Popen[bytes], given: bytes, limits: Limits
+    process: subprocess.Popen[bytes], given: bytes, limits: ProgramLimits
 ) -> tuple[bytes, bytes]:
     """Unlike `Popen.communicate`, it stops reading at the limit."""
     assert process.stdin and process.stdout and process.stderr
@@ -84,7 +88,7 @@ def _send(descriptor: int, data: memoryview) -> memoryview:
         return data[:0]
 
 
-def _confine(pid: int, limits: Limits) -> None:
+def _confine(pid: int, limits: ProgramLimits) -> None:
     """The limit on processor time ends the program even if we are killed, and cannot."""
     if sys.platform == "linux":
         import resource

@@ -12,7 +12,7 @@ from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
 from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
-from tfk8s_doctor.kube.validation.delivery import ApplyMethod
+from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
 from tfk8s_doctor.kube.validation.validate import validate
 
 PLAIN, SERVER_SIDE = ApplyMethod(), ApplyMethod(server_side=True)

@@ -11,7 +11,7 @@ from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.hcl.walk import references
 from tfk8s_doctor.plan.graph import node_for
-from tfk8s_doctor.remedy.split.uses import Uses
+from tfk8s_doctor.remedy.split.uses import BlockRefs
 
 PROVIDER = 'provider "kubernetes" {\n  config_path = "~/.kube/config"\n}\n'
 CRD_YAML = """\
@@ -114,7 +114,7 @@ def dangling(layer):
     """References to nothing, arguments without a variable, and variables without an argument."""
     with Run(Options(no_cache=True)) as session:
         graph = session.examine(session.only_folder(str(layer))).plan.graph
-    uses, found = Uses(graph), []
+    uses, found = BlockRefs(graph), []
     for holder in (*graph.nodes, *uses.unnamed):
         for module, argument, attribute, _ in uses.arguments(holder):
             for reference in references(attribute.expression):

@@ -28,7 +28,7 @@ def parse_generated(
             inputs[name] = part
         pieces.append(part if isinstance(part, str) else names[-1])
     text = "".join(pieces).replace("\r\n", "\n")
-    mover = _Mover(text, contents, contents.span or block, reader)
+    mover = _SpanMapper(text, contents, contents.span or block, reader)
     parse = parse_json_file if path.suffix == ".json" else parse_file
     try:
         parsed = parse(text, str(path))
@@ -42,7 +42,7 @@ def parse_generated(
     return syntax.File(str(path), body._replace(blocks=(*body.blocks, *variables)), ())
 
 
-class _Mover:
+class _SpanMapper:
     def __init__(self, text: str, contents: String | Opaque, written: Span, reader: Reader) -> None:
         self._generated = text.split("\n")
         self._map = contents.lines

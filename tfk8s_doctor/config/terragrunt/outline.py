@@ -14,7 +14,7 @@ from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.boundary import Boundary
 
 
-class Outline(NamedTuple):
+class UnitOutline(NamedTuple):
     source: Path | None = None
     included: tuple[Path, ...] = ()
     runs_nothing: bool = False
@@ -26,7 +26,7 @@ class Outline(NamedTuple):
 
 def units_among(
     candidates: Mapping[Path, Path], loader: Loader, environment: Mapping[str, str]
-) -> dict[Path, Outline]:
+) -> dict[Path, UnitOutline]:
     """`candidates` holds each folder with a Terragrunt file, and where it was found under."""
     outlines = {
         directory: _outline(Unit(directory, loader, Boundary.around(directory, [top]), environment))
@@ -54,11 +54,11 @@ def _applies_anything(directory: Path, loader: Loader) -> bool:
     )
 
 
-def _outline(unit: Unit) -> Outline:
+def _outline(unit: Unit) -> UnitOutline:
     included: tuple[Path, ...] = ()
     try:
         included = tuple(unit.included_files)
         alone = unit.source == unit.directory and unit.fully_read and not included
-        return Outline(unit.source, included, alone)
+        return UnitOutline(unit.source, included, alone)
     except (InputError, OSError, RecursionError):
-        return Outline(None, included)  # it fails again, and is reported, when it is checked
+        return UnitOutline(None, included)  # it fails again, and is reported, when it is checked

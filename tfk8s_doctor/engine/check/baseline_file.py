@@ -23,7 +23,7 @@ _KEY = re.compile(r'\["((?:[^"\\]|\\.)*)"\]')
 _LONGEST_PLAIN_KEY = 200
 
 
-class Entry(NamedTuple):
+class BaselineEntry(NamedTuple):
     """It holds no position and no message, so it outlives moved lines and new wording."""
 
     root: str
@@ -33,10 +33,10 @@ class Entry(NamedTuple):
     line_digest: str  # tells apart two findings of one rule in one object
 
 
-Baseline: TypeAlias = Counter[Entry]
+Baseline: TypeAlias = Counter[BaselineEntry]
 
 
-def entry_for(finding: Diagnostic, root: str) -> Entry:
+def entry_for(finding: Diagnostic, root: str) -> BaselineEntry:
     """`finding` has been quoted, so its line is masked."""
     line = "".join((finding.primary.source or "").split())
     address = _KEY.sub(_short_key, finding.address)
@@ -94,7 +94,7 @@ def _entries(rows: Iterable[Any], text: str, path: str) -> Baseline:
     baseline: Baseline = Counter()
     for number, row in enumerate(rows, 1):
         row = row if isinstance(row, dict) else {}
-        wrong = [key for key in Entry._fields if not isinstance(row.get(key), str)]
+        wrong = [key for key in BaselineEntry._fields if not isinstance(row.get(key), str)]
         wrong += ["severity"] * (row.get("severity") not in SEVERITIES)
         wrong += ["count"] * (type(row.get("count")) is not int or row["count"] < 1)
         if wrong:
@@ -102,13 +102,13 @@ def _entries(rows: Iterable[Any], text: str, path: str) -> Baseline:
             line = text.count("\n", 0, starts[min(number, len(starts) - 1)]) + 1
             where = Span(path, line, 1, line, 1)
             raise InputError(f'finding {number} of this baseline lacks a valid "{wrong[0]}"', where)
-        baseline[_composed(*(row[key] for key in Entry._fields))] += row["count"]
+        baseline[_composed(*(row[key] for key in BaselineEntry._fields))] += row["count"]
     return baseline
 
 
-def _composed(*fields: str) -> Entry:
+def _composed(*fields: str) -> BaselineEntry:
     """macOS may spell a folder's accents as separate characters."""
-    return Entry(*(normalize("NFC", text) for text in fields))
+    return BaselineEntry(*(normalize("NFC", text) for text in fields))
 
 
 def _short_key(key: re.Match[str]) -> str:

@@ -1,4 +1,4 @@
-"""An error must not hang on what we have only guessed about an environment."""
+"""Keeps a guessed environment from causing an error."""
 
 from __future__ import annotations
 

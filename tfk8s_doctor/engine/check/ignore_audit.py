@@ -16,7 +16,7 @@ from tfk8s_doctor.rules.registry import RULES
 
 @fast_dataclass
 class Audit:
-    """What one root has to say of the comments in its files, by their place."""
+    """One root's verdict on each ignore comment in its files, by location."""
 
     faults: dict[Span, Finding] = field(default_factory=dict)
     needed: frozenset[Span] = frozenset()  # those that hide something here, or may

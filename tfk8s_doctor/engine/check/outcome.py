@@ -1,4 +1,4 @@
-"""What the check of one root comes to: plain data, so that a worker can hand it over."""
+"""The result of one root's check, as plain data that a worker can return."""
 
 from __future__ import annotations
 

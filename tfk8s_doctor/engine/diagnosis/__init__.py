@@ -1,1 +1,1 @@
-"""From the errors of a run that has failed, and the files, to their causes."""
+"""`diagnose`: finds the causes of a failed run from its log and the files."""

@@ -20,7 +20,7 @@ def as_confirmed(finding: Finding) -> Finding:
 
 
 class Findings:
-    """Those of one root in one world."""
+    """One root's, in one world."""
 
     def __init__(self, inventory: Inventory, findings: Iterable[Finding]) -> None:
         self.inventory = inventory

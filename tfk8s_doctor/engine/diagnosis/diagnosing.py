@@ -1,4 +1,4 @@
-"""A log and the roots that it may be of."""
+"""Matches a log's errors to the roots."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Findings where the files do not show the cause, and the error's words leave no doubt of it."""
+"""Findings from an error's text alone, where the files do not show the cause."""
 
 from __future__ import annotations
 

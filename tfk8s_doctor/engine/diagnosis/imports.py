@@ -11,7 +11,7 @@ from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.lang.values import Opaque, String, Unknown, Value
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.remedy.abilities import IMPORT, abilities_of
-from tfk8s_doctor.remedy.adoption.blocks import Block, import_block, steps_for
+from tfk8s_doctor.remedy.adoption.blocks import NewBlock, import_block, steps_for
 from tfk8s_doctor.remedy.stages.planner import Staging
 
 _EXISTING = re.compile(r'"(?:([a-z0-9-]{0,63})/)?([\w.:-]{1,253})" already exists')
@@ -21,7 +21,7 @@ _WITHOUT_BLOCK = (
 )
 
 
-class Imports:
+class ImportAdvice:
     def __init__(self, check: RootCheck, stagings: list[Staging]) -> None:
         self._check = check
         self._subjects = Subjects(check.inventory)
@@ -29,9 +29,9 @@ class Imports:
         self._staged: dict[str, str] = {}  # by address: the block, or an old Terraform's command
         for staging in stagings:
             for step in steps_for(staging, self._abilities) if staging.takeovers else ():
-                if isinstance(step, Block) and step.kind == "import":
+                if isinstance(step, NewBlock) and step.kind == "import":
                     self._staged[step.address] = step.text
-                elif not isinstance(step, Block) and step.verb == "import":
+                elif not isinstance(step, NewBlock) and step.verb == "import":
                     self._staged[step.operands[0]] = self._command(step.operands)
 
     def added_to(self, finding: Finding, clue: Clue) -> Finding:

@@ -1,4 +1,4 @@
-"""One root, checked with what the errors prove, in each world that the run may have had."""
+"""Checks one root with what the errors prove, in each state that the run may have met."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from tfk8s_doctor.engine.diagnosis.clues import Clue
 from tfk8s_doctor.engine.diagnosis.confirmation import Findings, as_confirmed
 from tfk8s_doctor.engine.diagnosis.facts import facts_from
 from tfk8s_doctor.engine.diagnosis.from_words import from_words
-from tfk8s_doctor.engine.diagnosis.imports import Imports
+from tfk8s_doctor.engine.diagnosis.imports import ImportAdvice
 from tfk8s_doctor.engine.result import RootResult
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.inventory.clusters.provider import Provider
@@ -136,7 +136,7 @@ def _outcome(
     confirmed = {finding: clue for clue, tied in explained.items() for finding in tied}
     has_answered = any(clue.facts for clue in explained)
     stagings = [_staging(found, confirmed, has_answered) for found in telling]
-    imports = Imports(check, stagings)
+    imports = ImportAdvice(check, stagings)
     staging = next((one for one in stagings if not one.sequence.is_plain), Staging())
     findings = [
         imports.added_to(check.with_options(_restoring(as_confirmed(finding))), clue)

@@ -1,4 +1,4 @@
-"""What in a root an error is about: by its address, its block, or else the names in it."""
+"""Finds the resource that an error is about: by address, block or object name."""
 
 from __future__ import annotations
 

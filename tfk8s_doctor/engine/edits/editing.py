@@ -1,4 +1,4 @@
-"""Works out the edits for some roots, with every other root that uses the same files in view."""
+"""Works out the edits for some roots, minding other roots that use the same files."""
 
 from __future__ import annotations
 

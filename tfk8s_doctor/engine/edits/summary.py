@@ -1,4 +1,4 @@
-"""What was edited, as it may be shown."""
+"""The edits made, for reports."""
 
 from __future__ import annotations
 

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.state import local_state_path
-from tfk8s_doctor.engine.edits.vetting import Found, Vetting
+from tfk8s_doctor.engine.edits.vetting import RootFinding, Vetting
 from tfk8s_doctor.engine.failures import EXPECTED
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.roots.groups import RootGroups
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.model.findings import Finding
-from tfk8s_doctor.remedy.edits.patches import Patch, Scope, Sources
+from tfk8s_doctor.remedy.edits.patches import EditableArea, Patch, Sources
 from tfk8s_doctor.system.boundary import Boundary
 
 Checks = Mapping[Folder, RootCheck | Exception]
@@ -74,9 +74,11 @@ class Tree:
         )
 
     @cached_property
-    def scopes(self) -> dict[Folder, Scope]:
+    def scopes(self) -> dict[Folder, EditableArea]:
         return {
-            one: Scope(Boundary.around(one.directory, [one.found_under]), check.plan.root.data_dir)
+            one: EditableArea(
+                Boundary.around(one.directory, [one.found_under]), check.plan.root.data_dir
+            )
             for one, check in self.checks.items()
         }
 
@@ -98,7 +100,7 @@ class Tree:
 
     def offers(self, wanted: Collection[Folder]) -> list[Offer]:
         """The findings of these roots that have safe edits."""
-        found: dict[Patch, list[Found]] = {}
+        found: dict[Patch, list[RootFinding]] = {}
         for folder, finding, patches in self.candidates:
             for patch in patches:
                 found.setdefault(patch, []).append((folder, finding))

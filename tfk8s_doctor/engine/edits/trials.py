@@ -10,24 +10,24 @@ from typing import NamedTuple
 
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.engine.edits.trees import EditSandbox, Tree, key_of
-from tfk8s_doctor.engine.edits.vetting import Found
+from tfk8s_doctor.engine.edits.vetting import RootFinding
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.edits import Edit
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.remedy.edits.addresses import moved_blocks
-from tfk8s_doctor.remedy.edits.effects import Place, stray_changes
+from tfk8s_doctor.remedy.edits.effects import ArgumentPath, stray_changes
 from tfk8s_doctor.remedy.edits.patches import Patch, apart
 
 MOST_TRIALS = 48  # each checks the roots again
 _MOST_ROUNDS = 6  # of edits that show only once others have been made
 
-_Targets = Mapping[Patch, list[Found]]
+_Targets = Mapping[Patch, list[RootFinding]]
 _Harmed = set[tuple[Folder, Address]]  # empty where a trial fails for another reason
 
 
 class Edited(NamedTuple):
     files: Mapping[Path, tuple[bytes, bytes]]  # by their real paths, before and after
-    fixed: Sequence[Found]
+    fixed: Sequence[RootFinding]
     secrets: frozenset[str] = frozenset()
     errors_left: int = 0
     uncovered: tuple[Finding, ...] = ()  # their places are in files that were never written
@@ -66,12 +66,12 @@ class Trials:
             tree.uncovered,
         )
 
-    def _open(self, pair: Found, patches: list[Patch]) -> list[Patch]:
+    def _open(self, pair: RootFinding, patches: list[Patch]) -> list[Patch]:
         return [one for one in patches if (key_of(*pair), one.is_of_value) not in self._refused]
 
     def _targets(self, tree: Tree, known: Collection[Hashable] = ()) -> _Targets:
         """A value's own edit goes first, since it may make one to its block needless."""
-        targets: dict[Patch, list[Found]] = {}
+        targets: dict[Patch, list[RootFinding]] = {}
         for folder, finding, patches in tree.offers(self._wanted):
             if key_of(folder, finding) not in known:
                 for patch in self._open((folder, finding), patches)[:1]:
@@ -135,7 +135,7 @@ class Trials:
         return after if tree.checks.keys() <= after.checks.keys() else None
 
 
-def _instances(found: Iterable[Found]) -> _Harmed:
+def _instances(found: Iterable[RootFinding]) -> _Harmed:
     return {(folder, finding.address) for folder, finding in found}
 
 
@@ -146,7 +146,7 @@ def _alone_at(harmed: _Harmed, targets: _Targets) -> list[Patch]:
     return [patch for patch in own if any(counts[instance] == 1 for instance in own[patch])]
 
 
-def _moves(before: Tree, after: Tree, rekeyed: list[Found]) -> list[Patch] | None:
+def _moves(before: Tree, after: Tree, rekeyed: list[RootFinding]) -> list[Patch] | None:
     """None where an instance would be lost, or where roots would need different blocks."""
     moves: dict[Patch | None, None] = {}
     for folder, finding in {(f, one.address.node): (f, one) for f, one in rekeyed}.values():
@@ -167,7 +167,7 @@ def _moves(before: Tree, after: Tree, rekeyed: list[Found]) -> list[Patch] | Non
 
 def _has_strays(before: Tree, after: Tree) -> bool:
     """Whether an instance with nothing wrong has changed too, which its block does not show."""
-    meant: dict[Folder, set[Place]] = {folder: set() for folder in before.checks}
+    meant: dict[Folder, set[ArgumentPath]] = {folder: set() for folder in before.checks}
     for folder, finding in before.findings:
         if finding.value_edit and key_of(folder, finding) not in after.keys:
             meant[folder].add((finding.address, finding.value_edit.path))

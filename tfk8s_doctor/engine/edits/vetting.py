@@ -1,4 +1,4 @@
-"""Which edits are safe to try, as the files and the states tell. Nothing is checked again."""
+"""Which edits are safe to try, judged from the files and states without a new check."""
 
 from __future__ import annotations
 
@@ -14,10 +14,10 @@ from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.remedy.edits.addresses import shows_what_is_applied
 from tfk8s_doctor.remedy.edits.flow.following import Flows
 from tfk8s_doctor.remedy.edits.flow.routes import Route, UsedElsewhereError, is_same_route
-from tfk8s_doctor.remedy.edits.flow.written import Written
+from tfk8s_doctor.remedy.edits.flow.written import EditedValue
 from tfk8s_doctor.remedy.edits.patches import Patch, Sources
 
-Found = tuple[Folder, Finding]
+RootFinding = tuple[Folder, Finding]
 
 
 class Vetting:
@@ -32,7 +32,7 @@ class Vetting:
         roots = (check.plan.root for check in checks.values())
         self._states = Counter((root.directory, root.workspace) for root in roots if root.backend)
 
-    def allows(self, patch: Patch, found: list[Found]) -> bool:
+    def allows(self, patch: Patch, found: list[RootFinding]) -> bool:
         """`found` holds all the findings that the patch is for, in every root."""
         if patch.is_of_value:
             return self._ends_only_in(patch, found)
@@ -65,10 +65,10 @@ class Vetting:
             return False
         return shows_what_is_applied(plan)
 
-    def _ends_only_in(self, patch: Patch, found: Iterable[Found]) -> bool:
+    def _ends_only_in(self, patch: Patch, found: Iterable[RootFinding]) -> bool:
         edits = [(*pair, edit) for pair in found if (edit := pair[1].value_edit)]
         path, splice = patch.splices[-1]
-        written = Written(self._sources[path], splice, edits[0][2])
+        written = EditedValue(self._sources[path], splice, edits[0][2])
         try:
             ends = {
                 (self._real(block), route)

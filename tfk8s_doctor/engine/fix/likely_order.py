@@ -1,4 +1,4 @@
-"""Where nothing proves that one root needs another, but something suggests it."""
+"""Orders roots by hints, where no dependency between them is proven."""
 
 from __future__ import annotations
 
@@ -82,7 +82,7 @@ def _offers(inventory: Inventory) -> Iterator[str]:
 
 
 def _wants(inventory: Inventory) -> Iterator[str]:
-    """What neither this root nor a known neighbour provides, and no cluster was seen to have."""
+    """What neither this root nor another known root provides, and no cluster was seen to have."""
     if inventory.declared:
         yield "the cluster"
     for obj in inventory.declared:

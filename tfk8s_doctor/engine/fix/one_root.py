@@ -1,4 +1,4 @@
-"""All that `fix` has to say about a root, as plain data for its formats."""
+"""The result of `fix` for one root, as plain data for its formats."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from tfk8s_doctor.engine.fix.other_environments import own_environment, readers_of
+from tfk8s_doctor.engine.fix.other_environments import environments_of_root, own_environment
 from tfk8s_doctor.engine.masking.redaction import Redactor
 from tfk8s_doctor.engine.result import Diagnostic
 from tfk8s_doctor.engine.root_check import RootCheck
@@ -18,8 +18,8 @@ from tfk8s_doctor.model.findings import Finding, Unchecked
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.remedy.abilities import Abilities, abilities_of, program_version
 from tfk8s_doctor.remedy.adoption import blocks_file
-from tfk8s_doctor.remedy.adoption.blocks import ONE_STATE, Block, StateCommand, steps_for
-from tfk8s_doctor.remedy.adoption.readers import Readers
+from tfk8s_doctor.remedy.adoption.blocks import ONE_STATE, NewBlock, StateCommand, steps_for
+from tfk8s_doctor.remedy.adoption.environments import RootEnvironments
 from tfk8s_doctor.remedy.backend_guard import CONFIRMATION, BackendGuard, guard_for
 from tfk8s_doctor.remedy.invocation import Invocation
 from tfk8s_doctor.remedy.stages.blockers import without_futile_targets
@@ -46,7 +46,7 @@ class Fix:
     directory: str  # absolute
     invocation: Invocation
     sequence: Sequence
-    blocks: tuple[Block, ...]
+    blocks: tuple[NewBlock, ...]
     file: str  # the name of the file for the blocks
     commands: tuple[StateCommand, ...]
     edits: tuple[Diagnostic, ...]  # the errors and warnings that neither stages nor blocks solve
@@ -82,12 +82,12 @@ def fix_of(run: Run, check: RootCheck, leaving: Collection[Address]) -> Fix:
     )
     version = program_version(root, run.environment) if options.live and matters else None
     abilities = abilities_of(root, version)
-    readers = readers_of(run, check) if staging.takeovers else None
-    steps = steps_for(staging, abilities, leaving, readers)
-    blocks = tuple(step for step in steps if isinstance(step, Block))
+    environments = environments_of_root(run, check) if staging.takeovers else None
+    steps = steps_for(staging, abilities, leaving, environments)
+    blocks = tuple(step for step in steps if isinstance(step, NewBlock))
     cautions = (
         *_cautions(staging, blocks, abilities),
-        *(_about_others(readers, steps) if readers else ()),
+        *(_about_others(environments, steps) if environments else ()),
         *_gaps(check.unchecked),
         *run.left_out(check),
     )
@@ -136,10 +136,10 @@ def with_blocks_written(fix: Fix) -> Fix:
     return replace(fix, written=bool(fix.blocks))
 
 
-def _about_others(readers: Readers, steps: list[Block | StateCommand]) -> Iterator[str]:
-    if readers.presumed and any(isinstance(s, Block) and s.kind == "import" for s in steps):
+def _about_others(others: RootEnvironments, steps: list[NewBlock | StateCommand]) -> Iterator[str]:
+    if others.presumed and any(isinstance(s, NewBlock) and s.kind == "import" for s in steps):
         yield (
-            f"We have not seen the state of {listed(list(readers.presumed), 6)}. The blocks take it"
+            f"We have not seen the state of {listed(list(others.presumed), 6)}. The blocks take it"
             " to hold the old addresses too: where an object is not there, the plan stops."
         )
     if any(isinstance(step, StateCommand) and step.reason == ONE_STATE for step in steps):
@@ -177,7 +177,9 @@ def _edits(staging: Staging) -> list[Finding]:
     return list(left.values())
 
 
-def _cautions(staging: Staging, blocks: tuple[Block, ...], abilities: Abilities) -> Iterator[str]:
+def _cautions(
+    staging: Staging, blocks: tuple[NewBlock, ...], abilities: Abilities
+) -> Iterator[str]:
     plan, sequence = staging.inventories[0].plan, staging.sequence
     yield from sequence.doubts
     if plan.world.state_unseen and (sequence.stages or sequence.loops):

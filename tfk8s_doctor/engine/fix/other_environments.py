@@ -1,4 +1,4 @@
-"""The environments of a root that a remedy is not for, but which will read its blocks."""
+"""Loads a root's other environments, since they will read the blocks that `fix` adds."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from tfk8s_doctor.inventory.contents import RootContents
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.lang.values import Opaque, Origin
 from tfk8s_doctor.plan.plan import Plan
-from tfk8s_doctor.remedy.adoption.readers import WORKSPACE, Reader, Readers
+from tfk8s_doctor.remedy.adoption.environments import WORKSPACE, OtherEnvironment, RootEnvironments
 from tfk8s_doctor.remedy.adoption.takeovers import takeovers
 
 
@@ -32,14 +32,14 @@ def own_environment(run: Run, check: RootCheck) -> Environment | None:
     return check.environment or (named[0] if len(named) == 1 else None)
 
 
-def readers_of(run: Run, check: RootCheck) -> Readers:
+def environments_of_root(run: Run, check: RootCheck) -> RootEnvironments:
     folder, own, plan = run.folder_of(check), own_environment(run, check), check.plan
     others = [one for one in run.environments.of(folder) if one != own]
-    readers = list(_read(run, folder, others)) if others else []
+    loaded = list(_read(run, folder, others)) if others else []
     if own is None:  # the default values may be those of one of them
-        readers = [one for one in readers if not (one.inventory and _alike(one.inventory, plan))]
+        loaded = [one for one in loaded if not (one.inventory and _alike(one.inventory, plan))]
     names = set(_given(run, check, with_files=own is None or bool(others)))
-    for inventory in filter(None, (one.inventory for one in readers)):
+    for inventory in filter(None, (one.inventory for one in loaded)):
         mine, theirs = plan.root.inputs, inventory.plan.root.inputs
         names |= {name for name in {*mine, *theirs} if mine.get(name) != theirs.get(name)}
     declared = [f"var.{name}" for name in plan.root.tree.module.variables if name in names]
@@ -58,7 +58,7 @@ def readers_of(run: Run, check: RootCheck) -> Readers:
             Plan(root, plan.world, resource_type_of, plan.graph), check.clusters.offline
         )
 
-    return Readers(check.inventory, readers, [*declared, WORKSPACE], without)
+    return RootEnvironments(check.inventory, loaded, [*declared, WORKSPACE], without)
 
 
 def _alike(other: Inventory, plan: Plan) -> bool:
@@ -79,7 +79,7 @@ def _given(run: Run, check: RootCheck, *, with_files: bool) -> Iterator[str]:
             yield from read_variable_file(path, root.reader) or ()
 
 
-def _read(run: Run, folder: Folder, environments: list[Environment]) -> Iterator[Reader]:
+def _read(run: Run, folder: Folder, environments: list[Environment]) -> Iterator[OtherEnvironment]:
     """From the files alone: the state and the clusters that were given are not theirs."""
     given = run.options
     options = Options(since=given.since, engine=folder.engine, no_cache=given.no_cache)
@@ -94,6 +94,8 @@ def _read(run: Run, folder: Folder, environments: list[Environment]) -> Iterator
                 is_seen = has_own or plan.world.previous is not None
                 prepare(check.inventory)  # while the copy of the base revision is there
                 found = takeovers(check.inventory, check.findings).values() if is_seen else None
-                yield Reader(environment.name, check.inventory, None if found is None else [*found])
+                yield OtherEnvironment(
+                    environment.name, check.inventory, None if found is None else [*found]
+                )
             except EXPECTED:
-                yield Reader(environment.name, None)
+                yield OtherEnvironment(environment.name, None)

@@ -1,4 +1,4 @@
-"""All that `fix` has to say about a folder of roots."""
+"""The result of `fix` for a folder of roots."""
 
 from __future__ import annotations
 
@@ -165,7 +165,7 @@ def _readable(run: Run, folders: list[Folder]) -> tuple[dict[str, RootCheck], di
             if isinstance(check := found[folder], Exception):
                 raise check
             refuse_foreign_state(run, check)
-            _ = check.staging, check.unchecked
+            _ = check.staging, check.unchecked  # these may raise, and only this root must fail
             checks[check.name] = check
         except EXPECTED as error:
             errors[relative(folder.directory)] = error

@@ -10,13 +10,13 @@ from itertools import pairwise
 from typing import Any
 
 from tfk8s_doctor.engine.masking.scalars import (
-    Found,
+    TextRange,
     as_a_whole,
     in_escaped,
     in_template,
     moved,
 )
-from tfk8s_doctor.model.secrecy import SECRET, Place, looks_secret
+from tfk8s_doctor.model.secrecy import SECRET, KeyContext, looks_secret
 from tfk8s_doctor.model.secret_text import secrets_in_string
 
 _DEEPEST_NESTING = 128
@@ -34,15 +34,15 @@ class _Node:
     items: list[_Node] = field(default_factory=list)  # of a map, keys and values in turn
 
 
-def in_string(text: str, depth: int = 0) -> Iterator[Found]:
+def in_string(text: str, depth: int = 0) -> Iterator[TextRange]:
     """A string that is no secret as a whole, and may hold one."""
     if ("\n" in text.strip() or text.lstrip().startswith(("{", "["))) and ":" in text:
         return in_documents(text, depth + 1)
     return in_template(text, _in_text)
 
 
-def in_documents(text: str, depth: int = 0) -> Iterator[Found]:
-    def search(filled: str) -> Iterator[Found]:
+def in_documents(text: str, depth: int = 0) -> Iterator[TextRange]:
+    def search(filled: str) -> Iterator[TextRange]:
         # A heredoc or a block scalar is indented as a whole, and so are its separators.
         margin = min(re.findall(r"(?m)^ *+(?=\S)", filled), default="")
         separators = re.finditer(rf"(?m)^{margin}---(?!\S)", filled)
@@ -53,18 +53,18 @@ def in_documents(text: str, depth: int = 0) -> Iterator[Found]:
     return in_template(text, search)
 
 
-def _in_text(text: str) -> Iterator[Found]:
-    return (Found(*stretch) for stretch in secrets_in_string(text))
+def _in_text(text: str) -> Iterator[TextRange]:
+    return (TextRange(*stretch) for stretch in secrets_in_string(text))
 
 
-def _in_document(text: str, depth: int) -> Iterator[Found]:
+def _in_document(text: str, depth: int) -> Iterator[TextRange]:
     top = _parsed(text) if depth <= _DEEPEST_DOCUMENT else None
     if top is None:
         yield from _without_a_tree(text)
         return
     for comment in _COMMENT.finditer(text):
         yield from moved(_in_text(comment[0]), comment.start())
-    pending, seen = [(top, Place())], set()
+    pending, seen = [(top, KeyContext())], set()
     while pending:
         if (visit := pending.pop()) in seen:  # an alias leads here again
             continue
@@ -91,7 +91,7 @@ def _beside(texts: dict[str | None, str | None], key: str) -> str:
     return texts.get(key) or ""
 
 
-def _in_scalar(text: str, node: _Node, place: Place, depth: int) -> Iterator[Found]:
+def _in_scalar(text: str, node: _Node, place: KeyContext, depth: int) -> Iterator[TextRange]:
     start, end, style = node.start, node.end, text[node.start : node.end][:1]
     if block := re.compile(r"(?:[&!]\S* +)*[|>][\d+-]*(?: +#.*| *)\n").match(text, start, end):
         start, style = block.end(), "|"
@@ -136,13 +136,13 @@ def _parsed(text: str) -> _Node | None:
     return opened[0] if event is None else None
 
 
-def _without_a_tree(text: str) -> Iterator[Found]:
+def _without_a_tree(text: str) -> Iterator[TextRange]:
     """No path can decide here. So one word that hints at a secret hides all but kinds and names."""
     yield from _in_text(text)
     words = set(re.findall(r"[\w.-]+", text))
     is_suspect = "stringData" in words or any(map(looks_secret, words))
     for entry in _ENTRY.finditer(text):
-        place = Place(entry[1] or "")
+        place = KeyContext(entry[1] or "")
         is_header = entry[1] in ("apiVersion", "kind")
         is_shown = place.is_plain and (is_header or "Secret" not in words) and " " not in entry[2]
         yield from as_a_whole(

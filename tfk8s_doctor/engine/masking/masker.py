@@ -1,4 +1,4 @@
-"""Stars in place of secrets. Lengths are kept, so that columns hold."""
+"""Replaces secrets with stars. Lengths are kept, so that columns hold."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from functools import cached_property
 
 from tfk8s_doctor.engine.masking.configuration import in_configuration
 from tfk8s_doctor.engine.masking.documents import in_string
-from tfk8s_doctor.engine.masking.scalars import Found, by_line, in_escaped
+from tfk8s_doctor.engine.masking.scalars import TextRange, by_line, in_escaped
 from tfk8s_doctor.model.secret_text import Stretch, is_common, secrets_in_prose, spellings
 
 
@@ -29,7 +29,7 @@ class Masker:
     def prose(self, text: str) -> str:
         return _starred(text, [*self._known(text), *secrets_in_prose(text)])
 
-    def source(self, text: str, found: Iterable[Found]) -> str:
+    def source(self, text: str, found: Iterable[TextRange]) -> str:
         """`found` is what the text's syntax tree shows."""
         hidden = (
             (start, end)

@@ -20,7 +20,7 @@ from tfk8s_doctor.system.reader import Reader
 
 if TYPE_CHECKING:
     from tfk8s_doctor.engine.masking.masker import Masker
-    from tfk8s_doctor.engine.masking.sources import Source
+    from tfk8s_doctor.engine.masking.sources import QuotableFile
 
 LONGEST_QUOTED_LINE = 2000
 # The shell's way of writing a single quote may be among the escapes.
@@ -113,7 +113,7 @@ class Redactor:
             stages=tuple(map(self._stage, sequence.stages)),
             replaces=self.targets(sequence.replaces),
             doubts=tuple(map(self.prose, sequence.doubts)),
-            loops=(*loops, *self._unspeakable(sequence)),
+            loops=(*loops, *self._stages_naming_secrets(sequence)),
         )
 
     def invocation(self, invocation: Invocation) -> Invocation:
@@ -148,7 +148,7 @@ class Redactor:
             self._labels[label] = Label(span._replace(path=path), self.prose(label.text), source)
         return self._labels[label]
 
-    def _unspeakable(self, sequence: Sequence) -> list[Loop]:
+    def _stages_naming_secrets(self, sequence: Sequence) -> list[Loop]:
         """A stage keeps a key only where its whole block cannot go, so it cannot do without."""
         for named in (*(s.targets + s.replaces for s in sequence.stages), sequence.replaces):
             if blocks := [name for name in self.targets(named) if name not in named]:
@@ -177,7 +177,7 @@ class Redactor:
         found = source.found_in(at)
         return None if found is None else self._masker.source(source.lines[at], found)
 
-    def _source(self, path: str) -> Source:
+    def _source(self, path: str) -> QuotableFile:
         from tfk8s_doctor.engine.masking.sources import source_of
 
         return source_of(path, self._reader)

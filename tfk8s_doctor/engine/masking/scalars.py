@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from tfk8s_doctor.model.secrecy import Place
+from tfk8s_doctor.model.secrecy import KeyContext
 from tfk8s_doctor.model.secret_text import says_nothing
 
 _HOLE = re.compile(
@@ -25,7 +25,7 @@ _ESCAPE = re.compile(r"""\\(.)|'"'"'""")  # the second is the shell's way to wri
 _MEANINGS = {"n": "\n", "t": "\t", "r": " ", None: "'"}
 
 
-class Found(NamedTuple):
+class TextRange(NamedTuple):
     """A stretch of a text that is secret, or else a value that a known secret may equal."""
 
     start: int
@@ -33,17 +33,17 @@ class Found(NamedTuple):
     is_secret: bool = True
 
 
-def moved(found: Iterable[Found], by: int) -> Iterator[Found]:
-    return (Found(start + by, end + by, is_secret) for start, end, is_secret in found)
+def moved(found: Iterable[TextRange], by: int) -> Iterator[TextRange]:
+    return (TextRange(start + by, end + by, is_secret) for start, end, is_secret in found)
 
 
-def as_a_whole(text: str, start: int, end: int, place: Place) -> Iterator[Found]:
+def as_a_whole(text: str, start: int, end: int, place: KeyContext) -> Iterator[TextRange]:
     is_plain = place.is_plain or (end - start < 4 and text[start:end].isdigit())
     if (place.is_secret or not is_plain) and not says_nothing(text[start:end]):
-        yield Found(start, end, place.is_secret)
+        yield TextRange(start, end, place.is_secret)
 
 
-def in_escaped(text: str, search: Callable[[str], Iterable[Found]]) -> Iterator[Found]:
+def in_escaped(text: str, search: Callable[[str], Iterable[TextRange]]) -> Iterator[TextRange]:
     """Searches what the text between two quotes means, and gives places in it as it is written."""
     if "\\" not in text and "'" not in text:
         yield from search(text)
@@ -56,28 +56,28 @@ def in_escaped(text: str, search: Callable[[str], Iterable[Found]]) -> Iterator[
     offsets += range(at, len(text) + 1)
     meant = _ESCAPE.sub(lambda escape: _MEANINGS.get(escape[1], escape[1]), text)
     for start, end, is_secret in by_line(meant, search(meant)):
-        yield Found(offsets[start], offsets[end], is_secret)
+        yield TextRange(offsets[start], offsets[end], is_secret)
 
 
-def by_line(text: str, found: Iterable[Found]) -> Iterator[Found]:
+def by_line(text: str, found: Iterable[TextRange]) -> Iterator[TextRange]:
     """Indentation and the ends of lines stay as they are."""
     line = re.compile(r"\S(?:.*\S)?")
     for start, end, is_secret in found:
-        yield from (Found(*one.span(), is_secret) for one in line.finditer(text, start, end))
+        yield from (TextRange(*one.span(), is_secret) for one in line.finditer(text, start, end))
 
 
-def in_template(text: str, search: Callable[[str], Iterable[Found]]) -> Iterator[Found]:
+def in_template(text: str, search: Callable[[str], Iterable[TextRange]]) -> Iterator[TextRange]:
     """Searches it with a word, or nothing, in each `${ }` and `{{ }}`. Their code stays shown."""
     if "{{" not in text and "${" not in text and "%{" not in text:
         yield from search(text)
         return
     for start, end, is_secret in search(_HOLE.sub(_filling, text)):
         for hole in _HOLE.finditer(text, start, end) if is_secret else ():
-            yield Found(start, hole.start())
+            yield TextRange(start, hole.start())
             strings = _STRING_IN_HOLE.finditer(text, *hole.span())
-            yield from (Found(*one.span(2)) for one in strings if not one[1])
+            yield from (TextRange(*one.span(2)) for one in strings if not one[1])
             start = hole.end()
-        yield Found(start, end, is_secret)
+        yield TextRange(start, end, is_secret)
 
 
 def _filling(hole: re.Match[str]) -> str:

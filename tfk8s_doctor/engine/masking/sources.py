@@ -11,16 +11,16 @@ from typing import TypeAlias
 
 from tfk8s_doctor.engine.masking.configuration import in_configuration
 from tfk8s_doctor.engine.masking.documents import in_documents
-from tfk8s_doctor.engine.masking.scalars import Found, by_line
+from tfk8s_doctor.engine.masking.scalars import TextRange, by_line
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.reader import Reader
 
 _BLOCK = re.compile(r'(?:resource|data|module|variable|output|provider) ".*\{')
 _SEPARATOR = re.compile(r"---(?!\S)")
-_ByLine: TypeAlias = dict[int, list[Found]]
+_ByLine: TypeAlias = dict[int, list[TextRange]]
 
 
-class Source:
+class QuotableFile:
     def __init__(self, text: str, name: str) -> None:
         self.lines = text.split("\n") if text else []
         self._is_hcl = name.endswith((".tf", ".tofu", ".hcl"))
@@ -29,7 +29,7 @@ class Source:
         self._edges.append(len(self.lines))
         self._searched: dict[tuple[int, int], _ByLine | None] = {}
 
-    def found_in(self, at: int) -> list[Found] | None:
+    def found_in(self, at: int) -> list[TextRange] | None:
         """In a line, counted from 0. None if there is no such line, or its HCL does not parse."""
         if not 0 <= at < len(self.lines):
             return None
@@ -52,19 +52,19 @@ class Source:
         table: _ByLine = defaultdict(list)
         for start, end, is_secret in by_line(text, found):
             at = bisect_right(starts, start) - 1
-            table[first + at].append(Found(start - starts[at], end - starts[at], is_secret))
+            table[first + at].append(TextRange(start - starts[at], end - starts[at], is_secret))
         return table
 
 
-def source_of(path: str, reader: Reader) -> Source:
-    def read() -> Source:
+def source_of(path: str, reader: Reader) -> QuotableFile:
+    def read() -> QuotableFile:
         name = Path(path).name
         # Any line of a variable file or a state may be a secret.
         if not path or ".tfvars" in name or ".tfstate" in name:
-            return Source("", name)
+            return QuotableFile("", name)
         try:
-            return Source(reader.read_text(Path(path)), name)
+            return QuotableFile(reader.read_text(Path(path)), name)
         except InputError:
-            return Source("", name)
+            return QuotableFile("", name)
 
     return reader.decoded(("quotable", path), read)

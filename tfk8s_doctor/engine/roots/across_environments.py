@@ -1,4 +1,4 @@
-"""One result for a root, out of those for its environments."""
+"""Merges the results of a root's environments into one."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What no root can tell alone. This sees all of them, before anything is masked."""
+"""Findings that need all roots at once. This runs before masking."""
 
 from __future__ import annotations
 

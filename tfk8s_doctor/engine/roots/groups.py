@@ -1,4 +1,4 @@
-"""Readies the roots that share a cluster, so that each one's rules see the others."""
+"""Groups the roots that share a cluster, so that each one's rules see the others."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class RootGroups:
         return {f: check for group in self.groups for f, check in self.checks(group).items()}
 
     def checks(self, group: Sequence[Folder]) -> dict[Folder, RootCheck | Exception]:
-        """A root that cannot be checked is nobody's neighbour."""
+        """A root that cannot be checked joins no group."""
         checks = {
             one: self._examined.pop(one) if one in self._examined else self._examine(one)
             for one in group

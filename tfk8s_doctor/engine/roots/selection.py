@@ -44,7 +44,7 @@ def select(
     evaluate: Evaluate = lambda check: check.findings,
 ) -> Selection:
     """The roots that read a changed file under `evaluate`. Hidden folders in git count too."""
-    search = _Search(change, repository, run, evaluate)
+    search = _RootSearch(change, repository, run, evaluate)
     folders = search.using(change)
     own = {
         path.resolve()
@@ -69,7 +69,7 @@ def select(
     return selection
 
 
-class _Search:
+class _RootSearch:
     def __init__(
         self, change: ChangedFiles, repository: Path, run: Run, evaluate: Evaluate
     ) -> None:

@@ -51,7 +51,7 @@ def memberships(
     roots = [folder for folder in folders if folder.is_root]
     if len({folder.directory for folder in roots}) < 2:
         return {}
-    namer = _Namer(run)
+    namer = _ClusterNamer(run)
     names: dict[_RootProvider, list[ClusterName]] = defaultdict(list)
     stated: dict[_RootProvider, tuple[tuple[str, Hashable], ...]] = {}
     for folder in roots:
@@ -88,7 +88,7 @@ def memberships(
 def names_cluster(run: Run, folder: Folder) -> bool:
     """Whether its own settings could show that it shares a cluster."""
     with suppress(*EXPECTED):
-        namer = _Namer(run)
+        namer = _ClusterNamer(run)
         named = (namer.named(folder, provider) for provider in namer.providers_of(folder))
         is_marked = is_layer(folder.directory, run.loader.reader)
         return is_marked or bool(run.settings_of(folder).cluster) or any(named)
@@ -102,7 +102,7 @@ def groups_of(
     return _joined({f: [one.cluster for one in shared.get(f, {}).values()] for f in folders})
 
 
-class _Namer:
+class _ClusterNamer:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._providers: dict[Folder, list[Provider]] = {}

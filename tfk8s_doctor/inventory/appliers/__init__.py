@@ -10,7 +10,7 @@ from tfk8s_doctor.inventory.appliers.typed import TypedApplier
 from tfk8s_doctor.kube.providers.typed import TYPED_KINDS
 from tfk8s_doctor.plan.resource_types import ResourceType
 
-_STYLES: dict[str, type[Applier]] = {
+_APPLIERS: dict[str, type[Applier]] = {
     "kubernetes_manifest": ManifestApplier,
     "kubectl_manifest": KubectlApplier,
     "helm_release": HelmApplier,
@@ -21,7 +21,7 @@ _STYLES: dict[str, type[Applier]] = {
 @lru_cache(maxsize=4096)
 def applier_of(resource_type: str) -> Applier | None:
     """None for a resource that creates no object."""
-    return _STYLES[resource_type](resource_type) if resource_type in _STYLES else None
+    return _APPLIERS[resource_type](resource_type) if resource_type in _APPLIERS else None
 
 
 def resource_type_of(name: str) -> ResourceType:

@@ -10,7 +10,7 @@ from tfk8s_doctor.hcl.syntax import Body, Expression
 from tfk8s_doctor.inventory.objects.config import ObjectConfig, ObjectOrigin
 from tfk8s_doctor.inventory.releases.releases import ReleaseContents, Releases
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
-from tfk8s_doctor.kube.validation.delivery import ApplyMethod
+from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
 from tfk8s_doctor.kube.validation.field import Refusal
 from tfk8s_doctor.kube.views.cluster import ExistingObject
 from tfk8s_doctor.lang.values import NULL, Map, String, Value, gaps
@@ -22,7 +22,7 @@ from tfk8s_doctor.plan.resource_types import ResourceType
 
 @fast_dataclass
 class ImportedObject:
-    """What an ID says. Without a namespace, a namespaced kind is looked for in "default"."""
+    """A parsed import ID. For a namespaced kind, no namespace means "default"."""
 
     api_version: str | None
     kind: str | None

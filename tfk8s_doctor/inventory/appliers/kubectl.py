@@ -9,7 +9,7 @@ from tfk8s_doctor.hcl.syntax import Body, Expression
 from tfk8s_doctor.inventory.appliers.applier import Applier, ImportedObject
 from tfk8s_doctor.inventory.objects.config import ObjectConfig
 from tfk8s_doctor.kube.objects import ObjectRef
-from tfk8s_doctor.kube.validation.delivery import ApplyMethod
+from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
 from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_documents
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.traversal import dig

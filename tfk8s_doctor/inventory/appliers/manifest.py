@@ -10,7 +10,7 @@ from tfk8s_doctor.hcl.walk import entry_of
 from tfk8s_doctor.inventory.appliers.applier import Applier, ImportedObject
 from tfk8s_doctor.inventory.objects.config import ObjectConfig
 from tfk8s_doctor.kube.objects import ObjectRef
-from tfk8s_doctor.kube.validation.delivery import ApplyMethod
+from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Null, Opaque, Origin, Seq, String, Value, ValuePath
 from tfk8s_doctor.plan.attributes import subject_of

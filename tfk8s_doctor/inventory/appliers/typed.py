@@ -12,7 +12,7 @@ from tfk8s_doctor.kube.providers import replacements
 from tfk8s_doctor.kube.providers.typed import TYPED_KINDS, typed_kind
 from tfk8s_doctor.kube.providers.typed_bodies import provider_refuses, typed_body
 from tfk8s_doctor.kube.updates.immutable import size_of
-from tfk8s_doctor.kube.validation.delivery import ApplyMethod
+from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
 from tfk8s_doctor.kube.validation.field import Refusal
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Null, Seq, Value, ValuePath

@@ -5,27 +5,23 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from tfk8s_doctor.hcl.syntax import Body, Expression
 from tfk8s_doctor.hcl.walk import entry_of
 from tfk8s_doctor.kube.views.cluster import ClusterView
+from tfk8s_doctor.kube.views.connection import ProviderFamily
 from tfk8s_doctor.lang.values import Map, Null, Seq, String, Unknown, Value, gaps
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.model.versions import Version, allows_from, lowest_allowed
 from tfk8s_doctor.plan.bodies import body_value
 from tfk8s_doctor.plan.instance import Instance
-from tfk8s_doctor.plan.provider_configs import (
-    ProviderConfig,
-    provider_config_of,
-    selection_of,
-)
+from tfk8s_doctor.plan.provider_configs import ProviderConfig, provider_config_of, selection_of
 from tfk8s_doctor.plan.provider_instances import each_of, key_suffix
 from tfk8s_doctor.plan.scope import ModuleInstance
 
-Family: TypeAlias = Literal["kubernetes", "helm", "kubectl"]
 ALPHA = "kubernetes-alpha"
-_FAMILIES: dict[str, Family] = {
+_FAMILIES: dict[str, ProviderFamily] = {
     "kubernetes": "kubernetes",
     ALPHA: "kubernetes",
     "helm": "helm",
@@ -56,14 +52,14 @@ class Provider:
         self,
         scope: ModuleInstance,
         config: ProviderConfig,
-        family: Family,
+        family: ProviderFamily,
         connect: Connect,
         key: Value | None = None,
     ) -> None:
         self._connect = connect
         self.scope = scope
         self.config = config
-        self.family: Family = family
+        self.family: ProviderFamily = family
         self.key = key  # of its instance, where the block has `for_each`
         self.alias = config.alias + key_suffix(key)
         self.label = config.label + key_suffix(key)
@@ -214,11 +210,11 @@ class Provider:
         return self._connect(self)
 
 
-def family_of(config: ProviderConfig) -> Family | None:
+def family_of(config: ProviderConfig) -> ProviderFamily | None:
     return _FAMILIES.get(config.type)
 
 
-def _connection_part(settings: Map, family: Family) -> dict[str, Value]:
+def _connection_part(settings: Map, family: ProviderFamily) -> dict[str, Value]:
     if family != "helm":
         return dict(settings.entries)
     nested = settings.entries.get("kubernetes", Map({}))

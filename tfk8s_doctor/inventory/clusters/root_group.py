@@ -21,7 +21,7 @@ InCluster: TypeAlias = Provider | PriorObject | None
 
 
 class Membership(NamedTuple):
-    """One provider's cluster, by numbers that hold throughout a run."""
+    """One provider's cluster, by IDs that are unique within a run."""
 
     cluster: int  # equal also where two providers just take the current context of one file
     likely: int

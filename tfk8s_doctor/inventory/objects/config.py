@@ -54,7 +54,7 @@ class ObjectConfig(NamedTuple):
 
 
 class ObjectOrigin(NamedTuple):
-    """What in a resource brings an object about."""
+    """Which part of a resource makes an object."""
 
     source: Literal["block", "chart", "create_namespace"] = "block"
     certain: bool = True  # False where that depends on a value that we cannot see

@@ -10,7 +10,7 @@ from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.objects.config import ObjectConfig, ObjectOrigin
 from tfk8s_doctor.kube.builtin import is_builtin_group
 from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind
-from tfk8s_doctor.kube.validation.delivery import ApplyMethod
+from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
 from tfk8s_doctor.lang.values import NULL, Null, Opaque, String, Unknown, Value
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import Span

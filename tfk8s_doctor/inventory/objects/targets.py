@@ -11,13 +11,7 @@ from tfk8s_doctor.inventory.objects.config import ObjectConfig
 from tfk8s_doctor.inventory.objects.kube_object import shown
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.providers.typed import typed_kind
-from tfk8s_doctor.kube.views.cluster import (
-    Absent,
-    Applying,
-    CannotTell,
-    ExistingObject,
-    ServedKind,
-)
+from tfk8s_doctor.kube.views.cluster import Absent, Applying, CannotTell, ExistingObject, ServedKind
 from tfk8s_doctor.lang.values import Map, Null, String, to_python
 from tfk8s_doctor.plan.instance import Instance, switch
 from tfk8s_doctor.plan.plan import Plan

@@ -1,4 +1,4 @@
-"""Where the values come from that end in a secret. This follows the text, and evaluates nothing.
+"""Traces secrets back to their sources, by references alone and without evaluating.
 
 A mark goes forward with a value. This goes back from where a value is first known to be secret,
 through functions, templates, locals and modules, to the variables and literals that gave it.
@@ -14,7 +14,7 @@ from tfk8s_doctor.hcl import syntax
 from tfk8s_doctor.hcl.syntax import Block, Body, Expression
 from tfk8s_doctor.hcl.walk import as_traversal, children, entry_of
 from tfk8s_doctor.lang.values import ValuePath
-from tfk8s_doctor.model.secrecy import Place
+from tfk8s_doctor.model.secrecy import KeyContext
 
 _LONGEST_PATH = 8  # a loop of modules would lengthen it without end
 _READS_A_PATH = ("file", "filebase64", "templatefile", "fileset")
@@ -98,7 +98,7 @@ def _in_body(body: Body) -> Iterator[Expression]:
 
 
 def _in_expression(node: Expression, name: str = "") -> Iterator[Expression]:
-    if Place(name).is_secret or (isinstance(node, syntax.Call) and node.name == "sensitive"):
+    if KeyContext(name).is_secret or (isinstance(node, syntax.Call) and node.name == "sensitive"):
         yield node
     elif isinstance(node, syntax.ObjectOf):
         for key, item in node.items:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from tfk8s_doctor.kube.catalog.kinds import SOURCE_KEYS
-from tfk8s_doctor.kube.catalog.tables import Shelf, Table
+from tfk8s_doctor.kube.catalog.tables import EntryFolder, Table
 from tfk8s_doctor.lang.types import BOOL, DYNAMIC, NUMBER, STRING, Type, list_of, map_of, set_of
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
@@ -47,7 +47,7 @@ def _read(data: object, where: str) -> ResourceEntry:
     return ResourceEntry(table.text("type"), cluster, read_attributes(table))
 
 
-SHIPPED = Shelf("attributes", "resource", _read)
+SHIPPED = EntryFolder("attributes", "resource", _read)
 
 
 def find_resource(resource_type: str) -> ResourceEntry | None:

@@ -9,20 +9,25 @@ from tfk8s_doctor.kube.catalog import attributes, custom_resources
 from tfk8s_doctor.kube.catalog.charts import ChartEntry, Charts, read_chart
 from tfk8s_doctor.kube.catalog.conditions import unless_null, value_at
 from tfk8s_doctor.kube.catalog.generated import SCHEMAS
-from tfk8s_doctor.kube.catalog.installers import BUNDLES, INSTALLER_KEYS, Installer, read_installer
+from tfk8s_doctor.kube.catalog.installers import (
+    BUNDLES,
+    INSTALLER_KEYS,
+    InstallerEntry,
+    read_installer,
+)
 from tfk8s_doctor.kube.catalog.kinds import KindSet, agreed, surest
 from tfk8s_doctor.kube.catalog.modules import ModuleEntry, find_module
-from tfk8s_doctor.kube.catalog.tables import Shelf, Table
+from tfk8s_doctor.kube.catalog.tables import EntryFolder, Table
 from tfk8s_doctor.kube.crds import CustomKind, Installation
 from tfk8s_doctor.lang.types import Type
 from tfk8s_doctor.lang.values import Value
 
 
-def _read_resource(data: object, where: str) -> Installer:
+def _read_resource(data: object, where: str) -> InstallerEntry:
     return read_installer(Table(data, where, INSTALLER_KEYS))
 
 
-RESOURCES = Shelf("resources", "installs", _read_resource)
+RESOURCES = EntryFolder("resources", "installs", _read_resource)
 
 
 class Catalog:

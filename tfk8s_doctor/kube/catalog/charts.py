@@ -19,7 +19,7 @@ from tfk8s_doctor.kube.catalog.kinds import (
     read_version,
     surest,
 )
-from tfk8s_doctor.kube.catalog.tables import Shelf, Table
+from tfk8s_doctor.kube.catalog.tables import EntryFolder, Table
 from tfk8s_doctor.kube.catalog.versions import EARLIEST, LATEST, Version, newest_allowed
 from tfk8s_doctor.kube.crds import Installation
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
@@ -114,7 +114,7 @@ def read_chart(data: object, where: str) -> ChartEntry:
     )
 
 
-SHIPPED = Shelf("charts", "chart", read_chart)
+SHIPPED = EntryFolder("charts", "chart", read_chart)
 
 
 class ChartReference(NamedTuple):

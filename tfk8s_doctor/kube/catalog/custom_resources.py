@@ -8,26 +8,26 @@ from dataclasses import replace
 
 from tfk8s_doctor.kube.catalog.charts import Charts
 from tfk8s_doctor.kube.catalog.conditions import Settings, outline, unless_null, value_at
-from tfk8s_doctor.kube.catalog.installers import INSTALLER_KEYS, Installer, read_installer
+from tfk8s_doctor.kube.catalog.installers import INSTALLER_KEYS, InstallerEntry, read_installer
 from tfk8s_doctor.kube.catalog.kinds import surest
-from tfk8s_doctor.kube.catalog.tables import Shelf, Table
+from tfk8s_doctor.kube.catalog.tables import EntryFolder, Table
 from tfk8s_doctor.kube.crds import CustomKind, Installation
 from tfk8s_doctor.lang.values import String, Value
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 
 @fast_dataclass
-class _Entry:
+class _CustomResourceEntry:
     kind: str
-    installer: Installer
+    installer: InstallerEntry
 
 
-def _read(data: object, where: str) -> _Entry:
+def _read(data: object, where: str) -> _CustomResourceEntry:
     table = Table(data, where, ("kind", *INSTALLER_KEYS))
-    return _Entry(table.text("kind"), read_installer(table))
+    return _CustomResourceEntry(table.text("kind"), read_installer(table))
 
 
-SHIPPED = Shelf("custom_resources", "custom_resource", _read)
+SHIPPED = EntryFolder("custom_resources", "custom_resource", _read)
 
 
 def created_by(group: str, kind: str, manifest: Value, charts: Charts) -> list[Installation]:

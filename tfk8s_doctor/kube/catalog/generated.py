@@ -1,4 +1,4 @@
-"""The files that `scripts/refresh_catalog.py` reads off the sources, release by release."""
+"""The files that `scripts/refresh_catalog.py` generates from upstream releases."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tfk8s_doctor.kube.catalog.kinds import SOURCE_KEYS, read_version
-from tfk8s_doctor.kube.catalog.tables import Shelf, Table
+from tfk8s_doctor.kube.catalog.tables import EntryFolder, Table
 from tfk8s_doctor.kube.catalog.versions import EARLIEST, Version
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.versions import allows_from
@@ -73,6 +73,6 @@ def _version(table: Table, key: str) -> Version:
     return read_version(table, key) or EARLIEST
 
 
-SERVED = Shelf("served", "served", _read_served)
-DEFAULTS = Shelf("defaults", "defaults", _read_defaults)
-SCHEMAS = Shelf("schemas", "schemas", _read_groups)
+SERVED = EntryFolder("served", "served", _read_served)
+DEFAULTS = EntryFolder("defaults", "defaults", _read_defaults)
+SCHEMAS = EntryFolder("schemas", "schemas", _read_groups)

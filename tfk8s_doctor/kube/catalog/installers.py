@@ -21,7 +21,7 @@ from tfk8s_doctor.kube.catalog.kinds import (
     read_kind_sets,
     surest,
 )
-from tfk8s_doctor.kube.catalog.tables import Shelf, Table
+from tfk8s_doctor.kube.catalog.tables import EntryFolder, Table
 from tfk8s_doctor.kube.crds import Installation
 from tfk8s_doctor.lang.values import FALSE, NULL, TRUE, Null, Seq, String, Value, from_python
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
@@ -37,7 +37,7 @@ def _read_bundle(data: object, where: str) -> tuple[KindSet, ...]:
 
 
 # Kinds that a cluster and the modules that wrap it have in common.
-BUNDLES = Shelf("bundles", "bundle", _read_bundle)
+BUNDLES = EntryFolder("bundles", "bundle", _read_bundle)
 
 
 @fast_dataclass
@@ -104,7 +104,7 @@ def _release_values(given: Callable[[str], Value]) -> Value:
 
 
 @fast_dataclass
-class Installer:
+class InstallerEntry:
     how: str
     when: Condition
     kind_sets: tuple[KindSet, ...]
@@ -130,9 +130,9 @@ class Installer:
         return surest(found)
 
 
-def read_installer(table: Table) -> Installer:
+def read_installer(table: Table) -> InstallerEntry:
     table.tables("sources", SOURCE_KEYS)
-    return Installer(
+    return InstallerEntry(
         table.text("how"),
         read_conditions(table),
         read_kind_sets(table),

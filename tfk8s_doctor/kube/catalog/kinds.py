@@ -16,7 +16,7 @@ from tfk8s_doctor.kube.catalog.conditions import (
 )
 from tfk8s_doctor.kube.catalog.tables import Table
 from tfk8s_doctor.kube.catalog.versions import EARLIEST, Version, parse_version
-from tfk8s_doctor.kube.crds import CustomKind, Installation, Place
+from tfk8s_doctor.kube.crds import CrdSource, CustomKind, Installation
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 Fact = TypeVar("Fact")
@@ -34,7 +34,7 @@ _KEYS = (
     *("group", "groups", *_SCOPES, "structured", "place", "since", "before", "when", "certain"),
     "kept",
 )
-_HELM_PLACES: dict[str, Place] = {"crds": "crds", "templates": "templates"}
+_HELM_PLACES: dict[str, CrdSource] = {"crds": "crds", "templates": "templates"}
 
 
 @fast_dataclass

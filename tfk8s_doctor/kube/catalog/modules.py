@@ -19,11 +19,11 @@ from tfk8s_doctor.kube.catalog.generated import DEFAULTS
 from tfk8s_doctor.kube.catalog.installers import (
     INSTALLER_KEYS,
     IncludedChart,
-    Installer,
+    InstallerEntry,
     read_installer,
 )
 from tfk8s_doctor.kube.catalog.kinds import SOURCE_KEYS, read_version, surest
-from tfk8s_doctor.kube.catalog.tables import Shelf, Table
+from tfk8s_doctor.kube.catalog.tables import EntryFolder, Table
 from tfk8s_doctor.kube.catalog.versions import EARLIEST, Version
 from tfk8s_doctor.kube.crds import Installation
 from tfk8s_doctor.lang.types import DYNAMIC, Type
@@ -59,7 +59,7 @@ class ModuleEntry:
     # The inputs that an output repeats: one, under each name that it has had, newest first.
     inputs_of: Mapping[str, tuple[str, ...]]
     when: Condition
-    installers: tuple[Installer, ...]
+    installers: tuple[InstallerEntry, ...]
     version: str | None = ""  # as the call constrains it; None if we cannot see that
     charts: Charts = field(default=Charts(()), compare=False, repr=False)
 
@@ -145,7 +145,7 @@ def _read(data: object, where: str) -> ModuleEntry:
     )
 
 
-SHIPPED = Shelf("modules", "module", _read)
+SHIPPED = EntryFolder("modules", "module", _read)
 
 
 def find_module(source: str, version: str | None, charts: Charts) -> ModuleEntry | None:
@@ -159,7 +159,7 @@ def find_module(source: str, version: str | None, charts: Charts) -> ModuleEntry
     return None
 
 
-def _with_defaults(entry: ModuleEntry, version: str | None) -> tuple[Installer, ...]:
+def _with_defaults(entry: ModuleEntry, version: str | None) -> tuple[InstallerEntry, ...]:
     """Each release of a module has its own defaults for the versions of its charts."""
     listed = DEFAULTS.mentioning(f'"{entry.addresses[0]}"')
     if (defaults := next(iter(listed), None)) is None:

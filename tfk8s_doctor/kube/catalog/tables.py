@@ -75,7 +75,7 @@ def load_toml(text: str) -> dict[str, Any]:
     return tomllib.loads(text)
 
 
-class Shelf(Generic[Entry]):
+class EntryFolder(Generic[Entry]):
     """One folder of shipped entries. Reading a file is cheap; it is parsed only when it matters."""
 
     def __init__(self, folder: str, key: str, read: Callable[[object, str], Entry]) -> None:

@@ -15,13 +15,13 @@ from tfk8s_doctor.kube.charts.dependencies import (
     MissingDependency,
     enabled_members,
 )
-from tfk8s_doctor.kube.charts.documents import Contents, scan
+from tfk8s_doctor.kube.charts.documents import ChartContents, scan
 from tfk8s_doctor.kube.charts.library import Library
 from tfk8s_doctor.kube.charts.source import ChartFile, ChartSource, UnreadableError, load
 from tfk8s_doctor.kube.charts.template import Renderer
 from tfk8s_doctor.kube.charts.template_data import UNDECIDED
 from tfk8s_doctor.kube.charts.template_objects import Capabilities, FileSet
-from tfk8s_doctor.kube.charts.template_syntax import Template, TemplateError, parse
+from tfk8s_doctor.kube.charts.template_syntax import ParsedTemplate, TemplateError, parse
 from tfk8s_doctor.kube.charts.values import NO_VALUES, child
 from tfk8s_doctor.kube.crds import CustomKind, Installation
 from tfk8s_doctor.kube.objects import CRD
@@ -50,8 +50,8 @@ class _Cache:
     """What the releases that read through one `Files` share."""
 
     sources: dict[Path, ChartSource | None] = field(default_factory=dict)
-    templates: dict[str, Template | None] = field(default_factory=dict)
-    contents: dict[tuple[str, bool], Contents] = field(default_factory=dict)
+    templates: dict[str, ParsedTemplate | None] = field(default_factory=dict)
+    contents: dict[tuple[str, bool], ChartContents] = field(default_factory=dict)
     charts: dict[Hashable, LocalChart | None] = field(default_factory=dict)
 
 
@@ -75,7 +75,7 @@ def read_chart(
     cache = _cache_of(files)
     key = (real, values, skip_crds, release, namespace, exact_texts)
     if key not in cache.charts:
-        reader = _Reader(files, cache, release, namespace)
+        reader = _ChartReader(files, cache, release, namespace)
         reader.exact = None if exact_texts is None else dict(exact_texts)
         try:
             given = NO_VALUES if isinstance(values, Null) else values
@@ -85,8 +85,8 @@ def read_chart(
     return cache.charts[key]
 
 
-class Sketch(NamedTuple):
-    """A template as far as our own engine can decide it."""
+class PartialRender(NamedTuple):
+    """A template as far as our own engine can render it."""
 
     text: str  # with the markers of `doubt`
     stops: bool  # Helm surely fails in it
@@ -94,14 +94,14 @@ class Sketch(NamedTuple):
 
 def chart_source(path: Path, files: Files) -> ChartSource | None:
     """Raises UnreadableError."""
-    return _Reader(files, _cache_of(files), None, None).source(path)
+    return _ChartReader(files, _cache_of(files), None, None).source(path)
 
 
-def sketches(
+def partial_renders(
     members: list[tuple[Member, bool]], files: Files, release: str | None, namespace: str | None
-) -> dict[str, Sketch]:
+) -> dict[str, PartialRender]:
     """By Helm's name for each template, without those that we cannot follow."""
-    reader = _Reader(files, _cache_of(files), release, namespace)
+    reader = _ChartReader(files, _cache_of(files), release, namespace)
     renderer = Renderer(Library([member for member, _ in members], reader.parsed).definition)
     found = {}
     for member in (m for m, certain in members if certain and m.source):
@@ -111,7 +111,7 @@ def sketches(
                 stops = renderer.stops
                 with suppress(*_FAILURES):
                     text = renderer.render(reader.parsed(file).body, _at(context, member, path))
-                    found[f"{member.path}/{path}"] = Sketch(text, renderer.stops > stops)
+                    found[f"{member.path}/{path}"] = PartialRender(text, renderer.stops > stops)
     return found
 
 
@@ -130,7 +130,7 @@ def _at(context: dict[str, Any], member: Member, path: str) -> dict[str, Any]:
     return context
 
 
-class _Reader:
+class _ChartReader:
     def __init__(
         self, files: Files, cache: _Cache, release: str | None, namespace: str | None
     ) -> None:
@@ -181,7 +181,7 @@ class _Reader:
         path = self.files.locate(Path(own.path).parent / relative)
         return None if own.packed or path is None else self.source(path)
 
-    def parsed(self, file: ChartFile) -> Template:
+    def parsed(self, file: ChartFile) -> ParsedTemplate:
         if file.text not in self.cache.templates:
             self.cache.templates[file.text] = None  # stays if it does not parse
             self.cache.templates[file.text] = parse(file.text)

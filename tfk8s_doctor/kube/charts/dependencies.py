@@ -25,7 +25,7 @@ class MissingDependency(NamedTuple):
 
 @dataclass
 class Member:
-    """A chart at its place in a release."""
+    """A chart or subchart of a release."""
 
     name: str  # its alias, if it has one
     source: ChartSource | None  # None: not vendored

@@ -41,7 +41,7 @@ class FoundCrd(NamedTuple):
 
 
 @dataclass
-class Contents:
+class ChartContents:
     crds: list[FoundCrd] = field(default_factory=list)
     namespaces: list[str] = field(default_factory=list)
     complete: bool = True
@@ -56,9 +56,9 @@ class _Section(NamedTuple):
     line: int
 
 
-def scan(rendered: str, *, hooks: bool) -> Contents:
+def scan(rendered: str, *, hooks: bool) -> ChartContents:
     """`hooks` is false for the crds folder, where Helm heeds no hook annotation."""
-    contents = Contents()
+    contents = ChartContents()
     text, doubts = separate(rendered)
     line = -1
     for document in _SEPARATOR.split("\n" + text):
@@ -105,7 +105,7 @@ def _word(text: str) -> str:
 
 
 def _add(
-    contents: Contents, sections: list[_Section], doubts: Mapping[int, int], hooks: bool
+    contents: ChartContents, sections: list[_Section], doubts: Mapping[int, int], hooks: bool
 ) -> None:
     def named(key: str) -> list[_Section]:
         return [section for section in sections if section.key == key]
@@ -186,7 +186,7 @@ def _name_of(document: Any) -> str | None:
     return name if isinstance(name, str) and HOLE not in name else None
 
 
-def _add_parsed(contents: Contents, document: Any, *, certain: bool) -> None:
+def _add_parsed(contents: ChartContents, document: Any, *, certain: bool) -> None:
     if not isinstance(document, dict):
         contents.complete = False
     elif isinstance(document.get("items"), list):

@@ -1,4 +1,4 @@
-"""Rendered text that we know only in part.
+"""Markers for uncertain rendered text.
 
 Markers from the private-use area travel inside strings, so they survive `include` and `indent`.
 """

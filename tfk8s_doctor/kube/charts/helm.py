@@ -25,7 +25,7 @@ class Answer(NamedTuple):
     error: str | None = None
 
 
-class Template(NamedTuple):
+class TemplateCall(NamedTuple):
     """A call of `helm template`."""
 
     archive: bytes
@@ -40,7 +40,7 @@ def find_helm(environment: Mapping[str, str]) -> str | None:
     return found if found and Path(found).is_absolute() else None
 
 
-def template(program: str, call: Template, environment: Mapping[str, str]) -> Answer:
+def template(program: str, call: TemplateCall, environment: Mapping[str, str]) -> Answer:
     """Helm sees no cluster, plugin or setting of the user's. The values never reach the disk."""
     import tempfile
 
@@ -55,9 +55,9 @@ def template(program: str, call: Template, environment: Mapping[str, str]) -> An
 def run(
     words: Sequence[str], folder: str, environment: Mapping[str, str], limit: int, given: str = ""
 ) -> Answer:
-    from tfk8s_doctor.system.programs import Limits, TooMuchOutputError, run_within
+    from tfk8s_doctor.system.programs import ProgramLimits, TooMuchOutputError, run_within
 
-    limits = Limits(limit, LARGEST_OUTPUT, MOST_MEMORY)
+    limits = ProgramLimits(limit, LARGEST_OUTPUT, MOST_MEMORY)
     try:
         done = run_within(limits, words, folder, environment, given.encode(errors="replace"))
     except TimeoutError:

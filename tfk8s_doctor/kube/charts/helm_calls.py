@@ -1,4 +1,4 @@
-"""Questions to Helm. Each is asked once in a run."""
+"""Calls to Helm, each made once in a run."""
 
 from __future__ import annotations
 
@@ -9,10 +9,7 @@ from typing import NamedTuple
 from tfk8s_doctor.kube.charts import helm
 from tfk8s_doctor.kube.charts.private_copy import archive
 from tfk8s_doctor.lang.codecs.yaml_writer import encode
-from tfk8s_doctor.lang.values import (
-    String,
-    from_python,
-)
+from tfk8s_doctor.lang.values import String, from_python
 from tfk8s_doctor.system.reader import Reader
 from tfk8s_doctor.system.workers import once
 
@@ -22,7 +19,7 @@ class Helm(NamedTuple):
     environment: Mapping[str, str]
     reader: Reader  # it holds the answers for the whole run
 
-    def template(self, call: helm.Template) -> helm.Answer:
+    def template(self, call: helm.TemplateCall) -> helm.Answer:
         def ask() -> helm.Answer | helm.HelmUnusableError:
             try:
                 return helm.template(self.program, call, self.environment)
@@ -42,7 +39,8 @@ class Helm(NamedTuple):
         assert isinstance(text, String)
         chart = archive(iter([("Chart.yaml", text.text.encode(errors="replace"))]))
         try:
-            error = self.template(helm.Template(chart, "", (f"--kube-version={version}", "a")))[1]
+            call = helm.TemplateCall(chart, "", (f"--kube-version={version}", "a"))
+            error = self.template(call)[1]
         except helm.HelmUnusableError:
             return None
         return True if error is None else False if "requires kubeVersion" in error else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from tfk8s_doctor.kube.charts.refusals import Refusal
+from tfk8s_doctor.kube.charts.refusals import HelmRefusal
 from tfk8s_doctor.lang.values import Null, Value, ValuePath, walk
 
 _MISSING = re.compile(r"missing propert(?:y|ies) ('.*')")
@@ -30,7 +30,7 @@ def may_miss_null(template: str, values: Value) -> bool:
     return bool(_SEES_KEYS.search(template) and null_defaults(values))
 
 
-def doubt_about(refusal: Refusal, error: str, schemas: str, *, draft_7: bool) -> str | None:
+def doubt_about(refusal: HelmRefusal, error: str, schemas: str, *, draft_7: bool) -> str | None:
     """`draft_7`: the provider's Helm is older than 3.18.5, which changed the schema validator."""
     if refusal.kind != "schema":
         is_newer = _NEW_FUNCTION.search(error)

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from tfk8s_doctor.kube.charts.dependencies import Member
 from tfk8s_doctor.kube.charts.source import ChartFile, UnreadableError
-from tfk8s_doctor.kube.charts.template_syntax import Node, Template, TemplateError
+from tfk8s_doctor.kube.charts.template_syntax import Node, ParsedTemplate, TemplateError
 from tfk8s_doctor.kube.objects import CRD
 
 _DEFINE = re.compile(r'\{\{-?\s*(?:define|block)\s+"([^"\n]*+)"')
@@ -19,7 +19,9 @@ _CHANGES_VALUES = re.compile(r'(?:set|[mM]erge(?:Overwrite)?) ++(?:\$?\.Values|[
 
 
 class Library:
-    def __init__(self, members: Sequence[Member], parsed: Callable[[ChartFile], Template]) -> None:
+    def __init__(
+        self, members: Sequence[Member], parsed: Callable[[ChartFile], ParsedTemplate]
+    ) -> None:
         """A definition in an earlier member hides one in a later, as a parent's does in Helm."""
         self._parsed = parsed
         self._files: dict[str, ChartFile] = {}

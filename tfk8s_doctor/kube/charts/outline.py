@@ -1,4 +1,4 @@
-"""Which parts of what Helm rendered would be the same whatever we could not see.
+"""Which parts of Helm's output do not depend on values that we cannot see.
 
 Helm renders with stand-ins and with no cluster. Our own engine marks what may vary.
 """

@@ -22,7 +22,7 @@ _KEYS = re.compile(r"(?:missing|additional) propert(?:y|ies) ('.*')|^(\S+) is re
 _ALTERNATIVES = re.compile(r"(?i)\b(any|one)Of\b|at least one schema|one and only one schema")
 
 
-class Refusal(NamedTuple):
+class HelmRefusal(NamedTuple):
     kind: Literal["stopped", "template", "yaml", "schema", "other"]
     words: str  # Helm's own
     file: str = ""  # the template, as Helm names it
@@ -35,17 +35,17 @@ class Refusal(NamedTuple):
         return _OPENING.sub("", self.words, count=1)
 
 
-def read_refusal(error: str, *sent: Value) -> Refusal:
+def read_refusal(error: str, *sent: Value) -> HelmRefusal:
     words = brief(error, *sent)
     if error.startswith(_SCHEMA_HEADING):
-        return Refusal("schema", words)
+        return HelmRefusal("schema", words)
     if found := _STOPPED.match(error):
-        return Refusal("stopped", words, found["file"], int(found["line"]))
+        return HelmRefusal("stopped", words, found["file"], int(found["line"]))
     if found := _NOT_YAML.match(error):
-        return Refusal("yaml", words, found["file"])
+        return HelmRefusal("yaml", words, found["file"])
     if found := _BROKEN.match(error):
-        return Refusal("template", words, found["file"], int(found["line"]))
-    return Refusal("other", words)
+        return HelmRefusal("template", words, found["file"], int(found["line"]))
+    return HelmRefusal("other", words)
 
 
 def brief(error: str, *sent: Value) -> str:

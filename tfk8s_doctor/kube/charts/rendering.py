@@ -1,4 +1,4 @@
-"""The objects that a release of a chart surely has, as the real Helm renders them."""
+"""The objects that a release surely has, as the real Helm renders them."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfk8s_doctor.kube.charts import helm
-from tfk8s_doctor.kube.charts.chart import Sketch, chart_source, sketches
+from tfk8s_doctor.kube.charts.chart import PartialRender, chart_source, partial_renders
 from tfk8s_doctor.kube.charts.dependencies import Assembler, Member, enabled_members
 from tfk8s_doctor.kube.charts.documents import without_schemas
 from tfk8s_doctor.kube.charts.doubt import HOLE, is_plain
@@ -19,7 +19,7 @@ from tfk8s_doctor.kube.charts.helm_calls import Helm
 from tfk8s_doctor.kube.charts.helm_versions import doubt_about, may_miss_null, missed_nulls
 from tfk8s_doctor.kube.charts.outline import Outline, outlines
 from tfk8s_doctor.kube.charts.private_copy import Schemas, pack
-from tfk8s_doctor.kube.charts.refusals import Refusal, brief, read_refusal, sure_complaints
+from tfk8s_doctor.kube.charts.refusals import HelmRefusal, brief, read_refusal, sure_complaints
 from tfk8s_doctor.kube.charts.source import ChartFile, ChartSource, UnreadableError
 from tfk8s_doctor.kube.charts.stand_ins import StandIns
 from tfk8s_doctor.kube.charts.values import NO_VALUES, child
@@ -111,7 +111,7 @@ class _Render:
         unjudged = next(self._schemas_left_out(), None)
         if error is not None and read_refusal(error).kind == "schema":
             if complaints := self._complaints(error):
-                refusal = Refusal("schema", complaints, f"{self._source.name}/{SCHEMA}")
+                refusal = HelmRefusal("schema", complaints, f"{self._source.name}/{SCHEMA}")
                 return replace(self._refused(refusal), doubt=self._doubt(refusal, error))
             unjudged = unjudged or self._why_unsure(error)
             output, error = self._ask("none")
@@ -143,11 +143,11 @@ class _Render:
             return "your Helm drops a null default that the schema requires, unlike the provider's"
         return "the schema's verdict depends on a value that we cannot see"
 
-    def _doubt(self, refusal: Refusal, error: str) -> str | None:
+    def _doubt(self, refusal: HelmRefusal, error: str) -> str | None:
         file, values = self._chart_files.get(refusal.file), self._members[0][0].values
         if refusal.kind == "stopped" and file and may_miss_null(file.text, values):
-            sketch = self._sketches.get(refusal.file)
-            if sketch is None or not sketch.stops:
+            partial = self._partial_renders.get(refusal.file)
+            if partial is None or not partial.stops:
                 return "your Helm may drop a null default that the provider's keeps"
         schemas = "".join(self._schemas.values())
         return doubt_about(refusal, error, schemas, draft_7=self._request.draft_7)
@@ -164,7 +164,7 @@ class _Render:
         chart = self._files.reader.decoded(
             ("chart copy", source, schemas), lambda: pack(source, schemas=schemas)
         )
-        return self._helm.template(helm.Template(chart, stand_ins.text, options))
+        return self._helm.template(helm.TemplateCall(chart, stand_ins.text, options))
 
     @cached_property
     def _is_exact(self) -> bool:
@@ -178,23 +178,23 @@ class _Render:
         return not any(map(_VOLATILE.search, actions))
 
     @cached_property
-    def _sketches(self) -> dict[str, Sketch]:
+    def _partial_renders(self) -> dict[str, PartialRender]:
         name, namespace = (
             one.text if isinstance(one, String) else None
             for one in (self._request.name, self._request.namespace)
         )
-        return sketches(self._members, self._files, name, namespace)
+        return partial_renders(self._members, self._files, name, namespace)
 
-    def _is_sure(self, refusal: Refusal) -> bool:
+    def _is_sure(self, refusal: HelmRefusal) -> bool:
         if refusal.kind in ("other", "schema") or refusal.file not in self._chart_files:
             return False
         if self._is_exact:
             return True
-        if (sketch := self._sketches.get(refusal.file)) is None:
+        if (partial := self._partial_renders.get(refusal.file)) is None:
             return False
         if refusal.kind == "yaml":
-            return is_plain(sketch.text)
-        return sketch.stops and (refusal.kind == "stopped" or "nil pointer" in refusal.words)
+            return is_plain(partial.text)
+        return partial.stops and (refusal.kind == "stopped" or "nil pointer" in refusal.words)
 
     def _complaints(self, error: str) -> str:
         hidden = [*self._stand_ins.hidden_paths, *missed_nulls(error, self._members[0][0].values)]
@@ -212,7 +212,7 @@ class _Render:
         lines = sure_complaints(error, places, hidden)
         return brief(f"{error.splitlines()[0]} {'; '.join(lines)}", *self._sent) if lines else ""
 
-    def _refused(self, refusal: Refusal) -> Rendering:
+    def _refused(self, refusal: HelmRefusal) -> Rendering:
         words = "" if self._stand_ins.holds_secret else refusal.words
         words = re.sub(r"tfkhidden\d+x", "(hidden)", words)
         refusal = refusal._replace(words=words, span=self._span(refusal.file, refusal.line))
@@ -277,8 +277,8 @@ class _Render:
     @cached_property
     def _outlines(self) -> dict[str, list[Outline]]:
         return {
-            name: list(outlines(sketch.text))
-            for name, sketch in self._sketches.items()
+            name: list(outlines(partial.text))
+            for name, partial in self._partial_renders.items()
             if not name.endswith("/NOTES.txt")
         }
 
@@ -289,7 +289,7 @@ class _Render:
             for path in (member.source.under("templates") if member.source else ())
             if not path.rpartition("/")[2].startswith("_")
         )
-        return any(name not in self._sketches for name in templates) or any(
+        return any(name not in self._partial_renders for name in templates) or any(
             outline.kind is None and (outline.varying or outline.open)
             for found in self._outlines.values()
             for outline in found

@@ -30,7 +30,7 @@ class UnreadableError(Exception):
 
 
 @dataclass
-class Allowance:
+class ReadBudget:
     files: int = MOST_FILES
     size: int = MOST_UNPACKED_BYTES
 
@@ -59,7 +59,7 @@ class ChartFile:
 @fast_dataclass(eq=False)
 class ChartSource:
     files: Mapping[str, ChartFile]  # by path inside the chart
-    allowance: Allowance
+    allowance: ReadBudget
 
     @cached_property
     def metadata(self) -> dict[str, Any]:
@@ -117,7 +117,7 @@ class ChartSource:
 
 def load(path: Path, files: Files) -> ChartSource | None:
     """None if there is no chart. Files of a folder are read only when they are needed."""
-    allowance = Allowance()
+    allowance = ReadBudget()
     if files.exists(path / "Chart.yaml"):
         rules = []
         if files.exists(path / ".helmignore"):
@@ -131,11 +131,11 @@ def load(path: Path, files: Files) -> ChartSource | None:
 
 def from_archive(content: bytes) -> ChartSource:
     """Raises UnreadableError."""
-    allowance = Allowance()
+    allowance = ReadBudget()
     return ChartSource(_unpack(ChartFile(partial(bytes, content), ""), allowance), allowance)
 
 
-def _on_disk(path: Path, files: Files, allowance: Allowance) -> ChartFile:
+def _on_disk(path: Path, files: Files, allowance: ReadBudget) -> ChartFile:
     def read() -> bytes:
         allowance.spend()
         try:
@@ -153,7 +153,7 @@ def _walk(
     prefix: str,
     files: Files,
     ignore: Callable[[str, bool], bool],
-    allowance: Allowance,
+    allowance: ReadBudget,
 ) -> Iterator[tuple[str, ChartFile]]:
     """Follows symbolic links, as Helm does. One that leaves the tree is a file we cannot read."""
     real = files.locate(folder)
@@ -202,7 +202,7 @@ def member_name(path: str) -> str:
     return name
 
 
-def _unpack(archive: ChartFile, allowance: Allowance) -> dict[str, ChartFile]:
+def _unpack(archive: ChartFile, allowance: ReadBudget) -> dict[str, ChartFile]:
     """In memory, so no name in the archive reaches the disk."""
     import tarfile
     import zlib

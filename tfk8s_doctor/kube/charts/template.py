@@ -18,11 +18,11 @@ from tfk8s_doctor.kube.charts.template_data import (
 from tfk8s_doctor.kube.charts.template_functions import call
 from tfk8s_doctor.kube.charts.template_objects import FileSet, Methods
 from tfk8s_doctor.kube.charts.template_syntax import (
-    Access,
+    Constant,
     Control,
-    Function,
+    FieldAccess,
+    FunctionName,
     Jump,
-    Literal,
     Node,
     Operand,
     Pipeline,
@@ -152,7 +152,7 @@ class Renderer:
     def _pipeline(self, pipeline: Pipeline, scope: _Scope) -> Any:
         piped: list[Any] = []
         for head, *operands in pipeline.commands:
-            if isinstance(head, Function) and head.name in ("and", "or"):
+            if isinstance(head, FunctionName) and head.name in ("and", "or"):
                 result = self._logic(head.name == "or", operands, piped, scope)
             else:
                 arguments = [self._operand(operand, scope) for operand in operands] + piped
@@ -173,9 +173,9 @@ class Renderer:
         return UNDECIDED if unsure else value
 
     def _operand(self, operand: Operand, scope: _Scope, arguments: Sequence[Any] = ()) -> Any:
-        if isinstance(operand, Literal):
+        if isinstance(operand, Constant):
             return operand.value
-        if isinstance(operand, Function):
+        if isinstance(operand, FunctionName):
             return self._call(_ALIASES.get(operand.name, operand.name), list(arguments))
         value = self._start(operand, scope)
         for position, name in enumerate(operand.fields, 1):
@@ -188,10 +188,10 @@ class Renderer:
                 value = field(value, name)
         return value
 
-    def _start(self, access: Access, scope: _Scope) -> Any:
+    def _start(self, access: FieldAccess, scope: _Scope) -> Any:
         if isinstance(access.start, str):
             return scope.get(access.start, (UNDECIDED, 0))[0]
-        if isinstance(access.start, Function):
+        if isinstance(access.start, FunctionName):
             return self._operand(access.start, scope)
         return self._pipeline(access.start, scope)
 

@@ -18,22 +18,22 @@ class TemplateError(Exception):
 
 
 @fast_dataclass(slots=True)
-class Literal:
+class Constant:
     value: str | int | float | bool | None
 
 
 @fast_dataclass(slots=True)
-class Function:
+class FunctionName:
     name: str
 
 
 @fast_dataclass(slots=True)
-class Access:
-    start: str | Pipeline | Function  # a string is "." or a variable
+class FieldAccess:
+    start: str | Pipeline | FunctionName  # a string is "." or a variable
     fields: tuple[str, ...]
 
 
-Operand: TypeAlias = Literal | Function | Access
+Operand: TypeAlias = Constant | FunctionName | FieldAccess
 
 
 @fast_dataclass(slots=True)
@@ -59,7 +59,7 @@ class Jump:
 Node: TypeAlias = str | Pipeline | Control | Jump
 
 
-class Template(NamedTuple):
+class ParsedTemplate(NamedTuple):
     body: tuple[Node, ...]
     definitions: dict[str, tuple[Node, ...]]
 
@@ -75,12 +75,12 @@ _CONSTANTS = {"true": True, "false": False, "nil": None}
 _Words = deque[str]
 
 
-def parse(text: str) -> Template:
-    parser = _Parser(_pieces(text))
+def parse(text: str) -> ParsedTemplate:
+    parser = _TemplateParser(_pieces(text))
     body, closing = parser.nodes(0)
     if closing is not None:
         raise TemplateError("an end or else with nothing to close")
-    return Template(body, parser.definitions)
+    return ParsedTemplate(body, parser.definitions)
 
 
 def _pieces(text: str) -> Iterator[str | _Words]:
@@ -107,7 +107,7 @@ def _pieces(text: str) -> Iterator[str | _Words]:
             yield words
 
 
-class _Parser:
+class _TemplateParser:
     def __init__(self, pieces: Iterator[str | _Words]) -> None:
         self.pieces = pieces
         self.definitions: dict[str, tuple[Node, ...]] = {}
@@ -136,12 +136,12 @@ class _Parser:
             return [_whole_pipeline(words)]
         words.popleft()
         name = _operand(words, 0) if words else None
-        if not isinstance(name, Literal) or not isinstance(name.value, str):
+        if not isinstance(name, Constant) or not isinstance(name.value, str):
             raise TemplateError(f"{keyword} needs a name")
         if keyword != "template":
             self.definitions[name.value] = self.up_to_end(depth)
-        dot = Access(_whole_pipeline(words), ()) if words else Literal(None)
-        return [] if keyword == "define" else [Pipeline(((Function("include"), name, dot),))]
+        dot = FieldAccess(_whole_pipeline(words), ()) if words else Constant(None)
+        return [] if keyword == "define" else [Pipeline(((FunctionName("include"), name, dot),))]
 
     def control(self, words: _Words, depth: int) -> Control:
         keyword, subject = words.popleft(), _whole_pipeline(words)
@@ -199,17 +199,17 @@ def _operand(words: _Words, depth: int) -> Operand:
         inner = _pipeline(words, depth + 1)
         if not words:
             raise TemplateError("a parenthesis that is not closed")
-        return Access(inner, tuple(words.popleft().split(".")[1:]))
+        return FieldAccess(inner, tuple(words.popleft().split(".")[1:]))
     if word[0] in "\"`'+-" or word[0].isdigit():
-        return Literal(_literal(word))
+        return Constant(_literal(word))
     if word in _CONSTANTS:
-        return Literal(_CONSTANTS[word])
+        return Constant(_CONSTANTS[word])
     if word in (":=", "=", ",", "|") or word[0] == ")":
         raise TemplateError("a stray operator")
     head, *fields = word.split(".")
     if not head or head[0] == "$":
-        return Access(head or ".", tuple(filter(None, fields)))
-    return Access(Function(head), tuple(fields)) if fields else Function(head)
+        return FieldAccess(head or ".", tuple(filter(None, fields)))
+    return FieldAccess(FunctionName(head), tuple(fields)) if fields else FunctionName(head)
 
 
 def _literal(word: str) -> str | int | float:

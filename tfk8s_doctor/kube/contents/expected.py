@@ -27,7 +27,7 @@ _TEXT: Node = {"type": "string"}
 
 
 class Expected:
-    """Every object of a kind walks the same ones, so each is made once and keeps those below it."""
+    """A schema node's type. It caches its children, since all objects of a kind share them."""
 
     def __init__(self, node: Node, schema: KindSchema) -> None:
         # The name of a built-in type; empty in a CRD, which has no names.

@@ -1,4 +1,4 @@
-"""Something that the provider or the server does with a field, and its author did not mean."""
+"""A field that the provider or the server refuses or changes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Single values that come back from the server otherwise than they were sent."""
+"""Single values that the server returns changed."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the server adds to an updated manifest, where the provider has planned otherwise.
+"""What the server adds to an updated manifest, against the provider's plan.
 
 For an update, the provider plans each field that the manifest does not set as the state has it.
 """

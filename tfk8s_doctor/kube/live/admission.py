@@ -15,12 +15,12 @@ from tfk8s_doctor.kube.live.lookups import unaddressable
 from tfk8s_doctor.kube.live.schemas import CRDS
 from tfk8s_doctor.kube.objects import NAMESPACE, SECRET, GroupVersionKind
 from tfk8s_doctor.kube.views.admission import (
-    Access,
+    AccessRequest,
     Admission,
     AdmissionQuestions,
     Denied,
+    DryRunCall,
     Rejected,
-    Trial,
     Unanswered,
 )
 from tfk8s_doctor.lang.values import from_python
@@ -66,7 +66,7 @@ class LiveAdmission:
         new = questions.trials - answers.trials.keys()
         answers.trials |= self._each(new, lambda t: _try(api, self._resource(t.ref.gvk), t))
 
-    def _review(self, api: Api, wanted: set[Access]) -> None:
+    def _review(self, api: Api, wanted: set[AccessRequest]) -> None:
         new = wanted - self._answers.access.keys()
         self._answers.access |= self._each(new, lambda a: _review(api, self._resource(a.gvk), a))
 
@@ -78,7 +78,7 @@ def _may_list_crds(api: Api) -> bool | None:
     return True
 
 
-def _review(api: Api, resource: object, access: Access) -> Denied | Unanswered | None:
+def _review(api: Api, resource: object, access: AccessRequest) -> Denied | Unanswered | None:
     if not isinstance(resource, Resource):
         return Unanswered("the cluster does not serve its kind yet", failed=False)
     namespace = access.namespace if resource.namespaced else None
@@ -106,7 +106,7 @@ def _review(api: Api, resource: object, access: Access) -> Denied | Unanswered |
     )
 
 
-def _try(api: Api, resource: object, trial: Trial) -> Rejected | Unanswered | None:
+def _try(api: Api, resource: object, trial: DryRunCall) -> Rejected | Unanswered | None:
     ref = trial.ref
     if not isinstance(resource, Resource) or unaddressable(ref, resource.namespaced):
         return Unanswered("no dry run can be made of it yet", failed=False)
@@ -129,7 +129,7 @@ def _brief(said: str) -> str:
     return f"{message[:_LONGEST_MESSAGE]}..." if len(message) > _LONGEST_MESSAGE else message
 
 
-def _outcome(failure: RequestFailed, trial: Trial) -> Rejected | Unanswered | None:
+def _outcome(failure: RequestFailed, trial: DryRunCall) -> Rejected | Unanswered | None:
     status = failure.status or 0
     message = _brief(failure.message)
     shown = _brief(without_echoes(failure.message, from_python(json.loads(trial.body))))

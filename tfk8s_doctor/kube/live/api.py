@@ -1,4 +1,4 @@
-"""What the look-ups need of an API server, and how patient they are with it."""
+"""The API server interface for look-ups, and its limits."""
 
 from __future__ import annotations
 

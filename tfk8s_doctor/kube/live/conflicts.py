@@ -45,7 +45,7 @@ def predict(applying: Applying, metadata: Document, whole: Document | None) -> P
     prediction = Prediction()
     for entry, tree in zip(entries, trees, strict=True):
         if tree and not _yields_to(entry, applying.manager):
-            _Comparison(entry, prediction).visit(tree, trees, wanted, current, ())
+            _OwnerComparison(entry, prediction).visit(tree, trees, wanted, current, ())
     prediction.conflicts = list(dict.fromkeys(prediction.conflicts))
     return prediction
 
@@ -68,7 +68,7 @@ def _implied_fields(wanted: Mapping[str, Any]) -> Document:
 
 
 @fast_dataclass
-class _Comparison:
+class _OwnerComparison:
     entry: Document
     prediction: Prediction
 

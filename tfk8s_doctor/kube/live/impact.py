@@ -1,4 +1,4 @@
-"""Asks a cluster what a change would run into, or take with it."""
+"""Asks a cluster what a change would be refused for, or delete."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ from tfk8s_doctor.kube.objects import CRD, HELM_RELEASE, SECRET, GroupVersionKin
 from tfk8s_doctor.kube.updates.immutable import refused_changes
 from tfk8s_doctor.kube.views.impact import (
     ChangeImpact,
-    Contents,
     Count,
+    HeldObjects,
     Holder,
     ImpactQuestions,
     StoredCrd,
@@ -72,7 +72,7 @@ class LiveImpact:
                 changes = refused_changes(update.ref.gvk, from_python(whole), body, stored=True)
                 self.answers.refused[update] = tuple(changes)
 
-    def _contents(self, api: Api, holder: Holder) -> Contents:
+    def _contents(self, api: Api, holder: Holder) -> HeldObjects:
         def is_held(resource: Resource) -> bool:
             gvk = resource.gvk
             if holder.namespace is not None:
@@ -86,7 +86,7 @@ class LiveImpact:
             by_kind[printable(resource.gvk.kind)] += number or 0
         counts = sorted((+by_kind).items(), key=lambda item: (-item[1], item[0]))
         whole = bool(self._listable) and None not in numbers.values()
-        return Contents(tuple(map(Count._make, counts)), whole)
+        return HeldObjects(tuple(map(Count._make, counts)), whole)
 
     def _count(self, api: Api, resource: Resource, namespace: str | None) -> int | None:
         query = {"limit": str(self._limits.page_size), "includeObject": "None"}

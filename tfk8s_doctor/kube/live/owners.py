@@ -1,4 +1,4 @@
-"""Who looks after an existing object, as its metadata shows."""
+"""Who manages an existing object, as its metadata shows."""
 
 from __future__ import annotations
 

@@ -16,17 +16,7 @@ from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 DATA = Path(__file__).parent / "data" / "providers"
 # A provider goes by the prefix of its resource types, so "terraform" has terraform_data.
-PROVIDERS = (
-    "helm",
-    "kubectl",
-    "kubernetes",
-    "local",
-    "null",
-    "random",
-    "terraform",
-    "time",
-    "tls",
-)
+PROVIDERS = ("helm", "kubectl", "kubernetes", "local", "null", "random", "terraform", "time", "tls")
 
 _Entry = dict[str, Any]
 

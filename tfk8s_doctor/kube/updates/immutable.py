@@ -69,7 +69,7 @@ def refused_changes(
     entries: dict[str, Any] = {}
     for switch, more in _table()["kinds"][_key(gvk)].items():
         entries |= more if not switch or dig(before, switch) in (TRUE, String("true")) else {}
-    comparison = _Comparison(schema_of(root, None), entries, stored)
+    comparison = _UpdateComparison(schema_of(root, None), entries, stored)
     found = comparison.of_object((), "", {"$ref": root}, before, after)
     judged = (_by_values(gvk.kind, change, before, after, stored) for change in found)
     return [change for change in judged if change]
@@ -79,7 +79,7 @@ def is_rewritten(gvk: GroupVersionKind, before: Value, after: Value, part: str) 
     """Whether the server surely stores something else at a dotted path."""
     root = builtin_kinds()[gvk].schema
     entries = {part: {"refused": get_args(Transition), "says": ""}}
-    comparison = root and _Comparison(schema_of(root, None), entries, stored=False)
+    comparison = root and _UpdateComparison(schema_of(root, None), entries, stored=False)
     found = comparison.of_object((), "", {"$ref": root}, before, after) if comparison else ()
     return any(change.seen and not change.doubt for change in found)
 
@@ -100,7 +100,7 @@ def _key(gvk: GroupVersionKind) -> str:
 
 
 @dataclass
-class _Comparison:
+class _UpdateComparison:
     schema: KindSchema
     entries: Mapping[str, Any]
     stored: bool

@@ -8,8 +8,8 @@ from typing import Any
 from tfk8s_doctor.kube.contents.fault import path_text
 from tfk8s_doctor.kube.schema import LIST_KEYS, LIST_TYPE, RULES, KindSchema, Node
 from tfk8s_doctor.kube.validation import cel_extra
+from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
 from tfk8s_doctor.kube.validation.decoding import Decoder
-from tfk8s_doctor.kube.validation.delivery import ApplyMethod
 from tfk8s_doctor.kube.validation.field import Verdict
 from tfk8s_doctor.kube.views.impact import RefusedChange
 from tfk8s_doctor.lang.values import Map, Value, ValuePath

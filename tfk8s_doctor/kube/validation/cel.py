@@ -145,7 +145,7 @@ class _Unseen:
 
 
 class _Limited(Evaluator):
-    """A loop has one of its own, and each turn pays for the whole of its body."""
+    """Counts cost. Each loop has its own, and each turn costs its whole body."""
 
     def __init__(self, ast: Any, activation: Activation, outermost: _Limited | None = None) -> None:
         super().__init__(ast, activation)

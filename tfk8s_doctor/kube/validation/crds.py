@@ -1,4 +1,4 @@
-"""What adds to the API: a CRD, with its names, versions and schemas, and an APIService."""
+"""Validation of CRDs (names, versions and schemas) and of APIServices."""
 
 from __future__ import annotations
 

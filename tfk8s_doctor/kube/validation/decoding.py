@@ -13,7 +13,7 @@ from tfk8s_doctor.kube.contents.expected import Expected
 from tfk8s_doctor.kube.contents.fault import described, type_words
 from tfk8s_doctor.kube.contents.quantity import may_be_quantity
 from tfk8s_doctor.kube.schema import ANY_KEY, UNSEEN, KindSchema, Node, has_default
-from tfk8s_doctor.kube.validation.delivery import ApplyMethod
+from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
 from tfk8s_doctor.kube.validation.field import GAP, NEWER, Field, Verdict
 from tfk8s_doctor.kube.validation.formats import is_base64
 from tfk8s_doctor.lang.values import Bool, Map, Null, Number, Seq, String, Value, ValuePath

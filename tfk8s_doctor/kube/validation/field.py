@@ -31,7 +31,7 @@ _LONGEST_SHOWN = 100
 
 
 class Gap:
-    """Stands for an unknown or opaque value, which satisfies everything."""
+    """Stands for an unknown or opaque value, which passes every check."""
 
 
 GAP: Final = Gap()

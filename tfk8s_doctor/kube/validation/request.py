@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
 from tfk8s_doctor.kube.validation.decoding import Decoder
-from tfk8s_doctor.kube.validation.delivery import ApplyMethod
 from tfk8s_doctor.kube.validation.field import Verdict
 from tfk8s_doctor.lang.values import Map, Null, String, Value
 

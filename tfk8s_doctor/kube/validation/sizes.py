@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tfk8s_doctor.kube.objects import GroupVersionKind
-from tfk8s_doctor.kube.validation.delivery import ApplyMethod
+from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
 from tfk8s_doctor.kube.validation.field import Field
 from tfk8s_doctor.lang.values import Map, Seq, String, Value
 

@@ -22,8 +22,8 @@ from tfk8s_doctor.kube.validation import (
     storage,
     workloads,
 )
+from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
 from tfk8s_doctor.kube.validation.decoding import HEADER, Decoder
-from tfk8s_doctor.kube.validation.delivery import ApplyMethod
 from tfk8s_doctor.kube.validation.field import GAP, NEWER, TOO_COSTLY, Field, Verdict
 from tfk8s_doctor.lang.values import Map
 
@@ -55,7 +55,7 @@ def validate(
     if schema and is_builtin_group(gvk.group):
         _visit_builtin(top, Expected.of(schema), apply_method)
         if gvk.kind == "StatefulSet":
-            workloads.excuse_stateful_set(top)
+            workloads.relax_stateful_set_refusals(top)
     elif schema:
         ruled: list[tuple[Field, Node]] = []
         _visit_custom(top, schema.resolve(schema.root), ruled)

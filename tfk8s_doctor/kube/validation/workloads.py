@@ -1,4 +1,4 @@
-"""What runs pods, scales them, and guards them."""
+"""Workloads, autoscalers and disruption budgets."""
 
 from __future__ import annotations
 
@@ -99,7 +99,7 @@ def _stateful_set(stateful_set: Field) -> None:
         strategy["rollingUpdate"].forbid("with the type OnDelete")
 
 
-def excuse_stateful_set(stateful_set: Field) -> None:
+def relax_stateful_set_refusals(stateful_set: Field) -> None:
     """Older servers take any pod and any claim in a StatefulSet, whose pods then never come."""
     spec, refusals = stateful_set["spec"], stateful_set.verdict.refusals
     claims = {claim["metadata"]["name"].text for claim in spec["volumeClaimTemplates"]} - {""}

@@ -8,14 +8,14 @@ from typing import Literal, NamedTuple
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 
 
-class Access(NamedTuple):
+class AccessRequest(NamedTuple):
     verb: str
     gvk: GroupVersionKind
     namespace: str | None
     name: str | None  # None for any object, and where we cannot see it
 
 
-class Trial(NamedTuple):
+class DryRunCall(NamedTuple):
     """A write that Terraform will make, to be sent as a dry run."""
 
     ref: ObjectRef
@@ -42,17 +42,17 @@ class Unanswered(NamedTuple):
 @dataclass
 class AdmissionQuestions:
     lists_crds: bool = False
-    access: set[Access] = field(default_factory=set)
-    trials: set[Trial] = field(default_factory=set)
+    access: set[AccessRequest] = field(default_factory=set)
+    trials: set[DryRunCall] = field(default_factory=set)
 
 
 @dataclass
 class Admission:
-    """In the tables, None is a yes."""
+    """In the tables, None means allowed."""
 
     lists_crds: bool | None = None  # whether the user may; None where we cannot tell
     other_login: bool = False  # the user chose the kubeconfig or the context, not the provider
     sends: bool = False  # whether it makes dry runs and access reviews
     release_store: GroupVersionKind | None = None  # the kind in which Helm keeps its records
-    access: dict[Access, Denied | Unanswered | None] = field(default_factory=dict)
-    trials: dict[Trial, Rejected | Unanswered | None] = field(default_factory=dict)
+    access: dict[AccessRequest, Denied | Unanswered | None] = field(default_factory=dict)
+    trials: dict[DryRunCall, Rejected | Unanswered | None] = field(default_factory=dict)

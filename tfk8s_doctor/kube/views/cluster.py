@@ -43,7 +43,7 @@ class ExistingObject:
 
 @fast_dataclass
 class TakenAsPresent(ExistingObject):
-    """The user's settings vouch for it. They do not say that the state lacks it."""
+    """The user's settings say that it exists. The state may hold it too."""
 
 
 @fast_dataclass

@@ -26,7 +26,7 @@ from tfk8s_doctor.lang.values import (
 )
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
-Provider: TypeAlias = Literal["kubernetes", "helm", "kubectl"]
+ProviderFamily: TypeAlias = Literal["kubernetes", "helm", "kubectl"]
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _DEFAULT_KUBECONFIG = "~/.kube/config"
@@ -111,7 +111,7 @@ class Unresolved:
 
 
 def resolve_connection(
-    provider: Provider,
+    provider: ProviderFamily,
     settings: Map,
     *,
     base: Path,
@@ -206,7 +206,7 @@ class _Block:
         )
 
 
-def _major(provider: Provider, settings: Map, version: str | None) -> int:
+def _major(provider: ProviderFamily, settings: Map, version: str | None) -> int:
     if version and (match := re.match(r"v?(\d{1,4})\.", version)):
         return int(match[1])
     if provider != "kubectl" and "load_config_file" in settings.entries:
@@ -214,7 +214,7 @@ def _major(provider: Provider, settings: Map, version: str | None) -> int:
     return 2 if isinstance(settings.entries.get("kubernetes"), Seq) else 3
 
 
-def _read(block: _Block, provider: Provider, major: int) -> Connection:
+def _read(block: _Block, provider: ProviderFamily, major: int) -> Connection:
     kubeconfigs = _kubeconfigs(block, provider, major)
     has_files = bool(kubeconfigs) or "config_path" in block.missing
     shown = [block.written(name) for name in _SHOWN]
@@ -240,7 +240,7 @@ def _read(block: _Block, provider: Provider, major: int) -> Connection:
     )
 
 
-def _kubeconfigs(block: _Block, provider: Provider, major: int) -> tuple[Path, ...]:
+def _kubeconfigs(block: _Block, provider: ProviderFamily, major: int) -> tuple[Path, ...]:
     if provider == "kubectl" or major < 2:
         return _kubeconfigs_with_default(block, exec_skips=provider == "kubectl" and major >= 2)
     if provider == "helm" and major >= 3:

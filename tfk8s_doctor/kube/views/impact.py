@@ -38,7 +38,7 @@ class RefusedChange(NamedTuple):
 
 
 class Holder(NamedTuple):
-    """What takes other objects along when it is deleted: a namespace, or the CRD of a kind."""
+    """A namespace or a CRD: deleting it deletes the objects that it holds."""
 
     namespace: str | None
     group: str = ""
@@ -50,7 +50,7 @@ class Count(NamedTuple):
     number: int
 
 
-class Contents(NamedTuple):
+class HeldObjects(NamedTuple):
     counts: tuple[Count, ...]
     whole: bool  # False where some kinds could not be listed
 
@@ -80,7 +80,7 @@ class ChangeImpact:
     """The answers. Where there is none, the files and the state decide alone."""
 
     refused: dict[Update, tuple[RefusedChange, ...]] = field(default_factory=dict)
-    contents: dict[Holder, Contents] = field(default_factory=dict)
+    contents: dict[Holder, HeldObjects] = field(default_factory=dict)
     crds: dict[ObjectRef, tuple[StoredCrd, ...]] = field(default_factory=dict)
 
 

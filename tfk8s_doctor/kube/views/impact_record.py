@@ -9,8 +9,8 @@ from typing import Any, get_args
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.views.impact import (
     ChangeImpact,
-    Contents,
     Count,
+    HeldObjects,
     Holder,
     ImpactQuestions,
     RefusedChange,
@@ -40,7 +40,7 @@ def impact_of(record: Mapping[str, Any]) -> ChangeImpact:
         impact.refused[Update(_ref(*ref), checksum)] = tuple(_change(*one) for one in changes)
     for holder, (counts, whole) in record.get("contents", ()):
         counted = tuple(Count(str(kind), int(number)) for kind, number in counts)
-        impact.contents[Holder(*holder)] = Contents(counted, bool(whole))
+        impact.contents[Holder(*holder)] = HeldObjects(counted, bool(whole))
     for ref, crds in record.get("crds", ()):
         impact.crds[_ref(*ref)] = tuple(_crd(*one) for one in crds)
     return impact

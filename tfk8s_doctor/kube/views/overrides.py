@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class WithPresent(WrappedView):
-    """Where the cluster itself says yes, its answer stands."""
+    """Adds what the settings declare. A cluster's own yes stands."""
 
     def __init__(
         self, view: ClusterView, crds: Sequence[str], namespaces: Sequence[str], catalog: Catalog
@@ -72,7 +72,7 @@ def _plurals(kind: str) -> tuple[str, ...]:
 
 
 class UnaskedCluster(WrappedView):
-    """What holds for any cluster still holds. For the rest, it gives the reason."""
+    """Answers what is true of any cluster, and else says why it was not asked."""
 
     def __init__(self, assumed: ClusterView, reason: str) -> None:
         super().__init__(assumed)
@@ -99,7 +99,7 @@ class Facts:
 
 
 class WithFacts(WrappedView):
-    """They are about the moment of the failure, so they beat what the cluster says now."""
+    """Facts from a log. They date from the failure, so they beat the cluster's answers."""
 
     def __init__(self, view: ClusterView, facts: Facts) -> None:
         super().__init__(view)

@@ -38,7 +38,7 @@ def decode(text: String | Opaque) -> Value | None:
     if isinstance(text, Opaque) and not text.parts and not isinstance(text.identity, Encoded):
         return None
     try:
-        return marked(_Reader(text).document(), text.sensitive)
+        return marked(_JsonDecoder(text).document(), text.sensitive)
     except EvalError:
         if isinstance(text, Opaque):
             return None
@@ -73,7 +73,7 @@ def _written(value: Value, tokens: Tokens) -> str:
     return "null"
 
 
-class _Reader:
+class _JsonDecoder:
     def __init__(self, text: String | Opaque) -> None:
         self._tokens = Tokens(text)
         self._source = self._tokens.hide(text)

@@ -25,7 +25,7 @@ def read(
 ) -> list[Value]:
     """`holes` are the lines, counted from 0, from which an opaque part was taken out."""
     refuse_too_long(source)
-    reader = _Reader(tokens, lines, kubernetes, holes)
+    reader = _YamlReader(tokens, lines, kubernetes, holes)
     try:
         return reader.documents(_Parser(source))
     except yaml.MarkedYAMLError as error:
@@ -54,7 +54,7 @@ class _Collection:
     has_hole: bool = False
 
 
-class _Reader:
+class _YamlReader:
     def __init__(
         self, tokens: Tokens, lines: LineMap | None, kubernetes: bool, holes: Sequence[int]
     ) -> None:

@@ -12,7 +12,7 @@ from tfk8s_doctor.plan.moves import address_in, literal_key
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.remedy import abilities as since
 from tfk8s_doctor.remedy.abilities import Abilities
-from tfk8s_doctor.remedy.adoption.readers import IdTable, Readers
+from tfk8s_doctor.remedy.adoption.environments import IdTable, RootEnvironments
 from tfk8s_doctor.remedy.adoption.takeovers import Takeover
 from tfk8s_doctor.remedy.stages.planner import Staging
 
@@ -20,7 +20,7 @@ ONE_STATE = "no block would be right in every environment"
 
 
 @fast_dataclass
-class Block:
+class NewBlock:
     kind: Literal["import", "moved", "removed"]
     address: str  # where the object goes; for `removed`, what is forgotten
     text: str  # as `terraform fmt` would leave it
@@ -39,18 +39,18 @@ def steps_for(
     staging: Staging,
     abilities: Abilities,
     leaving: Collection[Address] = (),
-    readers: Readers | None = None,
-) -> list[Block | StateCommand]:
-    """With `readers`, a command stands in for each block that would be wrong for one of them."""
+    others: RootEnvironments | None = None,
+) -> list[NewBlock | StateCommand]:
+    """A command stands in for each block that would be wrong for one of `others`."""
     plan = staging.inventories[0].plan
     takeovers = sorted(staging.takeovers, key=lambda takeover: str(takeover.address))
     kept = {*leaving, *(takeover.old for takeover in takeovers)}
     destroyed = {address.node for address in plan.prior.entries if address not in kept}
-    steps: list[Block | StateCommand] = []
+    steps: list[NewBlock | StateCommand] = []
     imported: dict[str, list[Takeover]] = {}
     for takeover in takeovers:
         if takeover.old and takeover.is_move:
-            steps.append(_move(staging, abilities, takeover.old, takeover.address, readers))
+            steps.append(_move(staging, abilities, takeover.old, takeover.address, others))
         else:
             imported.setdefault(takeover.address.node, []).append(takeover)
     for group in imported.values():
@@ -59,14 +59,14 @@ def steps_for(
         wanted = [one for one in group if not plan.imports.may_import(one.address)]
         ids: Mapping[Address, str | IdTable] | None
         ids = {one.address: one.import_id for one in wanted if one.import_id}
-        if readers and ids:
-            is_shared = any(isinstance(step, Block) for step in forgetting)
-            ids = readers.imports(wanted, forgets=is_shared or any(one.leaves for one in wanted))
+        if others and ids:
+            is_shared = any(isinstance(step, NewBlock) for step in forgetting)
+            ids = others.imports(wanted, forgets=is_shared or any(one.leaves for one in wanted))
         if reason := _against_blocks(plan, abilities, ids):
             steps += (_import_command(staging, one, reason) for one in wanted if one.import_id)
             # A block would make the other environments forget what nothing imports there.
             forgetting = [
-                _state_rm(plan, old, reason) if wanted and isinstance(step, Block) else step
+                _state_rm(plan, old, reason) if wanted and isinstance(step, NewBlock) else step
                 for old, step in zip(olds, forgetting, strict=True)
             ]
         elif ids:
@@ -103,19 +103,19 @@ def _import_command(staging: Staging, takeover: Takeover, reason: str) -> StateC
     return StateCommand("import", (str(address), takeover.import_id or ""), reason, before)
 
 
-def _import(address: Address, identifier: str | IdTable, owner: str | None) -> Block:
+def _import(address: Address, identifier: str | IdTable, owner: str | None) -> NewBlock:
     owner = " ".join((owner or "").split())
     remark = f"# Take care: this object belongs to {owner}.\n" if owner else ""
     if isinstance(identifier, str):
         text = import_block(address, identifier)
-        return Block("import", str(address), remark + text, since.IMPORT)
+        return NewBlock("import", str(address), remark + text, since.IMPORT)
     width = max(len(quote(key)) for key in identifier.ids)
     rows = "".join(f"    {quote(k):<{width}} = [{quote(v)}]\n" for k, v in identifier.ids.items())
     text = (
         f"import {{\n  for_each = lookup({{\n{rows}  }}, {identifier.selector}, [])\n\n"
         f"  to = {address}\n  id = each.value\n}}\n"
     )
-    return Block("import", str(address), remark + text, since.IMPORT_FOR_EACH)
+    return NewBlock("import", str(address), remark + text, since.IMPORT_FOR_EACH)
 
 
 def import_block(address: Address, identifier: str) -> str:
@@ -123,8 +123,12 @@ def import_block(address: Address, identifier: str) -> str:
 
 
 def _move(
-    staging: Staging, abilities: Abilities, old: Address, new: Address, readers: Readers | None
-) -> Block | StateCommand:
+    staging: Staging,
+    abilities: Abilities,
+    old: Address,
+    new: Address,
+    others: RootEnvironments | None,
+) -> NewBlock | StateCommand:
     plan = staging.inventories[0].plan
     is_remote = any(_in_remote_module(plan, end) for end in (old, new))
     floor = since.MOVED_IN_REMOTE_MODULE if is_remote else since.MOVED
@@ -134,16 +138,16 @@ def _move(
         reason = "-target must take in a moved block, and this one cannot be planned yet"
     elif old.key is None and new.key is None and _is_still_declared(plan, old):
         reason = f"a moved block cannot name {old}, which is still declared"
-    elif readers and not readers.can_move(old, new):
+    elif others and not others.can_move(old, new):
         reason = ONE_STATE
     else:
-        return Block("moved", str(new), f"moved {{\n  from = {old}\n  to   = {new}\n}}\n", floor)
+        return NewBlock("moved", str(new), f"moved {{\n  from = {old}\n  to   = {new}\n}}\n", floor)
     return StateCommand("state mv", (_as_recorded(plan, old), str(new)), reason)
 
 
 def _forget(
     plan: Plan, abilities: Abilities, old: Address, has_siblings: bool
-) -> Block | StateCommand:
+) -> NewBlock | StateCommand:
     if not abilities.may_have(since.REMOVED):
         reason = _too_old("removed", since.REMOVED)
     elif has_siblings or old.node in plan.graph.nodes:
@@ -158,7 +162,7 @@ def _forget(
         text = f"{remark}removed {{\n  from = {old.node}\n{lifecycle}}}\n"
         with_lifecycle = lifecycle and abilities.engine == "tofu"
         floor = since.TOFU_REMOVED_LIFECYCLE if with_lifecycle else since.REMOVED
-        return Block("removed", old.node, text, floor)
+        return NewBlock("removed", old.node, text, floor)
     return _state_rm(plan, old, reason)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tfk8s_doctor.hcl.verify import syntax_fault
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.remedy.adoption.blocks import Block
+from tfk8s_doctor.remedy.adoption.blocks import NewBlock
 from tfk8s_doctor.system.atomic import write_file
 from tfk8s_doctor.system.reader import Reader
 
@@ -18,7 +18,7 @@ _HEADER = (
 )
 
 
-def text_of(blocks: Iterable[Block]) -> str:
+def text_of(blocks: Iterable[NewBlock]) -> str:
     return "\n".join([_HEADER, *(block.text for block in blocks)])
 
 

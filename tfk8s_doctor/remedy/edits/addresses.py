@@ -1,4 +1,4 @@
-"""An edit that gives instances other keys needs to know what the state holds."""
+"""Checks an edit that changes instance keys against the state."""
 
 from __future__ import annotations
 

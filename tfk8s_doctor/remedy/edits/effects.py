@@ -10,10 +10,10 @@ from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.plan.plan import Plan
 
-Place = tuple[Address, ValuePath]  # the path starts with an argument's name
+ArgumentPath = tuple[Address, ValuePath]  # the path starts with an argument's name
 
 
-def stray_changes(before: Plan, after: Plan, meant: Collection[Place]) -> list[Place]:
+def stray_changes(before: Plan, after: Plan, meant: Collection[ArgumentPath]) -> list[ArgumentPath]:
     """The values that differ although no finding asked for that."""
     old, new = values_of(before.eventual), values_of(after.eventual)
     changed = [

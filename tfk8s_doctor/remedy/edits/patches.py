@@ -23,7 +23,7 @@ _DOWNLOADED = {".terraform", ".terragrunt-cache", ".terragrunt-stack", ".externa
 _AnyEdit = Edit | FieldEdit | SeparatorEdit
 
 
-class Scope(NamedTuple):
+class EditableArea(NamedTuple):
     """Where the files that one root may have edited lie."""
 
     within: Boundary
@@ -47,19 +47,19 @@ class Sources:
     def __init__(self, edited: Overlay) -> None:
         self._reader = Reader(edited)
         self._known: dict[Path, Source] = {}
-        self._allowed: dict[tuple[str, Scope], Path | None] = {}
+        self._allowed: dict[tuple[str, EditableArea], Path | None] = {}
 
     def __getitem__(self, real: Path) -> Source:
         if real not in self._known:
             self._known[real] = Source(real, self._reader.read_bytes(real))
         return self._known[real]
 
-    def patches(self, finding: Finding, scope: Scope) -> list[Patch]:
+    def patches(self, finding: Finding, scope: EditableArea) -> list[Patch]:
         """Its ways to be fixed, the best first."""
         ways = ([finding.value_edit] if finding.value_edit else [], finding.edits)
         return [patch for edits in ways if (patch := self.patch(edits, scope))]
 
-    def patch(self, edits: Sequence[_AnyEdit], scope: Scope) -> Patch | None:
+    def patch(self, edits: Sequence[_AnyEdit], scope: EditableArea) -> Patch | None:
         try:
             found = [self._splices(edit, scope) for edit in edits]
         except InputError:
@@ -77,7 +77,7 @@ class Sources:
             by_file.setdefault(path, []).append(splice)
         return {path: self[path].edited(splices) for path, splices in by_file.items()}
 
-    def _splices(self, edit: _AnyEdit, scope: Scope) -> list[tuple[Path, Splice]]:
+    def _splices(self, edit: _AnyEdit, scope: EditableArea) -> list[tuple[Path, Splice]]:
         if isinstance(edit, FieldEdit) and edit.holder and edit.value:
             # The key stands with its holder, wherever its value comes from.
             edit = edit if edit.holder.path == edit.value.path else edit._replace(value=None)

@@ -45,7 +45,7 @@ class Assets:
     links: dict[Path, Path] = field(default_factory=dict)
 
 
-class Gatherer:
+class AssetCollector:
     def __init__(
         self, blueprint: Blueprint, applied: Plan, secrets: Iterable[str], variables: Variables
     ) -> None:

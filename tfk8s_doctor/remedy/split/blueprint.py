@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.remedy.split.bridges import Bridges
-from tfk8s_doctor.remedy.split.contents import Contents
+from tfk8s_doctor.remedy.split.contents import LayerContents
 from tfk8s_doctor.remedy.split.layering import Layering
 from tfk8s_doctor.remedy.split.races import Races
 from tfk8s_doctor.remedy.split.routes import Routes
-from tfk8s_doctor.remedy.split.uses import Uses
+from tfk8s_doctor.remedy.split.uses import BlockRefs
 
 
 @fast_dataclass
 class Blueprint:
-    """All that is decided before any text is written."""
+    """The layers' design, before any text is written."""
 
     layering: Layering
     routes: Routes
-    uses: Uses
-    contents: list[Contents]
+    uses: BlockRefs
+    contents: list[LayerContents]
     bridges: Bridges
     names: list[str]
     races: Races

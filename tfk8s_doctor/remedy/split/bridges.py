@@ -12,14 +12,14 @@ from dataclasses import dataclass, field, replace
 
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.editor import unused_name
-from tfk8s_doctor.hcl.walk import Step
+from tfk8s_doctor.hcl.walk import ChainStep
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
-from tfk8s_doctor.remedy.split.contents import Contents
+from tfk8s_doctor.remedy.split.contents import LayerContents
 from tfk8s_doctor.remedy.split.layering import Layering
 from tfk8s_doctor.remedy.split.marks import Mark, Marks
-from tfk8s_doctor.remedy.split.uses import Use, repetition
+from tfk8s_doctor.remedy.split.uses import BlockRef, repetition
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][\w-]*\Z")
 _LONGEST_NAME = 80
@@ -68,13 +68,13 @@ class Bridges:
         taken = {name.removeprefix(prefix) for name in resources}
         self.state_names = [unused_name(name.partition("-")[2], taken) for name in names]
 
-    def build(self, layers: list[Contents]) -> None:
+    def build(self, layers: list[LayerContents]) -> None:
         for layer, contents in enumerate(layers):
             for use in sorted(contents.crossings, key=lambda use: (use.module.prefix, use.span)):
                 rewrite = self._rewrite(use, contents.crossings[use], layer)
                 self.ports[use.module, layer].rewrites.append(rewrite)
 
-    def _rewrite(self, use: Use, sources: list[int], layer: int) -> Rewrite:
+    def _rewrite(self, use: BlockRef, sources: list[int], layer: int) -> Rewrite:
         divided = use.target in self._layering.keys
         steps = () if divided else _safe_steps(use)
         if steps and steps[-1].span:
@@ -133,7 +133,7 @@ class Bridges:
         return inputs[export]
 
 
-def _safe_steps(use: Use) -> tuple[Step, ...]:
+def _safe_steps(use: BlockRef) -> tuple[ChainStep, ...]:
     """As much of the reference as the earlier layer can evaluate without failing."""
     rest = use.steps[use.length :]
     fixed = next((at for at, step in enumerate(rest) if step.value is None), len(rest))
@@ -145,7 +145,7 @@ def _safe_steps(use: Use) -> tuple[Step, ...]:
     return rest[:fixed]
 
 
-def _projection(use: Use) -> str:
+def _projection(use: BlockRef) -> str:
     """The block's instances in their own shape, with only the attribute that is read."""
     if use.attribute is None or not _IDENTIFIER.match(use.attribute):
         return use.block
@@ -167,7 +167,7 @@ def _with_marks(text: str, repeated: str | None, secrets: list[str]) -> str:
     return _for_each(text, repeated, merged) if repeated else merged
 
 
-def _spelt(step: Step) -> str:
+def _spelt(step: ChainStep) -> str:
     if step.kind == "name":
         return f".{step.value}"
     return f"[{quote(step.value) if isinstance(step.value, str) else step.value}]"

@@ -18,7 +18,7 @@ from tfk8s_doctor.plan.provider_configs import passed_providers, provider_config
 from tfk8s_doctor.remedy.split.layering import Layering, is_remote
 from tfk8s_doctor.remedy.split.refusal import CannotSplit
 from tfk8s_doctor.remedy.split.routes import Routes, named_by
-from tfk8s_doctor.remedy.split.uses import Use, Uses
+from tfk8s_doctor.remedy.split.uses import BlockRef, BlockRefs
 
 # Credentials that would have expired by the time that a later layer read them from a state.
 _SHORT_LIVED = re.compile(r"ephemeral\.|data\.\w*(_auth|_token|client_config|_credentials)\.")
@@ -27,15 +27,15 @@ _UNUSED_FIRST = ("module", "output", "data", "local", "variable")
 
 
 @dataclass
-class Contents:
+class LayerContents:
     """One layer."""
 
     holders: dict[str, None] = field(default_factory=dict)  # nodes and unnamed blocks, in order
-    crossings: dict[Use, list[int]] = field(default_factory=dict)  # with the layers they read
-    dropped: list[Use] = field(default_factory=list)  # entries of depends_on
+    crossings: dict[BlockRef, list[int]] = field(default_factory=dict)  # with the reading layers
+    dropped: list[BlockRef] = field(default_factory=list)  # entries of depends_on
     # By module, the provider configurations that it names or implies.
     providers: dict[ModuleNode, set[str]] = field(default_factory=dict)
-    short_lived: list[Use] = field(default_factory=list)  # crossings that may go stale
+    short_lived: list[BlockRef] = field(default_factory=list)  # crossings that may go stale
 
     def has(self, module: ModuleNode) -> bool:
         return module.parent is None or module.prefix + CALL in self.holders
@@ -44,17 +44,17 @@ class Contents:
         return module.name in self.holders
 
 
-class Packer:
-    def __init__(self, layering: Layering, routes: Routes, uses: Uses) -> None:
+class LayerContentsBuilder:
+    def __init__(self, layering: Layering, routes: Routes, uses: BlockRefs) -> None:
         self._layering = layering
         self._routes = routes
         self._uses = uses
         self._graph = layering.graph
         self._pending: list[tuple[str, int]] = []
         self._placed: set[str] = set()
-        self.layers = [Contents() for _ in range(layering.count)]
+        self.layers = [LayerContents() for _ in range(layering.count)]
 
-    def pack(self, state: State) -> list[Contents]:
+    def pack(self, state: State) -> list[LayerContents]:
         graph = self._graph
         for name, node in graph.nodes.items():
             for layer in self._layering.layers_of(name) if node.applies else ():
@@ -139,7 +139,7 @@ class Packer:
         elif module.parent and "." not in name and resolve(module, name).owner is not module:
             self._note_provider(module.parent, name, layer)
 
-    def _follow(self, use: Use, layer: int) -> None:
+    def _follow(self, use: BlockRef, layer: int) -> None:
         target, contents = self._graph.nodes[use.target], self.layers[layer]
         if target.applies:
             layers = self._layering.layers_of(use.target)
@@ -159,7 +159,7 @@ class Packer:
             message = f"{use.target} is needed in a layer that comes before what it is made from."
             raise CannotSplit(message, use.span)
 
-    def _read_outputs(self, use: Use, layer: int, layers: list[int]) -> None:
+    def _read_outputs(self, use: BlockRef, layer: int, layers: list[int]) -> None:
         module = self._graph.nodes[use.target].owner
         needed = [module.prefix + CALL, *self._uses.outputs_read(use)]
         ready = max(self._layering.levels[name] for name in needed)

@@ -19,7 +19,7 @@ from tfk8s_doctor.plan.moves import address_in, literal_key
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.provider_configs import passed_providers, provider_config_of, resolve
 from tfk8s_doctor.remedy.split.refusal import CannotSplit
-from tfk8s_doctor.remedy.split.uses import Uses
+from tfk8s_doctor.remedy.split.uses import BlockRefs
 from tfk8s_doctor.remedy.split.waits import FirstApply, Wait
 from tfk8s_doctor.remedy.stages.beside_cluster import without_kubernetes
 
@@ -62,7 +62,7 @@ class Layering:
         return self.level(address.node, address.key) < layer
 
 
-def find_layers(first_apply: FirstApply, uses: Uses) -> Layering:
+def find_layers(first_apply: FirstApply, uses: BlockRefs) -> Layering:
     """Each layer is planned as it will be, and what turns up only then is taken in too."""
     solver = _Solver(first_apply, uses)
     waits = dict.fromkeys(first_apply.waits())
@@ -99,7 +99,7 @@ def is_remote(module: ModuleNode) -> bool:
 
 
 class _Solver:
-    def __init__(self, first_apply: FirstApply, uses: Uses) -> None:
+    def __init__(self, first_apply: FirstApply, uses: BlockRefs) -> None:
         self._plan = first_apply.applied
         self._graph = uses.graph
         self._uses = uses
@@ -267,7 +267,7 @@ def _ends(wait: Wait, divided: dict[str, list[str]]) -> list[Link]:
     return [(_part(wait.waiter, key, divided), first) for key in keys]
 
 
-def _links(uses: Uses) -> Iterator[Link]:
+def _links(uses: BlockRefs) -> Iterator[Link]:
     graph = uses.graph
     for name, node in graph.nodes.items():
         yield from ((name, need) for need in graph.edges(name))

@@ -7,24 +7,16 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from tfk8s_doctor.config.module import is_literally
-from tfk8s_doctor.hcl.walk import Step
+from tfk8s_doctor.hcl.walk import ChainStep
 from tfk8s_doctor.kube.providers import schemas as provider_schemas
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import (
-    Null,
-    Opaque,
-    Unknown,
-    Value,
-    gaps,
-    holds_sensitive,
-    origins_of,
-)
+from tfk8s_doctor.lang.values import Null, Opaque, Unknown, Value, gaps, holds_sensitive, origins_of
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.scope import ModuleInstance
-from tfk8s_doctor.remedy.split.uses import Use, Uses
+from tfk8s_doctor.remedy.split.uses import BlockRef, BlockRefs
 
 _LAST_NAME = re.compile(r"(\w+)\W*\Z")
 _NEVER_NULL = ("id", "arn", "name", "uid", "endpoint")
@@ -39,13 +31,13 @@ class Mark:
 
 
 class Marks:
-    def __init__(self, applied: Plan, actual: Plan, uses: Uses) -> None:
+    def __init__(self, applied: Plan, actual: Plan, uses: BlockRefs) -> None:
         self._applied = applied
         self._actual = actual  # a state records the marks that providers have set
         self._uses = uses
         self._graph = uses.graph
 
-    def of(self, use: Use, steps: Sequence[Step]) -> Mark:
+    def of(self, use: BlockRef, steps: Sequence[ChainStep]) -> Mark:
         """Of what lies at these steps inside each instance of the target."""
         path: list[str | int] = []
         for step in steps:
@@ -77,7 +69,7 @@ class Marks:
         ) and not any(isinstance(value, Null) for value in values)
         return Mark(surely, likely, likely or not self._is_plain(use), not never_null)
 
-    def secret_attributes(self, use: Use) -> list[str]:
+    def secret_attributes(self, use: BlockRef) -> list[str]:
         """Those that we know to be sensitive, of an instance that is used whole."""
         node = self._graph.nodes[use.target]
         names = list(node.owner.module.outputs if node.kind == "module" else ())
@@ -95,12 +87,12 @@ class Marks:
             )
         ]
 
-    def must_stay_plain(self, use: Use) -> bool:
+    def must_stay_plain(self, use: BlockRef) -> bool:
         """Whether it may reach a place where Terraform refuses a sensitive value."""
         return use in self._exposed
 
     @cached_property
-    def _exposed(self) -> set[Use]:
+    def _exposed(self) -> set[BlockRef]:
         graph, uses, root = self._graph, self._uses, self._graph.tree.module
         holders = (*graph.nodes, *uses.unnamed)
         pending = [use for holder in holders for use in uses.of(holder) if use.role == "for_each"]
@@ -109,7 +101,7 @@ class Marks:
                 pending += uses.of(f"output.{name}")
         for key, (_, block) in uses.unnamed.items():
             pending += uses.of(key) if block.type == "import" else ()
-        reached: set[Use] = set()
+        reached: set[BlockRef] = set()
         while pending:
             if (use := pending.pop()) in reached or use.role == "depends_on":
                 continue
@@ -124,11 +116,11 @@ class Marks:
                 pending += uses.of(use.target)
         return reached
 
-    def _members(self, plan: Plan, use: Use) -> Iterator[Instance | ModuleInstance]:
+    def _members(self, plan: Plan, use: BlockRef) -> Iterator[Instance | ModuleInstance]:
         for scope in plan.scopes_of(use.module):
             yield from scope.members(use.block)
 
-    def _declares(self, use: Use, attribute: str) -> bool:
+    def _declares(self, use: BlockRef, attribute: str) -> bool:
         node = self._graph.nodes[use.target]
         if node.kind == "module":
             output = node.owner.module.outputs.get(attribute)
@@ -138,16 +130,16 @@ class Marks:
         listed = self._applied.world.catalog.sensitive(resource_type, attribute)
         return listed or bool(facts and facts.sensitive)
 
-    def _is_relayed(self, use: Use) -> bool:
+    def _is_relayed(self, use: BlockRef) -> bool:
         """Whether a terraform_data on the way may have dropped the mark."""
         upstream = (self._graph.nodes[name] for name in self._graph.upstream(use.target))
         return any(node.name.startswith("terraform_data.") for node in upstream)
 
-    def _has_schema(self, use: Use) -> bool:
+    def _has_schema(self, use: BlockRef) -> bool:
         node = self._graph.nodes[use.target]
         return node.kind == "resource" and provider_schemas.knows(node.name.partition(".")[0])
 
-    def _is_plain(self, use: Use) -> bool:
+    def _is_plain(self, use: BlockRef) -> bool:
         """Terraform refuses an output that is sensitive and does not say so, so be sure."""
         node = self._graph.nodes[use.target]
         if not self._has_schema(use):

@@ -14,7 +14,7 @@ from tfk8s_doctor.hcl.walk import as_traversal, children
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.plan.plan import Plan
-from tfk8s_doctor.remedy.split.uses import Uses
+from tfk8s_doctor.remedy.split.uses import BlockRefs
 from tfk8s_doctor.remedy.split.variables import Variables
 
 _LONGEST_PATH = 1024
@@ -36,7 +36,7 @@ class Mention:
 
 
 class Mentions:
-    def __init__(self, applied: Plan, uses: Uses, variables: Variables) -> None:
+    def __init__(self, applied: Plan, uses: BlockRefs, variables: Variables) -> None:
         self._plan = applied
         self._uses = uses
         self._variables = variables

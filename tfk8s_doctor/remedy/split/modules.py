@@ -17,7 +17,7 @@ from tfk8s_doctor.plan.graph import CALL
 from tfk8s_doctor.remedy.split.backends import Backend
 from tfk8s_doctor.remedy.split.blueprint import Blueprint
 from tfk8s_doctor.remedy.split.contents import SETTINGS_BLOCKS
-from tfk8s_doctor.remedy.split.paths import Site, relative
+from tfk8s_doctor.remedy.split.paths import LayerDir, relative
 from tfk8s_doctor.remedy.split.placement import Placement, Placer
 from tfk8s_doctor.remedy.split.refusal import CannotSplit
 from tfk8s_doctor.remedy.split.requirements import Requirements
@@ -39,7 +39,12 @@ _PATH_MODULE = re.compile(r"(?<!\$)\$\{\s*path\.module\s*\}")
 
 class LayerModules:
     def __init__(
-        self, blueprint: Blueprint, layer: int, site: Site, backend: Backend, leading_out: list[str]
+        self,
+        blueprint: Blueprint,
+        layer: int,
+        site: LayerDir,
+        backend: Backend,
+        leading_out: list[str],
     ) -> None:
         self._blueprint = blueprint
         self._layer = layer

@@ -34,7 +34,7 @@ def relative(path: Path, start: Path) -> str:
 
 
 @fast_dataclass
-class Site:
+class LayerDir:
     """Both folders have their links resolved."""
 
     root: Path

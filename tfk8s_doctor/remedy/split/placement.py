@@ -11,7 +11,7 @@ from tfk8s_doctor.hcl.editor import unused_name
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.remedy.split.blueprint import Blueprint
 from tfk8s_doctor.remedy.split.layering import is_remote
-from tfk8s_doctor.remedy.split.paths import Site
+from tfk8s_doctor.remedy.split.paths import LayerDir
 
 
 @fast_dataclass
@@ -22,7 +22,7 @@ class Placement:
 
 
 class Placer:
-    def __init__(self, blueprint: Blueprint, layer: int, site: Site) -> None:
+    def __init__(self, blueprint: Blueprint, layer: int, site: LayerDir) -> None:
         self._blueprint = blueprint
         self._layer = layer
         self._site = site

@@ -1,4 +1,4 @@
-"""An object that does not wait for its namespace lacks a reference, and needs no layer."""
+"""Namespace races: they need an added reference, and no layer of their own."""
 
 from __future__ import annotations
 

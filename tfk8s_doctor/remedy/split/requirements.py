@@ -13,13 +13,13 @@ from tfk8s_doctor.hcl.syntax import Block, Call, Expression, ObjectOf, TupleOf
 from tfk8s_doctor.hcl.walk import children
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.plan.provider_configs import source_of
-from tfk8s_doctor.remedy.split.contents import Contents
-from tfk8s_doctor.remedy.split.uses import Uses
+from tfk8s_doctor.remedy.split.contents import LayerContents
+from tfk8s_doctor.remedy.split.uses import BlockRefs
 from tfk8s_doctor.system.reader import Reader
 
 
 class Requirements:
-    def __init__(self, contents: Contents, uses: Uses) -> None:
+    def __init__(self, contents: LayerContents, uses: BlockRefs) -> None:
         self._contents = contents
         self._tree = uses.graph.tree
         # By module, the types of the providers in it and below it. None: any, for all we know.

@@ -1,4 +1,4 @@
-"""The layer that each address belongs to, the addresses that only a state still has included."""
+"""The layer of each address, including those that are only in a state."""
 
 from __future__ import annotations
 

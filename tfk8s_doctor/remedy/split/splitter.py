@@ -19,21 +19,21 @@ from tfk8s_doctor.kube.views.cluster import ClusterView
 from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.remedy.split import handover
-from tfk8s_doctor.remedy.split.assets import Assets, Gatherer
+from tfk8s_doctor.remedy.split.assets import AssetCollector, Assets
 from tfk8s_doctor.remedy.split.backends import Backend
 from tfk8s_doctor.remedy.split.blueprint import Blueprint
 from tfk8s_doctor.remedy.split.bridges import Bridges
-from tfk8s_doctor.remedy.split.contents import Packer
+from tfk8s_doctor.remedy.split.contents import LayerContentsBuilder
 from tfk8s_doctor.remedy.split.layering import find_layers, is_remote
 from tfk8s_doctor.remedy.split.marks import Marks
 from tfk8s_doctor.remedy.split.modules import LayerModules
 from tfk8s_doctor.remedy.split.output import Output
-from tfk8s_doctor.remedy.split.paths import Site, relative
+from tfk8s_doctor.remedy.split.paths import LayerDir, relative
 from tfk8s_doctor.remedy.split.races import races_in
 from tfk8s_doctor.remedy.split.refusal import CannotSplit
 from tfk8s_doctor.remedy.split.routes import Routes
 from tfk8s_doctor.remedy.split.summary import Layer, Obstacle, Split, describe, layer_names
-from tfk8s_doctor.remedy.split.uses import Uses
+from tfk8s_doctor.remedy.split.uses import BlockRefs
 from tfk8s_doctor.remedy.split.variables import Variables
 from tfk8s_doctor.remedy.split.waits import FirstApply
 from tfk8s_doctor.remedy.stages.planner import Check
@@ -43,7 +43,7 @@ _ABSOLUTE = re.compile(r"\babspath\((?!\s*path\.\w+\s*\))")
 
 
 class Splitter:
-    """`empty` is a cluster with nothing of its own, and `asked` says that a real one was seen."""
+    """`empty` is an empty cluster, and `asked` says that a real one was seen."""
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class Splitter:
         self._inventory = inventory
         self._plan = plan = inventory.plan
         self._root = plan.root
-        self._uses = Uses(plan.graph)
+        self._uses = BlockRefs(plan.graph)
         self._first_apply = FirstApply(inventory, check, empty, asked)
         self._variables = Variables(self._root, options)
         self._notes: dict[str, None] = {}
@@ -94,7 +94,7 @@ class Splitter:
                 " layers can arrange."
             )
         routes, names = Routes(layering), layer_names(layering)
-        packer = Packer(layering, routes, uses)
+        packer = LayerContentsBuilder(layering, routes, uses)
         contents = packer.pack(self._plan.world.state)
         for layer in range(layering.count):
             while (
@@ -115,16 +115,18 @@ class Splitter:
     def _output(self, blueprint: Blueprint, backend: Backend, folder: Path) -> Output:
         self._refuse_secret_keys(blueprint)
         root, output = self._root.directory.resolve(), Output(folder)
-        sites = [Site(root, folder / name, self._root.reader) for name in blueprint.names]
-        gatherer = Gatherer(blueprint, self._first_apply.applied, self.secrets, self._variables)
-        gathered = gatherer.gather([site.layer for site in sites])
+        sites = [LayerDir(root, folder / name, self._root.reader) for name in blueprint.names]
+        collector = AssetCollector(
+            blueprint, self._first_apply.applied, self.secrets, self._variables
+        )
+        gathered = collector.gather([site.layer for site in sites])
         for layer, (site, assets) in enumerate(zip(sites, gathered, strict=True)):
             modules = LayerModules(blueprint, layer, site, backend, self._variables.leading_out())
             links = self._variables.links(self._declared(blueprint.contents[layer].holders))
             output.files |= {site.layer / MARK_FILE: MARK_TEXT.encode()} | modules.files()
             output.modes[site.layer / MARK_FILE] = 0o666
             for path, originals in modules.originals.items():
-                modes = (gatherer.mode_of(one.resolve(), output.files[path]) for one in originals)
+                modes = (collector.mode_of(one.resolve(), output.files[path]) for one in originals)
                 output.modes[path] = reduce(and_, modes, 0o666)
             output.links |= {site.layer / name: path for name, path in links.items()}
             if self._root.boundary.holds(root / _LOCK_FILE) and (
@@ -135,9 +137,11 @@ class Splitter:
                 output.modes[site.layer / _LOCK_FILE] = mode & 0o666
             for module, placement in modules.placements.items():
                 if is_remote(module):
-                    gatherer.add(assets, placement.was, placement.folder)
+                    collector.add(assets, placement.was, placement.folder)
             output.copies |= assets.copies
-            output.modes = {p: gatherer.mode_of(s) for p, s in assets.copies.items()} | output.modes
+            output.modes = {
+                p: collector.mode_of(s) for p, s in assets.copies.items()
+            } | output.modes
             output.links = assets.links | output.links
             self._notes |= dict.fromkeys(self._layer_notes(modules, assets))
         self._notes |= dict.fromkeys(self._general_notes(blueprint, backend))

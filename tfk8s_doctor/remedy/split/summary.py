@@ -1,4 +1,4 @@
-"""What a split comes to, as plain data for the reports."""
+"""The result of a split, as plain data for the reports."""
 
 from __future__ import annotations
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from tfk8s_doctor.config.module import PREFIXED_BLOCKS, nested_type
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Attribute, Block, Body
-from tfk8s_doctor.hcl.walk import Chain, Step, chains
+from tfk8s_doctor.hcl.walk import Chain, ChainStep, chains
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.graph import Graph
@@ -26,13 +26,13 @@ _UNNAMED_BLOCKS = ("check", "import", "removed", "terraform", "language")
 
 
 @fast_dataclass(eq=False)
-class Use:
+class BlockRef:
     module: ModuleNode
     holder: str  # the node, or the unnamed block, that it is written in
     argument: str  # the holder's own argument or nested block
     role: Role
     target: str  # a node; for a module, all of it
-    steps: tuple[Step, ...]
+    steps: tuple[ChainStep, ...]
     length: int  # how many of the steps name the target
     guarded: bool  # it may never be evaluated, or its failure may be caught
     repeated: str | None  # the target's `count` or `for_each`
@@ -43,7 +43,7 @@ class Use:
         return ".".join(str(step.value) for step in self.steps[: self.length])
 
     @property
-    def inside(self) -> tuple[Step, ...]:
+    def inside(self) -> tuple[ChainStep, ...]:
         """The steps into one instance. Empty where instances are used whole."""
         rest = self.steps[self.length :]
         if rest and (self.repeated or rest[0].kind == "splat"):
@@ -62,10 +62,10 @@ class Unnamed(NamedTuple):
     block: Block
 
 
-class Uses:
+class BlockRefs:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self._found: dict[str, list[Use]] = {}
+        self._found: dict[str, list[BlockRef]] = {}
 
     @cached_property
     def unnamed(self) -> dict[str, Unnamed]:
@@ -77,7 +77,7 @@ class Uses:
             if block.type in _UNNAMED_BLOCKS
         }
 
-    def of(self, holder: str) -> list[Use]:
+    def of(self, holder: str) -> list[BlockRef]:
         if holder not in self._found:
             self._found[holder] = [
                 use
@@ -134,7 +134,7 @@ class Uses:
         attribute: Attribute,
         chain: Chain,
         guarded: bool,
-    ) -> Use | None:
+    ) -> BlockRef | None:
         steps, span, guarded = chain.steps, chain.span, guarded or bool(chain.guards)
         length = 3 if steps[0].value in PREFIXED_BLOCKS else 2
         target = module.prefix + ".".join(str(step.value) for step in steps[:length])
@@ -146,9 +146,11 @@ class Uses:
             block = node.owner.module.resources[node.name]
         repeated = repetition(block.body) if block else None
         role = _ROLES.get(attribute.name, "value")
-        return Use(module, holder, argument, role, target, steps, length, guarded, repeated, span)
+        return BlockRef(
+            module, holder, argument, role, target, steps, length, guarded, repeated, span
+        )
 
-    def outputs_read(self, use: Use) -> list[str]:
+    def outputs_read(self, use: BlockRef) -> list[str]:
         """The outputs that a reference to a module takes."""
         child = self.graph.nodes[use.target].owner
         declared = child.module.outputs

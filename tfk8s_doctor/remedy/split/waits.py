@@ -1,4 +1,4 @@
-"""What must be in an earlier layer than what, as the rules find it on a first apply."""
+"""Which blocks need an earlier layer, as the rules find on a first apply."""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.rules.object_declared_twice import ORDER_DECIDES
 
 
-def from_nowhere(inventory: Inventory) -> Iterator[str]:
+def missing_prerequisites(inventory: Inventory) -> Iterator[str]:
     """A cluster that the root creates has only what the root puts there."""
     users: dict[str, dict[str, None]] = {}
     for obj in inventory.declared if not inventory.prior_objects else ():

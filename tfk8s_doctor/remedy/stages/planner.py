@@ -20,7 +20,7 @@ from tfk8s_doctor.plan.targeting import Targeting
 from tfk8s_doctor.remedy.adoption.takeovers import Takeover, takeovers
 from tfk8s_doctor.remedy.stages.beside_cluster import beside_cluster, creates_cluster
 from tfk8s_doctor.remedy.stages.blockers import Blockers, Obstacles
-from tfk8s_doctor.remedy.stages.doubts import from_nowhere, left_open
+from tfk8s_doctor.remedy.stages.doubts import left_open, missing_prerequisites
 from tfk8s_doctor.remedy.stages.exclusions import exclusions
 from tfk8s_doctor.remedy.stages.loops import Loop, circles, explain, loop_through_move
 from tfk8s_doctor.remedy.stages.targets import mostly_others, shortened
@@ -159,7 +159,8 @@ class _Planner:
             and _kind_of(finding) in self._waived
             and not all(map(is_done, finding.apply_first))
         )
-        return (*from_nowhere(staging.inventories[0]), *left_open(waived, staging.findings[0]))
+        missing = missing_prerequisites(staging.inventories[0])
+        return (*missing, *left_open(waived, staging.findings[0]))
 
     def _adopts_more(self, inventory: Inventory, findings: list[Finding]) -> bool:
         found = takeovers(inventory, findings)

@@ -19,7 +19,7 @@ from tfk8s_doctor.remedy.stages.planner import Stage, Staging
 
 
 class Turn(NamedTuple):
-    """One apply: of a root's own sequence, by its position, or of what other roots wait for."""
+    """One apply: a stage of a root's own sequence, or of what other roots wait for."""
 
     root: str
     apply: int | Stage
@@ -67,7 +67,7 @@ def _unmet(root: _Root, left: Mapping[str, _Root]) -> list[Need]:
 
 
 class _Offer(NamedTuple):
-    """What one root can apply now of that which the others wait for."""
+    """What one root can apply now that other roots wait for."""
 
     root: _Root
     after: int  # of its own applies

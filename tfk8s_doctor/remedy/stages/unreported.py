@@ -1,4 +1,4 @@
-"""What no rule reports, but a stage must not drag in all the same."""
+"""Blocks that a stage must avoid, though no rule reports them."""
 
 from __future__ import annotations
 

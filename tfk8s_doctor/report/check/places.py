@@ -1,4 +1,4 @@
-"""Paths as a code host wants them, and names for findings that outlast moved lines."""
+"""Paths for code hosts, and fingerprints of findings that outlast moved lines."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What is said of the edits."""
+"""Wording for the edits."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The words and the places for what a plan takes away."""
+"""Wording and locations for what a plan deletes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Who creates the object that a data source reads or a resource patches, and what if none has."""
+"""Who creates the object that a data source reads or a resource patches, if anyone."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.inventory.objects.targets import Target
 from tfk8s_doctor.model.findings import Label
-from tfk8s_doctor.rules.shared.uses import Uses
+from tfk8s_doctor.rules.shared.uses import AttributeReads
 
 # For an absent object the provider leaves these null, and the plan goes on.
 _NULL_WHEN_ABSENT = frozenset(
@@ -30,7 +30,7 @@ def absences(inventory: Inventory) -> Iterator[tuple[Target, Absence, list[KubeO
     """Each target whose absence would matter, with the objects of this root that are it."""
     if not inventory.targets:
         return
-    uses = Uses()
+    uses = AttributeReads()
     for target in inventory.targets:
         if absence := _absence(target, uses):
             creators = inventory.owners_of_target(target).declared
@@ -46,7 +46,7 @@ def awaits_changes(target: Target) -> bool:
     return any(other.pending is not False for node in nodes for other in plan.instances_of(node))
 
 
-def _absence(target: Target, uses: Uses) -> Absence | None:
+def _absence(target: Target, uses: AttributeReads) -> Absence | None:
     instance = target.instance
     if target.is_patched:
         return Absence("does not exist") if instance.is_new else None

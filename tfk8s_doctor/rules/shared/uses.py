@@ -14,7 +14,7 @@ from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.instance import Instance
 
 
-class Use(NamedTuple):
+class AttributeRead(NamedTuple):
     reader: str  # "output.address", "local.token", "module.app" or a resource
     key: object  # of the instance. None where there is none, or it is computed
     path: tuple[object, ...]  # after the instance; None stands for a key that is computed
@@ -23,28 +23,28 @@ class Use(NamedTuple):
     is_tried: bool  # it stands in try() or can()
 
 
-class Uses:
+class AttributeReads:
     def __init__(self) -> None:
-        self._modules: dict[int, dict[str, list[Use]]] = {}
+        self._modules: dict[int, dict[str, list[AttributeRead]]] = {}
 
-    def of(self, node: ModuleNode, name: str) -> list[Use]:
+    def of(self, node: ModuleNode, name: str) -> list[AttributeRead]:
         if id(node.module) not in self._modules:
             found = self._modules[id(node.module)] = defaultdict(list)
             for used, use in _uses_in(node.module):
                 found[used].append(use)
         return self._modules[id(node.module)].get(name, [])
 
-    def of_instance(self, instance: Instance) -> list[Use]:
+    def of_instance(self, instance: Instance) -> list[AttributeRead]:
         step = instance.address.steps[-1]
         uses = self.of(instance.scope.node, step.name)
         return [use for use in uses if use.key in (None, step.key) and _is_read(instance, use)]
 
 
-def reader_of(instance: Instance, use: Use) -> Address:
+def reader_of(instance: Instance, use: AttributeRead) -> Address:
     return instance.scope.address.child(use.reader)
 
 
-def _is_read(instance: Instance, use: Use) -> bool:
+def _is_read(instance: Instance, use: AttributeRead) -> bool:
     """A block with no instances evaluates nothing."""
     if use.reader.startswith(("output.", "local.", "provider.")):
         return True
@@ -52,7 +52,7 @@ def _is_read(instance: Instance, use: Use) -> bool:
     return bool(expansion.slots) and not expansion.condition
 
 
-def _uses_in(module: Module) -> Iterator[tuple[str, Use]]:
+def _uses_in(module: Module) -> Iterator[tuple[str, AttributeRead]]:
     for name, block in module.named_blocks:
         if block.type != "variable":
             for expression, is_sure in _expressions(block.body, block.type != "provider"):
@@ -69,7 +69,7 @@ def _expressions(body: Body, is_sure: bool) -> Iterator[tuple[Expression, bool]]
 
 def _uses_of(
     module: Module, reader: str, expression: Expression, is_sure: bool
-) -> Iterator[tuple[str, Use]]:
+) -> Iterator[tuple[str, AttributeRead]]:
     # Of equal uses in one expression, a finding points at the last.
     for whole, _, guards in reversed(list(chains(expression))):
         steps = list(takewhile(lambda step: step.kind != "splat", whole))
@@ -82,4 +82,4 @@ def _uses_of(
             key = rest.pop(0).value
         path, spans = tuple(s.value for s in rest), tuple(s.span for s in rest if s.span)
         counts = is_sure and guards <= {"deciding"}
-        yield name, Use(reader, key, path, spans, counts, "tried" in guards)
+        yield name, AttributeRead(reader, key, path, spans, counts, "tried" in guards)

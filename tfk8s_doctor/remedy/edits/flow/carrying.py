@@ -1,4 +1,4 @@
-"""Where an expression's result holds the edited value. Only to pass it on is harmless."""
+"""Traces the edited value through an expression. Only passing it on is harmless."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from tfk8s_doctor.hcl.walk import as_traversal, children
 from tfk8s_doctor.remedy.edits.flow.routes import (
     Route,
     Routes,
-    Step,
+    RouteStep,
     UsedElsewhereError,
     below,
     is_in_collection,
@@ -26,7 +26,7 @@ _Bound = Mapping[str, Routes]  # by the variable of a loop, or "" for the item o
 _Steps = tuple[str | int, ...]
 
 
-class Carrier(NamedTuple):
+class ValueTracer(NamedTuple):
     written: Callable[[Expression], Routes]  # where the value is written in this very node
     referred: Callable[[_Steps], tuple[Routes, _Steps]]  # what is named, and the steps left
     is_dropped: bool  # the edit deletes its key
@@ -45,8 +45,8 @@ class Carrier(NamedTuple):
             return self._looped(node, bound)
         if isinstance(node, syntax.Splat):
             source = self.routes(node.source, bound)
-            items = source | self._at(source, Step.ITEM)  # anything but a list is its own item
-            return below(Step.ITEM, self.routes(node.each, {**bound, "": items}))
+            items = source | self._at(source, RouteStep.ITEM)  # anything but a list is its own item
+            return below(RouteStep.ITEM, self.routes(node.each, {**bound, "": items}))
         if isinstance(node, syntax.SplatItem):
             return bound[""]
         inner = [self.routes(child, bound) for child in children(node)]
@@ -68,7 +68,7 @@ class Carrier(NamedTuple):
             return set()
         if isinstance(node, Call):
             if node.expand_last:
-                inner[-1] = self._at(inner[-1], Step.ITEM)
+                inner[-1] = self._at(inner[-1], RouteStep.ITEM)
             return self._returned(node, inner)
         raise UsedElsewhereError
 
@@ -77,17 +77,17 @@ class Carrier(NamedTuple):
         if name in _PASSING or (name in _TRIMMING and all(map(is_text, given))):
             return given
         if name in _REORDERING or (name == "toset" and all(map(can_be_in_set, given))):
-            return below(Step.ITEM, self._at(given, Step.ANY))
+            return below(RouteStep.ITEM, self._at(given, RouteStep.ANY))
         if name == "flatten":
-            return below(Step.ITEM, set(map(_unnested, given)))
+            return below(RouteStep.ITEM, set(map(_unnested, given)))
         if name == "lookup" and inner[1:] and not inner[1]:
             return self._at(inner[0], _key(call.arguments[1])).union(*inner[2:])
         if name in ("element", "one") and not any(inner[1:]):
-            return self._at(given, Step.ITEM)
+            return self._at(given, RouteStep.ITEM)
         if name == "can" or (name in ("length", "keys") and all(map(self._is_deep, given))):
             return set()
         if name in ("yamlencode", "jsonencode"):
-            return below(Step.TEXT, given)
+            return below(RouteStep.TEXT, given)
         if all(map(is_text, given)):
             return _from_text(name, call, given)
         raise UsedElsewhereError
@@ -97,16 +97,16 @@ class Carrier(NamedTuple):
         return is_in_collection(route[self.is_dropped :]) and not is_text(route)
 
     def _looped(self, loop: For, bound: _Bound) -> Routes:
-        items = self._at(self.routes(loop.collection, bound), Step.ANY)
+        items = self._at(self.routes(loop.collection, bound), RouteStep.ANY)
         bound = {**bound, loop.key_name or loop.value_name: set(), loop.value_name: items}
         if any(self.routes(part, bound) for part in (loop.key, loop.condition) if part):
             raise UsedElsewhereError
         values = self.routes(loop.value, bound)
-        values = below(Step.ITEM, values) if loop.grouped else values
-        return below(Step.ANY if loop.key else Step.ITEM, values)
+        values = below(RouteStep.ITEM, values) if loop.grouped else values
+        return below(RouteStep.ANY if loop.key else RouteStep.ITEM, values)
 
-    def _at(self, routes: Routes, key: str | int | Step) -> Routes:
-        if self.is_dropped and (key,) in routes and not isinstance(key, Step):
+    def _at(self, routes: Routes, key: str | int | RouteStep) -> Routes:
+        if self.is_dropped and (key,) in routes and not isinstance(key, RouteStep):
             raise UsedElsewhereError  # it asks for the key that is to go
         return {one[1:] for one in routes if is_in_collection(one) and may_be(one[0], key)}
 
@@ -116,8 +116,10 @@ def can_be_in_set(route: Route) -> bool:
     return is_in_collection(route[1:])
 
 
-def _key(key: Expression) -> str | int | Step:
-    return key.value if isinstance(key, Literal) and isinstance(key.value, (str, int)) else Step.ANY
+def _key(key: Expression) -> str | int | RouteStep:
+    if isinstance(key, Literal) and isinstance(key.value, (str, int)):
+        return key.value
+    return RouteStep.ANY
 
 
 def _tests_presence(test: syntax.Binary) -> bool:
@@ -126,20 +128,20 @@ def _tests_presence(test: syntax.Binary) -> bool:
 
 
 def _unnested(route: Route) -> Route:
-    while route and (route[0] is Step.ITEM or isinstance(route[0], int)):
+    while route and (route[0] is RouteStep.ITEM or isinstance(route[0], int)):
         route = route[1:]
     return route
 
 
 def _from_text(name: str, call: Call, texts: Routes) -> Routes:
-    decoded = {route[1:] for route in texts} - {(Step.SEPARATOR,)}
+    decoded = {route[1:] for route in texts} - {(RouteStep.SEPARATOR,)}
     if name in ("yamldecode", "jsondecode", "manifest_decode"):
         return decoded
     if name == "manifest_decode_multi":
-        return below(Step.ITEM, decoded)
+        return below(RouteStep.ITEM, decoded)
     cuts_documents = name == "split" and "---" in str(_key(call.arguments[0]))
     if cuts_documents and len(decoded) == len(texts):
-        return below(Step.ITEM, texts)
+        return below(RouteStep.ITEM, texts)
     if name == "replace" and len(decoded) == len(texts):  # of a placeholder, as in a template
         return texts
     raise UsedElsewhereError

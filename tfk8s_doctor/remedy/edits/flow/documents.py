@@ -10,7 +10,7 @@ import yaml
 from tfk8s_doctor.remedy.edits.flow.routes import (
     MOST_ROUTES,
     Routes,
-    Step,
+    RouteStep,
     UsedElsewhereError,
     below,
 )
@@ -43,7 +43,7 @@ def _routes(node: yaml.Node, offset: int, known: dict[yaml.Node, Routes]) -> Rou
     known[node], found = set(), Routes()
     if isinstance(node, yaml.SequenceNode):
         for item in node.value:  # a template's loop may shift them
-            found |= below(Step.ITEM, _routes(item, offset, known))
+            found |= below(RouteStep.ITEM, _routes(item, offset, known))
     elif isinstance(node, yaml.MappingNode):
         for key, value in node.value:
             inner = _routes(value, offset, known)
@@ -51,7 +51,7 @@ def _routes(node: yaml.Node, offset: int, known: dict[yaml.Node, Routes]) -> Rou
             if is_value or key.start_mark.index == offset:
                 found.add((str(key.value),))
             elif key.value == "<<":
-                found |= {route[route[0] is Step.ITEM :] for route in inner}
+                found |= {route[route[0] is RouteStep.ITEM :] for route in inner}
             else:
                 found |= below(str(key.value), inner)
     if len(found) > MOST_ROUTES:

@@ -16,7 +16,7 @@ from tfk8s_doctor.hcl.walk import as_traversal, children
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.span import Span
-from tfk8s_doctor.remedy.edits.flow.sites import Site
+from tfk8s_doctor.remedy.edits.flow.sites import ExprSite
 
 _ANY = "\0"  # in a name, any text
 _MOST_NAMES = 10_000
@@ -25,7 +25,7 @@ _Bound = Mapping[str, list[str]]  # what `each` and the variables of loops may b
 
 
 class FileRead:
-    def __init__(self, site: Site, call: Span, names: list[str], root: Root) -> None:
+    def __init__(self, site: ExprSite, call: Span, names: list[str], root: Root) -> None:
         self.site, self.call = site, call
         self._paths = {root.files.locate(name) for name in names if _ANY not in name}
         self._patterns = [_pattern(name, root.directory) for name in names if _ANY in name]
@@ -43,7 +43,7 @@ def _pattern(name: str, base: Path) -> re.Pattern[str]:
     return re.compile(".*".join(map(re.escape, re.split(f"{_ANY}+", start + rest))))
 
 
-def reads_at(site: Site, root: Root) -> Iterator[FileRead]:
+def reads_at(site: ExprSite, root: Root) -> Iterator[FileRead]:
     pending: list[tuple[Expression, tuple[For | TemplateFor, ...]]] = [(site.expression, ())]
     while pending:
         node, loops = pending.pop()

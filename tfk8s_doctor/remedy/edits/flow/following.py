@@ -12,18 +12,18 @@ from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.hcl.syntax import Block, Call, Expression, Literal, Name, ObjectOf, Template
 from tfk8s_doctor.hcl.walk import entry_of, references
 from tfk8s_doctor.model.span import Span
-from tfk8s_doctor.remedy.edits.flow.carrying import Carrier, can_be_in_set
+from tfk8s_doctor.remedy.edits.flow.carrying import ValueTracer, can_be_in_set
 from tfk8s_doctor.remedy.edits.flow.file_reads import FileRead, reads_at
 from tfk8s_doctor.remedy.edits.flow.routes import (
     MOST_ROUTES,
     Route,
     Routes,
-    Step,
+    RouteStep,
     UsedElsewhereError,
     below,
 )
-from tfk8s_doctor.remedy.edits.flow.sites import Site, sites_in
-from tfk8s_doctor.remedy.edits.flow.written import Written
+from tfk8s_doctor.remedy.edits.flow.sites import ExprSite, sites_in
+from tfk8s_doctor.remedy.edits.flow.written import EditedValue
 
 End = tuple[Span, Route]  # a resource's header, and a route that starts with an argument's name
 
@@ -36,8 +36,8 @@ class Flows:
         self.real = cache(lambda name: Path(os.path.realpath(name)))
         self.reads_of = cache(lambda real: [one for one in self._reads if one.may_be_of(real)])
         self._sites = [site for owner in root.tree.walk() for site in sites_in(owner)]
-        self.in_file: dict[Path, list[Site]] = defaultdict(list)
-        self.readers: dict[str, dict[Site, None]] = defaultdict(dict)
+        self.in_file: dict[Path, list[ExprSite]] = defaultdict(list)
+        self.readers: dict[str, dict[ExprSite, None]] = defaultdict(dict)
         for site in self._sites:
             self.in_file[self.real(site.expression.span.path)].append(site)
             for reference in references(site.expression):
@@ -47,13 +47,13 @@ class Flows:
     def _reads(self) -> list[FileRead]:
         return [read for site in self._sites for read in reads_at(site, self.root)]
 
-    def ends(self, written: Written) -> set[End]:
+    def ends(self, written: EditedValue) -> set[End]:
         """Raises UsedElsewhereError if it goes anywhere but into arguments of resources."""
-        return _Search(self, written).ends()
+        return _FlowSearch(self, written).ends()
 
 
-class _Search:
-    def __init__(self, flows: Flows, written: Written) -> None:
+class _FlowSearch:
+    def __init__(self, flows: Flows, written: EditedValue) -> None:
         self._flows, self._written = flows, written
         self._held: dict[str, Routes] = defaultdict(set)
         self._ends: set[End] = set()
@@ -78,19 +78,20 @@ class _Search:
         root, real, path = self._flows.root, self._flows.real, self._written.source.path
         if any(value.span and real(value.span.path) == path for value in root.inputs.values()):
             for name, expression in self._written.assignments():
-                carrier = Carrier(self._here, lambda _: (set(), ()), self._written.is_dropped)
+                carrier = ValueTracer(self._here, lambda _: (set(), ()), self._written.is_dropped)
                 routes = carrier.routes(expression, {})
                 if path.suffix != ".hcl":
                     yield from below(name, routes)
                 elif name == "inputs":
                     yield from filter(None, routes)
 
-    def _routes(self, site: Site) -> Routes:
+    def _routes(self, site: ExprSite) -> Routes:
         def referred(steps: tuple[str | int, ...]) -> tuple[Routes, tuple[str | int, ...]]:
             name, rest = site.node_for(steps)
             return self._held[name], rest
 
-        return Carrier(self._here, referred, self._written.is_dropped).routes(site.expression, {})
+        tracer = ValueTracer(self._here, referred, self._written.is_dropped)
+        return tracer.routes(site.expression, {})
 
     def _here(self, node: Expression) -> Routes:
         if isinstance(node, Call) and node.span in self._calls:
@@ -102,7 +103,7 @@ class _Search:
             return self._written.in_node(node)
         return set()
 
-    def _deliver(self, site: Site, routes: Routes) -> None:
+    def _deliver(self, site: ExprSite, routes: Routes) -> None:
         owner, block, argument = site.owner, site.block, site.argument
         own = owner.prefix + site.name
         if block is None:
@@ -144,7 +145,7 @@ class _Search:
 
 def _by_instance(block: Block, routes: Routes) -> Routes:
     is_repeated = block.body.attributes.keys() & {"count", "for_each"}
-    return below(Step.ANY, routes) if is_repeated else routes
+    return below(RouteStep.ANY, routes) if is_repeated else routes
 
 
 def _takes(declared: Expression | None, route: Route, is_dropped: bool) -> bool:
@@ -162,6 +163,6 @@ def _takes(declared: Expression | None, route: Route, is_dropped: bool) -> bool:
         return False
     if declared.name != "object":
         return (is_dropped and not route[1:]) or _takes(inner, route[1:], is_dropped)
-    if isinstance(route[0], Step) or (is_dropped and not route[1:]):
+    if isinstance(route[0], RouteStep) or (is_dropped and not route[1:]):
         return False
     return _takes(entry_of(inner, route[0]), route[1:], is_dropped)

@@ -1,4 +1,4 @@
-"""Every expression of a root, with those that no plan of ours evaluates."""
+"""Every expression of a root, even those that we never evaluate."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _ADDRESSES = {("import", "to"), ("moved", "from"), ("moved", "to"), ("removed", 
 
 
 @dataclass(eq=False)
-class Site:
+class ExprSite:
     owner: ModuleNode
     block: Block | None  # None for a local value
     name: str  # what references call its block: local.cpu, var.size, module.app
@@ -29,16 +29,18 @@ class Site:
         return self.owner.prefix + ".".join(map(str, steps[:2])), steps[2:]
 
 
-def sites_in(owner: ModuleNode) -> Iterator[Site]:
+def sites_in(owner: ModuleNode) -> Iterator[ExprSite]:
     module = owner.module
     for name, local in module.locals.items():
-        yield Site(owner, None, f"local.{name}", "", local.expression)
+        yield ExprSite(owner, None, f"local.{name}", "", local.expression)
     blocks = list(module.named_blocks)
     others = (block for file in module.files for block in file.body.blocks)
     blocks += [(one.type, one) for one in others if one.type not in {"locals", *_IN_TABLES}]
     for name, block in blocks:
         for key, attribute in block.body.attributes.items():
             if key != "depends_on" and (block.type, key) not in _ADDRESSES:
-                yield Site(owner, block, name, key, attribute.expression)
+                yield ExprSite(owner, block, name, key, attribute.expression)
         for nested in block.body.blocks:
-            yield from (Site(owner, block, name, None, one) for one in expressions_in(nested.body))
+            yield from (
+                ExprSite(owner, block, name, None, one) for one in expressions_in(nested.body)
+            )

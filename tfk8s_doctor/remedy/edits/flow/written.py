@@ -10,10 +10,10 @@ from tfk8s_doctor.hcl.source import Source, Splice
 from tfk8s_doctor.hcl.syntax import Expression, Literal, ObjectOf
 from tfk8s_doctor.model.edits import FieldEdit, SeparatorEdit
 from tfk8s_doctor.remedy.edits.flow.documents import routes_to
-from tfk8s_doctor.remedy.edits.flow.routes import Routes, Step, UsedElsewhereError, below
+from tfk8s_doctor.remedy.edits.flow.routes import Routes, RouteStep, UsedElsewhereError, below
 
 
-class Written:
+class EditedValue:
     def __init__(self, source: Source, splice: Splice, edit: FieldEdit | SeparatorEdit) -> None:
         self.source = source
         self.is_separator = isinstance(edit, SeparatorEdit)
@@ -47,10 +47,10 @@ class Written:
     def in_text(self, start: int = 0, end: int | None = None) -> Routes:
         """For the whole file, or for a heredoc."""
         if self.is_separator:
-            return {(Step.TEXT, Step.SEPARATOR)}
+            return {(RouteStep.TEXT, RouteStep.SEPARATOR)}
         if not (routes := routes_to(self.source.text[start:end], self._offset - start)):
             raise UsedElsewhereError
-        return below(Step.TEXT, routes)
+        return below(RouteStep.TEXT, routes)
 
     def assignments(self) -> Iterator[tuple[str, Expression]]:
         """Of a variable file."""

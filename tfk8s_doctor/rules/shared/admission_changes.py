@@ -1,4 +1,4 @@
-"""What a dry run rejects, and what in the same run may make the server answer otherwise."""
+"""Dry-run rejections, and the changes in the same run that may lift them."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ _CAUSES = {
 _RBAC = ("rbac.authorization.k8s.io",)
 
 
-class Gatekeepers:
+class AdmissionChanges:
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
 
@@ -89,19 +89,19 @@ def login_doubts(provider: Provider) -> list[str]:
 
 
 def rejection_findings(inventory: Inventory, rule: str, *stages: str) -> Iterator[Finding]:
-    gatekeepers = Gatekeepers(inventory)
+    admission_changes = AdmissionChanges(inventory)
     for obj, run in dry_runs_of(inventory).planned.items():
         outcome = dry_runs_of(inventory).outcome(obj)
         if not isinstance(outcome, Rejected) or outcome.by not in stages:
             continue
-        if outcome.by == "validation" and obj in gatekeepers.explained:
+        if outcome.by == "validation" and obj in admission_changes.explained:
             continue
         word = next(word for word in _CAUSES if word in outcome.message)
         deciding, advice = _CAUSES[word]
-        doubts = [] if outcome.by == "validation" else gatekeepers.changes(obj, deciding)
+        doubts = [] if outcome.by == "validation" else admission_changes.changes(obj, deciding)
         if outcome.by == "broken webhook":
             doubts.append("the webhook may be back by the time of the apply")
-        elif word == "quota" and gatekeepers.frees_quota:
+        elif word == "quota" and admission_changes.frees_quota:
             doubts.append("this run also deletes objects that may count against the quota")
         elif word == "quota" and run.counts_twice:
             doubts.append("the object exists, so the dry run counted it twice")

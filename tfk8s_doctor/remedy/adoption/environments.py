@@ -1,4 +1,4 @@
-"""Every environment of a root reads a block. This says what the block must be for each."""
+"""Makes each block right for all of a root's environments, since they all read it."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ WORKSPACE = "terraform.workspace"
 Ids: TypeAlias = dict[Address, str]
 
 
-class Reader(NamedTuple):
+class OtherEnvironment(NamedTuple):
     """Another environment of the root."""
 
     name: str
@@ -34,11 +34,11 @@ class IdTable(NamedTuple):
     ids: Mapping[str, str]
 
 
-class Readers:
+class RootEnvironments:
     def __init__(
         self,
         own: Inventory,
-        others: Sequence[Reader],
+        others: Sequence[OtherEnvironment],
         inputs: Sequence[str],
         without: Callable[[frozenset[str]], RootContents],
     ) -> None:
@@ -85,7 +85,7 @@ class Readers:
             self.presumed |= {one.name: None for one in self._others if one.takeovers is None}
         return found
 
-    def _ids_in(self, other: Reader, group: Sequence[Takeover]) -> Ids | None:
+    def _ids_in(self, other: OtherEnvironment, group: Sequence[Takeover]) -> Ids | None:
         """None unless it can take over all that it is made to forget."""
         if other.inventory is None:
             return None
@@ -144,7 +144,7 @@ def _keys(address: Address) -> list[object]:
     return [step.key for step in address.steps if step.key is not None]
 
 
-def _agrees(other: Reader, old: Address) -> bool:
+def _agrees(other: OtherEnvironment, old: Address) -> bool:
     if other.inventory is None or other.takeovers is None:
         return False
     is_moved = any(one.old == old for one in other.takeovers)
