@@ -13,8 +13,8 @@ from tfk8s_doctor.inventory.contents import RootContents
 from tfk8s_doctor.inventory.crds.installers import Installer
 from tfk8s_doctor.inventory.objects.config import ObjectConfig
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject, PriorObject
-from tfk8s_doctor.kube.objects import GroupVersionKind
-from tfk8s_doctor.kube.views.cluster import Absent, CannotTell, ExistingObject
+from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.views.cluster import Absent, CannotTell, ClusterView, ExistingObject
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 T = TypeVar("T")
@@ -39,12 +39,17 @@ class InOtherRoot(Generic[T_co]):
 class Owners(NamedTuple):
     """All that is known of one object of one cluster."""
 
-    in_cluster: ExistingObject | Absent | CannotTell
+    view: ClusterView | None = None
+    ref: ObjectRef | None = None
     declared: Sequence[KubeObject] = ()  # by this root's blocks and charts
     recorded: Sequence[PriorObject] = ()  # in this root's state
     declared_elsewhere: Sequence[InOtherRoot[KubeObject]] = ()
     recorded_elsewhere: Sequence[InOtherRoot[PriorObject]] = ()
     deleted_root: str | None = None  # one that made it, and whose files are gone
+
+    @property
+    def in_cluster(self) -> ExistingObject | Absent | CannotTell:
+        return self.view.object(self.ref) if self.view and self.ref else _NO_NAME
 
 
 class _Table(Generic[T]):
@@ -120,26 +125,26 @@ class ObjectIndex:
         self, where: Provider | PriorObject, config: ObjectConfig, namespaced: bool | None
     ) -> Owners:
         """Of the object that `config` names, in the cluster of `where`."""
+        name, namespace = config.name, config.namespace
+        key = where, config.gvk, name, namespace, namespaced, name.sensitive or namespace.sensitive
+        if (owners := self._found.get(key)) is None:
+            owners = self._found[key] = self._search(where, config, namespaced)
+        return owners
+
+    def _search(
+        self, where: Provider | PriorObject, config: ObjectConfig, namespaced: bool | None
+    ) -> Owners:
+        if config.identity(namespaced) is None:
+            return Owners()
         provider = self._providers.of_prior(where) if isinstance(where, PriorObject) else where
-        ref = config.ref(namespaced)
-        answer = provider.view.object(ref) if provider and ref else _NO_NAME
-        if (identity := config.identity(namespaced)) is None:
-            return Owners(answer)
-        # The cluster's answer is not kept, since it may not have been asked yet.
-        if (key := (where, identity, namespaced)) not in self._found:
-            own = self._in_root(provider, config, namespaced) if provider else Owners(_NO_NAME)
-            if self.me:
-                wanted = self.me.exported(config)
-                own = own._replace(
-                    declared_elsewhere=self._near(
-                        where, self.tables.declared.get(wanted, namespaced)
-                    ),
-                    recorded_elsewhere=self._near(
-                        where, self.tables.recorded.get(wanted, namespaced)
-                    ),
-                )
-            self._found[key] = own
-        return Owners(answer, *self._found[key][1:])
+        own = self._in_root(provider, config, namespaced) if provider else Owners()
+        if self.me is None:
+            return own
+        wanted = self.me.exported(config)
+        return own._replace(
+            declared_elsewhere=self._near(where, self.tables.declared.get(wanted, namespaced)),
+            recorded_elsewhere=self._near(where, self.tables.recorded.get(wanted, namespaced)),
+        )
 
     def _in_root(self, provider: Provider, config: ObjectConfig, namespaced: bool | None) -> Owners:
         providers = self._providers
@@ -153,7 +158,8 @@ class ObjectIndex:
         declared = self._declared.get(config, namespaced)
         abandoned = self._abandoned.get(config, namespaced)
         return Owners(
-            _NO_NAME,
+            provider.view,
+            config.ref(namespaced),
             [obj for obj in declared if providers.same_cluster(obj.provider, provider)],
             list(filter(holds, self._recorded.get(config, namespaced))),
             deleted_root=next(

@@ -85,6 +85,7 @@ class Inventory:
         self.kinds = Kinds(contents, self.index)
         self.hints = Hints(self.plan, self.declared, self.releases)
         self.derived: dict[Hashable, Any] = {}  # see `per_inventory`
+        self._owners: dict[KubeObject, Owners] = {}
         self._by_address: dict[Address, list[KubeObject]] = defaultdict(list)
         for obj in self.objects:
             self._by_address[obj.address].append(obj)
@@ -106,13 +107,15 @@ class Inventory:
         return self._by_address.get(address, [])
 
     def ref(self, obj: KubeObject) -> ObjectRef | None:
-        return obj.config.ref(self.kinds.namespaced(obj))
+        return self.owners(obj).ref
 
     def identity(self, obj: KubeObject) -> Hashable:
         return obj.config.identity(self.kinds.namespaced(obj))
 
     def owners(self, obj: KubeObject) -> Owners:
-        return self.index.find(obj.provider, obj.config, self.kinds.namespaced(obj))
+        if (owners := self._owners.get(obj)) is None:
+            owners = self.index.find(obj.provider, obj.config, self.kinds.namespaced(obj))
+        return self._owners.setdefault(obj, owners)
 
     def owners_of_target(self, target: Target) -> Owners:
         namespaced, gvk = target.namespaced, target.config.gvk
