@@ -102,5 +102,9 @@ class Unchecked:
     # The custom kind that nothing in this root installs, as group and kind.
     wanted_kind: tuple[str, str] | None = None
     lacks_schema: bool = False  # all was checked but its fields
+    partial: bool = False  # all was checked but its CEL rules
     is_chart: bool = False  # the release itself was checked, and not all that its chart renders
     root: str = ""
+    cure: str = ""  # where the reason does not give it
+    changed: bool = False  # the run would apply it, and we could not check that
+    unrelated: bool = False  # a module of a root that has nothing to do with Kubernetes
