@@ -20,7 +20,8 @@ NOT_THE_CHECKED_TREE = {
     "git's own files": "_index_of_commit report/check/places.py",
     "files that only the command line names": "_mistaken_path config/logs.py views/snapshot.py",
     "our output": "system/atomic.py _flush _add_job_summary _fill check_destination",
-    "the cache and archives": "system/cache.py download.py fetch.py private_copy.py _unpack",
+    "the cache and archives": "system/cache.py download.py fetch.py private_copy.py _unpack "
+    "fetching/fetcher.py fetching/package_files.py check_out",
     "credentials": "kube/live/kubeconfig.py views/connection.py",
     "shipped data": "hcl/lalr.py rules/pages/__init__.py catalog/tables.py catalog/foundations.py "
     "providers/schemas.py replacements.py typed_bodies.py builtin/definitions.py immutable.py",

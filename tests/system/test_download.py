@@ -1,40 +1,8 @@
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 
+from tests.serving import serving
 from tfk8s_doctor.system import download as module
 from tfk8s_doctor.system.download import DownloadError, download, get
-
-
-@contextmanager
-def serving(pages):
-    """Each page is a body, or a status and headers. Gives the address, and the requests."""
-    asked = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.append((self.path, self.headers.get("Authorization")))
-            page = pages.get(self.path, (404, {}))
-            status, headers = (200, {}) if isinstance(page, bytes) else page
-            self.send_response(status)
-            for name, text in headers.items():
-                self.send_header(name, text)
-            self.end_headers()
-            self.wfile.write(page if isinstance(page, bytes) else b"")
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}", asked
-        finally:
-            server.shutdown()
-            thread.join()
 
 
 def test_what_may_change_is_asked_again_and_the_cache_stands_in(tmp_path):

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from tfk8s_doctor.hcl.walk import references
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.releases.location import ChartLocation, locate_chart
+from tfk8s_doctor.inventory.releases.renderings import NOT_IN_REPOSITORY
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Seq, String
 from tfk8s_doctor.plan.instance import Instance
@@ -15,7 +16,7 @@ from tfk8s_doctor.plan.instance import Instance
 
 class ReleaseFiles(NamedTuple):
     location: ChartLocation | None = None
-    chart: Literal["elsewhere", "absent", "no-chart", "there"] = "elsewhere"
+    chart: Literal["elsewhere", "absent", "no-chart", "there", "not-in-repository"] = "elsewhere"
     may_be_submodule: bool = False  # its path ends in an empty folder, as one not checked out does
     version: str | None = None
     is_library: bool = False
@@ -27,7 +28,11 @@ class ReleaseFiles(NamedTuple):
 def release_files(inventory: Inventory) -> dict[Instance, ReleaseFiles]:
     """Those of the base revision's releases too."""
     declared = (*inventory.declared, *(inventory.previous.declared if inventory.previous else ()))
-    return {obj.resource: _read(obj.resource) for obj in declared if obj.applier.is_release}
+    found = {obj.resource: _read(obj.resource) for obj in declared if obj.applier.is_release}
+    for resource in (obj.resource for obj in inventory.declared if obj.applier.is_release):
+        if inventory.releases.renderings.chart(resource.argument) == NOT_IN_REPOSITORY:
+            found[resource] = found[resource]._replace(chart="not-in-repository")
+    return found
 
 
 def _read(resource: Instance) -> ReleaseFiles:

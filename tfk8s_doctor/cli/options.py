@@ -76,8 +76,9 @@ _OPTIONS = [
         "--engine", type=click.Choice(["terraform", "tofu"]), help="Detected if it is not given."
     ),
     click.option(
-        "--fetch-charts", is_flag=True, help="Pull remote charts with helm, to check their objects."
+        "--fetch", is_flag=True, help="Get remote charts, modules and schemas, into the cache."
     ),
+    click.option("--fetch-charts", is_flag=True, help="As --fetch, but without modules."),
     click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
 ]
 

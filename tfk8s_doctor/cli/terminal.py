@@ -22,12 +22,16 @@ class TerminalProgress(Progress):
     def lookups(self, done: int, total: int) -> None:
         self._show(f"Asking the cluster: {done} of {total} look-ups")
 
+    def fetched(self, what: str, done: int, total: int) -> None:
+        self._show(f"Fetched {done} of {total} {what}", at_once=done == 0)
+
     def roots(self, done: int, total: int) -> None:
         if total > 1:
             self._show(f"Checked {done} of {total} roots")
 
-    def _show(self, text: str) -> None:
-        if not sys.stderr.isatty() or time.monotonic() - self._started < _SECONDS_BEFORE_SHOWING:
+    def _show(self, text: str, at_once: bool = False) -> None:
+        is_early = time.monotonic() - self._started < _SECONDS_BEFORE_SHOWING
+        if not sys.stderr.isatty() or (is_early and not at_once and self._live is None):
             return
         if self._live is None:
             from rich.console import Console

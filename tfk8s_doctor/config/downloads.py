@@ -1,4 +1,4 @@
-"""The modules that `init` has downloaded, and whether they are those that the files name."""
+"""The modules that `init` or `--fetch` has downloaded, and whether the files name those."""
 
 from __future__ import annotations
 
@@ -12,7 +12,15 @@ from tfk8s_doctor.model.versions import meets
 from tfk8s_doctor.system.boundary import absolute
 from tfk8s_doctor.system.reader import Reader
 
+FETCHED_MODULES = ".fetched-modules"  # in the cache; hidden, so no search for roots enters it
+FETCH_FAILED = "it was not fetched"
 _GETTER_AND_LOGIN = re.compile(r"(?:\w+::)?(?:[\w+]+://)?(?:[^/@]*@)?")
+
+
+class Fetched(NamedTuple):
+    directory: Path
+    package: Path  # all that came with it
+    stale: str  # why it may be out of date
 
 
 class Download(NamedTuple):

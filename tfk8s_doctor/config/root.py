@@ -27,6 +27,7 @@ from tfk8s_doctor.system.boundary import Boundary, absolute
 from tfk8s_doctor.system.reader import Reader
 
 if TYPE_CHECKING:
+    from tfk8s_doctor.config.fetching.fetcher import ModuleFetcher
     from tfk8s_doctor.config.terragrunt.unit import Unit
 
 TERRAGRUNT = "Terragrunt"  # as a root's backend
@@ -74,6 +75,7 @@ def load_root(
     environment: Mapping[str, str],
     today: Root | None = None,
     dependencies: Callable[[Path], Value | None] | None = None,
+    fetcher: ModuleFetcher | None = None,
 ) -> Root:
     """For an earlier revision, `today` says where the paths in the options start.
 
@@ -88,12 +90,14 @@ def load_root(
         boundary = Boundary((*boundary.folders, *today.boundary.folders), boundary.is_repository)
     unit = _unit_in(directory, loader, boundary, environment) if folder.is_root else None
     if unit:
+        if fetcher:
+            unit.fetch = lambda source: fetcher.module(source, None, folder.engine, unit.boundary)
         unit.follow_dependencies(dependencies, today.directory if today else directory)
         module = unit.module(folder.engine)
         boundary = unit.boundary
     else:
         module = loader.module(directory, folder.engine, boundary)
-    builder = TreeBuilder(loader, folder.engine, boundary)
+    builder = TreeBuilder(loader, folder.engine, boundary, fetcher)
     base = today.directory if today else directory
     downloaded_for = directory
     if today and not reader.exists(data_dir, follow=True):
@@ -105,7 +109,10 @@ def load_root(
         sources = variable_files(directory, variables, base, reader)
         inputs = read_inputs(module, sources, environment, reader, boundary)
     downloads = downloaded_modules(data_dir, downloaded_for, reader)
-    tree = builder.build(module, downloads, inputs, today.tree if today else None)
+    fetched = unit.fetched if unit else None
+    package = fetched.package if fetched else None
+    tree = builder.build(module, downloads, inputs, today.tree if today else None, package)
+    tree.stale = fetched.stale if fetched else ""
     backend = module.backend and (module.backend.labels or (module.backend.type,))[0]
     workspace = workspace or environment.get("TF_WORKSPACE")
     root = Root(

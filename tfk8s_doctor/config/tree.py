@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfk8s_doctor.config.downloads import Download
 from tfk8s_doctor.config.engine import Engine, configuration_files, configuration_names
@@ -19,8 +19,11 @@ from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
-from tfk8s_doctor.system.boundary import Boundary, absolute
+from tfk8s_doctor.system.boundary import Boundary, absolute, real_path
 from tfk8s_doctor.system.reader import Reader
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.config.fetching.fetcher import ModuleFetcher
 
 _TYPO_LIKENESS = 0.8
 _DIGITS = re.compile(r"\d+")
@@ -42,6 +45,8 @@ class ModuleNode:
     source: str | None = None  # None where it comes from a value that we cannot see
     version: str | None = None
     is_stand_in: bool = False  # in an earlier revision: today's module, for one that we lack
+    package: Path | None = None  # where `--fetch` has put it, with all that came with it
+    stale: str = ""  # why that copy may be out of date
     # What `plan.provider_configs` has found for each provider's name in it.
     provider_configs: dict[str, Any] = field(default_factory=dict)
 
@@ -78,12 +83,15 @@ class _Folder(NamedTuple):
 
 
 class TreeBuilder:
-    def __init__(self, loader: Loader, engine: Engine, boundary: Boundary) -> None:
+    def __init__(
+        self, loader: Loader, engine: Engine, boundary: Boundary, fetcher: ModuleFetcher | None
+    ) -> None:
+        self._fetcher = fetcher
         self.boundary = boundary
         self._loader = loader
         self._engine: Engine = engine
         self._downloads: dict[str, Download] = {}
-        self._today: dict[str, Path] = {}
+        self._today: dict[str, ModuleNode] = {}
         self._calls = self._declarations = 0
         self._folders: dict[Path, _Folder] = {}  # a module may be called thousands of times
 
@@ -93,12 +101,13 @@ class TreeBuilder:
         downloads: dict[str, Download],
         inputs: Mapping[str, Value],
         today: ModuleNode | None = None,
+        package: Path | None = None,
     ) -> ModuleNode:
         """For an earlier revision, `today` has the modules that may stand in."""
         self._downloads = downloads
         nodes = today.walk() if today else ()
-        self._today = {node.name: node.module.directory for node in nodes if not node.unread}
-        root = ModuleNode(module)
+        self._today = {node.name: node for node in nodes if not node.unread}
+        root = ModuleNode(module, package=package)
         files = Files(module.directory, self.boundary.folders, self._loader.reader)
         scope = StaticScope.of_root(module, inputs, files)
         self._add_children(root, scope, (module.directory.resolve(),))
@@ -131,11 +140,18 @@ class TreeBuilder:
         """The module's folder, or why it cannot be read."""
         if "source" not in call.body.attributes:
             raise InputError("this module call has no source", call.header)
-        directory = local_source(parent.module.directory, child.source) or self._download(child)
+        directory: Path | str | None = local_source(parent.module.directory, child.source)
+        if isinstance(directory, Path):
+            child.package = parent.package
+            if child.package and not real_path(directory).is_relative_to(child.package):
+                return "the module's folder is outside the package that calls it"
+        else:
+            directory = self._remote(child, parent, call)
         if isinstance(directory, str):
             if child.name not in self._today:
                 return directory
-            directory, child.is_stand_in = self._today[child.name], True
+            today, child.is_stand_in = self._today[child.name], True
+            directory, child.package = today.module.directory, today.package
         if directory in self._folders:
             return self._folders[directory]
         if self.boundary.is_repository and not self.boundary.holds(directory):
@@ -150,10 +166,25 @@ class TreeBuilder:
         module = self._loader.module(directory, self._engine, self.boundary)
         return self._folders.setdefault(directory, _Folder(module, directory.resolve()))
 
+    def _remote(self, child: ModuleNode, parent: ModuleNode, call: Block) -> Path | str:
+        """What `init` has downloaded comes first, as Terraform will use that."""
+        downloaded = self._download(child)
+        if isinstance(downloaded, Path) or not self._fetcher or child.source is None:
+            return downloaded
+        if child.version is None and "version" in call.body.attributes:
+            return "its version depends on a value that we cannot see; --var can give it"
+        tree = None if parent.package else self.boundary
+        fetched = self._fetcher.module(child.source, child.version, self._engine, tree)
+        if isinstance(fetched, str):
+            return fetched
+        child.package, child.stale = fetched.package, fetched.stale
+        self.boundary = self.boundary.including(fetched.package)
+        return fetched.directory
+
     def _download(self, child: ModuleNode) -> Path | str:
         download = self._downloads.get(".".join(child.name.split(".")[1::2]))
         engine, reader = self._engine, self._loader.reader
-        advice = f"run `{engine} get` or `{engine} init`"
+        advice = f"run `{engine} get` or `{engine} init`, or add --fetch"
         if download is None or not configuration_files(download.directory, engine, reader):
             if child.source is None:
                 return "its source depends on a value that we cannot see; --var can give it"

@@ -30,6 +30,7 @@ class Options:
     kubernetes_version: str | None = None
     engine: Engine | None = None
     no_cache: bool = False
+    fetch: bool = False
     fetch_charts: bool = False
 
     def as_typed(self) -> tuple[tuple[str, ...], ...]:

@@ -7,6 +7,9 @@ class Progress:
     def lookups(self, done: int, total: int) -> None:
         """Of the questions to one cluster."""
 
+    def fetched(self, what: str, done: int, total: int) -> None:
+        """Of the downloads that run side by side."""
+
     def roots(self, done: int, total: int) -> None:
         """Of the roots of the run."""
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from tfk8s_doctor.config.discovery import Folder, discover, named_folder
+from tfk8s_doctor.config.downloads import FETCHED_MODULES
 from tfk8s_doctor.config.engine import Engine, detect_engine
 from tfk8s_doctor.config.inputs import VariableOption
 from tfk8s_doctor.config.loader import Loader
@@ -50,6 +51,7 @@ from tfk8s_doctor.system.cache import Cache, cache_folder
 from tfk8s_doctor.system.reader import Overlay
 
 if TYPE_CHECKING:
+    from tfk8s_doctor.config.fetching.fetcher import ModuleFetcher
     from tfk8s_doctor.engine.inputs.base_revisions import BaseRevisions
     from tfk8s_doctor.kube.views.connection import Connection
 
@@ -97,7 +99,10 @@ class Run:
 
             self._snapshot = dict(read_snapshot(Path(options.snapshot)))
         # Last, so that a bad option leaves no temporary folder.
-        self._fetched_charts = self._chart_folder() if options.fetch_charts else None
+        downloads = self._download_folder() if options.fetch or options.fetch_charts else None
+        self._fetched_charts = downloads and downloads / "charts"
+        self._modules = self._module_fetcher(downloads) if downloads and options.fetch else None
+        self._fetched_for: set[Folder] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -116,16 +121,38 @@ class Run:
         other._base = other._base_revisions()  # the copy of a revision links to unchanged files
         return other
 
-    def _chart_folder(self) -> Path:
+    def _download_folder(self) -> Path:
         from tempfile import TemporaryDirectory
 
         from tfk8s_doctor.kube.charts.helm import find_helm
 
-        if find_helm(self.environment) is None:
+        if not self.options.fetch and find_helm(self.environment) is None:
             raise InputError("--fetch-charts needs helm, which is not on the path")
         if self.options.no_cache:
             return Path(self._cleanup.enter_context(TemporaryDirectory(prefix="tfk8s-doctor-")))
-        return cache_folder().absolute() / "charts"
+        return cache_folder().absolute()
+
+    def _module_fetcher(self, downloads: Path) -> ModuleFetcher:
+        from tfk8s_doctor.config.fetching.fetcher import ModuleFetcher  # slow to import
+
+        return ModuleFetcher(downloads / FETCHED_MODULES, self.environment)
+
+    def fetch_for(self, folders: Sequence[Folder]) -> None:
+        """Before any worker starts, so that each thing is fetched once, and many at a time."""
+        if self._fetched_charts is None or self._fetched_for.issuperset(folders):
+            return
+        from tfk8s_doctor.engine.inputs.fetching import fetch_ahead  # slow to import
+
+        def plans() -> list[Plan]:
+            draft = copy(self)  # what it loads may still lack modules, and must not be kept
+            draft.known = KnownRoots(draft._before_any_apply, self.environments.of)
+            draft.known.know(self.known.folders)
+            found = (draft.known.applied(f, earlier) for f in folders for earlier in (False, True))
+            return list(filter(None, found))
+
+        self._fetched_for.update(folders)
+        fetch_ahead(plans, self._modules, self.progress)
+        self.progress.close()
 
     def _base_revisions(self) -> BaseRevisions | None:
         if not self.options.since:
@@ -234,6 +261,7 @@ class Run:
             environment=self.environment,
             today=today,
             dependencies=self.known.dependencies(as_today, earlier=today is not None),
+            fetcher=self._modules,
         )
 
     def folder_of(self, check: RootCheck) -> Folder:

@@ -136,6 +136,8 @@ class Files:
                 if path.is_relative_to(original) and not path.is_relative_to(copy):
                     path = copy / path.relative_to(original)
             real = Path(os.path.realpath(self.base / path))
+            if self._posing and not self._boundary.holds_real(real):  # as to a fetched module
+                real = Path(os.path.realpath(self.absolute_base / path))
         except (OSError, ValueError, RuntimeError):
             return None
         return real if self._boundary.holds_real(real) else None

@@ -219,6 +219,8 @@ class ModuleInstance:
     def _surrounding(self, subject: str, span: Span) -> Value:
         root = self.plan.root
         start = root.tree.module.directory  # under Terragrunt, not the root's own folder
+        if self.node.package:  # so that an earlier revision spells it as today's does
+            start = root.files.absolute_base
         known = {"path.module": os.path.relpath(self.node.module.directory, start)}
         if root.is_root:
             known |= {"path.root": ".", "path.cwd": str(root.files.absolute_base)}

@@ -38,7 +38,7 @@ class World:
     saved: SavedPlan | None = None  # Terraform's own plan of this run
     replaced: frozenset[Address] = frozenset()  # those that `-replace` options name
     destroying: bool = False  # the run is `terraform destroy`
-    fetched_charts: Path | None = None  # where `--fetch-charts` keeps them
+    fetched_charts: Path | None = None  # where `--fetch` keeps them
 
     @property
     def catalog(self) -> Catalog:

@@ -7,7 +7,7 @@ from tfk8s_doctor.analysis.release_files import ReleaseFiles, release_files
 from tfk8s_doctor.inventory.clusters.provider import FILE_WRITERS
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
-from tfk8s_doctor.lang.values import String
+from tfk8s_doctor.lang.values import Null, String
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.edits import Edit
 from tfk8s_doctor.model.findings import Finding, Label
@@ -62,6 +62,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             doubts = _doubts(inventory, obj, files) if fault.may_be_supplied else []
             if fault.may_be_supplied and (writer := _writer(inventory, obj, at_plan)):
                 doubts.append(f"{writer} may write the files first")
+            if files.chart == "not-in-repository":
+                doubts += _doubts_of_repository(inventory, obj, at_plan)
             if at_plan or resource.pending:
                 blanks = empty_defaults(resource, "chart", "repository")
                 yield finding.doubted(*resource.conditions, *doubts, *blanks)
@@ -71,6 +73,11 @@ def _fault(obj: KubeObject, files: ReleaseFiles) -> _Fault | None:
     if (location := files.location) is None or obj.resource.argument("chart").sensitive:
         return None
     name, hides = quote(location.name), location.repository and not location.must_be_local
+    if files.chart == "not-in-repository":
+        version = obj.resource.argument("version")
+        which = f" at version {quote(version.text)}" if isinstance(version, String) else ""
+        says = "Error locating chart" if is_provider_3(obj.provider) else "could not download chart"
+        return _Fault(f"The repository has no chart {name}{which}.", says, _LOOK_UP)
     if hides and not obj.resource.plan.root.is_root:
         return None  # Helm looks in the folder of the root that calls this module
     if files.chart == "absent":
@@ -122,6 +129,19 @@ def _other_version(obj: KubeObject, files: ReleaseFiles, advice: str) -> _Fault 
         "version",
         edits=(Edit(span, ()),) if is_alone and obj.resource.address.steps[-1].key is None else (),
     )
+
+
+def _doubts_of_repository(inventory: Inventory, obj: KubeObject, at_plan: bool) -> Iterator[str]:
+    """We asked it with the user's logins, and before the apply."""
+    block = obj.provider.config.block
+    has_login = block and (
+        "registries" in block.body.attributes or block.body.blocks_of("registry")
+    )
+    logins = map(obj.resource.argument, ("repository_password", "repository_cert_file"))
+    if has_login or not all(isinstance(login, Null) for login in logins):
+        yield "it may show more to the login that Terraform uses"
+    if writer := _writer(inventory, obj, at_plan):
+        yield f"{writer} may publish the chart first"
 
 
 def _writer(inventory: Inventory, obj: KubeObject, at_plan: bool) -> str | None:

@@ -7,11 +7,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from tfk8s_doctor.config.downloads import FETCH_FAILED, Fetched
 from tfk8s_doctor.config.engine import VARIABLE_FILES, Engine, configuration_files, is_configuration
 from tfk8s_doctor.config.inputs import VariableOption, automatic_files, read_inputs, variable_files
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.module import Module, assemble
-from tfk8s_doctor.config.terragrunt import UNIT_FILE, UNREAD_FILES, dependencies, variables
+from tfk8s_doctor.config.terragrunt import SOURCE, UNIT_FILE, UNREAD_FILES, dependencies, variables
 from tfk8s_doctor.config.terragrunt.configuration import Configuration, UnitFiles
 from tfk8s_doctor.config.terragrunt.generated import parse_generated
 from tfk8s_doctor.config.tree import why_missing
@@ -35,6 +36,8 @@ class Unit:
         self.boundary = boundary
         self.unchecked: list[Unchecked] = []
         self.fully_read = True  # whether we have all the Terraform that it runs
+        self.fetch: Callable[[str], Fetched | str] | None = None  # gets a remote source
+        self.fetched: Fetched | None = None
         self._loader, self._reader = loader, loader.reader
         self._unit_files = UnitFiles(directory, loader, boundary, environment)
         self._stand_ins: dict[str, Value] = {}
@@ -90,9 +93,11 @@ class Unit:
             return self.directory
         located = self._locate(written, span)
         if isinstance(located, Path):
-            self.boundary = self.boundary.including(located)
+            self.boundary = self.boundary.including(
+                self.fetched.package if self.fetched else located
+            )
             return located
-        self._lack("terraform.source", located)
+        self._lack(SOURCE, located)
         return None
 
     def _locate(self, written: Value, span: Span) -> Path | str:
@@ -101,7 +106,12 @@ class Unit:
         text = written.text.partition("?")[0].replace("\\", "/")
         path = absolute(self.directory / text.replace("\0", ""))
         if not text.startswith((".", "/")) and not self._reader.exists(path):
-            return "the source is remote, and is not downloaded"
+            if self.fetch is None or written.sensitive:
+                return "the source is remote, and is not downloaded; --fetch gets it"
+            if isinstance(fetched := self.fetch(written.text), str):
+                return fetched
+            self.fetched = fetched
+            return fetched.directory
         if self.boundary.is_repository and not self.boundary.holds(path):
             return "the source is outside the repository"
         if not self._reader.exists(path):
@@ -242,7 +252,9 @@ class Unit:
         self._note(subject, reason)
 
     def _note(self, subject: str, reason: str) -> None:
-        if (item := Unchecked(subject, reason)) not in self.unchecked:
+        if (
+            item := Unchecked(subject, reason, reason.startswith(FETCH_FAILED))
+        ) not in self.unchecked:
             self.unchecked.append(item)
 
 

@@ -44,7 +44,8 @@ def audit(check: RootCheck, reach: Path) -> Audit:
         check.rehearse_first_apply()
     faults += [unused_ignore.stale(one) for one in idle if one.span not in policy.used]
     # A downloaded module is not the user's to edit.
-    own = [f for f in faults if not Path(f.primary.span.path).is_relative_to(root.data_dir)]
+    theirs = {root.data_dir, *(node.package for node in root.tree.walk() if node.package)}
+    own = [f for f in faults if theirs.isdisjoint(Path(f.primary.span.path).parents)]
     shown = {_place(f.primary.span): f for f in policy.sift(own)[0]}
     faulty = {finding.primary.span for finding in faults}
     needed = {ignore.span for ignore in policy.ignores} - faulty

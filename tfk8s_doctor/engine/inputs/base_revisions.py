@@ -14,9 +14,11 @@ from tfk8s_doctor.config.git import Git
 from tfk8s_doctor.config.history import Revision
 from tfk8s_doctor.config.module import is_proxy
 from tfk8s_doctor.config.root import Root, empty_root
+from tfk8s_doctor.config.terragrunt import SOURCE
 from tfk8s_doctor.config.tree import local_source
 from tfk8s_doctor.inventory.appliers import resource_type_of
 from tfk8s_doctor.inventory.contents import RootContents
+from tfk8s_doctor.inventory.objects.blocks import holds_objects
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.views.assumed import AssumedCluster
 from tfk8s_doctor.model.errors import InputError
@@ -53,6 +55,10 @@ class BaseRevisions:
         except InputError:
             # This change may be what fixes it, so nothing can be told of what it brings.
             return today, f"that all is applied, as the root in {name} cannot be read"
+        if _lacks_source(earlier) and not _lacks_source(today):
+            return today, f"that all is applied, as we lack the unit's source in {name}"
+        if _lacks_source(today):  # none of its objects is known to go
+            return today, f"that {name} is applied"
         _refuse_deleted_modules(earlier, today)
         earlier.files.pose_as(revision.repository, revision.folder)
         return earlier, f"that {name} is applied"
@@ -60,9 +66,13 @@ class BaseRevisions:
     def not_compared(self, earlier: Root) -> list[Unchecked]:
         reason = (
             f"what its new source or version changes, as the one in {self._name} is not"
-            " downloaded; --state or --plan shows that"
+            " downloaded; --fetch, --state or --plan shows that"
         )
-        return [Unchecked(node.name, reason) for node in earlier.tree.walk() if node.is_stand_in]
+        return [
+            Unchecked(node.name, reason, changed=holds_objects(node))
+            for node in earlier.tree.walk()
+            if node.is_stand_in
+        ]
 
     def abandoned(
         self, folder: Folder, today: Root, load: Callable[[Folder, Root], Root], world: World
@@ -125,6 +135,10 @@ class BaseRevisions:
         copy = Path(name).resolve() / repository.name
         (copy / ".git").mkdir(parents=True)  # marks the edge that `file()` may not cross
         return Revision(repository, self._ref, copy, self._reader)
+
+
+def _lacks_source(root: Root) -> bool:
+    return any(item.address == SOURCE for item in root.unchecked)
 
 
 def _refuse_deleted_modules(earlier: Root, today: Root) -> None:

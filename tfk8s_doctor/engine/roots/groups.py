@@ -22,6 +22,7 @@ from tfk8s_doctor.system.boundary import relative
 class RootGroups:
     def __init__(self, run: Run, folders: Sequence[Folder]) -> None:
         self._run = run
+        run.fetch_for(folders)
         self._examined: dict[Folder, RootCheck | Exception] = {}
         is_several = len({folder.directory for folder in folders}) > 1
         asked = folders if run.options.asks_clusters and is_several else ()

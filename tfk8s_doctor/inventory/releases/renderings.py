@@ -8,8 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from tfk8s_doctor.config.downloads import FETCH_FAILED
 from tfk8s_doctor.inventory.objects.config import or_default
-from tfk8s_doctor.inventory.releases.location import ChartLocation, locate_chart
+from tfk8s_doctor.inventory.releases.location import locate_chart
 from tfk8s_doctor.inventory.releases.values import effective_arguments, set_values
 from tfk8s_doctor.kube.rendered import Rendering
 from tfk8s_doctor.lang.files import Files
@@ -21,11 +22,15 @@ from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.provider_configs import selection_of
 
 if TYPE_CHECKING:
+    from tfk8s_doctor.kube.charts.fetch import RemoteChart
     from tfk8s_doctor.kube.charts.helm_calls import Helm
 
 NO_HELM = "helm is not on the path"
-NOT_FETCHED = "it is remote, and --fetch-charts is not given"
-FETCH_FAILED = "it was not fetched"
+NOT_FETCHED = "it is remote, and --fetch is not given"
+NOT_IN_REPOSITORY = f"{FETCH_FAILED}: its repository lacks the chart or that version"
+NOT_IN_TREE = "it is not in the checked tree"
+POST_RENDERED = "a post-renderer changes them"
+VALUES_REUSED = "reuse_values brings in values that only the cluster has"
 
 
 class ChartAtHand(NamedTuple):
@@ -59,6 +64,11 @@ class Renderings:
 
     def chart(self, argument: Arguments) -> ChartAtHand | str:
         """Or else why we do not have it."""
+        source = self.source(argument)
+        return source if isinstance(source, (ChartAtHand, str)) else self.fetched(source)
+
+    def source(self, argument: Arguments) -> ChartAtHand | RemoteChart | str:
+        """The same, but a chart that can be fetched is only named."""
         files = self._plan.root.files
         location = locate_chart(argument, files)
         if location is None:
@@ -68,31 +78,36 @@ class Renderings:
         if location.path and location.is_there and (self._plan.root.is_root or not is_hidden):
             return ChartAtHand(location.path, files)
         if location.must_be_local:
-            return "it is not in the checked tree"
-        if (cache := self._plan.world.fetched_charts) is None:
+            return NOT_IN_TREE
+        if self._plan.world.fetched_charts is None:
             return NOT_FETCHED
-        return self._fetched(location, argument, cache) if self.helm else NO_HELM
+        if self.helm is None:
+            return NO_HELM
+        from tfk8s_doctor.kube.charts.fetch import RemoteChart
 
-    def _fetched(
-        self, location: ChartLocation, argument: Arguments, cache: Path
-    ) -> ChartAtHand | str:
-        from tfk8s_doctor.kube.charts.fetch import RemoteChart, fetch
-        from tfk8s_doctor.kube.charts.helm import HelmUnusableError
-
-        def pull() -> ChartAtHand | str:
-            assert self.helm
-            try:
-                path = fetch(self.helm.program, remote, cache, self.helm.environment)
-            except HelmUnusableError as error:
-                return f"{FETCH_FAILED}: {error}"
-            return ChartAtHand(path, Files(cache, [cache], reader))
-
-        reader, version = self._plan.root.files.reader, argument("version")
+        version = argument("version")
         if holds_sensitive(argument("chart"), argument("repository"), version):
             return "its address is sensitive"
         pinned = version.text.strip() if isinstance(version, String) else None
         remote = RemoteChart(location.name, location.repository, pinned)
-        return remote.obstacle or reader.decoded(("fetched chart", remote), pull)
+        return remote.obstacle or remote
+
+    def fetched(self, remote: RemoteChart) -> ChartAtHand | str:
+        from tfk8s_doctor.kube.charts.fetch import NotInRepositoryError, fetch
+        from tfk8s_doctor.kube.charts.helm import HelmUnusableError
+
+        def pull() -> ChartAtHand | str:
+            assert self.helm and cache
+            try:
+                path = fetch(self.helm.program, remote, cache, self.helm.environment)
+            except NotInRepositoryError:
+                return NOT_IN_REPOSITORY
+            except HelmUnusableError as error:
+                return f"{FETCH_FAILED}: {error}"
+            return ChartAtHand(path, Files(cache, [cache], reader))
+
+        reader, cache = self._plan.root.files.reader, self._plan.world.fetched_charts
+        return reader.decoded(("fetched chart", remote), pull)
 
     def metadata(self, argument: Arguments) -> Mapping[str, Any]:
         """Its Chart.yaml. Empty where we do not have that."""
@@ -114,7 +129,7 @@ class Renderings:
     def of_release(self, resource: Instance) -> Rendering:
         """What the next apply of it installs."""
         if not resource.is_new and switch(resource.argument("reuse_values")) is not False:
-            return Rendering(unseen="reuse_values brings in values that only the cluster has")
+            return Rendering(unseen=VALUES_REUSED)
         return self.of(effective_arguments(resource))
 
     def _render(self, argument: Arguments) -> Rendering:
@@ -136,7 +151,7 @@ class Renderings:
         )
         rendering = render(self.helm, chart.files, request)
         if not is_empty(argument("postrender")) and rendering.refusal is None:
-            return Rendering(unseen="a post-renderer changes them")
+            return Rendering(unseen=POST_RENDERED)
         return rendering
 
 

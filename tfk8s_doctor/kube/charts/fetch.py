@@ -1,4 +1,4 @@
-"""`--fetch-charts`: remote charts, pulled by Helm into the cache."""
+"""`--fetch`: remote charts, pulled by Helm into the cache."""
 
 from __future__ import annotations
 
@@ -26,6 +26,13 @@ _PINNED = re.compile(r"=?\s*v?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?", re.ASCII)
 _ADDRESS = re.compile(r"(?:https?|oci)://[^\s@]+(?:@sha256:[0-9a-f]{64})?")
 _ARCHIVE = re.compile(r"https?://.+\.(?:tgz|tar\.gz)|oci://.+@sha256:.+")
 _NAME = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)?", re.ASCII)
+# Helm's words for an index, and for an OCI registry, that has answered without the chart.
+_NOT_IN_INDEX = re.compile(r'chart ".*" .*not found in \S+ (?:repository|index)')
+_NOT_IN_REGISTRY = re.compile(r"\S+:\S+: not found$")
+
+
+class NotInRepositoryError(helm.HelmUnusableError):
+    """The repository has answered, and lacks the chart or its version."""
 
 
 class RemoteChart(NamedTuple):
@@ -62,14 +69,19 @@ def fetch(program: str, chart: RemoteChart, cache: Path, environment: Mapping[st
     with tempfile.TemporaryDirectory(prefix="tfk8s-doctor-") as folder:
         run = partial(helm.run, folder=folder, environment=environment, limit=LONGEST_PULL)
         words, name = [program, "pull"], chart.name
+        is_index_fresh = chart.repository is not None
         if chart.repository and (added := _added_as(program, chart.repository, run)):
-            run([program, "repo", "update", "--", added])
+            update = run([program, "repo", "update", "--", added])
+            is_index_fresh = "Successfully got an update" in update.output
             name = f"{added}/{name}"
         elif chart.repository:
             words.append(f"--repo={chart.repository}")
         words += [f"--version={chart.version}"] if chart.version else []
         error = run([*words, "--", name]).error
         pulled = next(Path(folder).iterdir(), None)
+        absent = _NOT_IN_REGISTRY if chart.name.startswith("oci://") else _NOT_IN_INDEX
+        if absent.search(error or "") and (is_index_fresh or absent is _NOT_IN_REGISTRY):
+            raise NotInRepositoryError
         if error is not None or pulled is None:
             raise helm.HelmUnusableError(f"helm pull fails: {brief(error or 'it wrote nothing')}")
         if pulled.stat().st_size > LARGEST_FILE:

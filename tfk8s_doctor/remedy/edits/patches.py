@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from tfk8s_doctor.config.downloads import FETCHED_MODULES
 from tfk8s_doctor.hcl.source import Source, Splice
 from tfk8s_doctor.model.edits import Edit, FieldEdit, Replacement, SeparatorEdit
 from tfk8s_doctor.model.errors import InputError
@@ -18,6 +19,7 @@ from tfk8s_doctor.system.boundary import Boundary, repository_of
 from tfk8s_doctor.system.reader import Overlay, Reader
 
 _DOWNLOADED = {".terraform", ".terragrunt-cache", ".terragrunt-stack", ".external_modules"}
+_DOWNLOADED.add(FETCHED_MODULES)
 
 
 _AnyEdit = Edit | FieldEdit | SeparatorEdit

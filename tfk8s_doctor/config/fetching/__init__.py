@@ -1,0 +1,1 @@
+"""`--fetch`: remote modules, from git, a registry or an archive, without Terraform."""
