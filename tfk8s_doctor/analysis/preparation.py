@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import TypeAlias
 
+from tfk8s_doctor.analysis.chart_values import misspelt_values
 from tfk8s_doctor.analysis.dry_runs import dry_runs_of
 from tfk8s_doctor.analysis.kube_versions import unmet_versions
 from tfk8s_doctor.analysis.losses import losses_of
@@ -39,6 +40,7 @@ def prepare(inventory: Inventory) -> None:
         validation_of,
         provider_faults,
         release_files,
+        misspelt_values,
         unmet_versions,
         undeclared_names,
     ):

@@ -63,6 +63,7 @@ _MODULES = (
     "helm_chart_missing",
     "helm_release_name_invalid",
     "helm_values_invalid",
+    "helm_value_misspelt",
     "helm_set_syntax",
     "helm_render_fails",
     "helm_kube_version",
