@@ -12,6 +12,7 @@ import pytest
 from tests.builders import manifest, widget, widget_crd
 from tests.charts import HELM, body, chart, local_release, packed
 from tests.e2e.harness.programs import program
+from tests.repositories import CRD_YAML, Repository
 from tests.support import PROVIDER, found, report, run, write
 from tfk8s_doctor.kube.charts import helm
 
@@ -95,6 +96,40 @@ def test_a_private_repository_needs_helms_own_login(tmp_path, env, server):
     login = ["--username=reader", "--password=open-sesame"]
     subprocess.run([program("helm"), "repo", "add", "own", url, *login], env=env, check=True)
     assert check().exit_code == 0
+
+
+@pytest.mark.parametrize("is_added", [False, True])
+@pytest.mark.parametrize(("old", "new"), [("1.0.0", "1.0.1"), ('chart = "app"', 'chart = "ap"')])
+def test_a_repository_that_lacks_the_chart(old, new, is_added, tmp_path, env, server):
+    if is_added:
+        subprocess.run([program("helm"), "repo", "add", "own", server.url], env=env, check=True)
+    folder = root(tmp_path, remote(server.url).replace(old, new))
+    assert found(report(folder, "--fetch", env=env)) == [("error", "helm-chart-missing", APP)]
+    (tmp_path / "served" / "index.yaml").unlink()  # an index that Helm has kept is no answer
+    assert found(report(folder, "--fetch", env=env)) == []
+
+
+def test_terraforms_login_may_see_more(tmp_path, env, server):
+    text = remote(server.url, "1.0.1").replace(
+        "repository", "repository_password = var.x\nrepository"
+    )
+    document = report(root(tmp_path, text), "--fetch", env=env)
+    assert found(document) == [("warning", "helm-chart-missing", APP)]
+
+
+@pytest.mark.parametrize(("field", "severity"), [("colour", "warning"), ("size", "note")])
+def test_a_bump_that_leaves_crds_behind(field, severity, tmp_path, env, server):
+    newer = CRD_YAML + "              colour: {type: integer}\n"
+    for version, crd, key in (("1.0.0", CRD_YAML, "size"), ("2.0.0", newer, field)):
+        own = body("Widget", version="shop.example.com/v1") | {"spec": {key: 1}}
+        files = chart(own) | {"app/crds/a.yaml": crd}
+        files["app/Chart.yaml"] = files["app/Chart.yaml"].replace("1.0.0", version)
+        write(tmp_path / "served", {f"app-{version}.tgz": packed(files)})
+    Repository(root(tmp_path, local_release(path=f"{server.url}/app-1.0.0.tgz"))).commit()
+    folder = root(tmp_path, local_release(path=f"{server.url}/app-2.0.0.tgz"))
+    document = report(folder, "--fetch", "--since=HEAD", env=env)
+    assert found(document) == [(severity, "crds-folder-not-upgraded", APP)]
+    assert "helm show crds" in document["findings"][0]["advice"]
 
 
 def test_the_settings_cannot_turn_fetching_on(tmp_path, env, server):

@@ -28,7 +28,9 @@ def test_no_target_brings_it(before, after, user, tmp_path):
 
 def test_a_field_that_the_folder_drops_stays_in_the_cluster(tmp_path):
     files = chart("«1|2».0.0", crds=f"«{json.dumps(widget_crd(fields=('zone',)))}|{OLD}»")
-    assert verdicts_since(tmp_path, local_release() + ZONED, files) == []
+    assert verdicts_since(tmp_path, local_release() + ZONED, files) == [
+        ("note", "crds-folder-not-upgraded", "helm_release.operator")
+    ]
 
 
 def test_a_first_install_does_read_the_folder(tmp_path):

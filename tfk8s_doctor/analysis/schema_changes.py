@@ -40,10 +40,22 @@ def upgrade_paths(kinds: Kinds, obj: KubeObject) -> set[ValuePath]:
 def awaiting_upgrade(kinds: Kinds, obj: KubeObject) -> list[Fault]:
     """Those that a CRD in crds/ would solve, if Helm ever applied it."""
     status = kinds.status(obj)
+    return _only_with(obj, status.schema if status else None, _in_crds_folder(kinds, obj))
+
+
+def crds_folder_solves(kinds: Kinds, obj: KubeObject, refusal: Refusal) -> bool:
+    """The same, for what the server's validation refuses."""
+    if not ((newer := _in_crds_folder(kinds, obj)) and obj.gvk and isinstance(obj.body, Map)):
+        return False
+    verdict = once_for(obj.body, validate, obj.gvk, newer, obj.apply_method)
+    return not (newer.types_only or verdict.unchecked or refusal.path in verdict.refusals)
+
+
+def _in_crds_folder(kinds: Kinds, obj: KubeObject) -> KindSchema | None:
+    status = kinds.status(obj)
     if status is None or status.stale is None or obj.gvk is None or status.installers:
-        return []
-    newer = (status.stale.installation.custom_kind.versions or {}).get(obj.gvk.version)
-    return _only_with(obj, status.schema, newer)
+        return None
+    return (status.stale.installation.custom_kind.versions or {}).get(obj.gvk.version)
 
 
 def _only_with(obj: KubeObject, schema: KindSchema | None, other: KindSchema | None) -> list[Fault]:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from tfk8s_doctor.analysis.clean_cache import CleanCache
 from tfk8s_doctor.analysis.dry_runs import dry_runs_of
-from tfk8s_doctor.analysis.schema_changes import upgrade_brings, upgrade_paths
+from tfk8s_doctor.analysis.schema_changes import crds_folder_solves, upgrade_brings, upgrade_paths
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.builtin import is_builtin_group
@@ -35,6 +35,7 @@ class Refused:
     written: list[Value]  # from the whole object down to the field, as far as it is written
     doubts: tuple[str, ...]
     is_from_upgrade: bool  # of its CRD
+    awaits_crds: bool  # the newer CRD in a chart's crds folder would take it
 
     @property
     def is_certain(self) -> bool:
@@ -125,7 +126,8 @@ class Validation:
                 doubts.append("Helm does not send it in this apply")
             if status and status.installers and not _is_settled(obj, self._inventory):
                 doubts.append("the server may have another schema of this kind by then")
-            yield Refused(obj, refusal, verdict.along(refusal.path), tuple(doubts), is_new)
+            awaits = crds_folder_solves(self._inventory.kinds, obj, refusal)
+            yield Refused(obj, refusal, verdict.along(refusal.path), tuple(doubts), is_new, awaits)
 
     def _is_overruled(self, obj: KubeObject, refusal: Refusal) -> bool:
         """By a dry run, or by another rule that has the cause."""

@@ -26,6 +26,10 @@ _REASONS = (
     "Not found",
 )
 
+_IN_CHART = (
+    "If your values give the field, correct them. Otherwise the chart needs a newer CRD or cluster:"
+    " upgrade that first, or use an older chart."
+)
 _SENT_EMPTY = (
     "For null, kubernetes_manifest sends an empty object. Fill it in, or leave the key out."
 )
@@ -36,7 +40,8 @@ def refusal_findings(
 ) -> Iterator[tuple[Refused, Finding]]:
     """Those that an upgrade of a CRD brings have a rule of their own."""
     for refused in validation_of(inventory).refused:
-        if refused.refusal.kind in kinds and not refused.is_from_upgrade:
+        is_of_crd = refused.is_from_upgrade or refused.awaits_crds
+        if refused.refusal.kind in kinds and not is_of_crd:
             yield refused, refusal_finding(inventory, rule, refused)
 
 
@@ -66,10 +71,18 @@ def refusal_finding(inventory: Inventory, rule: str, refused: Refused) -> Findin
         primary=primary,
         related=related,
         terraform_says=says,
-        advice=_SENT_EMPTY if _is_null_object(refused) else refusal.advice,
+        advice=_advice(refused),
         cause=f"{(related or (primary,))[0].span} {field} {refusal.says}",
     )
     return finding.doubted(*doubts_of(obj), *refused.doubts)
+
+
+def _advice(refused: Refused) -> str:
+    obj, refusal = refused.obj, refused.refusal
+    is_packed = obj.is_rendered and obj.origin.template is None
+    if is_packed and refusal.kind in ("stray-field", "dropped-field"):
+        return _IN_CHART
+    return _SENT_EMPTY if _is_null_object(refused) else refusal.advice
 
 
 def _is_null_object(refused: Refused) -> bool:
