@@ -12,7 +12,9 @@ inputs:
     description: Variable files, weakest first. One on each line.
     default: ""
   fail-on:
-    description: The lowest severity that fails the step (error or warning), or never.
+    description: >-
+      What fails the step: `error`, `warning`, `unchecked` (errors, and changed objects that could
+      not be checked) or `never`.
     default: error
   since:
     description: >-
@@ -24,6 +26,16 @@ inputs:
       A file with the `terraform show -json` of a saved plan, for the one root in `paths`. It takes
       the place of `since`.
     default: ""
+  fetch:
+    description: >-
+      Get remote charts, modules and schemas (true or false). `auto` does, unless the files may
+      come from a fork.
+    default: auto
+  cache:
+    description: >-
+      Keep what is fetched between runs (true or false). A pull request from a fork can read the
+      cache, so turn it off if a public repository uses private modules or charts.
+    default: "true"
   live:
     description: Ask each provider's cluster, and pull remote state (true or false).
     default: "false"
@@ -80,6 +92,26 @@ runs:
         QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
       run: bash "$GITHUB_ACTION_PATH/action/base.sh"
 
+    - id: fetch
+      name: Decide whether to fetch
+      shell: bash
+      env:
+        FETCH: ${{ inputs.fetch }}
+        CACHE: ${{ inputs.cache }}
+        EVENT: ${{ github.event_name }}
+        REPOSITORY: ${{ github.repository }}
+        PULL_REPOSITORY: ${{ github.event.pull_request.head.repo.full_name }}
+        RUN_REPOSITORY: ${{ github.event.workflow_run.head_repository.full_name }}
+      run: bash "$GITHUB_ACTION_PATH/action/fetch.sh"
+
+    - name: Keep what is fetched
+      if: steps.fetch.outputs.cache != ''
+      uses: actions/cache@v4
+      with:
+        path: ${{ steps.fetch.outputs.cache }}
+        key: tfk8s-doctor-${{ github.job }}-${{ hashFiles('**/*.tf', '**/*.tofu', '**/*.tfvars', '**/*.hcl') }}
+        restore-keys: tfk8s-doctor-${{ github.job }}-
+
     - id: check
       name: Check
       shell: bash
@@ -92,6 +124,8 @@ runs:
         PLAN: ${{ inputs.plan }}
         VAR_FILES: ${{ inputs.var-files }}
         FAIL_ON: ${{ inputs.fail-on }}
+        FETCH: ${{ steps.fetch.outputs.fetch }}
+        CACHE: ${{ steps.fetch.outputs.cache }}
         LIVE: ${{ inputs.live }}
         KUBECONFIGS: ${{ inputs.kubeconfig }}
         CONTEXTS: ${{ inputs.context }}

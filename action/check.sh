@@ -20,15 +20,21 @@ add_lines() {
 }
 
 case $FAIL_ON in
-  error | warning) arguments+=("--fail-on=$FAIL_ON") ;;
+  error | warning | unchecked) arguments+=("--fail-on=$FAIL_ON") ;;
   never) ;;
-  *) fail "The input fail-on must be error, warning or never." ;;
+  *) fail "The input fail-on must be error, warning, unchecked or never." ;;
 esac
 case $LIVE in
   true) arguments+=(--live) ;;
   false) ;;
   *) fail "The input live must be true or false." ;;
 esac
+if [[ ${FETCH:-} == true ]]; then
+  arguments+=(--fetch)
+fi
+if [[ -n ${CACHE:-} ]]; then
+  export TFK8S_DOCTOR_CACHE_DIR=$CACHE
+fi
 add_lines --plan= "$PLAN"
 add_lines --var-file= "$VAR_FILES"
 add_lines --kubeconfig= "$KUBECONFIGS"

@@ -49,3 +49,27 @@ def test_a_plan_takes_the_place_of_the_base_revision(tmp_path, given):
     job |= {"PATH": os.environ["PATH"], "GITHUB_OUTPUT": tmp_path / "output"}
     said = subprocess.check_output(["bash", PROJECT / "action/check.sh"], env=job, text=True)
     assert said.splitlines() == ["check", "--format=github", "--plan=my plan.json", "--"]
+
+
+@pytest.mark.parametrize(
+    ("given", "fetches"),
+    [
+        ({"EVENT": "push"}, True),
+        ({"EVENT": "pull_request", "PULL_REPOSITORY": "own/a"}, True),
+        ({"EVENT": "pull_request", "PULL_REPOSITORY": "fork/a"}, False),
+        ({"EVENT": "pull_request_target"}, False),
+        ({"EVENT": "workflow_run", "RUN_REPOSITORY": "fork/a"}, False),
+        ({"EVENT": "issue_comment"}, False),
+        ({"EVENT": "pull_request", "FETCH": "true"}, True),
+        ({"EVENT": "push", "FETCH": "false"}, False),
+    ],
+)
+def test_it_fetches_unless_the_files_may_be_a_forks(tmp_path, given, fetches):
+    job = {"FETCH": "auto", "CACHE": "true", "REPOSITORY": "own/a", "RUNNER_TEMP": tmp_path}
+    job |= {"PULL_REPOSITORY": "", "RUN_REPOSITORY": "", "GITHUB_OUTPUT": tmp_path / "output"}
+    job |= {"PATH": os.environ["PATH"]} | given
+    subprocess.run(["bash", PROJECT / "action/fetch.sh"], env=job, check=True)
+    expected = ["fetch=true", f"cache={tmp_path}/tfk8s-doctor-cache"]
+    assert job["GITHUB_OUTPUT"].read_text().splitlines() == (
+        expected if fetches else ["fetch=false"]
+    )
