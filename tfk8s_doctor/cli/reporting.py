@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -16,9 +16,8 @@ import click
 from tfk8s_doctor.cli.terminal import terminal_width
 from tfk8s_doctor.engine.check.baselines import BaselineChoice
 from tfk8s_doctor.engine.failures import EXPECTED, failure_of
-from tfk8s_doctor.engine.result import Result
+from tfk8s_doctor.engine.result import FailOn, Result
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
-from tfk8s_doctor.model.findings import Severity
 from tfk8s_doctor.report.check import formats, text
 from tfk8s_doctor.report.check.published import published
 from tfk8s_doctor.report.page import printable
@@ -31,11 +30,12 @@ LARGEST_JOB_SUMMARY = 1024 * 1024  # GitHub drops a step's whole summary if it i
 class Reporting:
     format_name: str
     outputs: tuple[tuple[str, Path], ...]
-    fail_on: Severity
+    fail_on: FailOn
     strict: bool
     verbose: bool
 
     def deliver(self, result: Result) -> None:
+        result = self._as_judged(result)
         for notice in result.notices:
             click.echo(printable(notice), err=True)
         # Files come first, so that a closed pipe costs none of them.
@@ -56,8 +56,15 @@ class Reporting:
             return 2
         if self.strict and any(item.unanswered for item in result.unchecked):
             return 2
-        failing = result.count("error") or (self.fail_on == "warning" and result.count("warning"))
-        return int(bool(failing))
+        further = {
+            "warning": result.count("warning"),
+            "unchecked": len(self._as_judged(result).unchecked_changes),
+        }
+        return int(bool(result.count("error") or further.get(self.fail_on)))
+
+    def _as_judged(self, result: Result) -> Result:
+        """Without a base revision, the change is all that the run would apply."""
+        return replace(result, is_change=True) if self.fail_on == "unchecked" else result
 
     @contextmanager
     def annotating_failure(self) -> Iterator[None]:
@@ -127,9 +134,10 @@ _OPTIONS = [
     ),
     click.option(
         "--fail-on",
-        type=click.Choice(["error", "warning"]),
+        type=click.Choice(["error", "warning", "unchecked"]),
         default="error",
-        help="The lowest severity that makes the exit status 1.",
+        help="What makes the exit status 1: errors, warnings too, or errors and changed objects"
+        " that could not be checked.",
     ),
     click.option(
         "--strict", is_flag=True, help="Exit 2 if a cluster or a state left a question open."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from tfk8s_doctor.engine.failures import Failure
 from tfk8s_doctor.model.edits import Replacement
@@ -15,6 +15,8 @@ from tfk8s_doctor.remedy.stages.planner import Sequence
 
 if TYPE_CHECKING:
     from tfk8s_doctor.engine.diagnosis.result import LogResult
+
+FailOn: TypeAlias = Literal["error", "warning", "unchecked"]
 
 
 @fast_dataclass(kw_only=True)
@@ -84,6 +86,7 @@ class Result:
     order: tuple[str, ...] = ()  # of the roots, each after those that it needs
     given: tuple[str, ...] = field(default=(), repr=False)  # each --var, as NAME=VALUE
     log: LogResult | None = None  # from `diagnose`
+    is_change: bool = False  # a change is judged, so what it left unchecked is named
 
     @property
     def findings(self) -> list[Diagnostic]:
@@ -92,6 +95,10 @@ class Result:
     @property
     def unchecked(self) -> list[Unchecked]:
         return [item for root in self.roots for item in root.unchecked]
+
+    @property
+    def unchecked_changes(self) -> list[Unchecked]:
+        return [item for item in self.unchecked if item.changed] if self.is_change else []
 
     def count(self, severity: Severity) -> int:
         return sum(finding.severity == severity for finding in self.findings)

@@ -56,7 +56,8 @@ def check_folders(
     roots = without_known(roots, [outcome.baseline for outcome in outcomes], baseline, run.reader)
     order = in_order({root.root: [need.root for need in root.needs] for root in roots})
     order = order[::-1] if run.destroying else order
-    return Result(tuple(roots), is_live, notices, tuple(order), run.options.given("var"))
+    given, is_change = run.options.given("var"), bool(run.options.since)
+    return Result(tuple(roots), is_live, notices, tuple(order), given, is_change=is_change)
 
 
 class _Checker:

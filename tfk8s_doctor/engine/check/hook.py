@@ -41,7 +41,8 @@ def check_commit(
     with Run(options, progress, overlay=overlay) as run:
         selection = select(change, git.repository, run)
         result = check_folders(run, selection.folders, baseline, selection.around)
-    if options.since == "HEAD" and result.findings and git.commit("MERGE_HEAD"):
+    is_blamed = result.findings or result.unchecked_changes
+    if options.since == "HEAD" and is_blamed and git.commit("MERGE_HEAD"):
         with Run(replace(options, since="MERGE_HEAD"), overlay=overlay) as run:
             run.adopt(*selection)
             merged = check_folders(run, selection.folders, baseline, selection.around)
@@ -93,9 +94,10 @@ def _without_merged(result: Result, merged: Result) -> Result:
     """A merge is not blamed for what the other branch has had all along."""
     other = {root.root: root for root in merged.roots}
 
-    def weight(root: RootResult) -> tuple[bool, int, int]:
+    def weight(root: RootResult) -> tuple[bool, int, int, int]:
         errors = sum(finding.severity == "error" for finding in root.findings)
-        return root.failure is not None, errors, len(root.findings)
+        changes = sum(item.changed for item in root.unchecked)
+        return root.failure is not None, errors, len(root.findings), changes
 
     lighter = (min(root, other.get(root.root, root), key=weight) for root in result.roots)
     return replace(result, roots=tuple(lighter))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tfk8s_doctor.analysis.needs import needs_of
 from tfk8s_doctor.engine.check.ignore_audit import Audit
+from tfk8s_doctor.engine.check.unchecked_changes import in_the_change
 from tfk8s_doctor.engine.masking.redaction import Redactor
 from tfk8s_doctor.engine.result import RootNeed, RootResult
 from tfk8s_doctor.engine.root_check import RootCheck
@@ -80,12 +81,12 @@ def outcome_of(check: RootCheck) -> RootOutcome:
     findings = check.policy.as_reported(check.findings)
     failing = {str(finding.address) for finding in findings if finding.severity == "error"}
     left = [item for item in check.unchecked if item.unanswered or item.address not in failing]
-    addresses = {item.address for item in left if not item.is_chart}
+    addresses = {item.address for item in left if not (item.is_chart or item.partial)}
     kinds = [item.installation.custom_kind for item in inventory.installers.configured]
     givers = [f.adoption.from_root for f in findings if f.adoption and f.adoption.from_root]
     result = RootResult(
         check.name,
-        unchecked=tuple(left),
+        unchecked=tuple(in_the_change(inventory, left)),
         objects=len(inventory.declared),
         checked=sum(str(obj.address) not in addresses for obj in inventory.declared),
         state=check.state,

@@ -2,21 +2,20 @@
 
 from importlib import import_module
 
-from tfk8s_doctor.engine.result import Result
-from tfk8s_doctor.model.findings import Severity
+from tfk8s_doctor.engine.result import FailOn, Result
 from tfk8s_doctor.report.check.published import published
 
 FORMATS = ("text", "json", "github", "sarif", "gitlab", "junit", "markdown")
 _JSON_FORMATS = ("json", "sarif", "gitlab")
 
 
-def render(name: str, result: Result, *, verbose: bool = False, fail_on: Severity = "error") -> str:
+def render(name: str, result: Result, *, verbose: bool = False, fail_on: FailOn = "error") -> str:
     module = import_module(f"tfk8s_doctor.report.check.{name}")
     if name == "text":
         return str(module.render(result, verbose=verbose).plain())
     result = published(result, exact_addresses=name == "json")
     if name == "github":
-        return str(module.render(result, verbose=verbose))
+        return str(module.render(result, verbose=verbose, fail_on=fail_on))
     if name == "junit":
         return str(module.render(result, fail_on))
     rendered = str(module.render(result))

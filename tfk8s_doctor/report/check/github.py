@@ -6,13 +6,19 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from tfk8s_doctor.engine.failures import Failure
-from tfk8s_doctor.engine.result import Diagnostic, Result, by_cause
-from tfk8s_doctor.model.findings import SEVERITIES, Severity
+from tfk8s_doctor.engine.result import Diagnostic, FailOn, Result, by_cause
+from tfk8s_doctor.model.findings import SEVERITIES, Severity, Unchecked
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.model.words import counted
 from tfk8s_doctor.report.check import text
 from tfk8s_doctor.report.check.places import Places
-from tfk8s_doctor.report.check.wording import CANNOT_CHECK, explanation, failure_text, shortened
+from tfk8s_doctor.report.check.wording import (
+    CANNOT_CHECK,
+    explanation,
+    failure_text,
+    shortened,
+    with_cure,
+)
 from tfk8s_doctor.report.page import printable
 
 MOST_ANNOTATIONS = 10  # of each level, in one step
@@ -22,11 +28,13 @@ _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-def render(result: Result, *, verbose: bool = False) -> str:
+def render(result: Result, *, verbose: bool = False, fail_on: FailOn = "error") -> str:
     places = Places()
     lines = [text.render(result, verbose=verbose).plain()]
     for severity in SEVERITIES:
         commands = list(_annotations(result, severity, places))
+        if severity == "error" and fail_on == "unchecked":
+            commands += (_of_unchecked(item, places) for item in result.unchecked_changes)
         lines += commands[:MOST_ANNOTATIONS]
         if left := len(commands[MOST_ANNOTATIONS:]):
             lines.append(
@@ -61,6 +69,12 @@ def _annotations(result: Result, severity: Severity, places: Places) -> Iterator
         if others := len({finding.root for finding in group}) - 1:
             message += f"\nThe same holds in {counted(others, 'other root')}."
         yield _command(severity, rule, message, span, places)
+
+
+def _of_unchecked(item: Unchecked, places: Places) -> str:
+    subject = f"{shortened(item.address)}, in the root {places.path(item.root)},"
+    message = printable(f"{subject} is changed and was not checked: {with_cure(item)}")
+    return _command("error", "unchecked", message, None, places)
 
 
 def _by_place(findings: list[Diagnostic]) -> list[list[Diagnostic]]:

@@ -19,6 +19,7 @@ def render(result: Result) -> str:
         "findings": [finding_data(finding) for finding in result.findings],
         "unchecked": [
             {"root": item.root, "address": item.address, "reason": item.reason}
+            | {"changed": item.changed and result.is_change, "cure": item.cure}
             for item in result.unchecked
         ],
         "failures": [

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from tfk8s_doctor.engine.result import Result, RootResult
-from tfk8s_doctor.model.findings import SEVERITIES, Label, Severity
+from tfk8s_doctor.engine.result import FailOn, Result, RootResult
+from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.report.check.places import Places
-from tfk8s_doctor.report.check.wording import CANNOT_CHECK, explanation, failure_text
+from tfk8s_doctor.report.check.wording import CANNOT_CHECK, explanation, failure_text, with_cure
 from tfk8s_doctor.report.page import printable
 
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 _NOT_IN_XML = str.maketrans(dict.fromkeys("\ufffe\uffff", "?"))
 
 
-def render(result: Result, fail_on: Severity = "error") -> str:
+def render(result: Result, fail_on: FailOn = "error") -> str:
     """A case fails only if its finding fails the run. Lesser ones pass, with their text."""
     places = Places()
     suites = Element("testsuites", name="tfk8s-doctor")
@@ -31,7 +31,7 @@ def render(result: Result, fail_on: Severity = "error") -> str:
 
 
 class _Suite:
-    def __init__(self, root: RootResult, places: Places, fail_on: Severity) -> None:
+    def __init__(self, root: RootResult, places: Places, fail_on: FailOn) -> None:
         self._places = places
         self._name = printable(places.path(root.root))
         self._names: Counter[str] = Counter()
@@ -41,7 +41,7 @@ class _Suite:
             SubElement(self._case(CANNOT_CHECK, root.failure.where), "error", message=message)
         for finding in root.findings:
             case = self._case(f"{finding.rule}: {finding.address}", finding.primary)
-            if SEVERITIES.index(finding.severity) <= SEVERITIES.index(fail_on):
+            if finding.severity in ("error", fail_on):
                 message = printable(finding.message)
                 detail = SubElement(case, "failure", message=message, type=finding.severity)
             else:
@@ -50,7 +50,10 @@ class _Suite:
             detail.text = f"{finding.severity} at {place}\n{explanation([finding], places)}"
         for item in root.unchecked:
             case = self._case(f"not checked: {item.address}")
-            SubElement(case, "skipped", message=printable(item.reason))
+            if item.changed and fail_on == "unchecked":
+                SubElement(case, "failure", message=printable(with_cure(item)), type="unchecked")
+            else:
+                SubElement(case, "skipped", message=printable(item.reason))
         if not root.failure and not root.findings:
             self._case("no findings")
 

@@ -12,7 +12,7 @@ from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.report.check import text
 from tfk8s_doctor.report.check.places import Places
 from tfk8s_doctor.report.check.stage_graph import MOST_STAGES, stage_graph
-from tfk8s_doctor.report.check.wording import shortened
+from tfk8s_doctor.report.check.wording import shortened, with_cure
 from tfk8s_doctor.report.page import WIDEST, Page, printable
 from tfk8s_doctor.report.way_out import command_for, has_blocks, notes_on_command
 
@@ -45,8 +45,17 @@ def _blocks(result: Result, places: Places, brief: bool) -> Iterator[str]:
     yield f"## tfk8s-doctor: {prose(text.totals_of(result)[0])}"
     if extent := " ".join(text.extent_of(result, listed_above=True)):
         yield prose(extent)
+    if changes := result.unchecked_changes:
+        yield f"### {text.CHANGED}"
+        yield "\n".join(
+            f"- {_address(one.address)} in {code(places.path(one.root))}: {prose(with_cure(one))}"
+            for one in changes
+        )
+    if unrelated := text.unrelated_modules(result):
+        yield prose(unrelated)
     for root in sorted(result.roots, key=_urgency):
-        if not (root.failure or root.findings or root.unchecked):
+        left = text.other_unchecked(result, root)
+        if not (root.failure or root.findings or left):
             continue
         yield f"### Root {code(places.path(root.root))}"
         if root.failure:
@@ -55,9 +64,9 @@ def _blocks(result: Result, places: Places, brief: bool) -> Iterator[str]:
         for group in by_cause(root.findings):
             yield from _entry(group, places, brief)
         yield from _way_out(root, places)
-        if root.unchecked and not brief:
-            items = (f"- {_address(item.address)}: {prose(item.reason)}" for item in root.unchecked)
-            yield _folded(f"Not checked ({len(root.unchecked)})", "\n".join(items))
+        if left and not brief:
+            items = (f"- {_address(item.address)}: {prose(item.reason)}" for item in left)
+            yield _folded(f"Not checked ({len(left)})", "\n".join(items))
 
 
 def _urgency(root: RootResult) -> int:

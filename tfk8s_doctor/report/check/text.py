@@ -13,10 +13,13 @@ from tfk8s_doctor.model.address import without_keys
 from tfk8s_doctor.model.findings import SEVERITIES, Unchecked
 from tfk8s_doctor.model.words import counted, listed
 from tfk8s_doctor.report.check.log import add_open_errors, extent_of_log
+from tfk8s_doctor.report.check.wording import with_cure
 from tfk8s_doctor.report.page import Page
 from tfk8s_doctor.report.way_out import add_way_out, edit_command
 
 STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
+CHANGED = "Changed, and not checked"
+_MOST_CHANGED = 10  # for one reason
 _MOST_UNCHECKED_REASONS = 3
 _LONGEST_ADDRESS = 160
 _MOST_TARGETS = 3
@@ -28,7 +31,8 @@ def render(result: Result, width: int = 80, *, verbose: bool = False) -> Page:
     several = len(result.roots) > 1
     advised: set[tuple[str, str]] = set()
     for root in result.roots:
-        listed_here = [item for item in root.unchecked if verbose or item.unanswered or not several]
+        left = other_unchecked(result, root)
+        listed_here = [item for item in left if verbose or item.unanswered or not several]
         listed_here = [] if result.log else listed_here  # the log's errors have their own section
         in_full = [finding for finding in root.findings if verbose or not _is_brief(finding)]
         if several and (in_full or root.failure or listed_here):
@@ -48,6 +52,10 @@ def render(result: Result, width: int = 80, *, verbose: bool = False) -> Page:
         _add_brief_entries(page, result.findings)
     if result.log:
         add_open_errors(page, result.log, verbose)
+    elif verbose and (unrelated := unrelated_modules(result, named=True)):
+        page.gap()
+        page.prose(unrelated)
+    _add_unchecked_changes(page, result, verbose)
     _add_teardown_order(page, result)
     if rules := {finding.rule for finding in result.findings}:
         page.gap()
@@ -163,6 +171,42 @@ def _brief(address: str) -> str:
     return address if len(address) <= _LONGEST_ADDRESS else address[:_LONGEST_ADDRESS] + "..."
 
 
+def other_unchecked(result: Result, root: RootResult) -> list[Unchecked]:
+    """Without what is told once for all roots."""
+    return [
+        item
+        for item in root.unchecked
+        if not (item.partial or (item.changed and result.is_change) or _is_set_apart(result, item))
+    ]
+
+
+def _is_set_apart(result: Result, item: Unchecked) -> bool:
+    return item.unrelated and len(result.roots) > 1
+
+
+def unrelated_modules(result: Result, named: bool = False) -> str:
+    items = [item for item in result.unchecked if _is_set_apart(result, item)]
+    if not items:
+        return ""
+    roots = list(dict.fromkeys(item.root for item in items))
+    where = f"{counted(len(roots), 'root')} with no sign of Kubernetes"
+    names = f": {listed(roots, len(roots))}" if named else ""
+    return f"Did not read {counted(len(items), 'module')} in {where}{names}."
+
+
+def _add_unchecked_changes(page: Page, result: Result, verbose: bool) -> None:
+    groups: dict[tuple[str, str], list[str]] = {}
+    for item in result.unchecked_changes:
+        groups.setdefault((item.root, with_cure(item)), []).append(_brief(item.address))
+    if groups:
+        page.gap()
+        page.line((CHANGED, STYLES["warning"]))
+    for (root, reason), addresses in groups.items():
+        names = listed(addresses, len(addresses) if verbose else _MOST_CHANGED)
+        where = f" in {root}" if len(result.roots) > 1 else ""
+        page.prose(f"{names}{where}: {reason}", lead="- ", indent=2, hang=4)
+
+
 def _add_unchecked(page: Page, unchecked: list[Unchecked], verbose: bool) -> None:
     reasons: dict[str, list[str]] = {}
     for item in sorted(unchecked, key=lambda item: not item.unanswered):
@@ -194,6 +238,9 @@ def totals_of(result: Result) -> tuple[str, str]:
         return "No cause found", STYLES["warning"]
     if hidden := sum(root.suppressed for root in roots):
         totals = [*(totals or ["No findings"]), f"{hidden} suppressed"]
+    if changes := len({(item.root, item.address) for item in result.unchecked_changes}):
+        totals = [*(totals or ["No findings"]), f"{counted(changes, 'change')} not checked"]
+        worst = "error" if worst == "error" else "warning"
     return ", ".join(totals) or "No findings", STYLES.get(worst or "", "bold green")
 
 
@@ -202,6 +249,8 @@ def add_summary(page: Page, result: Result, verbose: bool) -> None:
     coverage, *assumptions = extent_of(result, listed_above=verbose or len(result.roots) == 1)
     page.gap()
     page.prose(coverage, lead=(f"{totals}. ", style))
+    if not verbose and (unrelated := unrelated_modules(result)):
+        page.prose(unrelated)
     for text in assumptions:
         page.prose(text)
 
@@ -230,7 +279,8 @@ def extent_of(result: Result, listed_above: bool) -> list[str]:
 def _coverage(roots: list[RootResult], listed_above: bool) -> str:
     checked = sum(root.checked for root in roots)
     left = sum(root.objects for root in roots) - checked
-    items = [item for root in roots for item in root.unchecked]
+    items = [item for root in roots for item in root.unchecked if not item.partial]
+    items = [item for item in items if not (item.unrelated and roots[1:])]
     charts = len({(item.root, item.address) for item in items if item.is_chart})
     others = max(sum(not item.is_chart for item in items) - left, 0)
     where = f" in {len(roots)} roots" if len(roots) > 1 else ""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from tfk8s_doctor.engine.failures import Failure
 from tfk8s_doctor.engine.result import Diagnostic
+from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.report.check.places import Places
 from tfk8s_doctor.report.page import printable
@@ -43,6 +44,10 @@ def explanation(group: Sequence[Diagnostic], places: Places) -> str:
     if first.advice:
         lines.append(first.advice)
     return "\n".join(map(printable, lines))
+
+
+def with_cure(item: Unchecked) -> str:
+    return f"{item.reason}. {item.cure}" if item.cure else item.reason
 
 
 def failure_text(root: str, failure: Failure, places: Places) -> str:

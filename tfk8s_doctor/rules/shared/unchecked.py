@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from tfk8s_doctor.analysis.dry_runs import dry_runs_of
 from tfk8s_doctor.analysis.validation import validation_of
+from tfk8s_doctor.config.downloads import FETCH_FAILED
+from tfk8s_doctor.config.terragrunt import SOURCE
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.views.cluster import CannotTell
@@ -15,7 +17,10 @@ from tfk8s_doctor.rules.shared.unseen_charts import unchecked_charts
 def unchecked(inventory: Inventory) -> Iterator[Unchecked]:
     plan = inventory.plan
     for module in dict.fromkeys(instance.node for instance in plan.absent_modules()):
-        yield Unchecked(module, plan.graph.nodes[module].owner.unread or "")
+        why = plan.graph.nodes[module].owner.unread or ""
+        yield Unchecked(module, why, unanswered=why.startswith(FETCH_FAILED))
+    for node in (node for node in plan.root.tree.walk() if node.stale):
+        yield Unchecked(node.name or SOURCE, f"whether it has changed; {node.stale}", True)
     for found in inventory.declared:
         own = inventory.brought_by(found.address) if found.applier.is_release else [found]
         reasons = (_by_server(inventory, obj) for obj in own)

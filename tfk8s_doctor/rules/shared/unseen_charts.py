@@ -2,12 +2,24 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.config.downloads import FETCH_FAILED
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
-from tfk8s_doctor.inventory.releases.renderings import FETCH_FAILED
+from tfk8s_doctor.inventory.releases import renderings
 from tfk8s_doctor.kube.views.cluster import CannotTell
 from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.rules.shared.charts import is_sent, releases
+
+# By how the reason starts.
+_CURES = {
+    renderings.NOT_FETCHED: "Add --fetch.",
+    renderings.NO_HELM: "Install helm.",
+    FETCH_FAILED: "See that `helm pull` gets it, after `helm repo add` or `helm registry login`.",
+    "its version is not pinned": "Give it an exact version.",
+    renderings.NOT_IN_TREE: "Put the chart in place before the check.",
+    renderings.POST_RENDERED: "Check the post-renderer's output by other means.",
+    renderings.VALUES_REUSED: "Write all of its values out, and delete reuse_values.",
+}
 
 
 def unchecked_charts(inventory: Inventory) -> Iterator[Unchecked]:
@@ -18,7 +30,9 @@ def unchecked_charts(inventory: Inventory) -> Iterator[Unchecked]:
             yield Unchecked(str(obj.address), reason)
         if why := rendering.unseen:
             reason, failed = f"the objects of its chart, as {why}", why.startswith(FETCH_FAILED)
-            yield Unchecked(str(obj.address), reason, unanswered=failed, is_chart=True)
+            cure = next((cure for start, cure in _CURES.items() if why.startswith(start)), "")
+            is_part = bool(rendering.objects)
+            yield Unchecked(str(obj.address), reason, failed, is_chart=is_part, cure=cure)
     sent = filter(is_sent, inventory.rendered)
     yield from dict.fromkeys(filter(None, (_of_object(inventory, obj) for obj in sent)))
 
