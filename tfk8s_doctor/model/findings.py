@@ -102,7 +102,7 @@ class Unchecked:
     # The custom kind that nothing in this root installs, as group and kind.
     wanted_kind: tuple[str, str] | None = None
     lacks_schema: bool = False  # all was checked but its fields
-    partial: bool = False  # all was checked but its CEL rules
+    partial: bool = False  # it lacks only its CEL rules, and counts as checked
     is_chart: bool = False  # the release itself was checked, and not all that its chart renders
     root: str = ""
     cure: str = ""  # where the reason does not give it

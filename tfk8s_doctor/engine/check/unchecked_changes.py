@@ -55,7 +55,9 @@ def _concerns_kubernetes(node: ModuleNode) -> bool:
 def _cure(item: Unchecked, resource: Instance) -> str:
     if item.unanswered:
         return _ASK_AGAIN
-    if item.lacks_schema or item.wanted_kind:
+    if item.lacks_schema:  # its reason gives the cure
+        return ""
+    if item.wanted_kind:
         return _GIVE_SCHEMA
     arguments = map(resource.argument, resource.argument_names)
     is_hidden = resource.conditions or gaps(*arguments)

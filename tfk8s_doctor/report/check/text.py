@@ -176,7 +176,7 @@ def other_unchecked(result: Result, root: RootResult) -> list[Unchecked]:
     return [
         item
         for item in root.unchecked
-        if not (item.partial or (item.changed and result.is_change) or _is_set_apart(result, item))
+        if not (item.changed and result.is_change) and not _is_set_apart(result, item)
     ]
 
 
@@ -279,7 +279,7 @@ def extent_of(result: Result, listed_above: bool) -> list[str]:
 def _coverage(roots: list[RootResult], listed_above: bool) -> str:
     checked = sum(root.checked for root in roots)
     left = sum(root.objects for root in roots) - checked
-    items = [item for root in roots for item in root.unchecked if not item.partial]
+    items = [item for root in roots for item in root.unchecked]
     items = [item for item in items if not (item.unrelated and roots[1:])]
     charts = len({(item.root, item.address) for item in items if item.is_chart})
     others = max(sum(not item.is_chart for item in items) - left, 0)
