@@ -49,7 +49,8 @@ def hcl_under(rule, heading):
 def rules_found(folder, rule, text):
     files = {"main.tf": text if 'provider "kubernetes"' in text else PROVIDER + text}
     files |= {"helm.tf": HELM, "gateway/values.yaml": ""}
-    files |= {f"charts/{name}/Chart.yaml": f"name: {name}" for name in ("web", "queues")}
+    files |= {f"charts/{name}/Chart.yaml": f"name: {name}" for name in ("web", "queues", "metrics")}
+    files["charts/metrics/templates/NOTES.txt"] = "{{ .Values.server.retention }}"
     if rule == "rename-destroys-object":
         files["terraform.tfstate"] = json.dumps(OLD_STATE)
     options = ["--destroy"] if RULES[rule].runs == ("destroy",) else []

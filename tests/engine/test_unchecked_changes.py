@@ -40,7 +40,7 @@ def changed(repository):
 @pytest.mark.parametrize(
     ("old", "new", "address", "cure"),
     [
-        ("size = 3", "sise = 3", "kubernetes_manifest.widget", "`schemas`"),
+        ("size = 3", "sise = 3", "kubernetes_manifest.widget", "--live"),
         ('\nversion = "1.0.0"', '\nversion = "1.0.1"', "helm_release.app", "Add --fetch."),
         ('  version = "1.0.0"', '  version = "1.0.1"', "module.m", "add --fetch"),
         ("size = 1", "size = 2", "module.m", "add --fetch"),
@@ -56,7 +56,7 @@ def test_only_what_changed_is_named(old, new, address, cure, repository):
         result = run(repository.path, *words)
         assert result.exit_code == 0
         assert address in result.output.partition("Changed, and not checked")[2]
-        assert cure in " ".join(result.output.split())
+        assert cure in " ".join(result.output.partition("No findings")[0].split())
         assert run(repository.path, *words, "--fail-on=unchecked").exit_code == 1
 
 
