@@ -104,7 +104,8 @@ def test_a_repository_that_lacks_the_chart(old, new, is_added, tmp_path, env, se
     if is_added:
         subprocess.run([program("helm"), "repo", "add", "own", server.url], env=env, check=True)
     folder = root(tmp_path, remote(server.url).replace(old, new))
-    assert found(report(folder, "--fetch", env=env)) == [("error", "helm-chart-missing", APP)]
+    document = report(folder, "--fetch", env=env)
+    assert (found(document), document["unchecked"]) == ([("error", "helm-chart-missing", APP)], [])
     (tmp_path / "served" / "index.yaml").unlink()  # an index that Helm has kept is no answer
     assert found(report(folder, "--fetch", env=env)) == []
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 NO_HELM = "helm is not on the path"
 NOT_FETCHED = "it is remote, and --fetch is not given"
-NOT_IN_REPOSITORY = f"{FETCH_FAILED}: its repository lacks the chart or that version"
+NOT_IN_REPOSITORY = "its repository lacks the chart or that version"
 NOT_IN_TREE = "it is not in the checked tree"
 POST_RENDERED = "a post-renderer changes them"
 VALUES_REUSED = "reuse_values brings in values that only the cluster has"

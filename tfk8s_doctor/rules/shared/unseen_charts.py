@@ -15,6 +15,7 @@ _CURES = {
     renderings.NOT_FETCHED: "Add --fetch.",
     renderings.NO_HELM: "Install helm.",
     FETCH_FAILED: "See that `helm pull` gets it, after `helm repo add` or `helm registry login`.",
+    renderings.NOT_IN_REPOSITORY: "Correct them, or give helm the login that Terraform has.",
     "its version is not pinned": "Give it an exact version.",
     renderings.NOT_IN_TREE: "Put the chart in place before the check.",
     renderings.POST_RENDERED: "Check the post-renderer's output by other means.",
