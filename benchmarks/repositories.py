@@ -1,7 +1,8 @@
 """`check --first-apply` on a folder of checkouts: python -m benchmarks.repositories FOLDER
 
 Prints a table, then each error, each root that could not be checked, and each manifest block whose
-kind was not resolved. Exits 1 on a fault in the checker, or if under 95% of the kinds are resolved.
+kind was not resolved. Exits 1 on a fault in the checker, or if under 95% of the kinds are resolved,
+or if under 85% of the custom resources meet a schema.
 """
 
 from __future__ import annotations
@@ -27,7 +28,9 @@ from tfk8s_doctor.model.span import Span
 Resolution = Literal["unresolved", "required input", "resolved"]
 _WORST_FIRST: tuple[Resolution, ...] = ("unresolved", "required input", "resolved")
 FEWEST_RESOLVED = 0.95
+FEWEST_WITH_SCHEMA = 0.85
 COLUMNS = ("roots", "refused", "objects", "error", "warning", "note", *_WORST_FIRST[::-1])
+COLUMNS += ("custom", "with schema")
 
 
 def report_of(checkout: Path) -> dict[str, Any]:
@@ -65,6 +68,21 @@ def resolutions(checkout: Path) -> dict[Span, Resolution]:
     return {header: blocks.get(header, "unresolved") for header in sorted(folders)}
 
 
+def custom_resources(checkout: Path) -> Counter[str]:
+    """In a default run: those that blocks declare, and how many of them meet a schema."""
+    counts: Counter[str] = Counter()
+    with chdir(checkout), Run(Options()) as run:
+        for folder in run.folders(["."]):
+            with suppress(InputError):
+                inventory = run.examine(folder).inventory
+                for obj in inventory.declared:
+                    if (status := inventory.kinds.status(obj)) and status.custom and obj.gvk:
+                        has_schema = bool(status.schema or status.coming_schema)
+                        counts["custom"] += 1
+                        counts["with schema" if has_schema else f"no schema: {obj.gvk.group}"] += 1
+    return counts
+
+
 def _resolution(obj: KubeObject) -> Resolution:
     """A manifest that is unknown until apply counts if the later stages can tell its kind."""
     config = obj.applier.read(obj.resource.eventual_argument)
@@ -94,6 +112,7 @@ def main(top: Path) -> int:
             refused=len(report["failures"]),
             objects=sum(root["objects"] for root in report["roots"]),
         )
+        counts += custom_resources(checkout)
         total += counts
         print(f"| {checkout.name} | {' | '.join(str(counts[name]) for name in COLUMNS)} |")
         for item in (f for f in report["findings"] if f["severity"] == "error"):
@@ -112,7 +131,10 @@ def main(top: Path) -> int:
     print(
         f"\nResolved: {share:.1%} of the blocks that do not take their kind from a required input."
     )
-    return int(share < FEWEST_RESOLVED)
+    met = total["with schema"] / (total["custom"] or 1)
+    print(f"Held against a schema: {met:.1%} of the custom resources.")
+    print(*(f"{name} ({n})" for name, n in total.most_common() if "no schema" in name), sep="\n")
+    return int(share < FEWEST_RESOLVED or met < FEWEST_WITH_SCHEMA)
 
 
 if __name__ == "__main__":

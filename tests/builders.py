@@ -45,8 +45,8 @@ def widget(label="widget", version="v1", **more):
     return manifest(label, "Widget", f"shop.example.com/{version}", **more)
 
 
-def issuer(**more):
-    return manifest("issuer", "Issuer", "cert-manager.io/v1", **more)
+def issuer(rest="spec = { selfSigned = {} }", **more):
+    return manifest("issuer", "Issuer", "cert-manager.io/v1", rest=rest, **more)
 
 
 def decoded(expression, label="decoded"):

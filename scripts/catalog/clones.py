@@ -19,9 +19,12 @@ class Clone:
         self._folder = folder
 
     @classmethod
-    def find(cls, clones: Path, name: str) -> Clone | None:
-        folder = clones / name
-        return cls(name, folder) if folder.is_dir() else None
+    def of(cls, clones: Path, name: str) -> Clone:
+        """It is cloned from GitHub unless it is there."""
+        if not (folder := clones / name).is_dir():
+            url = f"https://github.com/{name}.git"
+            subprocess.run(["git", "clone", "--quiet", "--bare", url, folder], check=True)
+        return cls(name, folder)
 
     def git(self, *words: str) -> str:
         """Empty where git fails, as it does for a path that a revision lacks."""

@@ -3,9 +3,11 @@
 import json
 import socket
 import sys
+import time
 
 import pytest
 
+from tests.builders import widget, widget_crd
 from tests.e2e.harness import kubeconfig_for, open_workspace, start_cluster
 from tests.kube.stand_in import serving
 
@@ -305,3 +307,18 @@ def test_the_audit_log_shows_only_reads(cluster, workspace):
     events = cluster.audit_events()[before:]
     assert events and {event["verb"] for event in events} <= {"get", "list"}
     assert workspace.kubeconfig.read_bytes() == kubeconfig
+
+
+def test_a_snapshot_can_hold_the_crds_that_are_not_yet_in_use(cluster, workspace):
+    path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+    create(cluster, path, "widgets.shop.example.com", spec=widget_crd()["spec"])
+    for _ in range(300):
+        if cluster.request("GET", "/apis/shop.example.com/v1")[0] == 200:
+            break
+        time.sleep(0.1)
+    workspace.write({"main.tf": PROVIDER + SECRET})
+    saved = workspace.home / "cluster.json"
+    workspace.doctor("snapshot", ".", "--all-crds", "--out", saved, check=True)
+    workspace.write({"widget.tf": widget(rest="spec = { colour = 1 }")})
+    _, replayed = workspace.report("--snapshot", saved)
+    assert ("schema-mismatch", "kubernetes_manifest.widget") in errors(replayed)

@@ -22,6 +22,7 @@ resource "kubernetes_manifest" "issuer" {
     apiVersion = "cert-manager.io/v1"
     kind       = "ClusterIssuer"
     metadata   = { name = "main" }
+    spec       = { selfSigned = {} }
   }
 }
 """

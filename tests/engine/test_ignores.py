@@ -71,7 +71,7 @@ def test_a_module_call_covers_all_in_it(tmp_path):
 
 def test_it_covers_a_finding_that_points_into_a_yaml_file(tmp_path):
     block = 'resource "kubernetes_manifest" "a" {\n  manifest = yamldecode(file("a.yaml"))\n}\n'
-    yaml = "apiVersion: cert-manager.io/v1\nkind: ClusterIssuer\nmetadata: {name: a}\n"
+    yaml = "apiVersion: cert-manager.io/v1\nkind: ClusterIssuer\nmetadata: {name: a}\nspec: {}\n"
     write(tmp_path, {"main.tf": PROVIDER + OPERATOR + IGNORE_CRD + block, "a.yaml": yaml})
     assert findings(tmp_path) == []
 

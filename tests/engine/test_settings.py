@@ -143,6 +143,7 @@ def test_workspace_yields_to_the_environment_and_the_command_line(tmp_path):
 
 def test_kubernetes_version(tmp_path):
     manifest = ISSUER.replace("cert-manager.io/v1", "policy/v1beta1")
+    manifest = manifest.replace("    spec       = { selfSigned = {} }\n", "")
     main = PROVIDER + manifest.replace("ClusterIssuer", "PodSecurityPolicy")
     write(tmp_path, {"main.tf": main, SETTINGS: 'kubernetes_version = "1.24"'})
     assert findings(tmp_path) == []
@@ -174,9 +175,9 @@ def test_present_crds(tmp_path, crd, expected):
 
 
 def test_a_present_crd_counts_as_checked(tmp_path):
-    write(tmp_path, {"main.tf": PROVIDER + ISSUER})
+    write(tmp_path, {"main.tf": PROVIDER + ISSUER.replace("cert-manager.io", "example.com")})
     assert report(tmp_path)["unchecked"]
-    write(tmp_path, {SETTINGS: 'present.crds = ["cert-manager.io"]'})
+    write(tmp_path, {SETTINGS: 'present.crds = ["example.com"]'})
     assert not report(tmp_path)["unchecked"]
 
 
@@ -279,7 +280,12 @@ def test_as_windows_saves_it(tmp_path):
 
 def test_the_examples_in_the_manual_work(tmp_path):
     manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
-    toml, hcl, baseline = (block.partition("\n")[2] for block in manual.split("```")[1::2])
-    files = {SETTINGS: toml, "tfk8s-baseline.json": baseline, "prod.tfvars": ""}
+    toml, schemas, hcl, baseline = (block.partition("\n")[2] for block in manual.split("```")[1::2])
+    files = {
+        SETTINGS: schemas + toml,
+        "vendor/crds/a.yaml": "",
+        "tfk8s-baseline.json": baseline,
+        "prod.tfvars": "",
+    }
     files |= {"infra/main.tf": PAIR, "envs/prod-a/main.tf": PROVIDER + NAMESPACE + hcl}
     assert "No findings, 2 suppressed" in run(write(tmp_path, files), "check").output

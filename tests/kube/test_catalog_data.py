@@ -26,8 +26,6 @@ SHELVES = {
     "custom_resources": custom_resources.SHIPPED,
     "defaults": generated.DEFAULTS,
     "modules": modules.SHIPPED,
-    "schemas": generated.SCHEMAS,
-    "served": generated.SERVED,
     "resources": RESOURCES,
 }
 FILES = sorted(DATA.glob("*/*"))

@@ -17,17 +17,18 @@ def rules(folder, text):
 
 
 @pytest.mark.parametrize(
-    ("version", "rule"),
+    ("version", "expected"),
     [
-        ('"0.37.0"', SAME_PLAN),
-        ('"1.5.0"', NOT_SERVED),
-        ('"~1.5"', NOT_SERVED),
-        ('"99.0.0"', SAME_PLAN),
+        ('"0.37.0"', [("error", SAME_PLAN)]),
+        ('"1.5.0"', [("error", NOT_SERVED)]),
+        ('"~1.5"', [("error", NOT_SERVED)]),
+        ('"99.0.0"', [("error", SAME_PLAN), ("warning", NOT_SERVED)]),
     ],
 )
-def test_a_release_serves_the_api_versions_of_its_chart(tmp_path, version, rule):
-    pool = manifest("pool", "NodePool", "karpenter.sh/v1beta1", namespace=None)
-    assert rules(tmp_path, release("karpenter", version) + pool) == [("error", rule)]
+def test_a_release_serves_the_api_versions_of_its_chart(tmp_path, version, expected):
+    spec = "spec = var.v"
+    pool = manifest("pool", "NodePool", "karpenter.sh/v1beta1", namespace=None, rest=spec)
+    assert rules(tmp_path, release("karpenter", version) + pool) == expected
 
 
 @pytest.mark.parametrize(("switch", "rule"), [("false", NOT_SERVED), ("true", SAME_PLAN)])
@@ -44,8 +45,8 @@ def test_a_switch_may_serve_an_old_version(tmp_path, switch, rule):
     [
         ('"1.9.0"', [("error", SAME_PLAN)]),
         ('"~> 1.9.0"', [("error", SAME_PLAN)]),
-        ('"~> 1.9"', []),
-        ("var.v", [("warning", SAME_PLAN)]),
+        ('"~> 1.9"', [("warning", NOT_SERVED)]),
+        ("var.v", [("warning", SAME_PLAN), ("warning", NOT_SERVED)]),
     ],
 )
 def test_a_modules_version_decides_its_charts(tmp_path, version, expected):
@@ -69,12 +70,18 @@ def test_a_switch_makes_an_output_null(tmp_path, switch, severities):
     ("version", "kind", "is_noted"),
     [
         ("cert-manager.io/v1", "Certificate", False),
-        ("serving.kserve.io/v1beta1", "InferenceService", False),
+        ("serving.knative.dev/v1", "Service", False),
         ("shop.example.com/v1", "Widget", True),
     ],
 )
 def test_nothing_is_said_of_a_group_that_has_schemas(tmp_path, version, kind, is_noted):
-    user = manifest("a", kind, version, namespace="kubernetes_namespace_v1.shop.metadata[0].name")
+    user = manifest(
+        "a",
+        kind,
+        version,
+        rest="spec = var.v",
+        namespace="kubernetes_namespace_v1.shop.metadata[0].name",
+    )
     assert rules(tmp_path, namespace() + user) == [("note", "namespace-needed-at-plan")] * is_noted
 
 
@@ -87,6 +94,8 @@ def test_an_argo_application_installs_any_crd_but_its_own(
     tmp_path, source, version, kind, may_install
 ):
     spec = f'spec {{\nsource {{\nrepo_url = "https://charts.jetstack.io"\n{source}\n}}\n}}'
-    user = manifest("a", kind, version, meta="depends_on = [argocd_application.a]")
+    user = manifest(
+        "a", kind, version, rest="spec = var.v", meta="depends_on = [argocd_application.a]"
+    )
     text = f'resource "argocd_application" "a" {{\n{spec}\n}}\n{user}'
     assert rules(tmp_path, text) == [("warning", SAME_PLAN)] * may_install

@@ -39,13 +39,14 @@ def test_opaque_values_cause_no_error():
     assert [p.severity for p in check("v1 Secret", {"stringData": OPAQUE})] == ["warning"]
 
 
-def test_without_a_schema_only_metadata_is_checked():
+def test_without_a_schema_only_metadata_and_unknown_lists_are_checked():
     body = {
         "metadata": {"name": "a", "lables": {}},
         "spec": {"a": None, "b": Unknown((), list_of(STRING))},
     }
-    assert [(p.path, p.advice) for p in widget(None, body)] == [
-        (("metadata", "lables"), "Rename it to labels.")
+    assert [(p.path, p.kind) for p in widget(None, body)] == [
+        (("metadata", "lables"), "stray-field"),
+        (("spec", "b"), "unknown-collection"),
     ]
 
 

@@ -75,6 +75,7 @@ resource "kubernetes_manifest" "issuer" {{
     apiVersion = "cert-manager.io/v1"
     kind       = "ClusterIssuer"
     metadata   = {{ name = "own" }}
+    spec       = {{ selfSigned = {{}} }}
   }}
 }}
 """

@@ -17,6 +17,7 @@ from tests.builders import (
 )
 
 SAME_PLAN = "crd-created-in-same-plan"
+APPLICATION = 'spec = { project = "default", destination = {} }'
 SWITCH = 'variable "on" {}\n'
 WIDGET = "kubernetes_manifest.widget"
 
@@ -53,7 +54,10 @@ def test_a_catalog_chart_installs_its_crds_by_its_switch(tmp_path, settings, sev
             'provisioner "local-exec" {\ncommand = "kubectl apply -f x"\n}\n}\n',
             "terraform_data.app",
         ),
-        (manifest("app", "Application", "argoproj.io/v1alpha1"), "kubernetes_manifest.app"),
+        (
+            manifest("app", "Application", "argoproj.io/v1alpha1", rest=APPLICATION),
+            "kubernetes_manifest.app",
+        ),
     ],
 )
 def test_a_hint_gives_a_warning_only_when_it_is_waited_for(tmp_path, installer, label):

@@ -55,6 +55,8 @@ def _in_crds_folder(kinds: Kinds, obj: KubeObject) -> KindSchema | None:
     status = kinds.status(obj)
     if status is None or status.stale is None or obj.gvk is None or status.installers:
         return None
+    if status.guesses:  # we do not know what the cluster has in its place
+        return None
     return (status.stale.installation.custom_kind.versions or {}).get(obj.gvk.version)
 
 

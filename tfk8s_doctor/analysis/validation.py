@@ -19,7 +19,7 @@ from tfk8s_doctor.kube.validation.field import TOO_COSTLY, Refusal, Verdict
 from tfk8s_doctor.kube.validation.validate import validate
 from tfk8s_doctor.kube.views.cluster import ExistingObject
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import Map, Seq, String, Value
+from tfk8s_doctor.lang.values import Map, Null, Seq, String, Value
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.plan.empty_defaults import empty_defaults, has_a_hole
 
@@ -57,6 +57,10 @@ def manifest_faults(inventory: Inventory) -> list[tuple[KubeObject, Fault]]:
             given = obj.config.body, obj.gvk, schema, obj.resource.argument("computed_fields")
             if found := _clean_cache(inventory).faults(field_faults, bool, *given):
                 of_crd = upgrade_paths(inventory.kinds, obj)
+                if guesses := status.guesses:
+                    from tfk8s_doctor.analysis.likely_schemas import weighed_fault
+
+                    found = list(filter(None, (weighed_fault(obj, one, guesses) for one in found)))
                 faults += [(obj, fault) for fault in found if fault.path not in of_crd]
     return faults
 
@@ -106,11 +110,15 @@ class Validation:
         for refusal in verdict.refusals.values():
             if refusal.path in upgraded or self._is_overruled(obj, refusal):
                 continue
+            if (of_schema := self._of_schema(obj, refusal)) is None:
+                continue
             is_new = upgrade_brings(self._inventory.kinds, obj, refusal)
             is_lost = is_new and refusal.kind == "dropped-field"
             doubts = [*self._of_release(obj, refusal), *self._of_completion(obj, refusal)]
+            doubts += of_schema
             value = verdict.along(refusal.path)[-1]
-            if isinstance(value, String) and has_a_hole(value.text):
+            # In a YAML template, an empty value reads as null.
+            if isinstance(value, Null) or (isinstance(value, String) and has_a_hole(value.text)):
                 doubts += empty_defaults(obj.resource)
             if obj.resource.pending is False and not obj.resource.plan.world.has_applied(
                 obj.address
@@ -128,6 +136,15 @@ class Validation:
                 doubts.append("the server may have another schema of this kind by then")
             awaits = crds_folder_solves(self._inventory.kinds, obj, refusal)
             yield Refused(obj, refusal, verdict.along(refusal.path), tuple(doubts), is_new, awaits)
+
+    def _of_schema(self, obj: KubeObject, refusal: Refusal) -> list[str] | None:
+        """None if the refusal is only due to our choice among the likely schemas."""
+        status = self._inventory.kinds.status(obj)
+        if not (status and status.guesses):
+            return []
+        from tfk8s_doctor.analysis.likely_schemas import refusal_doubts
+
+        return refusal_doubts(obj, refusal, status.guesses)
 
     def _is_overruled(self, obj: KubeObject, refusal: Refusal) -> bool:
         """By a dry run, or by another rule that has the cause."""
@@ -210,6 +227,8 @@ def _is_merged_away(obj: KubeObject, refusal: Refusal) -> bool:
 def _is_settled(obj: KubeObject, inventory: Inventory) -> bool:
     """Whether the schema that we have is surely the one that the object will meet."""
     status = inventory.kinds.status(obj)
+    if status and status.candidates:
+        return True  # it is not from the installers
     if status is None or not all(one.installation.certain for one in status.installers):
         return False
     if status.coming_schema is None or status.schema is None or status.schema.types_only:

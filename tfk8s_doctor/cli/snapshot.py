@@ -26,15 +26,20 @@ from tfk8s_doctor.report.page import Page
     show_default=True,
     help="The file to write.",
 )
+@click.option(
+    "--all-crds",
+    is_flag=True,
+    help="Save the schema of every custom kind, and not only of those in use.",
+)
 @run_options
 @world_options
-def command(paths: tuple[str, ...], out: Path, options: Options) -> None:
+def command(paths: tuple[str, ...], out: Path, all_crds: bool, options: Options) -> None:
     """Save what --live sees, for machines without credentials.
 
     The file holds the clusters' answers, and neither a secret nor the state.
     """
     with Run(replace(options, live=True, snapshot=None), TerminalProgress()) as run:
-        names, gaps = take_snapshot(run, paths, out)
+        names, gaps = take_snapshot(run, paths, out, all_crds)
     page = Page(terminal_width())
     page.prose(f"Wrote {out}, with the answers of {', '.join(names)}.")
     for reason in gaps:

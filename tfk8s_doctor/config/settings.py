@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -14,6 +14,8 @@ from tfk8s_doctor.config.environments import Environment
 from tfk8s_doctor.config.settings_toml import Section, suggestion
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.findings import SEVERITIES, Severity
+from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.model.versions import Version, parse_version
 from tfk8s_doctor.system.boundary import Boundary, absolute, repository_of
 from tfk8s_doctor.system.reader import Reader
 
@@ -22,12 +24,13 @@ Level: TypeAlias = Severity | Literal["off"]
 
 _LEVELS = (*SEVERITIES, "off")
 _ENVIRONMENT_KEYS = ("var_files", "workspace", "contexts", "kubernetes_version", "cluster")
-_ROOT_KEYS = (*_ENVIRONMENT_KEYS, "rules", "present", "environments")
+_ROOT_KEYS = (*_ENVIRONMENT_KEYS, "rules", "present", "environments", "schemas", "chart_versions")
 _FILE_KEYS = (*_ROOT_KEYS, "exclude", "baseline", "root", "chart")
 # The checked tree may be a stranger's, so only whoever runs the check can grant these.
 _COMMAND_LINE_ONLY = ("live", "allow-exec", "kubeconfig")
 _NAME = r"[a-z0-9*][a-z0-9*.-]*"
 _PLAIN_NAME = re.compile(r"\w[\w.-]*")
+_VERSION = re.compile(r"v?\d+\.\d+(\.\d+)?")
 _SHAPES = {
     "crds": (
         re.compile(rf"(?=[^/]*[.*]){_NAME}(/[A-Z*][A-Za-z0-9*]*)?"),
@@ -35,6 +38,21 @@ _SHAPES = {
     ),
     "namespaces": (re.compile(_NAME), "the name of a namespace"),
 }
+
+
+def _nothing(folder: Path) -> bool:
+    return False
+
+
+@fast_dataclass
+class SchemaSettings:
+    """Where the CRDs of a root's cluster are."""
+
+    paths: tuple[Path, ...] = ()
+    urls: Mapping[str, Span] = field(default_factory=dict, repr=False)
+    chart_versions: Mapping[str, Version] = field(default_factory=dict)
+    # The folders in which none are looked for.
+    excludes: Callable[[Path], bool] = field(default=_nothing, repr=False, compare=False)
 
 
 @fast_dataclass
@@ -51,6 +69,7 @@ class Settings:
     baseline: Path | None = None
     cluster: str | None = None  # a name: the roots that give the same one share a cluster
     environments: tuple[Environment, ...] = ()
+    schemas: SchemaSettings = field(default_factory=SchemaSettings)
 
     def within(self, environment: Environment | None) -> Settings:
         """Lists add up, and otherwise the environment wins."""
@@ -79,6 +98,7 @@ class SettingsFile:
             _check_section(section, _FILE_KEYS if section is top else ("path", *_ROOT_KEYS))
             _check_levels(section.table("rules"), rule_ids)
             _check_present(section.table("present"))
+            self._schemas([section])
         self.environments = [one for s in self.sections for one in _environments(s).values()]
         for section in self.environments:
             _check_section(section, _ENVIRONMENT_KEYS)
@@ -115,7 +135,31 @@ class SettingsFile:
             self._baseline,
             _last(sections, "cluster"),
             tuple(self._environments_of(sections, directory)),
+            self._schemas(sections),
         )
+
+    def _schemas(self, sections: list[Section]) -> SchemaSettings:
+        """Those of the last `[[root]]` that fits come first."""
+        paths, urls, versions = [], {}, dict[str, Version]()
+        for section in reversed(sections):
+            for name in section.texts("schemas"):
+                if name.startswith(("http://", "https://")):
+                    urls[name] = section.span("schemas", name)
+                    continue
+                paths.append(self._inside(section, "schemas", name, self.folder))
+                if not self._reader.exists(paths[-1], follow=True):
+                    message = f'there is no file or folder "{name}" beside the settings'
+                    raise section.error(message, "schemas", name)
+            _refuse_strays(table := section.table("chart_versions"))
+            for chart in table.data:
+                text = table.text(chart) or ""
+                if not (_VERSION.fullmatch(text) and (version := parse_version(text))):
+                    raise table.error(f'"{chart}" must be a version such as "1.15.0"', chart)
+                versions.setdefault(chart, version)
+        return SchemaSettings(tuple(paths), urls, versions, self._excludes_below)
+
+    def _excludes_below(self, directory: Path) -> bool:
+        return directory.is_relative_to(self.folder) and self.excludes(directory)
 
     def _environments_of(self, sections: list[Section], directory: Path) -> Iterator[Environment]:
         """One at the top is not for a root that has none of its files."""

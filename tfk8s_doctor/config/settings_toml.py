@@ -49,9 +49,12 @@ class Section:
                 raise InputError(f"this is not valid TOML: {reason}", span) from None
 
     def error(self, message: str, key: str | None = None, word: str | None = None) -> InputError:
-        """Located at `word`, or else at the key, within the statement that sets the key."""
+        return InputError(message, self.span(key, word))
+
+    def span(self, key: str | None = None, word: str | None = None) -> Span:
+        """Of `word`, or else of the key, within the statement that sets the key."""
         path = self.at if key is None else (*self.at, key)
-        return InputError(message, _locate(str(self.file), self.source, path, word or key))
+        return _locate(str(self.file), self.source, path, word or key)
 
     def allow(self, keys: Collection[str], noun: str = "setting") -> None:
         for key in self.data:

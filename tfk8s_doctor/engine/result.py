@@ -63,6 +63,7 @@ class RootResult:
     failure: Failure | None = None
     findings: tuple[Diagnostic, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()
+    partial: tuple[Unchecked, ...] = ()  # split from those at the end; only JSON lists them
     objects: int = 0  # Kubernetes objects and Helm releases, checked or not
     checked: int = 0
     state: str = ""  # the state that was assumed: "an empty state"

@@ -231,7 +231,8 @@ class Run:
         with suppress(InputError):
             settings, _ = self.settings.of(folder.directory)
             own = (path for one in settings.environments for path in one.var_files)
-            return [*folder.borrowed, *settings.var_files, *own]
+            crds = (path for path in settings.schemas.paths if not self.reader.is_folder(path))
+            return [*folder.borrowed, *settings.var_files, *own, *crds]
         return list(folder.borrowed)
 
     def settings_of(self, folder: Folder) -> Settings:

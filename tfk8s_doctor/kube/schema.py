@@ -44,6 +44,8 @@ class KindSchema:
     as_of: str | None = None
     # It lacks what the server validates, such as `required`, whether or not there is any.
     types_only: bool = False
+    is_shipped: bool = False  # a custom kind's, from our table
+    lacks_rules: bool = False  # its CRD has CEL rules, which the table leaves out
 
     @cached_property
     def derived(self) -> dict[object, Any]:
@@ -55,6 +57,12 @@ class KindSchema:
         """False for a schemaless kind, which the provider dry-runs while it plans."""
         root = self.resolve(self.root)
         return bool(root.get("properties")) or UNSEEN in root
+
+    def is_like(self, other: KindSchema) -> bool:
+        """Equal, but for the CEL rules that a shipped one lacks."""
+        if self.is_shipped == other.is_shipped:
+            return self == other
+        return without_rules(self.root) == without_rules(other.root)
 
     def resolve(self, node: Node) -> Node:
         return self.definitions.get(node["$ref"], {}) if "$ref" in node else node
@@ -115,6 +123,23 @@ def compact(
         if node.get(key) not in (None, False, True):  # the provider ignores a plain yes or no
             kept[key] = below(node[key])
     return kept | _validation(node, below) if validation else kept
+
+
+def with_children(node: Node, change: Callable[[Any], Any]) -> dict[str, Any]:
+    """A copy of a node, with each node directly below it changed."""
+    copy = dict(node)
+    for key, below in node.items():
+        if key == "properties":
+            copy[key] = {name: change(child) for name, child in below.items()}
+        elif key in ALTERNATIVES:
+            copy[key] = list(map(change, below))
+        elif key in ("items", "additionalProperties", "not"):
+            copy[key] = change(below)
+    return copy
+
+
+def without_rules(node: Node) -> Node:
+    return {key: item for key, item in with_children(node, without_rules).items() if key != RULES}
 
 
 def has_default(node: Node) -> bool:

@@ -19,6 +19,8 @@ from tfk8s_doctor.rules.shared.charts import NO_MAPPING, from_chart, is_sent, ma
 from tfk8s_doctor.rules.symptom import NO_SUCH_KIND, Symptom
 
 ID = "kind-not-served"
+_NOT_FOUND = "the server could not find the requested resource"
+_NAME_THE_RELEASE = "The settings `chart_versions` and `schemas` say which CRD the cluster has."
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
@@ -26,6 +28,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         status, gvk = inventory.kinds.status(obj), obj.gvk
         if gvk == LIST and obj.applier.reads_at_apply and obj.resource.pending:
             yield _list(obj)
+        if status and status.served is None and not status.other_versions:
+            yield from _by_candidates(inventory, obj, status)
         if (
             status is None
             or gvk is None
@@ -50,9 +54,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             address=obj.address,
             message=message,
             primary=Label(where if obj.applier.has_body else obj.resource.block.header, str(gvk)),
-            terraform_says=(
-                GVK_ERROR if at_plan else "the server could not find the requested resource"
-            ),
+            terraform_says=GVK_ERROR if at_plan else _NOT_FOUND,
             advice=advice,
             replacement=better,
             cause=str(gvk),
@@ -63,6 +65,48 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         if obj.is_rendered:
             finding = from_chart(replace(finding, terraform_says=NO_MAPPING), obj)
         yield finding.doubted(*obj.resource.conditions, *doubts)
+
+
+def _by_candidates(inventory: Inventory, obj: KubeObject, status: KindStatus) -> Iterator[Finding]:
+    """No cluster was asked, and the CRD that it has, or most likely has, lacks the version."""
+    gvk, found = obj.gvk, status.candidates
+    if gvk is None or found is None:
+        return
+    installers = inventory.kinds.installers_of(obj.provider, gvk)
+    installers += [status.elsewhere.item] if status.elsewhere else []
+    listings = (one.installation.custom_kind.versions or () for one in installers)
+    if not found.is_exact and any(gvk.version in versions for versions in listings):
+        return
+    from tfk8s_doctor.kube.schemas.sources import NEWEST, named
+
+    # The unnumbered collection keeps kinds that their projects have dropped.
+    known = [one for one in found.all if one.origin != NEWEST] or found.all
+    current = [one for one in known if one.is_current]
+    if any(one.serves(gvk.version) for one in current):
+        return
+    versions = sorted({version for one in current[:1] for version in one.crd.versions or ()})
+    doubts = [] if found.is_exact else ["the cluster may have another release of the CRD"]
+    if older := [one for one in known if one.serves(gvk.version)]:
+        doubts = [f"the cluster may have the CRD of {named(older)}, which does"]
+    newest = [one._replace(releases=one.releases and (one.releases[1],) * 2) for one in current[:1]]
+    source = f"The CRD from {named(newest)}" if newest else "The newest release of its project"
+    at_plan = obj.applier.plans_with_cluster
+    better = listed([f"{gvk.group}/{version}" for version in versions])
+    finding = Finding(
+        rule=ID,
+        severity="error",
+        phase="plan" if at_plan else "apply",
+        address=obj.address,
+        message=f"{source} does not serve {gvk}.",
+        primary=Label(obj.span_of(dig(obj.config.body, "apiVersion")), str(gvk)),
+        terraform_says=GVK_ERROR if at_plan else _NOT_FOUND,
+        advice=(f"It serves {better}, whose fields may differ. " if better else "")
+        + ("" if found.is_exact else _NAME_THE_RELEASE),
+        cause=str(gvk),
+    )
+    if obj.is_rendered:
+        finding = from_chart(replace(finding, terraform_says=NO_MAPPING), obj)
+    yield finding.doubted(*obj.resource.conditions, *doubts)
 
 
 def _list(obj: KubeObject) -> Finding:

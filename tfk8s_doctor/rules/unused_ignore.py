@@ -49,7 +49,7 @@ def can_be_judged(ignore: Ignore, rule: Rule, inventory: Inventory) -> bool:
 
     # A missing CRD is no gap: whether this root installs one is all that the files decide.
     gaps = (item for item in unchecked(inventory) if not (item.wanted_kind or item.lacks_schema))
-    if any(concerned(item.address) for item in gaps):
+    if any(concerned(item.address) for item in gaps if not item.partial):
         return False
     blocks = plan.graph.nodes.items()
     resources = (name for name, node in blocks if node.kind == "resource" and ignore.holds(name))
@@ -65,7 +65,9 @@ def _is_in_view(obj: KubeObject, rule: Rule, inventory: Inventory) -> bool:
     if rule.needs == "cluster":
         return bool(obj.provider.view.identity)
     status = inventory.kinds.status(obj) if rule.needs == "schema" else None
-    return status is None or not status.custom or status.schema is not None
+    if status is None or not status.custom:
+        return True
+    return bool(status.schema and not (status.guesses or status.schema.lacks_rules))
 
 
 def _finding(ignore: Ignore, message: str, advice: str) -> Finding:

@@ -50,7 +50,7 @@ class RootOutcome:
 
     def redacted(self, reader: Reader) -> RootResult:
         redactor, result = Redactor(self.secrets, reader), self.result
-        unchecked = (
+        unchecked = [
             replace(
                 item,
                 root=result.root,
@@ -58,14 +58,15 @@ class RootOutcome:
                 reason=redactor.prose(item.reason),
             )
             for item in result.unchecked
-        )
+        ]
         failure = result.failure
         return replace(
             result,
             failure=failure and replace(failure, message=redactor.prose(failure.message)),
             findings=redactor.diagnostics(self.findings, result.root),
             remaining=redactor.diagnostics(self.remaining, result.root),
-            unchecked=tuple(unchecked),
+            unchecked=tuple(item for item in unchecked if not item.partial),
+            partial=tuple(item for item in unchecked if item.partial),
             sequence=redactor.sequence(result.sequence),
             environments=tuple(
                 replace(one, sequence=redactor.sequence(one.sequence))

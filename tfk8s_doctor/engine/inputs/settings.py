@@ -34,7 +34,8 @@ class SettingsFinder:
         for path in self._above(directory)[:1]:
             if isinstance(read := self._read(path), InputError):
                 raise InputError(read.message, read.span)
-            return read.file.for_root(directory), read.catalog
+            settings = read.file.for_root(directory)
+            return settings, read.catalog and read.catalog.with_settings(settings.schemas)
         return Settings(), None
 
     def excludes(self, directory: Path) -> bool:
@@ -54,7 +55,9 @@ class SettingsFinder:
                 file = SettingsFile(path, RULES.keys(), self._reader)
                 for section in (*file.sections, *file.environments):
                     _check_version(section)
-                self._files[path] = _Parsed(file, _catalog(file.charts))
+                for section in file.sections:
+                    _check_chart_names(section.table("chart_versions"))
+                self._files[path] = _Parsed(file, _catalog(file))
             except InputError as error:
                 self._files[path] = error
         return self._files[path]
@@ -67,8 +70,16 @@ def _check_version(section: Section) -> None:
         raise section.error(error.message, "kubernetes_version") from None
 
 
-def _catalog(charts: list[Section]) -> Catalog | None:
-    if not charts:
+def _check_chart_names(versions: Section) -> None:
+    if versions.data:
+        from tfk8s_doctor.kube.schemas.table import chart_names
+
+        versions.allow(chart_names(), "shipped schema for the chart")
+
+
+def _catalog(file: SettingsFile) -> Catalog | None:
+    charts, keys = file.charts, {key for section in file.sections for key in section.data}
+    if not keys & {"chart", "schemas", "chart_versions", "exclude"}:
         return None
     from tfk8s_doctor.kube.catalog import Catalog
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tfk8s_doctor.analysis.losses import losses_of
 from tfk8s_doctor.config.affected import ChangedFiles, Usage, configured_folders
+from tfk8s_doctor.config.crd_files import YAML_FILES, groups_in_file
 from tfk8s_doctor.config.discovery import Folder, discover, find_units
 from tfk8s_doctor.config.environment_layouts import layouts_of
 from tfk8s_doctor.config.git import Git
@@ -89,6 +90,12 @@ class _RootSearch:
     def using(self, change: ChangedFiles) -> list[Folder]:
         usage = self._usage.of(change)
         verdicts = {folder: usage.uses(folder, paths) for folder, paths in self._given.items()}
+        # A CRD anywhere in the repository may be the schema of a root's objects.
+        documents = (path for path in change.others if path.suffix in (*YAML_FILES, ".json"))
+        groups = {group for path in documents for group in groups_in_file(path, change.reader)}
+        for folder, paths in self._given.items() if groups else ():
+            if verdicts[folder] is False and usage.mentions(folder, paths, groups):
+                verdicts[folder] = None
         found = self._roots({folder for folder in verdicts if verdicts[folder] is not False})
         if found:
             self._run.adopt(found)

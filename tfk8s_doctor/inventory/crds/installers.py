@@ -8,7 +8,7 @@ from functools import cached_property
 
 from tfk8s_doctor.inventory.appliers import applier_of
 from tfk8s_doctor.inventory.clusters.provider import Provider
-from tfk8s_doctor.inventory.crds.gitops import installed_through_argo
+from tfk8s_doctor.inventory.crds.gitops import installed_through_argo, installed_through_flux
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.inventory.releases.releases import Releases
 from tfk8s_doctor.inventory.releases.values import effective_arguments
@@ -92,9 +92,10 @@ def _installers(
             return False
         return resource_type in plan.world.catalog.installing_resource_types
 
+    repositories = [o.config.body for o in declared if o.gvk and o.gvk.kind == "HelmRepository"]
     for obj in declared:
         if (obj.applier.has_body or obj.applier.is_release) and (argument := reader(obj.resource)):
-            yield from _of_object(obj, argument, releases)
+            yield from _of_object(obj, argument, releases, repositories)
     for resource in plan.instances(installs):
         if argument := reader(resource):
             installations = plan.world.catalog.resource(resource.type, argument)
@@ -109,7 +110,9 @@ def _installers(
             yield from (Installer(module, None, item) for item in installations)
 
 
-def _of_object(obj: KubeObject, argument: Arguments, releases: Releases) -> Iterator[Installer]:
+def _of_object(
+    obj: KubeObject, argument: Arguments, releases: Releases, repositories: list[Value]
+) -> Iterator[Installer]:
     resource = obj.resource
     if chart := obj.applier.chart(argument, releases):
         installations = chart.installations
@@ -119,11 +122,13 @@ def _of_object(obj: KubeObject, argument: Arguments, releases: Releases) -> Iter
         if config.gvk is None:
             yield from _named_by_url(obj, config.body)
             return
-        installations = _of_manifest(resource.plan, config.gvk, config.body)
+        installations = _of_manifest(resource.plan, config.gvk, config.body, repositories)
     yield from (Installer(resource, obj.provider, item) for item in installations)
 
 
-def _of_manifest(plan: Plan, gvk: GroupVersionKind, body: Value) -> list[Installation]:
+def _of_manifest(
+    plan: Plan, gvk: GroupVersionKind, body: Value, repositories: list[Value]
+) -> list[Installation]:
     if (gvk.group, gvk.kind) == (CRD.group, CRD.kind):
         kind = once_for(body, _defined_kind)
         return [Installation(kind, "as a manifest", place="manifest")] if kind else []
@@ -132,6 +137,8 @@ def _of_manifest(plan: Plan, gvk: GroupVersionKind, body: Value) -> list[Install
     catalog = plan.world.catalog
     if (gvk.group, gvk.kind) == ("argoproj.io", "Application"):
         return installed_through_argo(catalog, dig(body, "spec"))
+    if (gvk.group, gvk.kind) == ("helm.toolkit.fluxcd.io", "HelmRelease"):
+        return installed_through_flux(catalog, dig(body, "spec"), repositories)
     return catalog.created_by(gvk.group, gvk.kind, body)
 
 

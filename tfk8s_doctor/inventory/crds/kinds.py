@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.contents import RootContents
@@ -18,6 +19,10 @@ from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.views.cluster import Absent, CannotTell, ServedKind
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+
+if TYPE_CHECKING:
+    from tfk8s_doctor.inventory.crds.schemas import RootSchemas
+    from tfk8s_doctor.kube.schemas.sources import Candidates
 
 
 class Upgrade(NamedTuple):
@@ -44,6 +49,13 @@ class KindStatus:
     is_awaited: bool = False  # it is not served until then
     upgrade: Upgrade | None = None  # in this root or `elsewhere`
     stale: Installer | None = None  # has it in crds/, which its next apply leaves alone
+    candidates: Candidates | None = None  # where neither the cluster nor an installer has the CRD
+
+    @property
+    def guesses(self) -> Candidates | None:
+        """Set if `schema` is only the likeliest of these."""
+        is_guess = self.schema and self.candidates and not self.candidates.is_exact
+        return self.candidates if is_guess else None
 
 
 class Kinds:
@@ -79,6 +91,19 @@ class Kinds:
         status = self.status(obj)
         return (status.coming_schema or status.schema) if status and status.custom else None
 
+    def schema_doubts(self, obj: KubeObject) -> list[str]:
+        """For a finding that follows from details of the schema, such as its defaults."""
+        status = self.status(obj)
+        return (
+            ["the cluster may have another release of the CRD"] if status and status.guesses else []
+        )
+
+    @cached_property
+    def sources(self) -> RootSchemas:
+        from tfk8s_doctor.inventory.crds.schemas import RootSchemas  # few roots need it
+
+        return RootSchemas(self._contents.plan)
+
     def _status(self, obj: KubeObject, gvk: GroupVersionKind) -> KindStatus:
         provider = obj.provider
         answer = provider.view.kind(gvk)
@@ -88,9 +113,44 @@ class Kinds:
             return _from_cluster(answer, schema)
         own = _within_root(self._contents, provider, gvk, answer, schema)
         others = self._index.installers_elsewhere(provider, gvk)
-        if not others or self.installers_of(provider, gvk):
-            return own
-        return _from_other_roots(own, others, gvk, schema)
+        installers = self.installers_of(provider, gvk)
+        if others and not installers:
+            own = _from_other_roots(own, others, gvk, schema)
+            installers = [other.item for other in others if not other.doubts]
+        return self._with_other_sources(own, gvk, installers)
+
+    def _with_other_sources(
+        self, status: KindStatus, gvk: GroupVersionKind, installers: list[Installer]
+    ) -> KindStatus:
+        """The settings come before the release that the files pin, and guesses come after it."""
+        schemas = list(filter(None, [status.schema, status.coming_schema]))
+        is_absent = status.served is False and not (status.installers or status.is_awaited)
+        if is_absent or status.other_versions or not all(one.is_shipped for one in schemas):
+            return status
+        found = self.sources.from_settings(gvk.group, gvk.kind)
+        if not found and schemas:
+            return status
+        pinned = None if found else _schema(installers, gvk)
+        if not (found or pinned):
+            found = self.sources.likely(gvk.group, gvk.kind)
+        schema = found.schema(gvk.version) if found else pinned
+        if schema and found and not (found.is_exact or schema.structured or schema.is_shipped):
+            schema = None  # a stray file with no fields tells nothing
+        namespaced, structured = status.namespaced, status.structured
+        if namespaced is None:
+            crds = [one.installation.custom_kind for one in installers]
+            namespaced = found.namespaced if found else _agreed(crds, "namespaced")
+        if schema and (schema.structured or not found or found.is_exact):
+            structured = schema.structured
+        return replace(
+            status,
+            namespaced=namespaced,
+            schema=schema,
+            coming_schema=None,
+            structured=structured,
+            upgrade=None,
+            candidates=found,
+        )
 
 
 def _within_root(
@@ -122,7 +182,7 @@ def _within_root(
     known = [item.installation.custom_kind for item in (*before, *serving)]
     schema = (schema if served else None) or _schema(coming, gvk)
     changed = _schema(coming, gvk) if served else None
-    changed = changed if schema and changed != schema else None
+    changed = changed if schema and changed and not changed.is_like(schema) else None
     namespaced = answer.namespaced if isinstance(answer, ServedKind) else None
     return KindStatus(
         served,
@@ -231,7 +291,13 @@ def _is_to_come(
 
 def _schema(installers: list[Installer], gvk: GroupVersionKind) -> KindSchema | None:
     versions = (item.installation.custom_kind.versions or {} for item in installers)
-    return next(filter(None, (served.get(gvk.version) for served in versions)), None)
+    shipped = []
+    for schema in (served.get(gvk.version) for served in versions):
+        if schema and not schema.is_shipped:
+            return schema
+        shipped.append(schema)
+    # Where they pin different releases, or one pins none, any of them may win.
+    return shipped[0] if shipped and all(one == shipped[0] for one in shipped) else None
 
 
 def _agreed(kinds: list[CustomKind], fact: str) -> bool | None:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 
+from tfk8s_doctor.config.settings import SchemaSettings
 from tfk8s_doctor.kube.catalog import attributes, custom_resources
 from tfk8s_doctor.kube.catalog.charts import ChartEntry, Charts, read_chart
 from tfk8s_doctor.kube.catalog.conditions import unless_null, value_at
-from tfk8s_doctor.kube.catalog.generated import SCHEMAS
 from tfk8s_doctor.kube.catalog.installers import (
     BUNDLES,
     INSTALLER_KEYS,
@@ -19,6 +20,7 @@ from tfk8s_doctor.kube.catalog.kinds import KindSet, agreed, surest
 from tfk8s_doctor.kube.catalog.modules import ModuleEntry, find_module
 from tfk8s_doctor.kube.catalog.tables import EntryFolder, Table
 from tfk8s_doctor.kube.crds import CustomKind, Installation
+from tfk8s_doctor.kube.schemas.table import shipped_group
 from tfk8s_doctor.lang.types import Type
 from tfk8s_doctor.lang.values import Value
 
@@ -35,10 +37,16 @@ class Catalog:
 
     def __init__(self, user_charts: Sequence[Mapping[str, object]] = ()) -> None:
         """Raises InputError for a bad entry. No shipped file is read until it is needed."""
+        self.schema_settings = SchemaSettings()
         self._with_schema: dict[tuple[str, str], bool] = {}
         self._charts = Charts(
             [read_chart(data, _label(data, number)) for number, data in enumerate(user_charts, 1)]
         )
+
+    def with_settings(self, schema_settings: SchemaSettings) -> Catalog:
+        other = copy(self)
+        other.schema_settings = schema_settings
+        return other
 
     def chart(
         self,
@@ -105,8 +113,10 @@ class Catalog:
         known = self.known_kind(group, kind)
         if known and known.structured is not None:
             return known.structured
-        is_listed = any(group in groups for groups in SCHEMAS.named("groups"))
-        return is_listed and not any(k.structured is False for _, _, k in self._kinds(group))
+        table = shipped_group(group)
+        spans = (span for span in table.history(kind) if span.is_current)
+        schemas = [table.schema(span, name) for span in spans for name in span.crd["served"]]
+        return bool(schemas) and all(schema and schema.structured for schema in schemas)
 
     def created_by(self, group: str, kind: str, manifest: Value) -> list[Installation]:
         """The CRDs that a controller creates some time after this custom resource is applied."""

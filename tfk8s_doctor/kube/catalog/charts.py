@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tfk8s_doctor.kube.catalog.conditions import Condition, Settings, read_conditions
-from tfk8s_doctor.kube.catalog.generated import SERVED
 from tfk8s_doctor.kube.catalog.kinds import (
     SOURCE_KEYS,
     KindSet,
@@ -22,6 +21,7 @@ from tfk8s_doctor.kube.catalog.kinds import (
 from tfk8s_doctor.kube.catalog.tables import EntryFolder, Table
 from tfk8s_doctor.kube.catalog.versions import EARLIEST, LATEST, Version, newest_allowed
 from tfk8s_doctor.kube.crds import Installation
+from tfk8s_doctor.kube.schemas.table import shipped_group
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 _KEYS = ("name", "aliases", "repositories", "publisher", "oldest", "sources", "crds", "serves_all")
@@ -37,7 +37,6 @@ class ChartEntry:
     publisher: str | None  # for a common name: a word that a mirror's address must hold
     oldest: Version  # the oldest version that was read
     kind_sets: tuple[KindSet, ...]
-    source: str | None = None  # the repository where it was read
     serves_all: Condition | None = None  # whether it also serves the versions that are off
 
     def installations(
@@ -54,22 +53,26 @@ class ChartEntry:
         )
         if version < self.oldest:
             return [_by_version(item) for item in found]
-        return [self._with_api_versions(item, version, values) for item in found]
+        return [self._with_schemas(item, version, values) for item in found]
 
-    def _with_api_versions(
+    def _with_schemas(
         self, installation: Installation, version: Version, values: Settings
     ) -> Installation:
         kind = installation.custom_kind
-        if version == LATEST:
+        if version == LATEST or kind.kind is None or not self.is_in_table:
             return installation
-        own = (served for served in SERVED.named(self.name) if served.repository == self.source)
-        row = next((served.at(version, kind.group, kind.kind) for served in own), None)
-        if row is None:
+        if (crd := shipped_group(kind.group).at(self.name, version, kind.kind)) is None:
             return installation
+        versions, unserved = dict(crd.versions or {}), crd.unserved
         if self.serves_all and self.serves_all.holds(values) is not False:
-            row = row._replace(served=row.served + row.unserved, unserved=())
-        kind = replace(kind, versions=dict.fromkeys(row.served), unserved=row.unserved)
+            versions, unserved = versions | dict.fromkeys(unserved), ()
+        kind = replace(kind, versions=versions, unserved=unserved)
         return replace(installation, custom_kind=kind)
+
+    @property
+    def is_in_table(self) -> bool:
+        """The table has upstream's own chart, which is the first in its file."""
+        return any(entry is self for entry in SHIPPED.named(self.name)[:1])
 
     def _in_any_version(self, values: Settings, skip_crds: bool) -> list[Installation]:
         changes = {edge for item in self.kind_sets for edge in (item.since, item.before) if edge}
@@ -100,7 +103,7 @@ def _by_version(installation: Installation) -> Installation:
 
 def read_chart(data: object, where: str) -> ChartEntry:
     table = Table(data, where, _KEYS)
-    sources = table.tables("sources", SOURCE_KEYS)
+    table.tables("sources", SOURCE_KEYS)
     publisher = table.optional("publisher", str)
     return ChartEntry(
         table.text("name"),
@@ -109,7 +112,6 @@ def read_chart(data: object, where: str) -> ChartEntry:
         publisher.lower() if publisher else None,
         read_version(table, "oldest") or EARLIEST,
         read_kind_sets(table),
-        sources[0].optional("repository", str) if sources else None,
         read_conditions(table, "serves_all") if "serves_all" in table.data else None,
     )
 

@@ -47,6 +47,7 @@ def field_faults(
     inspection = Inspection(manifest, gvk, ComputedFields.read(computed_fields), builtin)
     if root is None or root.form == "unseen":
         _visit_metadata(inspection)
+        _visit_unknown_lists(inspection)
     elif root.form == "object":
         _visit_metadata(inspection)
         _visit_object(inspection, (), manifest, root, quiet=False)
@@ -61,6 +62,17 @@ def field_faults(
 def _visit_metadata(inspection: Inspection) -> None:
     if isinstance(metadata := inspection.at("metadata"), Map):
         _visit_object(inspection, ("metadata",), metadata, Expected.metadata(), quiet=False)
+
+
+def _visit_unknown_lists(inspection: Inspection) -> None:
+    """One fails the plan whether its field is typed or open."""
+    for path, value in walk(inspection.manifest):
+        if (
+            isinstance(value, Unknown)
+            and value.type.kind == "list"
+            and path[0] not in _CHECKED_APART
+        ):
+            unknowns.in_field(inspection, path, value, Expected({}, KindSchema({})))
 
 
 def _visit(

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
+from tfk8s_doctor.kube.builtin import is_builtin_group
 from tfk8s_doctor.kube.live import discovery, lookups, schemas
 from tfk8s_doctor.kube.live.admission import LiveAdmission
 from tfk8s_doctor.kube.live.api import Api, Document, Limits, text_at
@@ -95,6 +96,11 @@ class LiveCluster:
         self._impact.fetch(api, questions.impact)
         self._admission.fetch(api, questions.admission)
 
+    def custom_kinds(self) -> set[GroupVersionKind]:
+        """Each served version of each kind that may have a CRD."""
+        served = self._all_served(self._connect())
+        return {gvk for gvk in served if "." in gvk.group and not is_builtin_group(gvk.group)}
+
     def kind(self, gvk: GroupVersionKind) -> ServedKind | Absent | CannotTell:
         if gvk == HELM_RELEASE:
             return ServedKind(namespaced=True)
@@ -172,17 +178,22 @@ class LiveCluster:
         return self._api
 
     def _fetch_kinds(self, api: Api, kinds: set[GroupVersionKind]) -> None:
-        def discover(api_versions: set[str]) -> None:
-            new = api_versions - self._resources.keys()
-            self._resources |= self._each(new, lambda name: discovery.discover(api, name))
+        self._discover(api, {gvk.api_version for gvk in kinds})
+        if any(self._resource(gvk) is None for gvk in kinds):
+            self._all_served(api)
 
-        discover({gvk.api_version for gvk in kinds})
-        if self._served is None and any(self._resource(gvk) is None for gvk in kinds):
+    def _discover(self, api: Api, api_versions: set[str]) -> None:
+        new = api_versions - self._resources.keys()
+        self._resources |= self._each(new, lambda name: discovery.discover(api, name))
+
+    def _all_served(self, api: Api) -> set[GroupVersionKind]:
+        if self._served is None:
             self._served, unlisted = discovery.inventory(api)
-            discover(unlisted)
+            self._discover(api, unlisted)
             for resources in self._resources.values():
                 if isinstance(resources, dict):
                     self._served.update(resource.gvk for resource in resources.values())
+        return self._served
 
     def _fetch_schemas(self, api: Api, kinds: set[GroupVersionKind]) -> None:
         new = [g for g in kinds - self._schemas.keys() if isinstance(self._resource(g), Resource)]

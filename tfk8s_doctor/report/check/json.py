@@ -20,7 +20,9 @@ def render(result: Result) -> str:
         "unchecked": [
             {"root": item.root, "address": item.address, "reason": item.reason}
             | {"changed": item.changed and result.is_change, "cure": item.cure}
-            for item in result.unchecked
+            | {"partial": item.partial}
+            for root in result.roots
+            for item in (*root.unchecked, *root.partial)
         ],
         "failures": [
             {

@@ -1,16 +1,18 @@
 """What the rules could not judge, and why."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from tfk8s_doctor.analysis.dry_runs import dry_runs_of
 from tfk8s_doctor.analysis.validation import validation_of
 from tfk8s_doctor.config.downloads import FETCH_FAILED
 from tfk8s_doctor.config.terragrunt import SOURCE
+from tfk8s_doctor.inventory.crds.kinds import KindStatus
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.views.cluster import CannotTell
 from tfk8s_doctor.model.findings import Unchecked
-from tfk8s_doctor.rules.shared.unseen import because, skipped_for, switched_off
+from tfk8s_doctor.rules.shared.unseen import because, checked_in_part, skipped_for, switched_off
 from tfk8s_doctor.rules.shared.unseen_charts import unchecked_charts
 
 
@@ -24,7 +26,10 @@ def unchecked(inventory: Inventory) -> Iterator[Unchecked]:
     for found in inventory.declared:
         own = inventory.brought_by(found.address) if found.applier.is_release else [found]
         reasons = (_by_server(inventory, obj) for obj in own)
-        if item := _of_object(inventory, found) or next(filter(None, reasons), None):
+        in_part = (checked_in_part(inventory, obj) for obj in own)
+        if item := _of_object(inventory, found) or next(
+            filter(None, chain(reasons, in_part)), None
+        ):
             yield item
     yield from unchecked_charts(inventory)
     for target in inventory.targets:
@@ -61,7 +66,7 @@ def _of_object(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
     for answer in answers:
         if isinstance(answer, CannotTell) and answer.asked:
             return Unchecked(str(obj.address), answer.reason, unanswered=True)
-    if status and status.served is None and not status.installers and not status.other_versions:
+    if status and _has_no_source(inventory, status):
         if not status.custom and isinstance(status.answer, CannotTell):
             return Unchecked(str(obj.address), status.answer.reason)
         reason = f"nothing in this root is known to install the CRD of {obj.gvk}"
@@ -70,3 +75,10 @@ def _of_object(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
         why = because(obj.config.name, obj.config.namespace)
         return Unchecked(str(obj.address), f"it cannot be looked up without its name{why}")
     return skipped_for(inventory, obj)
+
+
+def _has_no_source(inventory: Inventory, status: KindStatus) -> bool:
+    """With a schema, a CRD from an earlier layer is normal, and leaves nothing unchecked."""
+    if status.served is not None or status.installers or status.other_versions:
+        return False
+    return not (status.custom and (status.schema or inventory.kinds.sources.gaps))

@@ -23,11 +23,27 @@ def skipped_for(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
     """Why some check that applies to an object could not be made."""
     if reason := _comparison(inventory, obj) or _contents(obj):
         return Unchecked(str(obj.address), reason)
-    status = inventory.kinds.status(obj) if obj.applier.plans_with_cluster else None
-    is_vouched_for = status and isinstance(status.answer, ServedKind)  # by the settings
-    if status and status.custom and not (status.schema or status.coming_schema or is_vouched_for):
-        reason = f"its fields were not held against the schema of {obj.gvk}, which --live has"
+    status = inventory.kinds.status(obj)
+    if status is None or not status.custom:
+        return None
+    if unread := inventory.kinds.sources.gaps if status.guesses or not status.schema else ():
+        reason = f"the settings may name the CRD of {obj.gvk}, and {unread[0]}"
         return Unchecked(str(obj.address), reason, lacks_schema=True)
+    is_vouched_for = isinstance(status.answer, ServedKind)  # by the settings
+    if not (status.schema or status.coming_schema or is_vouched_for):
+        reason = (
+            f"its fields were not held against the schema of {obj.gvk}; name its CRD in the"
+            " setting `schemas`, or use --live"
+        )
+        return Unchecked(str(obj.address), reason, lacks_schema=True)
+    return None
+
+
+def checked_in_part(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
+    schema = inventory.kinds.schema_at_apply(obj)
+    if schema and schema.lacks_rules:
+        reason = f"the shipped schema of {obj.gvk} lacks the CEL rules of its CRD"
+        return Unchecked(str(obj.address), reason, partial=True)
     return None
 
 
