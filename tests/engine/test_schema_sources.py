@@ -5,12 +5,10 @@ import json
 import pytest
 import yaml
 
-from tests.builders import manifest, verdicts, widget, widget_crd
+from tests.builders import manifest, widget, widget_crd
 from tests.repositories import Repository
 from tests.support import PROVIDER, found, report, run, write
 from tests.system.test_download import serving
-from tfk8s_doctor.engine.inputs.settings import SettingsFinder
-from tfk8s_doctor.system.reader import Reader
 
 MISMATCH, INVALID, NOT_SERVED = "schema-mismatch", "object-invalid", "kind-not-served"
 SETTINGS = ".tfk8s-doctor.toml"
@@ -183,9 +181,10 @@ def test_a_url_is_read_only_when_fetching(tmp_path):
         assert (rules(offline), asked) == ([], [])
         assert "--fetch reads the URL on line 1" in offline["unchecked"][0]["reason"]
         assert "hunter2" not in json.dumps(offline)
-        settings = SettingsFinder(Reader()).of(tmp_path)[1]
-        fetching = verdicts(tmp_path, text, own_catalog=settings, fetched_charts=tmp_path / "cache")
-    assert fetching == [("error", MISMATCH, "kubernetes_manifest.widget")]
+        assert rules(report(tmp_path, "--fetch")) == [("error", MISMATCH)]
+        write(tmp_path, {SETTINGS: f'schemas = ["{address}/gone"]'})
+        result = run(tmp_path, "check", "--fetch", "--strict")
+    assert (result.exit_code, "404" in result.output) == (2, True)
 
 
 @pytest.mark.parametrize(

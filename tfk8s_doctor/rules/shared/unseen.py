@@ -28,7 +28,8 @@ def skipped_for(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
         return None
     if unread := inventory.kinds.sources.gaps if status.guesses or not status.schema else ():
         reason = f"the settings may name the CRD of {obj.gvk}, and {unread[0]}"
-        return Unchecked(str(obj.address), reason, lacks_schema=True)
+        was_asked = inventory.plan.world.fetched_charts is not None
+        return Unchecked(str(obj.address), reason, unanswered=was_asked, lacks_schema=True)
     is_vouched_for = isinstance(status.answer, ServedKind)  # by the settings
     if not (status.schema or status.coming_schema or is_vouched_for):
         reason = (
