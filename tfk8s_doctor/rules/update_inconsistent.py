@@ -50,7 +50,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
                         f" {listed(list(defaults))}, which the provider plans to stay null.",
                         "Write the defaults out there:",
                         "\n".join(f"{k} = {json.dumps(v)}" for k, v in defaults.items()),
-                    )
+                    ).doubted(*inventory.kinds.schema_doubts(obj))
 
 
 def _is_computed(obj: KubeObject, path: ValuePath) -> bool:
