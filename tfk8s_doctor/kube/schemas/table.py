@@ -44,10 +44,6 @@ class Group:
         self._sizes: dict[int, int] = {}
         self._schemas: dict[tuple[int, bool], KindSchema] = {}
 
-    @property
-    def kinds(self) -> list[str]:
-        return list(self._kinds)
-
     def history(self, kind: str) -> list[Releases]:
         return [
             Releases(chart, tuple(row["first"]), tuple(row["last"]), "current" in row, row)
