@@ -1,1 +1,1 @@
-"""A valid object is applied, and then one field of it changes. See docs/changes.md."""
+"""A valid object is applied, and then it is edited. See docs/changes.md."""

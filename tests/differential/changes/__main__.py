@@ -22,16 +22,16 @@ parser = argparse.ArgumentParser(
     description="`record` asks real Terraform, then scores. `score` uses what was recorded.",
 )
 parser.add_argument("verb", choices=["record", "score"])
-parser.add_argument("seeds", nargs="*", type=int, help="default: all that are recorded")
+parser.add_argument("seeds", nargs="*", help="seed-N or parts-N; default: all that are recorded")
 arguments = parser.parse_args()
 for seed in arguments.seeds or judges.seeds():
     if arguments.verb == "record":
         install()
         live = judges.record(seed)
-        show(f"seed {seed}, --live", judges.score(judges.load(seed), live))
+        show(f"{seed}, --live", judges.score(judges.load(seed), live))
     elif seed not in judges.seeds():
-        parser.error(f"seed {seed} is not recorded")
+        parser.error(f"{seed} is not recorded")
     recorded = judges.load(seed)
     with tempfile.TemporaryDirectory() as folder:
         report = judges.report_since(recorded, Path(folder))
-    show(f"seed {seed}, --since", judges.score(recorded, report))
+    show(f"{seed}, --since", judges.score(recorded, report))

@@ -1,4 +1,4 @@
-"""A seeded generator of pairs of manifests that differ in one field."""
+"""A seeded generator of pairs of manifests that differ by one edit."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import random
 import re
 from dataclasses import dataclass
 
-from tests.differential.cases import documents, holder, to_hcl
+from tests.differential.cases import Hcl, documents, holder, to_hcl
 
 # Each word stands for another that is as valid in its place.
 _ALTERNATIVES = [
@@ -47,7 +47,13 @@ class Pair:
         return hashlib.sha256((self.before + self.after).encode()).hexdigest()[:8]
 
 
-def pairs(seed, count):
+def pairs(name, count):
+    """`seed-N` changes one field. `parts-N` edits whole parts and lists, or makes an unknown."""
+    style, _, seed = name.partition("-")
+    return {"seed": _field_pairs, "parts": _part_pairs}[style](int(seed), count)
+
+
+def _field_pairs(seed, count):
     generator = random.Random(seed)
     samples = documents("samples.yaml") + documents("changes/samples.yaml")
     weights = [1 if sample["kind"] in _FREE_KINDS else 5 for sample in samples]
@@ -55,10 +61,7 @@ def pairs(seed, count):
     while len(made) < count:
         name = f"m{len(made)}"
         number = generator.choices(range(len(samples)), weights)[0]
-        whole = json.loads(json.dumps(samples[number]).replace("NAME", name))
-        whole["metadata"].setdefault("name", name)
-        # A controller would have deleted that Job, so that nothing is in the way.
-        whole.get("spec", {}).pop("ttlSecondsAfterFinished", None)
+        whole = _named(samples[number], name)
         style = generator.choice(["kubernetes_manifest", "kubernetes_manifest", "kubectl_manifest"])
         if found := _changed(generator, whole):
             detail, before, after = found
@@ -66,6 +69,94 @@ def pairs(seed, count):
             texts = (_block(style, name, manifest) for manifest in (before, after))
             made.setdefault(change, Pair(name, change, *texts))
     return list(made.values())
+
+
+def _part_pairs(seed, count):
+    generator = random.Random(seed)
+    plain = documents("samples.yaml") + documents("changes/samples.yaml")
+    samples = plain + documents("changes/parts.yaml")
+    weights = [1] * len(plain) + [10] * (len(samples) - len(plain))
+    made = {}
+    while len(made) < count:
+        name = f"m{len(made)}"
+        number = generator.choices(range(len(samples)), weights)[0]
+        whole = _named(samples[number], name)
+        edit = generator.choice([_part_edited, _list_edited, _turned_unknown])
+        if found := edit(generator, whole, name):
+            change = f"{whole['kind']} ({number}) {found[0]}".replace(name, "NAME")
+            made.setdefault(change, Pair(name, change, *found[1:]))
+    return list(made.values())
+
+
+def _named(sample, name):
+    whole = json.loads(json.dumps(sample).replace("NAME", name))
+    whole["metadata"].setdefault("name", name)
+    # A controller would have deleted that Job, so that nothing is in the way.
+    whole.get("spec", {}).pop("ttlSecondsAfterFinished", None)
+    return whole
+
+
+def _pick(generator, whole, fits):
+    found = [(path, value) for path, value in _places(whole) if path not in _NAMING and fits(value)]
+    return generator.choice(found) if found else (None, None)
+
+
+def _with(whole, path, value, name):
+    """The block of a manifest that has this value at the path, or nothing for None."""
+    other = copy.deepcopy(whole)
+    holder(other, path)[path[-1]] = value
+    if value is None:
+        del holder(other, path)[path[-1]]
+    return _block("kubernetes_manifest", name, other)
+
+
+def _part_edited(generator, whole, name):
+    path, part = _pick(generator, whole, lambda value: isinstance(value, (dict, list)))
+    if path is None:
+        return None
+    how = generator.choice(["deleted", "deleted", "added"])
+    texts = [_with(whole, path, value, name) for value in (part, None)]
+    return f"{'.'.join(map(str, path))} {how}", *(texts if how == "deleted" else texts[::-1])
+
+
+def _list_edited(generator, whole, name):
+    path, items = _pick(generator, whole, lambda value: isinstance(value, list) and len(value) > 1)
+    if path is None:
+        return None
+    at, to = generator.sample(range(len(items)), 2)
+    rest = items[:at] + items[at + 1 :]
+    how, before, after = generator.choice(
+        [
+            ("inserted", rest, items),
+            ("deleted", items, rest),
+            (f"moved to {to}", items, [*rest[:to], items[at], *rest[to:]]),
+        ]
+    )
+    texts = (_with(whole, path, value, name) for value in (before, after))
+    return f"{'.'.join(map(str, path))}.{at} {how}", *texts
+
+
+def _turned_unknown(generator, whole, name):
+    path, old = _pick(generator, whole, lambda value: isinstance(value, (str, int)))
+    if path is None or (new := _another(generator, old)) is None:
+        return None
+    output = f"terraform_data.{name}.output"
+
+    def later(value, expression=output):
+        source = f'resource "terraform_data" "{name}" {{\n  input = {to_hcl(value)}\n}}\n'
+        return _with(whole, path, Hcl(expression), name) + source
+
+    written = _with(whole, path, old, name)
+    how, before, after = generator.choice(
+        [
+            ("rotated", later(old), later(new)),
+            ("turns unknown", written, later(new)),
+            ("turns unknown and stays", written, later(old)),
+            ("added as unknown", _with(whole, path, None, name), later(old)),
+            ("turns untyped", written, later(new, f"try({output}, null)")),
+        ]
+    )
+    return f"{'.'.join(map(str, path))} {how}", before, after
 
 
 def _changed(generator, whole):

@@ -47,7 +47,7 @@ class Score:
 
 
 def seeds():
-    return sorted(int(path.stem.removeprefix("seed-")) for path in RECORDED.glob("*.jsonl"))
+    return sorted(path.stem for path in RECORDED.glob("*.jsonl"))
 
 
 def record(seed):
@@ -66,7 +66,7 @@ def record(seed):
         for outcome, said in [found.get(case.name, ("works", ""))]
     )
     RECORDED.mkdir(exist_ok=True)
-    (RECORDED / f"seed-{seed}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    (RECORDED / f"{seed}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return live
 
 
@@ -102,10 +102,10 @@ def _outcomes(workspace, cases):
 
 def load(seed):
     """The pairs whose first half could be applied, each with its outcome."""
-    lines = (RECORDED / f"seed-{seed}.jsonl").read_text().splitlines()
+    lines = (RECORDED / f"{seed}.jsonl").read_text().splitlines()
     outcomes = {row["of"]: row["outcome"] for row in map(json.loads, lines)}
     cases = pairs(seed, PAIRS_PER_SEED)
-    assert all(case.digest in outcomes for case in cases), f"record seed {seed} again"
+    assert all(case.digest in outcomes for case in cases), f"record {seed} again"
     return [(c, outcomes[c.digest]) for c in cases if outcomes[c.digest] != _NEVER_APPLIED]
 
 
