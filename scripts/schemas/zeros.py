@@ -40,7 +40,7 @@ def probe(build: str, found: Mapping[str, Any], roots: Mapping[str, str]) -> dic
     for number, (key, steps, zero) in enumerate(probes):
         if decoded.get(number) is None:
             raise HarnessError(f"the server did not decode the probe of {key} at {steps}")
-        after = _follow(definitions, steps, decoded[number])
+        after = follow(definitions, steps, decoded[number])
         if json.dumps(after) != json.dumps(zero):
             definition, field = steps[-1]
             lost.setdefault(definition, {})[field] = "dropped" if after is None else "defaulted"
@@ -96,7 +96,7 @@ def holding(definitions: Mapping[str, Any], steps: Steps, value: Any) -> Any:
     return value
 
 
-def _follow(definitions: Mapping[str, Any], steps: Steps, value: Any) -> object:
+def follow(definitions: Mapping[str, Any], steps: Steps, value: Any) -> object:
     for name, field in steps:
         node = definitions[name]["properties"][field]
         if (value := value.get(field)) is None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from tfk8s_doctor.analysis.updates import body_sent
 from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.objects.config import ObjectConfig
@@ -133,7 +134,7 @@ class DryRuns:
             # An aggregated API is free to ignore the request for a dry run.
             run.skipped = "no dry run is made of a kind whose CRD we have not seen"
             return
-        body = self._body(obj, obj.body, ref)
+        body = self._body(obj, body_sent(self._inventory, obj), ref)
         if isinstance(body, str):
             run.skipped = f"no dry run was made, since {body}"
             return

@@ -7,12 +7,72 @@ from collections.abc import Iterator
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
+from tfk8s_doctor.kube.contents.computed import ComputedFields, Key
+from tfk8s_doctor.kube.contents.expected import Expected
+from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.updates.immutable import refused_changes
+from tfk8s_doctor.kube.updates.manifest_update import ManifestUpdate
 from tfk8s_doctor.kube.updates.transitions import refused_transitions
-from tfk8s_doctor.kube.views.cluster import Absent
+from tfk8s_doctor.kube.views.cluster import Absent, ExistingObject
 from tfk8s_doctor.kube.views.impact import RefusedChange, Update
-from tfk8s_doctor.lang.values import Map
+from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.lang.values import NULL, Map, Value, ValuePath
 from tfk8s_doctor.model.address import Address
+
+
+@per_inventory
+def manifest_updates(inventory: Inventory) -> dict[KubeObject, ManifestUpdate]:
+    updates = {}
+    for obj in inventory.manifests:
+        resource, before, after = obj.resource, obj.body_before, obj.body
+        if resource.action != "update" or inventory.is_replaced(obj) or not obj.gvk:
+            continue
+        ref, schema = inventory.ref(obj), inventory.kinds.schema_at_apply(obj)
+        if schema is None or (ref and isinstance(obj.provider.view.object(ref), Absent)):
+            continue
+        computed = ComputedFields.read(resource.argument("computed_fields"))
+        if isinstance(before, Map) and isinstance(after, Map) and computed.certain:
+            recorded = resource.change.before("object") if resource.change.before else NULL
+            updates[obj] = ManifestUpdate(obj.gvk.kind, schema, computed, before, after, recorded)
+    return updates
+
+
+def foreign_entries(inventory: Inventory, obj: KubeObject) -> list[tuple[ValuePath, str]]:
+    """Keys that another manager has added to a map which the manifest sets, with that manager."""
+    resource = obj.resource
+    ref = inventory.ref(obj) if resource.action in ("update", "no-op") else None
+    existing = ref and obj.provider.view.object(ref)
+    if not isinstance(existing, ExistingObject) or not existing.fields:
+        return []
+    schema = inventory.kinds.schema_at_apply(obj)
+    computed = ComputedFields.read(resource.argument("computed_fields"))
+    is_planned = not (inventory.is_replaced(obj) or inventory.plan.world.has_applied(obj.address))
+    if schema is None or not computed.certain or not is_planned:
+        return []
+    found: list[tuple[ValuePath, str]] = []
+    for (*holder, key), manager in existing.fields:
+        path, written = (*holder, Key(key)), dig(obj.body, *holder)
+        is_added = isinstance(written, Map) and key not in written.entries
+        if is_added and not computed.covers(path) and _is_map(schema, holder):
+            found.append((path, manager))
+    return found
+
+
+def _is_map(schema: KindSchema, path: list[str]) -> bool:
+    expected = Expected.of(schema)
+    for depth, name in enumerate(path):
+        if not depth and name == "metadata":
+            expected = Expected.metadata()
+        elif name in expected.fields:
+            expected = expected.field(name)
+        else:
+            return False
+    return expected.form == "map"
+
+
+def body_sent(inventory: Inventory, obj: KubeObject) -> Value:
+    update = manifest_updates(inventory).get(obj)
+    return update.sent if update else obj.body
 
 
 @per_inventory

@@ -9,6 +9,7 @@ from functools import cached_property
 from tfk8s_doctor.analysis.clean_cache import CleanCache
 from tfk8s_doctor.analysis.dry_runs import dry_runs_of
 from tfk8s_doctor.analysis.schema_changes import crds_folder_solves, upgrade_brings, upgrade_paths
+from tfk8s_doctor.analysis.updates import manifest_updates
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.builtin import is_builtin_group
@@ -94,6 +95,25 @@ class Validation:
     @cached_property
     def refused(self) -> list[Refused]:
         return [one for obj, verdict in self.verdicts.items() for one in self._of(obj, verdict)]
+
+    @cached_property
+    def refused_leftovers(self) -> dict[KubeObject, list[Refusal]]:
+        """What is refused only because an update also sends values of the stored object."""
+        found = {}
+        for obj, update in manifest_updates(self._inventory).items():
+            if not update.leftovers or obj not in self.verdicts or not obj.gvk:
+                continue
+            assert isinstance(update.stored, Map)
+            given = obj.gvk, self.schema(obj), obj.apply_method
+            new = [
+                refusal
+                for path, refusal in validate(update.sent, *given).refusals.items()
+                if path not in self.verdicts[obj].refusals and not self._is_overruled(obj, refusal)
+            ]
+            accepted = validate(update.stored, *given).refusals if new else {}
+            if new := [refusal for refusal in new if accepted.get(refusal.path) != refusal]:
+                found[obj] = new
+        return found
 
     def _of(self, obj: KubeObject, verdict: Verdict) -> Iterator[Refused]:
         if not verdict.refusals or not obj.gvk:

@@ -21,6 +21,7 @@ from tfk8s_doctor.lang.values import (
     holds_sensitive,
     opaque_from,
     unknown_from,
+    untyped_from,
 )
 
 _EITHER = "either"
@@ -31,6 +32,8 @@ def taken_branch(taken: Value, other: Value | None) -> Value:
     """The result of a conditional, in the type that its two branches share."""
     if other is None or isinstance(other, Null):
         return taken
+    if isinstance(taken, Unknown) and taken.untyped:  # the other branch may lend it a type
+        taken = replace(taken, untyped=False)
     if isinstance(taken, Seq) and not _kind_is_certain(other):
         return replace(taken, kind_certain=False)
     shared = _shared_type(taken, other)
@@ -114,7 +117,7 @@ def attempted(value: Value) -> Value:
     """What `try` makes of a result. One unknown anywhere in it makes all of it unknown."""
     unknowns = [gap for gap in gaps(value) if isinstance(gap, Unknown)]
     if any(not unknown.presumed for unknown in unknowns):
-        return unknown_from(value)
+        return untyped_from(value)
     return opaque_from("try", value) if unknowns else value
 
 

@@ -26,7 +26,7 @@ from tfk8s_doctor.lang.values import (
     holds_sensitive,
     marked,
     origins_of,
-    unknown_from,
+    untyped_from,
 )
 
 Bindings: TypeAlias = Mapping[str, Value]
@@ -68,12 +68,12 @@ def _collect(loop: For, collection: Value, bindings: Bindings, evaluate: Evaluat
             kept = required(evaluate(loop.condition, inner), BOOL, "the condition of a for")
         sensitive = sensitive or kept.sensitive
         if isinstance(kept, Unknown):
-            return unknown_from(kept)
+            return untyped_from(kept)
         if isinstance(kept, Opaque):
             doubts.append(kept)
         if kept != FALSE and (row := _row(loop, inner, evaluate, surely=kept == TRUE)):
             if isinstance(row[0], Unknown) and kept == TRUE:
-                return unknown_from(row[0])
+                return untyped_from(row[0])
             rows.append(row)
     result = _assemble(loop, rows, surely=not doubts)
     if doubts and isinstance(result, (Seq, Map)):
@@ -136,7 +136,7 @@ def keyed_opaquely(rows: list[tuple[Value, Value]]) -> Opaque:
 
 def _undecided(collection: Unknown | Opaque) -> Unknown | Opaque:
     if isinstance(collection, Unknown):
-        return unknown_from(collection)
+        return untyped_from(collection)
     # The body may use anything in scope, so no two such results are known to be equal.
     sensitive = holds_sensitive(collection)
     return Opaque(object(), origins_of(gaps(collection)), not_null=True, sensitive=sensitive)

@@ -145,6 +145,8 @@ class Unknown(_Marks):
     # An unset attribute of a new resource, which may just as well be null. A test for null or a
     # default makes it opaque; any other use proves that it is not null, and clears this.
     presumed: bool = False
+    # Terraform has no type for it either. Otherwise a dynamic `type` may be only our ignorance.
+    untyped: bool = False
     # Types and attributes that `type` cannot express, for objects whose schema we lack.
     member: Callable[[str | int], Value] | None = field(default=None, repr=False)
 
@@ -260,6 +262,11 @@ def unknown_from(
     """The result of an operation whose inputs hold an unknown."""
     origins = origins_of(gap for gap in gaps(*inputs) if isinstance(gap, Unknown))
     return Unknown(origins, type, not_null, prefix, sensitive=holds_sensitive(*inputs))
+
+
+def untyped_from(*inputs: Value) -> Unknown:
+    """The result of `try`, a decoder or a `for` that an unknown keeps from running."""
+    return replace(unknown_from(*inputs), untyped=True)
 
 
 def opaque_from(

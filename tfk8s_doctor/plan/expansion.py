@@ -35,6 +35,11 @@ from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 MOST_INSTANCES_OF_A_BLOCK = 50_000
+# The result of these is sensitive as a whole if an argument is.
+_KEEP_THE_MARK = frozenset(
+    "toset tomap tolist split compact distinct sort keys concat setunion jsondecode yamldecode"
+    " base64decode trimspace lower upper".split()
+)
 
 
 class Condition(NamedTuple):
@@ -142,9 +147,7 @@ def _keyed(argument: Attribute, value: Value) -> Expansion:
         return Expansion(_slots(value, argument), argument, value)
     stand_in = Expansion((_stand_in(value),), argument, value, Condition(argument, value))
     items = value.items if isinstance(value, Seq) else ()
-    # What we derive from an opaque value is marked if any input is, which Terraform's may not be.
-    computed = isinstance(value, Opaque) and not isinstance(value.identity, (tuple, str))
-    if value.sensitive and not computed and not isinstance(value, Unknown):
+    if _is_surely_sensitive(value):
         return replace(stand_in, fault="sensitive")
     if isinstance(value, Seq) and value.kind != "set" and value.kind_certain:
         return replace(stand_in, fault="list" if value.kind == "list" else "tuple")
@@ -156,6 +159,17 @@ def _keyed(argument: Attribute, value: Value) -> Expansion:
     if isinstance(candidates, (Seq, Map)) and (slots := _slots(candidates, argument)):
         return replace(stand_in, slots=slots)
     return stand_in
+
+
+def _is_surely_sensitive(value: Value | str) -> bool:
+    """What we derive from an opaque value is marked if any input is, and Terraform's may not be."""
+    if isinstance(value, (str, Unknown)) or not value.sensitive:
+        return False
+    if not isinstance(value, Opaque) or isinstance(value.identity, (tuple, str)):
+        return True
+    made = value.identity
+    is_kept = isinstance(made, Derivation) and made.operation in _KEEP_THE_MARK
+    return is_kept and isinstance(made, Derivation) and any(map(_is_surely_sensitive, made.inputs))
 
 
 def _slots(collection: Seq | Map, argument: Attribute) -> tuple[Slot, ...]:

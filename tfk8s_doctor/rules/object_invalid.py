@@ -3,17 +3,21 @@
 from collections.abc import Iterator
 
 from tfk8s_doctor.analysis.dry_runs import dry_runs_of
+from tfk8s_doctor.analysis.updates import manifest_updates
+from tfk8s_doctor.analysis.validation import validation_of
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
+from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.kube.updates.strategies import strategy_with_leftover
 from tfk8s_doctor.kube.views.cluster import Absent
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import Map, Opaque, String, Unknown
+from tfk8s_doctor.lang.values import Map, Opaque, String, Unknown, ValuePath
 from tfk8s_doctor.model.findings import Finding, Label, Phase
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.admission_changes import rejection_findings
 from tfk8s_doctor.rules.shared.refusals import doubts_of, refusal_findings
 from tfk8s_doctor.rules.shared.spans import changed_span, field_span
+from tfk8s_doctor.rules.shared.updates import PLAN_AFRESH, planned_afresh
 from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "object-invalid"
@@ -37,7 +41,34 @@ def check(inventory: Inventory) -> Iterator[Finding]:
 
     for obj in inventory.objects:
         if obj.resource.action == "update" and (obj.applier.has_body or obj.is_rendered):
-            yield from _with_leftover(inventory, obj)
+            yield from list(_with_leftover(inventory, obj)) or _with_old_values(inventory, obj)
+
+
+def _with_old_values(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]:
+    if not (refusals := validation_of(inventory).refused_leftovers.get(obj)):
+        return
+    update, first = manifest_updates(inventory)[obj], refusals[0]
+    paths = [one.path for one in update.leftovers]
+    nearest = max(paths, key=lambda path: _shared_steps(path, first.path))
+    near = nearest[: _shared_steps(nearest, first.path)]
+    finding = Finding(
+        rule=ID,
+        severity="error",
+        phase="apply",
+        address=obj.address,
+        message=f"The update of {obj.title} also sends {path_text(nearest)}, a default that the"
+        f" server had filled in at that place. With it, {first.message}",
+        primary=Label(field_span(obj, near, dig(obj.body, *near)), "changes"),
+        terraform_says=first.says,
+        advice=f"Make the object anew with -replace={obj.address}, if it holds no data.",
+        cause=f"{obj.resource.node} {path_text(first.path)}",
+    )
+    wrong = [*(refusal.path for refusal in refusals), *(one.path for one in update.surprises)]
+    yield planned_afresh(finding, obj, update.holder([nearest, *wrong])).doubted(*doubts_of(obj))
+
+
+def _shared_steps(one: ValuePath, other: ValuePath) -> int:
+    return next(n for n in range(len(one), -1, -1) if one[:n] == other[:n])
 
 
 def _with_leftover(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]:
@@ -98,6 +129,16 @@ RULE = Rule(
             "the server's validation refuses the object",
             '"..." is invalid:',
             cure="Correct the field that the error names.",
+            is_general=True,
+        ),
+        Symptom(
+            "apply",
+            "an update of a manifest sends the defaults of a part that was deleted or has moved",
+            "API response status ... is invalid: ... Probe.httpGet.port: Invalid value: 0",
+            "API response status ... is invalid: ... Probe: Required value: must specify a handler",
+            "API response status ... is invalid: ... valueFrom.fieldRef.fieldPath: Required value",
+            "API response status ... is invalid: ... may not specify more than 1",
+            if_so=PLAN_AFRESH,
             is_general=True,
         ),
         Symptom(

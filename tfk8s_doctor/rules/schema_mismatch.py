@@ -33,6 +33,7 @@ RULE = Rule(
         "wrong-type": Outcome("error", "plan", _INCOMPATIBLE),
         "no-terraform-type": Outcome("error", "plan", _NO_TYPE),
         "list-for-tuple": Outcome("error", "plan", _NO_TUPLE),
+        "crashes-provider": Outcome("error", "plan", "Plugin did not respond"),
         "refused-in-dry-run": Outcome("error", "plan", DRY_RUN_ERROR),
         "stray-field": Outcome("error", "plan", _INCOMPATIBLE),
         "stray-computed-field": Outcome("error", "apply", _INCOMPATIBLE),
@@ -55,11 +56,18 @@ RULE = Rule(
         ),
         Symptom(
             "plan",
-            "the CRD has changed since the state was written, or a list stands for a tuple",
+            "a list stands for a tuple",
             "Failed to transform ... value into Tuple of different length",
             overrules=True,
-            if_so="If the manifest has not changed, take it out of the state and import it again."
-            " Otherwise write the list as [for item in LIST : item].",
+            if_so="Write the list as [for item in LIST : item].",
+        ),
+        Symptom(
+            "plan",
+            "a list with free-form parts lies in the only item of another, and the provider crashes",
+            "Plugin did not respond ... PlanResourceChange",
+            "Request cancelled ... PlanResourceChange",
+            "panic: ElementKeyInt(0): can't use tftypes.",
+            if_so="Apply that object with kubectl_manifest, or give the outer list a second item.",
         ),
         Symptom(
             "plan",

@@ -1,35 +1,43 @@
 """The server adds something to an updated manifest, and the provider has planned otherwise."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
-from tfk8s_doctor.analysis.updates import refused_updates
+from tfk8s_doctor.analysis.updates import foreign_entries, manifest_updates, refused_updates
+from tfk8s_doctor.analysis.validation import validation_of
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.contents import path_text
-from tfk8s_doctor.kube.contents.updates import counts_a_generation, new_parts
-from tfk8s_doctor.kube.views.cluster import Absent
+from tfk8s_doctor.kube.contents.computed import ComputedFields
+from tfk8s_doctor.kube.contents.updates import counts_a_generation
+from tfk8s_doctor.kube.updates.manifest_update import ManifestUpdate, Planned
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import NULL, Seq, String, ValuePath
+from tfk8s_doctor.lang.values import NULL, ValuePath, gaps, holds_sensitive, to_python
+from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.spans import field_span
+from tfk8s_doctor.rules.shared.updates import PLAN_AFRESH, planned_afresh
 from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "update-inconsistent"
 _GENERATION = "deprecated.daemonset.template.generation"
+_INCONSISTENT = "Provider produced inconsistent result after apply"
+_WITH_TEMPLATE = "Change one of metadata.annotations with each template, such as a digest of it."
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
+    validation = validation_of(inventory)
     refused = {
-        obj for obj, changes in refused_updates(inventory).items() if any(c.seen for c in changes)
+        *(obj for obj, found in refused_updates(inventory).items() if any(c.seen for c in found)),
+        *(one.obj for one in validation.refused if one.is_certain),
+        *validation.refused_leftovers,
     }
-    for obj in inventory.manifests:
-        if obj.resource.action != "update" or obj in refused or inventory.is_replaced(obj):
-            continue
-        ref = inventory.ref(obj)
-        if obj.gvk is None or (ref and isinstance(obj.provider.view.object(ref), Absent)):
+    for obj, update in manifest_updates(inventory).items():
+        if obj in refused or obj.gvk is None:
             continue
         if counts_a_generation(obj.gvk, obj.body_before, obj.body):
             yield _finding(
@@ -37,45 +45,60 @@ def check(inventory: Inventory) -> Iterator[Finding]:
                 ("spec", "template"),
                 f"The pod template of {obj.title} changes, so the server raises its annotation"
                 f" {_GENERATION}, which the provider plans to keep.",
-                "Change one of metadata.annotations with each template, such as a digest of it.",
+                _WITH_TEMPLATE,
             )
-        elif schema := inventory.kinds.schema_at_apply(obj):
-            parts = new_parts(schema, obj.body_before, obj.body)
-            for path, defaults in sorted(parts, key=lambda part: path_text(part.path)):
-                if not _is_computed(obj, path) and not _is_in_state(obj, path):
-                    yield _finding(
-                        obj,
-                        path,
-                        f"{path_text(path)} is new in {obj.title}. The server fills in its"
-                        f" {listed(list(defaults))}, which the provider plans to stay null.",
-                        "Write the defaults out there:",
-                        "\n".join(f"{k} = {json.dumps(v)}" for k, v in defaults.items()),
-                    )
+        elif lost := [one for one in update.surprises if one.stored != NULL]:
+            yield _not_kept(obj, update, lost)
+        else:
+            yield from _filled_in(obj, update)
+    for obj in inventory.manifests:
+        if entries := foreign_entries(inventory, obj):
+            path, manager = entries[0]
+            computed = ComputedFields.read(obj.resource.argument("computed_fields"))
+            wanted = computed.entries_with(path for path, _ in entries)
+            yield _finding(
+                obj,
+                path[:-1],
+                f"The field manager {quote(manager)} has added {path_text(path)} to {obj.title}."
+                " The provider plans to take it out, and the server keeps it.",
+                "Take it out of the object by hand, or list the map in computed_fields:",
+                f"computed_fields = [{', '.join(map(quote, wanted))}]",
+            )
 
 
-def _is_computed(obj: KubeObject, path: ValuePath) -> bool:
-    """Whether `computed_fields` may cover it, or something in it."""
-    given, own = obj.resource.argument("computed_fields"), path_text(path)
-    if not isinstance(given, Seq):
-        return given != NULL
-    texts = (item.text if isinstance(item, String) else "" for item in given.items)
-    return any(own.startswith(text) or text.startswith(own) for text in texts)
-
-
-def _is_in_state(obj: KubeObject, path: ValuePath) -> bool:
-    """A webhook or another manager may have set it."""
-    before = obj.resource.change.before
-    stored = dig(before("object"), *path) if before else NULL
-    return any(
-        item != NULL and not hasattr(item, "entries")
-        for item in getattr(stored, "entries", {}).values()
+def _not_kept(obj: KubeObject, update: ManifestUpdate, lost: list[Planned]) -> Finding:
+    part = update.holder([one.path for one in update.surprises])
+    verb = "drops" if all(one.outcome == NULL for one in lost) else "rewrites"
+    message = (
+        f"With this change to {obj.title}, the server {verb} its default for"
+        f" {listed([path_text(one.path) for one in lost])}, which the provider plans to keep."
     )
+    return planned_afresh(_finding(obj, part, message, "Apply once more."), obj, part)
+
+
+def _filled_in(obj: KubeObject, update: ManifestUpdate) -> Iterator[Finding]:
+    parts: dict[ValuePath, list[Planned]] = defaultdict(list)
+    for one in update.surprises:
+        parts[one.path[:-1]].append(one)
+    for path, fields in parts.items():
+        defaults = {str(one.path[-1]): one.outcome for one in fields}
+        finding = _finding(
+            obj,
+            path,
+            f"With this change to {obj.title}, the server fills in {listed(list(defaults))}"
+            f" of {path_text(path)}, which the provider plans to stay null.",
+            "Write the defaults out there:",
+        )
+        if gaps(*defaults.values()) or holds_sensitive(*defaults.values()):
+            yield planned_afresh(finding, obj, update.holder([one.path for one in fields]))
+        else:
+            text = "\n".join(f"{k} = {json.dumps(to_python(v))}" for k, v in defaults.items())
+            yield finding if "${" in text or "%{" in text else replace(finding, replacement=text)
 
 
 def _finding(
     obj: KubeObject, path: ValuePath, message: str, advice: str, replacement: str | None = None
 ) -> Finding:
-    is_literal = replacement is not None and "${" not in replacement and "%{" not in replacement
     return Finding(
         rule=ID,
         severity="error",
@@ -83,9 +106,9 @@ def _finding(
         address=obj.address,
         message=f"{message} The change is made, but the apply fails.",
         primary=Label(field_span(obj, path, dig(obj.body, *path)), "changes"),
-        terraform_says="Provider produced inconsistent result after apply",
+        terraform_says=_INCONSISTENT,
         advice=advice,
-        replacement=replacement if is_literal else None,
+        replacement=replacement,
         cause=f"{obj.resource.node} {path_text(path)}",
     ).doubted(*obj.resource.conditions)
 
@@ -98,10 +121,39 @@ RULE = Rule(
     symptoms=(
         Symptom(
             "apply",
-            "an update adds a part that has defaults, or changes a DaemonSet's template",
-            "Provider produced inconsistent result after apply ... was null, but now",
-            f"Provider produced inconsistent result after apply ... {_GENERATION}",
-            if_so="Write out the defaults, or list the field in computed_fields.",
+            "an update changes a DaemonSet's template",
+            f"{_INCONSISTENT} ... {_GENERATION} ... was cty.StringVal",
+            overrules=True,
+            cure=_WITH_TEMPLATE,
+        ),
+        Symptom(
+            "apply",
+            "an update adds a part that has defaults",
+            f"{_INCONSISTENT} ... .object. ... was null, but now",
+            overrules=True,
+            cure="The change is made, so apply again. Next time, write the defaults out.",
+        ),
+        Symptom(
+            "apply",
+            "an update makes the server drop or rewrite one of its defaults",
+            f"{_INCONSISTENT} ... .nodePort: was ... but now null",
+            f"{_INCONSISTENT} ... TrafficPolicy: was ... but now null",
+            f"{_INCONSISTENT} ... .serviceAccount: was",
+            if_so=PLAN_AFRESH,
+        ),
+        Symptom(
+            "apply",
+            "somebody has added an entry to a map, as `kubectl rollout restart` does",
+            f'{_INCONSISTENT} ... new element "kubectl.kubernetes.io/restartedAt" has appeared',
+            overrules=True,
+            cure="List the map in computed_fields, beside metadata.labels and"
+            " metadata.annotations.",
+        ),
+        Symptom(
+            "apply",
+            "another field manager has added an entry to a map",
+            f"{_INCONSISTENT} ... new element ... has appeared",
+            if_so="Take it out of the object by hand, or list the map in computed_fields.",
         ),
     ),
 )

@@ -13,7 +13,18 @@ from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
 from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_documents
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import NULL, Null, Opaque, String, Unknown, Value, ValuePath, marked
+from tfk8s_doctor.lang.types import STRING
+from tfk8s_doctor.lang.values import (
+    NULL,
+    Null,
+    Opaque,
+    String,
+    Unknown,
+    Value,
+    ValuePath,
+    marked,
+    unknown_from,
+)
 from tfk8s_doctor.plan.instance import Arguments, Instance, switch
 
 _FIELDS = {"api_version": ("apiVersion",), "kind": ("kind",), "name": ("metadata", "name")}
@@ -63,7 +74,9 @@ class KubectlApplier(Applier):
             return None
         config = self.read(resource.argument)
         if isinstance(config.body, Unknown):
-            return computed((name,))
+            value = computed((name,))
+            is_unknown = isinstance(value, Unknown) and name != "namespace"  # that may be null
+            return unknown_from(value, type=STRING) if is_unknown else value
         value = config.namespace if name == "namespace" else dig(config.body, *_FIELDS[name])
         return String(value.text) if isinstance(value, String) else None
 

@@ -82,6 +82,12 @@ class Expected:
     def defaulted(self) -> list[str]:
         return [name for name, node in self.fields.items() if has_default(node)]
 
+    @cached_property
+    def has_open_part(self) -> bool | None:
+        """A list with one is a tuple to the provider. None where we cannot read all of it."""
+        forms = {inner.form for inner in self.descendants()}
+        return "dynamic" in forms or (None if "unseen" in forms else False)
+
     def field(self, name: str) -> Expected:
         try:
             return self._below[name]

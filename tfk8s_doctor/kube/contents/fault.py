@@ -13,6 +13,7 @@ FaultKind: TypeAlias = Literal[
     "wrong-type",
     "no-terraform-type",  # the provider cannot build a type for the value
     "list-for-tuple",
+    "crashes-provider",
     "refused-in-dry-run",
     "stray-field",
     "stray-computed-field",  # met only when the apply converts it again
@@ -27,6 +28,7 @@ FaultKind: TypeAlias = Literal[
     "unknown-string",  # this and the next two: where the provider must convert it
     "unknown-number",
     "unknown-bool",
+    "unknown-untyped",
     "unknown-without-schema",
     "unknown-name-without-schema",
     "bad-computed-field",
@@ -61,6 +63,7 @@ class Cure(NamedTuple):
     drop: Literal["if-literal", "always"] | None = None
     text: str | None = None  # the value as the server spells it
     computed_fields: tuple[str, ...] = ()  # all that the argument must then hold
+    converter: str | None = None  # the function to wrap the value in
 
 
 @fast_dataclass

@@ -7,7 +7,7 @@ from tfk8s_doctor.kube.contents import fields as unknowns
 from tfk8s_doctor.kube.contents.computed import ComputedFields, Key
 from tfk8s_doctor.kube.contents.conversions import converted
 from tfk8s_doctor.kube.contents.expected import Expected
-from tfk8s_doctor.kube.contents.fault import Fault, FaultKind, type_words
+from tfk8s_doctor.kube.contents.fault import Cure, Fault, FaultKind, type_words
 from tfk8s_doctor.kube.contents.inspection import Inspection
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
@@ -44,7 +44,7 @@ def field_faults(
         return []
     root = None if schema is None else Expected.of(schema).as_manifest
     builtin = root is not None and root.is_builtin
-    inspection = Inspection(manifest, gvk, ComputedFields.read(computed_fields), builtin)
+    inspection = Inspection(manifest, gvk, ComputedFields.read(computed_fields), builtin, root)
     if root is None or root.form == "unseen":
         _visit_metadata(inspection)
     elif root.form == "object":
@@ -138,6 +138,8 @@ def _visit_list(
     element = expected.element
     if value.kind != "tuple" and value.kind_certain and len(value.items) != 1:
         mismatches.list_for_tuple(inspection, path, value, element)
+    elif len(value.items) != 1 and value.kind_certain and element.has_open_part:
+        mismatches.nested_tuple(inspection, path, value)
     if not value.items:
         rewrites.of_empty(inspection, path, value, parent)
     for position, item in enumerate(value.items):
@@ -168,6 +170,8 @@ def _is_given(value: Value) -> bool:
 def in_field(inspection: Inspection, path: ValuePath, value: Unknown, expected: Expected) -> None:
     """The provider passes an unknown on only if it has nothing to convert."""
     kind = value.type.kind
+    if kind == "dynamic" and value.untyped and expected.form != "dynamic":
+        _untyped(inspection, path, value, expected)
     if kind == "dynamic" or (kind == expected.form and kind in _CONVERTERS):
         return
     fault = f"is {type_words(kind)} that is unknown until apply"
@@ -181,6 +185,21 @@ def in_field(inspection: Inspection, path: ValuePath, value: Unknown, expected: 
     inspection.add(
         _SCALARS.get(kind, "unknown-collection"), path, value, fault, advice, doubt=_doubt(value)
     )
+
+
+def _untyped(inspection: Inspection, path: ValuePath, value: Unknown, expected: Expected) -> None:
+    """An object or a tuple takes the type of what it is given. A map or a list has its own."""
+    above = inspection.collections_above(path)
+    holder = next(
+        (one for _, one in above if one.form == "map" or one.has_open_part is False), None
+    )
+    if holder is None:
+        return
+    fault = f"lies in {type_words(holder.form)}, and not even its type is known until apply"
+    converter = _CONVERTERS.get(expected.form)
+    advice = f"Give it a type with {converter}()" if converter else "Write out its shape"
+    advice, cure = f"{advice}, or {_APPLY_FIRST}.", Cure(converter=converter)
+    inspection.add("unknown-untyped", path, value, fault, advice, doubt=_doubt(value), cure=cure)
 
 
 def in_schemaless(inspection: Inspection) -> None:

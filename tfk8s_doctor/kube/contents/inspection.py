@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from tfk8s_doctor.kube.contents.computed import ComputedFields
+from tfk8s_doctor.kube.contents.expected import Expected
 from tfk8s_doctor.kube.contents.fault import Cure, Fault, FaultKind, path_text
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.lang.secrecy import is_secret_at
@@ -18,6 +20,7 @@ class Inspection:
     gvk: GroupVersionKind
     computed: ComputedFields
     builtin: bool
+    root: Expected | None = None
     _found: list[Fault] = field(default_factory=list)
     # Positions in `_found` of the faults for which computed_fields is the way out.
     _to_compute: list[int] = field(default_factory=list)
@@ -70,6 +73,18 @@ class Inspection:
         for step in path:
             value = _step(value, step)
         return value
+
+    def collections_above(self, path: ValuePath) -> Iterator[tuple[ValuePath, Expected]]:
+        """The lists and maps of the schema that hold a field, outermost first."""
+        start = int(path[0] == "metadata")
+        expected = Expected.metadata() if start else self.root
+        for depth in range(start, len(path)):
+            assert expected is not None
+            if expected.form == "object":
+                expected = expected.field(str(path[depth]))
+            else:
+                yield path[:depth], expected
+                expected = expected.element
 
     def is_secret(self, path: ValuePath) -> bool:
         return is_secret_at(self.manifest, path)

@@ -46,7 +46,7 @@ def map_for_object(inspection: Inspection, path: ValuePath, value: Map, expected
 
 def list_for_tuple(inspection: Inspection, path: ValuePath, value: Seq, element: Expected) -> None:
     """Where items may differ in type the provider wants a tuple, and stretches only a tuple."""
-    if any(inner.form == "dynamic" for inner in element.descendants()):
+    if element.has_open_part:
         inspection.add(
             "list-for-tuple",
             path,
@@ -55,6 +55,29 @@ def list_for_tuple(inspection: Inspection, path: ValuePath, value: Seq, element:
             "A list(...) variable or a conditional makes a list. Turn it into a tuple.",
             f"[for item in the_{value.kind} : item]",
         )
+
+
+def nested_tuple(inspection: Inspection, path: ValuePath, value: Seq) -> None:
+    """The provider's type for a list with an open part has room for one item.
+
+    It takes the value's own type instead at the first such list that has more or fewer, and what
+    holds that list then refuses it. Below that list, the value's own types hold.
+    """
+    above = [(at, one) for at, one in inspection.collections_above(path) if one.has_open_part]
+    parts = [inspection.at(*at) for at, _ in above]
+    if not above or any(isinstance(part, Seq) and len(part.items) != 1 for part in parts):
+        return
+    in_map = next((at for at, one in above if one.form == "map"), None)
+    holder = (
+        f"the map {path_text(in_map)}" if in_map else f"the only item of {path_text(above[0][0])}"
+    )
+    fault = f"has {len(value.items)} items that may have free-form parts, and lies in {holder}."
+    fault += f" The provider {'finds no type for' if in_map else 'crashes on'} that"
+    advice = "Apply this object with kubectl_manifest"
+    advice += "." if in_map else f", or give {path_text(above[0][0])} a second item."
+    inspection.add(
+        "no-terraform-type" if in_map else "crashes-provider", path, value, fault, advice
+    )
 
 
 def mixed_map(inspection: Inspection, path: ValuePath, value: Map) -> None:

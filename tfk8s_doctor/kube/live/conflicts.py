@@ -15,7 +15,7 @@ from typing import Any
 from tfk8s_doctor.kube.live.api import Document, mapping_at, mappings_at, text_at
 from tfk8s_doctor.kube.live.owners import printable
 from tfk8s_doctor.kube.objects import SECRET
-from tfk8s_doctor.kube.views.cluster import Applying, FieldConflict
+from tfk8s_doctor.kube.views.cluster import Applying, FieldConflict, ManagedField
 from tfk8s_doctor.lang.values import Opaque, Unknown, ValuePath
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
@@ -48,6 +48,27 @@ def predict(applying: Applying, metadata: Document, whole: Document | None) -> P
             _OwnerComparison(entry, prediction).visit(tree, trees, wanted, current, ())
     prediction.conflicts = list(dict.fromkeys(prediction.conflicts))
     return prediction
+
+
+def added_fields(metadata: Document) -> tuple[ManagedField, ...]:
+    """What others have set in an object that is applied on the server's side, by an update."""
+    entries = [one for one in mappings_at(metadata, "managedFields") if not one.get("subresource")]
+    if not any(entry.get("operation") == "Apply" for entry in entries):
+        return ()
+    return tuple(
+        ManagedField(path, printable(text_at(entry, "manager")))
+        for entry in entries
+        if entry.get("operation") != "Apply"
+        for path in _leaves(mapping_at(entry, "fieldsV1"), ())
+    )
+
+
+def _leaves(tree: Document, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    if path and not tree:
+        yield path
+    for key in tree:
+        if key.startswith("f:") and (path or key != "f:status"):
+            yield from _leaves(mapping_at(tree, key), (*path, key[2:]))
 
 
 def _yields_to(entry: Document, manager: str) -> bool:

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from tfk8s_doctor.kube.live import discovery, lookups, schemas
 from tfk8s_doctor.kube.live.admission import LiveAdmission
 from tfk8s_doctor.kube.live.api import Api, Document, Limits, text_at
-from tfk8s_doctor.kube.live.conflicts import predict
+from tfk8s_doctor.kube.live.conflicts import added_fields, predict
 from tfk8s_doctor.kube.live.discovery import Resource
 from tfk8s_doctor.kube.live.errors import ClusterUnreachable, RequestFailed
 from tfk8s_doctor.kube.live.impact import LiveImpact
@@ -115,7 +115,8 @@ class LiveCluster:
         metadata = self._find(ref)
         if not isinstance(metadata, dict):
             return metadata
-        return ExistingObject(owner_of(metadata), bool(metadata.get("deletionTimestamp")))
+        terminating = bool(metadata.get("deletionTimestamp"))
+        return ExistingObject(owner_of(metadata), terminating, fields=added_fields(metadata))
 
     def conflicts(self, applying: Applying) -> tuple[FieldConflict, ...] | CannotTell:
         metadata = self._find(applying.ref)

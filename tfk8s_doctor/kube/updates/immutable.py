@@ -19,6 +19,7 @@ from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
 from tfk8s_doctor.kube.contents.quantity import amount_of
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema, Node
+from tfk8s_doctor.kube.updates.defaults import pull_policy
 from tfk8s_doctor.kube.views.impact import RefusedChange, Transition
 from tfk8s_doctor.lang.convert import to_text
 from tfk8s_doctor.lang.traversal import dig
@@ -180,9 +181,7 @@ def _as_decoded(definition: str, name: str, holder: Value) -> Value:
     if not isinstance(value, Null) or not isinstance(holder, Map):
         return value
     if name == "imagePullPolicy" and isinstance(image := dig(holder, "image"), String):
-        repository, _, digest = image.text.rpartition("/")[2].partition("@")
-        tag = repository.partition(":")[2]
-        return String("Always" if tag == "latest" or not (tag or digest) else "IfNotPresent")
+        return pull_policy(image)
     if name == "completions":
         return Number(1) if dig(holder, "parallelism") == NULL else NULL
     defaults = defaults_of(definition)

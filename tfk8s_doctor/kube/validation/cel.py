@@ -12,7 +12,7 @@ from typing import Any
 
 from celpy import celtypes
 from celpy.celparser import CELParser
-from celpy.evaluation import Activation, Evaluator
+from celpy.evaluation import Activation, CELEvalError, Evaluator
 
 from tfk8s_doctor.kube.schema import LIST_TYPE, RULES, Node
 from tfk8s_doctor.kube.validation.cel_library import FUNCTIONS, GiveUp, UnorderedList
@@ -152,9 +152,24 @@ class _Limited(Evaluator):
         self.outermost = outermost or self
         self.steps = 0
         self._size = _size_of(ast)
+        self.failures: set[bool] = set()  # for each, whether it is the read of an absent field
+        self._failed_below = False
 
     def sub_evaluator(self, ast: Any) -> Evaluator:
         return _Limited(ast, self.activation, self.outermost)
+
+    def _visit_tree(self, tree: Any) -> Any:
+        """Notes where a failure starts: the library also fails on what it does not support."""
+        top = self.outermost
+        beside, top._failed_below = top._failed_below, False
+        result: Any = CELEvalError()
+        try:
+            result = super()._visit_tree(tree)
+        finally:
+            if (failed := isinstance(result, CELEvalError)) and not top._failed_below:
+                top.failures.add(tree.data == "member_dot" and KeyError in result.args)
+            top._failed_below = beside or failed
+        return result
 
     def evaluate(self, context: Any = None) -> Any:
         self.outermost.steps += self._size
@@ -175,7 +190,11 @@ def _holds(rule: str, subject: str, earlier: str | None = None) -> tuple[bool | 
     with suppress(Exception, GiveUp):
         evaluator = _Limited(_parsed(rule), _activation())
         given = {"self": subject} | ({"oldSelf": earlier} if earlier else {})
-        result = evaluator.evaluate({k: _value(*json.loads(text)) for k, text in given.items()})
+        try:
+            result = evaluator.evaluate({k: _value(*json.loads(v)) for k, v in given.items()})
+        except CELEvalError:
+            # The server counts a rule that reads an absent field as broken.
+            result = False if evaluator.failures == {True} else None
     holds = bool(result) if isinstance(result, (bool, celtypes.BoolType)) else None
     return holds, evaluator.steps if evaluator else 0
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.schema import KindSchema
@@ -33,12 +33,19 @@ class ServedKind:
     namespaced: bool | None  # None where only the user's settings say that it is served
 
 
+class ManagedField(NamedTuple):
+    path: tuple[str, ...]
+    manager: str
+
+
 @fast_dataclass
 class ExistingObject:
     """What we keep of an object. None of it is secret."""
 
     owner: str | None = None  # 'the Helm release "shop/web"', 'Argo CD', 'the Deployment "web"'
     terminating: bool = False
+    # Of an object that several managers share: the names of what each has set, outside lists.
+    fields: tuple[ManagedField, ...] = field(default=(), kw_only=True)
 
 
 @fast_dataclass

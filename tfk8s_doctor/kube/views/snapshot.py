@@ -20,6 +20,7 @@ from tfk8s_doctor.kube.views.cluster import (
     ClusterView,
     ExistingObject,
     FieldConflict,
+    ManagedField,
     Questions,
     ServedKind,
 )
@@ -170,7 +171,10 @@ def _answer(answer: ServedKind | KindSchema | ExistingObject | Absent | Conflict
             schema = {"root": answer.root, "definitions": answer.definitions}
             return {"answer": "yes", **schema, "types_only": answer.types_only}
         case ExistingObject():
-            record = {"answer": "yes", "owner": answer.owner, "terminating": answer.terminating}
+            record: dict[str, Any] = {"answer": "yes", "owner": answer.owner}
+            record["terminating"] = answer.terminating
+            if answer.fields:
+                record["fields"] = [one._asdict() for one in answer.fields]
             return record | (
                 {"status": answer.status} if isinstance(answer, ExistingRelease) else {}
             )
@@ -246,7 +250,11 @@ def _existing(record: Record) -> ExistingObject:
     owner, terminating = _optional_text(record["owner"]), _typed(record["terminating"], bool)
     if "status" in record:
         return ExistingRelease(owner, terminating, _typed(record["status"], str))
-    return ExistingObject(owner, terminating)
+    fields = tuple(
+        ManagedField(tuple(_typed(step, str) for step in one["path"]), _typed(one["manager"], str))
+        for one in record.get("fields", ())
+    )
+    return ExistingObject(owner, terminating, fields=fields)
 
 
 def _conflicts(record: Record) -> tuple[FieldConflict, ...]:

@@ -18,6 +18,7 @@ from tfk8s_doctor.lang.values import (
     gaps,
     opaque_from,
     unknown_from,
+    untyped_from,
 )
 
 _TYPES_BY_FIRST_CHARACTER: dict[str, Type] = {
@@ -28,8 +29,10 @@ _TYPES_BY_FIRST_CHARACTER: dict[str, Type] = {
 _JSON_OPENINGS = {"string": '"', "map": "{", "object": "{", "list": "[", "set": "[", "tuple": "["}
 
 
-@function("yamldecode", STRING, copes="opaque")
-def yamldecode(text: String | Opaque) -> Value:
+@function("yamldecode", STRING, copes="all")
+def yamldecode(text: String | Opaque | Unknown) -> Value:
+    if isinstance(text, Unknown):
+        return untyped_from(text)
     return yaml.decode_document(text, yaml.Dialect.TERRAFORM) or opaque_from("yamldecode", text)
 
 
@@ -44,7 +47,8 @@ def yamlencode(value: Value) -> Value:
 def jsondecode(text: String | Opaque | Unknown) -> Value:
     if isinstance(text, Unknown):
         first = text.prefix.lstrip()[:1]
-        return unknown_from(text, type=_TYPES_BY_FIRST_CHARACTER.get(first, DYNAMIC))
+        known = _TYPES_BY_FIRST_CHARACTER.get(first)
+        return unknown_from(text, type=known) if known else untyped_from(text)
     return json.decode(text) or opaque_from("jsondecode", text)
 
 

@@ -70,6 +70,7 @@ class AdmissionChanges:
         inventory = self._inventory
         return {
             *(one.obj for one in validation_of(inventory).refused if one.is_certain),
+            *validation_of(inventory).refused_leftovers,
             *refused_updates(inventory),
             *(obj for obj, fault in manifest_faults(inventory) if fault.kind in MISFITS),
         }

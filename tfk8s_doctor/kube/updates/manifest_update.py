@@ -1,0 +1,198 @@
+"""What `kubernetes_manifest` plans and sends when it updates an object.
+
+A field that the new manifest leaves unset or unknown is planned as the stored object has it, by
+position in lists, unless the old manifest set it too. The provider sends that plan.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from tfk8s_doctor.kube.contents.computed import ComputedFields, Key
+from tfk8s_doctor.kube.contents.expected import Expected
+from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.kube.updates.defaults import CHOSEN, with_defaults
+from tfk8s_doctor.lang.convert import to_text
+from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.lang.values import (
+    NULL,
+    Bool,
+    Map,
+    Null,
+    Number,
+    Opaque,
+    Seq,
+    String,
+    Unknown,
+    Value,
+    ValuePath,
+    gaps,
+)
+
+_SCALARS = (String, Number, Bool)
+
+
+class Planned(NamedTuple):
+    """A field that is planned as the stored object has it."""
+
+    path: ValuePath
+    stored: Value
+    outcome: Value  # what the manifest or the server makes of it
+
+
+class ManifestUpdate:
+    def __init__(
+        self,
+        kind: str,
+        schema: KindSchema,
+        computed: ComputedFields,
+        before: Map,
+        after: Map,
+        recorded: Value,
+    ) -> None:
+        """`recorded` is the state's `object`. Without one, it is worked out from `before`."""
+        self._kind, self._root = kind, Expected.of(schema).as_manifest
+        self._computed, self._before, self._after = computed, before, after
+        self._has_state = isinstance(recorded, Map)
+        self.stored = self._filled(_without_nulls(recorded) if self._has_state else before)
+
+    @cached_property
+    def unknowns(self) -> list[Planned]:
+        """Unknown values, in whose place the old ones are planned."""
+        return [one for one in self._fields if isinstance(one.outcome, Unknown)]
+
+    @cached_property
+    def leftovers(self) -> list[Planned]:
+        """Old values that are sent, where the server would not have filled in the same."""
+        return [
+            one
+            for one in self._fields
+            if not isinstance(one.outcome, Unknown)
+            and (one.stored == CHOSEN or not (gaps(one.stored) or one.stored == NULL))
+            and (one.outcome == NULL or is_same(one.stored, one.outcome) is False)
+        ]
+
+    @cached_property
+    def sent(self) -> Map:
+        """Without the leftovers that we cannot spell, or that the server drops unread."""
+        dropped = {one.path for one in self.surprises}
+        return self._with(
+            [o for o in self.leftovers if o.path not in dropped and o.stored != CHOSEN]
+        )
+
+    @cached_property
+    def surprises(self) -> list[Planned]:
+        """Where the server's answer differs from the plan."""
+        answer = self._filled(self._with(self.leftovers))
+        kept = (Planned(o.path, o.stored, dig(answer, *o.path)) for o in self.leftovers)
+        empty = (one for one in self._unset(answer) if one.stored == NULL)
+        return [one for one in (*kept, *empty) if is_same(one.stored, one.outcome) is False]
+
+    def holder(self, paths: list[ValuePath]) -> ValuePath:
+        """The innermost part of the new manifest that has changed, and holds all these fields."""
+        path = paths[0]
+        while path and (
+            any(other[: len(path)] != path for other in paths)
+            or any(isinstance(step, Key) for step in path)
+            or not isinstance(part := dig(self._after, *path), (Map, Seq))
+            or part == dig(self._before, *path)
+        ):
+            path = path[:-1]
+        return path
+
+    def _filled(self, body: Value) -> Value:
+        return with_defaults(body, self._root, self._kind)
+
+    def _with(self, leftovers: list[Planned]) -> Map:
+        body: Value = self._after
+        for one in leftovers:
+            body = _grafted(body, one.path, one.stored)
+        assert isinstance(body, Map)
+        return body
+
+    @cached_property
+    def _fields(self) -> list[Planned]:
+        return list(self._unset(self._filled(self._after)))
+
+    def _unset(self, filled: Value) -> Iterator[Planned]:
+        return self._visit((), self._root, self._before, self._after, self.stored, filled)
+
+    def _visit(
+        self,
+        path: ValuePath,
+        expected: Expected,
+        old: Value | None,  # None where the provider finds nothing in the old manifest
+        new: Value,
+        stored: Value,
+        filled: Value,
+    ) -> Iterator[Planned]:
+        is_hidden = any(isinstance(one, Opaque) for one in (old, new))
+        if is_hidden or expected.form == "unseen" or self._computed.covers(path):
+            return
+        steps: list[tuple[str | int, Expected]] = []
+        if expected.form == "object" and isinstance(new, (Map, Null)):
+            parts = (new, stored, filled)
+            names = (name for part in parts if isinstance(part, Map) for name in part.entries)
+            known = (name for name in dict.fromkeys(names) if name in expected.fields)
+            steps = [(name, expected.field(name)) for name in known if path or name != "status"]
+        elif isinstance(new, (Null, Unknown)):
+            if old is None:
+                yield Planned(path, stored, new if isinstance(new, Unknown) else filled)
+        elif expected.form == "list" and isinstance(new, Seq) and isinstance(stored, Seq):
+            steps = [(at, expected.element) for at in range(min(len(new.items), len(stored.items)))]
+        elif expected.form == "map" and isinstance(new, Map) and isinstance(stored, Map):
+            steps = [(Key(key), expected.element) for key in new.entries if key in stored.entries]
+        for step, inner in steps:
+            below = (_item(one, step) or NULL for one in (new, stored, filled))
+            yield from self._visit((*path, step), inner, self._written(old, new, step), *below)
+
+    def _written(self, old: Value | None, new: Value, step: str | int) -> Value | None:
+        """The provider looks a key up only in Terraform's type map, and braces make an object."""
+        typed = new if self._has_state else old  # we read a state without its types
+        if isinstance(step, Key) and isinstance(typed, Map) and typed.kind == "object":
+            return None
+        return _item(old, step)
+
+
+def is_same(one: Value, other: Value) -> bool | None:
+    """Once the provider has converted both. None where we cannot tell."""
+    if isinstance(one, _SCALARS) and isinstance(other, _SCALARS):
+        return to_text(one) == to_text(other)
+    missing = [gap for gap in (one, other) if isinstance(gap, (Opaque, Unknown))]
+    if missing and NULL in (one, other):
+        return False if missing[0].not_null else None
+    return None if gaps(one, other) else one == other
+
+
+def _item(value: Value | None, step: str | int) -> Value | None:
+    """What lies below a gap is that gap."""
+    if isinstance(value, Seq) and isinstance(step, int):
+        return dig(value, step) if value.kind != "set" and step < len(value.items) else None
+    if isinstance(value, Map):
+        return dig(value, step) if step in value.entries else None
+    return Opaque(object(), ()) if isinstance(value, (Opaque, Unknown)) else None
+
+
+def _grafted(body: Value, path: ValuePath, value: Value) -> Value:
+    if not path:
+        return value
+    step, inner = path[0], _grafted(dig(body, path[0]), path[1:], value)
+    if isinstance(body, Seq) and isinstance(step, int):
+        return replace(body, items=(*body.items[:step], inner, *body.items[step + 1 :]))
+    holder = body if isinstance(body, Map) else Map({})
+    return replace(holder, entries={**holder.entries, str(step): inner})
+
+
+def _without_nulls(value: Value) -> Value:
+    """A state spells out each object of the schema, with nulls where it is absent."""
+    if isinstance(value, Seq):
+        items = (_without_nulls(item) for item in value.items)
+        return replace(value, items=tuple(Map({}) if item == NULL else item for item in items))
+    if not isinstance(value, Map):
+        return value
+    entries = {key: _without_nulls(item) for key, item in value.entries.items()}
+    kept = {key: item for key, item in entries.items() if item != NULL}
+    return replace(value, entries=kept) if kept else NULL
