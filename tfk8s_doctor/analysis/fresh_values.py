@@ -1,11 +1,24 @@
-"""Whether a value that is unknown until apply will differ from the one that it follows."""
+"""What a value that is unknown until apply will be, and whether it will differ from the last."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
-from tfk8s_doctor.kube.updates.manifest_update import Planned, is_same
+from tfk8s_doctor.kube.updates.manifest_update import is_same, with_value
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import Derivation, Opaque, Unknown, Value, gaps
+from tfk8s_doctor.lang.values import (
+    NULL,
+    Derivation,
+    Map,
+    Opaque,
+    Unknown,
+    Value,
+    ValuePath,
+    gaps,
+    marked,
+    walk,
+)
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.resources import ResourceInstance
@@ -32,16 +45,29 @@ _FAITHFUL = frozenset(
 _EVERY_RUN = ("timestamp()", "uuid()", "bcrypt()")
 
 
-def will_change(obj: KubeObject, field: Planned) -> bool | None:
-    plan = obj.resource.plan
-    if is_same(field.stored, field.outcome) is False:
-        return True
-    applied = plan.eventual.counterpart(obj.resource)
-    if applied is None:
-        return None
-    final = dig(applied.argument("manifest"), *field.path)
-    same = is_same(field.stored, final)
-    return (_is_fresh(plan, final) or None) if same is None else not same
+def as_applied(obj: KubeObject) -> Value:
+    """The body of an update, with each unknown value that the files decide filled in."""
+    body = obj.body
+    if obj.resource.action != "update" or not obj.applier.plans_with_cluster:
+        return body
+    for path, value in walk(body) if gaps(body) else ():
+        if isinstance(value, Unknown) and not gaps(final := _final(obj, path)) and final != NULL:
+            body = with_value(body, path, marked(replace(final, span=value.span), value.sensitive))
+    return body
+
+
+def will_change(obj: KubeObject, path: ValuePath, old: Value) -> bool | None:
+    final = _final(obj, path)
+    if (same := is_same(old, final)) is not None:
+        return not same
+    is_filled = is_same(old, dig(obj.body, *path)) is False
+    return is_filled or _is_fresh(obj.resource.plan, final) or None
+
+
+def _final(obj: KubeObject, path: ValuePath) -> Value:
+    applied = obj.resource.plan.eventual.counterpart(obj.resource)
+    body = obj.applier.read(applied.argument).body if applied else NULL
+    return dig(body, *path) if isinstance(body, Map) else Opaque(object(), ())
 
 
 def _is_fresh(plan: Plan, value: Value) -> bool:

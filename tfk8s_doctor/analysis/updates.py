@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.analysis.fresh_values import as_applied, will_change
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
 from tfk8s_doctor.kube.contents.computed import ComputedFields, Key
 from tfk8s_doctor.kube.contents.expected import Expected
 from tfk8s_doctor.kube.schema import KindSchema
-from tfk8s_doctor.kube.updates.immutable import refused_changes
+from tfk8s_doctor.kube.updates.immutable import ONLY_AFTER_APPLY, refused_changes
 from tfk8s_doctor.kube.updates.manifest_update import ManifestUpdate
 from tfk8s_doctor.kube.updates.transitions import refused_transitions
 from tfk8s_doctor.kube.views.cluster import Absent, ExistingObject
 from tfk8s_doctor.kube.views.impact import RefusedChange, Update
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import NULL, Map, Value, ValuePath
+from tfk8s_doctor.lang.values import NULL, Map, Unknown, Value, ValuePath
 from tfk8s_doctor.model.address import Address
 
 
@@ -24,13 +25,14 @@ from tfk8s_doctor.model.address import Address
 def manifest_updates(inventory: Inventory) -> dict[KubeObject, ManifestUpdate]:
     updates = {}
     for obj in inventory.manifests:
-        resource, before, after = obj.resource, obj.body_before, obj.body
+        resource = obj.resource
         if resource.action != "update" or inventory.is_replaced(obj) or not obj.gvk:
             continue
         ref, schema = inventory.ref(obj), inventory.kinds.schema_at_apply(obj)
         if schema is None or (ref and isinstance(obj.provider.view.object(ref), Absent)):
             continue
         computed = ComputedFields.read(resource.argument("computed_fields"))
+        before, after = obj.body_before, as_applied(obj)
         if isinstance(before, Map) and isinstance(after, Map) and computed.certain:
             recorded = resource.change.before("object") if resource.change.before else NULL
             updates[obj] = ManifestUpdate(obj.gvk.kind, schema, computed, before, after, recorded)
@@ -102,8 +104,16 @@ def written_over(inventory: Inventory) -> Iterator[KubeObject]:
             yield obj
 
 
+def _decided(obj: KubeObject, change: RefusedChange) -> RefusedChange:
+    """A value that is drawn at random is unknown, and sure to change."""
+    if change.doubt != ONLY_AFTER_APPLY or not isinstance(dig(obj.body, *change.path), Unknown):
+        return change
+    is_sure = will_change(obj, change.path, dig(obj.body_before, *change.path))
+    return change._replace(doubt=None) if is_sure else change
+
+
 def _refused(inventory: Inventory, obj: KubeObject) -> list[RefusedChange]:
-    gvk, before, after = obj.gvk, obj.body_before, obj.body
+    gvk, before, after = obj.gvk, obj.body_before, as_applied(obj)
     ref, view = inventory.ref(obj), obj.provider.view
     if gvk is None or (ref and isinstance(view.object(ref), Absent)):
         return []
@@ -111,11 +121,13 @@ def _refused(inventory: Inventory, obj: KubeObject) -> list[RefusedChange]:
         schema = inventory.kinds.schema_at_apply(obj)
         return refused_transitions(schema, before, after, obj.apply_method) if schema else []
     in_files = refused_changes(gvk, before, after) if isinstance(before, Map) else None
-    if in_files and obj.origin.source == "block" and not obj.applier.has_body:
+    if in_files and obj.origin.source == "block" and obj.applier.has_body:
+        in_files = [_decided(obj, change) for change in in_files]
+    elif in_files and obj.origin.source == "block":
         # The state of a typed resource also holds all that the server has filled in.
         in_files = [change for change in in_files if change.transition == "change"]
     answers = view.impact.refused
-    in_cluster = answers.get(Update.of(ref, after)) if ref and answers else None
+    in_cluster = answers.get(Update.of(ref, obj.body)) if ref and answers else None
     if in_cluster is None or in_files is None:
         return list(in_cluster or in_files or ())
     # The object may have been mended by hand, and a webhook may have rewritten it.

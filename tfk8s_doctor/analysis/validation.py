@@ -8,6 +8,7 @@ from functools import cached_property
 
 from tfk8s_doctor.analysis.clean_cache import CleanCache
 from tfk8s_doctor.analysis.dry_runs import dry_runs_of
+from tfk8s_doctor.analysis.fresh_values import as_applied
 from tfk8s_doctor.analysis.schema_changes import crds_folder_solves, upgrade_brings, upgrade_paths
 from tfk8s_doctor.analysis.updates import manifest_updates
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
@@ -78,7 +79,7 @@ class Validation:
         for obj in inventory.objects:
             if obj.gvk and obj.gvk.kind != "List" and isinstance(obj.body, Map):
                 given = obj.gvk, self.schema(obj), obj.apply_method, obj.gvk not in costly
-                found = cache.faults(validate, _has_faults, obj.body, *given)
+                found = cache.faults(validate, _has_faults, as_applied(obj), *given)
                 self.verdicts[obj] = found or Verdict(obj.body)
                 if TOO_COSTLY in self.verdicts[obj].unchecked:
                     costly.add(obj.gvk)

@@ -64,6 +64,14 @@ class StateEntry:
     provider_alias: str | None
     skips_destroy: bool = False
     is_raw: bool = False  # from a state file, not from `show -json`
+    schema_version: int | None = None
+    has_null_identity: bool = False
+
+    def typed(self, name: str) -> tuple[Any, Any] | None:
+        """The JSON of an attribute of dynamic type, and of that type. Only a state file has it."""
+        data = self.attributes.get(name)
+        is_wrapped = self.is_raw and isinstance(data, dict) and data.keys() == {"value", "type"}
+        return (data["value"], data["type"]) if is_wrapped and data else None
 
     def attribute(self, name: str) -> Value | None:
         if name not in self.attributes:
@@ -71,10 +79,8 @@ class StateEntry:
         return self._value(self.attributes[name], (name,))
 
     def _value(self, data: Any, path: tuple[str | int, ...]) -> Value:
-        # An attribute of dynamic type is stored beside its type.
-        is_wrapped = isinstance(data, dict) and data.keys() == {"value", "type"}
-        if self.is_raw and len(path) == 1 and is_wrapped:
-            data = data["value"]
+        if len(path) == 1 and (typed := self.typed(str(path[0]))):
+            data = typed[0]
         value: Value
         if isinstance(data, dict):
             value = Map({key: self._value(item, (*path, key)) for key, item in data.items()})
@@ -189,7 +195,15 @@ def _raw_entries(resources: list[Any]) -> Iterator[tuple[Address, StateEntry]]:
             alias = _PROVIDER_ALIAS.search(provider.rpartition("provider[")[2])
             kept = instance.get("skip_destroy") is True
             name = alias[1] if alias else ""
-            yield address, StateEntry(attributes, paths, tainted, name, kept, is_raw=True)
+            entry = StateEntry(attributes, paths, tainted, name, kept, is_raw=True)
+            yield address, _with_bookkeeping(entry, instance)
+
+
+def _with_bookkeeping(entry: StateEntry, instance: dict[str, Any]) -> StateEntry:
+    identity, version = instance.get("identity"), instance.get("schema_version")
+    is_null = isinstance(identity, dict) and bool(identity) and not any(identity.values())
+    known = version if isinstance(version, int) else None
+    return replace(entry, schema_version=known, has_null_identity=is_null)
 
 
 def _raw_path(steps: list[Any]) -> tuple[str | int, ...]:
@@ -205,7 +219,7 @@ def shown_entries(
             paths = tuple(marked_paths(resource.get("sensitive_values"), ()))
             attributes = dict(resource.get("values") or {})
             entry = StateEntry(attributes, paths, bool(resource.get("tainted")), None)
-            yield parse_address(resource["address"]), entry
+            yield parse_address(resource["address"]), _with_bookkeeping(entry, resource)
     for child in module.get("child_modules", []):
         yield from shown_entries(child, mode)
 

@@ -44,6 +44,8 @@ def differences(
 
 
 def _leaves_differ(new: Value, old: Value, *, exact: bool, whole: bool) -> bool:
+    if isinstance(new, Unknown) and isinstance(old, Opaque):
+        return whole and not new.presumed and all(origin.certain for origin in new.origins)
     if isinstance(new, Opaque) or isinstance(old, (Opaque, Unknown)):
         return False
     if isinstance(new, Unknown):

@@ -37,7 +37,7 @@ from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 MOST_INSTANCES_OF_A_BLOCK = 50_000
 # The result of these is sensitive as a whole if an argument is.
 _KEEP_THE_MARK = frozenset(
-    "toset tomap tolist split compact distinct sort keys concat setunion jsondecode yamldecode"
+    "toset tomap tolist split compact distinct sort keys jsondecode yamldecode"
     " base64decode trimspace lower upper".split()
 )
 
@@ -161,15 +161,19 @@ def _keyed(argument: Attribute, value: Value) -> Expansion:
     return stand_in
 
 
-def _is_surely_sensitive(value: Value | str) -> bool:
+def _is_surely_sensitive(value: Value) -> bool:
     """What we derive from an opaque value is marked if any input is, and Terraform's may not be."""
-    if isinstance(value, (str, Unknown)) or not value.sensitive:
+    if isinstance(value, Unknown) or not value.sensitive:
         return False
-    if not isinstance(value, Opaque) or isinstance(value.identity, (tuple, str)):
-        return True
-    made = value.identity
-    is_kept = isinstance(made, Derivation) and made.operation in _KEEP_THE_MARK
-    return is_kept and isinstance(made, Derivation) and any(map(_is_surely_sensitive, made.inputs))
+    return not isinstance(value, Opaque) or _keeps_marks(value)
+
+
+def _keeps_marks(value: Value | str) -> bool:
+    if not isinstance(value, Opaque):
+        return not isinstance(value, (Seq, Map))  # the mark may be that of one item
+    if isinstance(made := value.identity, Derivation):
+        return made.operation in _KEEP_THE_MARK and all(map(_keeps_marks, made.inputs))
+    return isinstance(made, (tuple, str))
 
 
 def _slots(collection: Seq | Map, argument: Attribute) -> tuple[Slot, ...]:

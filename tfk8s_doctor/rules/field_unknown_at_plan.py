@@ -44,7 +44,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         if obj not in reported and not unknown_essential(obj):
             yield from _in_dry_run(inventory, obj)
     for obj, update in manifest_updates(inventory).items():
-        for field in update.unknowns if obj not in reported else ():
+        for field in update.unknowns(obj.body) if obj not in reported else ():
             yield from _in_update(inventory, obj, field)
 
     for obj in inventory.declared:
@@ -64,7 +64,7 @@ def _converted(obj: KubeObject, path: ValuePath, converter: str) -> tuple[Edit, 
 
 
 def _in_update(inventory: Inventory, obj: KubeObject, field: Planned) -> Iterator[Finding]:
-    if (changes := will_change(obj, field)) is False:
+    if (changes := will_change(obj, field.path, field.stored)) is False:
         return
     name, resource = path_text(field.path), obj.resource
     planned = "null" if field.stored == NULL else "the old value"

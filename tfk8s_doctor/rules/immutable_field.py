@@ -47,9 +47,10 @@ def _finding(inventory: Inventory, obj: KubeObject, changes: list[RefusedChange]
     # A typed resource leaves most such fields out of its update.
     is_sent = not is_typed or first.part in ("spec.selector", "spec.controller", "spec.resources")
     never_settles = " The provider plans an update, which fails or never settles." * (not is_sent)
+    is_sure = is_sent or first.part.startswith("spec.volumeClaimTemplates")
     return Finding(
         rule=ID,
-        severity="error" if is_sent else "warning",
+        severity="error" if is_sure else "warning",
         phase="apply",
         address=obj.address,
         message=f"The server does not let {listed(places)} of {obj.title} change.{never_settles}",

@@ -104,6 +104,9 @@ def _qualified(
     if not resource.is_new:  # the address is taken, so an import block would do nothing
         advice = "Choose another name, or give the block a new name too and import the object."
         finding = replace(finding, advice=advice, adoption=None)
+    if finding.adoption and (obstacle := obj.applier.import_obstacle(resource)):
+        advice = f"Choose another name, or import it. {obstacle.problem} {obstacle.advice}"
+        finding = replace(finding, advice=advice, adoption=None)
     if existing.terminating:
         finding = replace(finding, advice="Wait until it is gone.", adoption=None)
         return finding.doubted(*resource.conditions, "it is being deleted")

@@ -8,6 +8,7 @@ from tfk8s_doctor.analysis.validation import validation_of
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.contents import path_text
+from tfk8s_doctor.kube.updates.manifest_update import ManifestUpdate
 from tfk8s_doctor.kube.updates.strategies import strategy_with_leftover
 from tfk8s_doctor.kube.views.cluster import Absent
 from tfk8s_doctor.lang.traversal import dig
@@ -45,9 +46,12 @@ def check(inventory: Inventory) -> Iterator[Finding]:
 
 
 def _with_old_values(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]:
-    if not (refusals := validation_of(inventory).refused_leftovers.get(obj)):
+    if (update := manifest_updates(inventory).get(obj)) is None:
         return
-    update, first = manifest_updates(inventory)[obj], refusals[0]
+    if not (refusals := validation_of(inventory).refused_leftovers.get(obj)):
+        yield from _with_shared_node_port(obj, update)
+        return
+    first = refusals[0]
     paths = [one.path for one in update.leftovers]
     nearest = max(paths, key=lambda path: _shared_steps(path, first.path))
     near = nearest[: _shared_steps(nearest, first.path)]
@@ -65,6 +69,25 @@ def _with_old_values(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]
     )
     wrong = [*(refusal.path for refusal in refusals), *(one.path for one in update.surprises)]
     yield planned_afresh(finding, obj, update.holder([nearest, *wrong])).doubted(*doubts_of(obj))
+
+
+def _with_shared_node_port(obj: KubeObject, update: ManifestUpdate) -> Iterator[Finding]:
+    if path := update.shared_node_port:
+        finding = Finding(
+            rule=ID,
+            severity="error",
+            phase="apply",
+            address=obj.address,
+            message=f"The update of {obj.title} sends {path_text(path[:-1])} with the nodePort of"
+            " the port that stood there, which keeps it too.",
+            primary=Label(field_span(obj, path[:-1], dig(obj.body, *path[:-1])), "takes its place"),
+            terraform_says="duplicate nodePort",
+            advice="Add the new port at the end of the list.",
+            cause=f"{obj.resource.node} nodePort",
+        )
+        yield finding.doubted(
+            *doubts_of(obj), "if it was updated before, the old port gets a new nodePort instead"
+        )
 
 
 def _shared_steps(one: ValuePath, other: ValuePath) -> int:
@@ -138,6 +161,7 @@ RULE = Rule(
             "API response status ... is invalid: ... Probe: Required value: must specify a handler",
             "API response status ... is invalid: ... valueFrom.fieldRef.fieldPath: Required value",
             "API response status ... is invalid: ... may not specify more than 1",
+            "API response status ... duplicate nodePort",
             if_so=PLAN_AFRESH,
             is_general=True,
         ),

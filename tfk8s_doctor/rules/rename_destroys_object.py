@@ -64,7 +64,7 @@ def _renamed(inventory: Inventory, obj: KubeObject, old: Address) -> Finding:
     blocks = "a moved block" if same_type else "a removed and an import block"
     identifier = obj.applier.import_id(ref) if ref else None
     collateral = _COLLATERAL.get(obj.gvk, "") if obj.gvk else ""
-    return Finding(
+    finding = Finding(
         rule=ID,
         severity="error",
         phase="apply",
@@ -79,6 +79,14 @@ def _renamed(inventory: Inventory, obj: KubeObject, old: Address) -> Finding:
         adoption=Adoption(identifier, from_address=old) if resource.exact else None,
         cause=f"{old.node} {resource.node}",
     )
+    return finding if same_type else _unless_obstructed(finding, obj, old)
+
+
+def _unless_obstructed(finding: Finding, obj: KubeObject, old: Address) -> Finding:
+    if obstacle := obj.applier.import_obstacle(obj.resource, applier_of(old.resource_type)):
+        advice = f"It takes an import to keep it. {obstacle.problem} {obstacle.advice}"
+        return replace(finding, advice=advice, adoption=None)
+    return finding
 
 
 def _moved(inventory: Inventory, obj: KubeObject, old: Address, root: str) -> Finding:

@@ -63,7 +63,7 @@ RULE = Rule(
         ),
         Symptom(
             "plan",
-            "a list with free-form parts lies in the only item of another, and the provider crashes",
+            "a list with free-form parts lies in the only item of another",
             "Plugin did not respond ... PlanResourceChange",
             "Request cancelled ... PlanResourceChange",
             "panic: ElementKeyInt(0): can't use tftypes.",

@@ -12,6 +12,7 @@ from tests.differential.changes.generator import pairs
 from tests.differential.terraform import errors_in, events_of, forget
 from tests.e2e.harness import open_workspace, start_cluster
 from tests.repositories import Repository
+from tfk8s_doctor.kube.builtin import DEFAULT_VERSION
 
 PAIRS_PER_SEED = 300
 RECORDED = HERE / "changes" / "recorded"
@@ -118,7 +119,9 @@ def report_since(recorded, folder):
     before = "".join(case.before for case, _ in recorded)
     repository.commit({"settings.tf": _SETTINGS + crds, "main.tf": before})
     repository.write({"main.tf": "".join(case.after for case, _ in recorded)})
-    return support.report(folder, "--since", "HEAD", "--no-cache")
+    return support.report(
+        folder, "--since", "HEAD", "--no-cache", "--kubernetes-version", DEFAULT_VERSION
+    )
 
 
 def score(recorded, report):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tfk8s_doctor.hcl.syntax import Body, Expression
 from tfk8s_doctor.inventory.objects.config import ObjectConfig, ObjectOrigin
@@ -15,6 +15,8 @@ from tfk8s_doctor.kube.validation.field import Refusal
 from tfk8s_doctor.kube.views.cluster import ExistingObject
 from tfk8s_doctor.lang.values import NULL, Map, String, Value, gaps
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.findings import Phase
+from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.differences import differs
 from tfk8s_doctor.plan.instance import Arguments, Instance
 from tfk8s_doctor.plan.resource_types import ResourceType
@@ -47,6 +49,17 @@ class ImportedObject:
             and self.kind in (None, ref.gvk.kind)
             and ref.namespace in (None, self.namespace or "default")
         )
+
+
+class ImportObstacle(NamedTuple):
+    """Why an import into a block would fail, or destroy the object."""
+
+    span: Span
+    phase: Phase
+    problem: str
+    advice: str
+    says: str
+    doubts: tuple[str, ...] = ()
 
 
 class Applier(ResourceType, ABC):
@@ -119,6 +132,11 @@ class Applier(ResourceType, ABC):
     def refuses_move_from(self, other: Applier | None) -> bool:
         """Whether every version of its provider refuses a `moved` block from another type."""
         return False
+
+    def import_obstacle(
+        self, resource: Instance, made_by: Applier | None = None
+    ) -> ImportObstacle | None:
+        return None
 
     def import_id(self, ref: ObjectRef) -> str | None:
         """None if it has no importer, or the name holds the ID's own separators."""

@@ -7,7 +7,7 @@ from typing import Literal
 
 from tfk8s_doctor.hcl.syntax import Body, Expression
 from tfk8s_doctor.hcl.walk import entry_of
-from tfk8s_doctor.inventory.appliers.applier import Applier, ImportedObject
+from tfk8s_doctor.inventory.appliers.applier import Applier, ImportedObject, ImportObstacle
 from tfk8s_doctor.inventory.objects.config import ObjectConfig
 from tfk8s_doctor.kube.objects import ObjectRef
 from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
@@ -15,6 +15,7 @@ from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Null, Opaque, Origin, Seq, String, Value, ValuePath
 from tfk8s_doctor.plan.attributes import subject_of
 from tfk8s_doctor.plan.instance import Arguments, Instance, switch
+from tfk8s_doctor.plan.lifecycle import ignored_paths
 
 _MANIFEST_KEYS = {"apiVersion", "kind", "namespace", "name"}
 _NAMING_PATHS = (
@@ -63,6 +64,19 @@ class ManifestApplier(Applier):
 
     def refuses_move_from(self, other: Applier | None) -> bool:
         return True
+
+    def import_obstacle(
+        self, resource: Instance, made_by: Applier | None = None
+    ) -> ImportObstacle | None:
+        if not {(), ("manifest",)} & set(ignored_paths(resource.block)):
+            return None
+        return ImportObstacle(
+            next(iter(resource.block.body.blocks_of("lifecycle"))).header,
+            "plan",
+            "An import leaves manifest null, and ignore_changes keeps it so.",
+            "Take manifest out of ignore_changes until the import is applied.",
+            'no matches for kind "" in group ""',
+        )
 
     def _import_id(self, ref: ObjectRef) -> str:
         scope = f"namespace={ref.namespace}," if ref.namespace else ""

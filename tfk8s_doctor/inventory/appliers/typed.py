@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from tfk8s_doctor.hcl.syntax import Body, Expression
-from tfk8s_doctor.inventory.appliers.applier import Applier
+from tfk8s_doctor.inventory.appliers.applier import Applier, ImportObstacle
 from tfk8s_doctor.inventory.objects.config import ObjectConfig, or_default
 from tfk8s_doctor.kube.objects import NAMESPACE, ObjectRef
 from tfk8s_doctor.kube.providers import replacements
@@ -16,7 +16,8 @@ from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
 from tfk8s_doctor.kube.validation.field import Refusal
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Null, Seq, Value, ValuePath
-from tfk8s_doctor.plan.instance import Arguments, switch
+from tfk8s_doctor.plan.instance import Arguments, Instance, step_into, switch
+from tfk8s_doctor.plan.lifecycle import ignored_paths
 
 _WITHOUT_IMPORTER = ("kubernetes_endpoint_slice_v1",)
 
@@ -74,6 +75,29 @@ class TypedApplier(Applier):
 
     def refuses_move_from(self, other: Applier | None) -> bool:
         return isinstance(other, TypedApplier)
+
+    def import_obstacle(
+        self, resource: Instance, made_by: Applier | None = None
+    ) -> ImportObstacle | None:
+        if self._kind.gvk.kind != "StatefulSet" or isinstance(made_by, TypedApplier):
+            return None
+        claims = resource.argument("spec", "volume_claim_template")
+        ignored = ignored_paths(resource.block)
+        for at, claim in enumerate(claims.items if isinstance(claims, Seq) else ()):
+            path = ("spec", 0, "volume_claim_template", at, "metadata", 0, "namespace")
+            is_ignored = any(path[: len(one)] == one for one in ignored)
+            if step_into(claim, "metadata", "namespace") == NULL and not is_ignored:
+                return ImportObstacle(
+                    resource.span_of("spec"),
+                    "apply",
+                    'The provider gives a claim template the namespace "default", and replaces a'
+                    " StatefulSet whose template has none.",
+                    "Give each volume_claim_template the metadata.namespace that it has in the"
+                    ' cluster, which is "" if it was made from YAML.',
+                    f"{resource.address} must be replaced",
+                    ("a typed resource may have made it",),
+                )
+        return None
 
     def import_id(self, ref: ObjectRef) -> str | None:
         return None if self.name in _WITHOUT_IMPORTER else super().import_id(ref)

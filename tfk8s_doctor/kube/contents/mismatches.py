@@ -67,17 +67,16 @@ def nested_tuple(inspection: Inspection, path: ValuePath, value: Seq) -> None:
     parts = [inspection.at(*at) for at, _ in above]
     if not above or any(isinstance(part, Seq) and len(part.items) != 1 for part in parts):
         return
-    in_map = next((at for at, one in above if one.form == "map"), None)
-    holder = (
-        f"the map {path_text(in_map)}" if in_map else f"the only item of {path_text(above[0][0])}"
-    )
-    fault = f"has {len(value.items)} items that may have free-form parts, and lies in {holder}."
-    fault += f" The provider {'finds no type for' if in_map else 'crashes on'} that"
+    fault = f"has {len(value.items)} items that may have free-form parts, and lies in"
     advice = "Apply this object with kubectl_manifest"
-    advice += "." if in_map else f", or give {path_text(above[0][0])} a second item."
-    inspection.add(
-        "no-terraform-type" if in_map else "crashes-provider", path, value, fault, advice
-    )
+    if in_map := next((path_text(at) for at, one in above if one.form == "map"), None):
+        fault += f" the map {in_map}. The provider finds no type for that"
+        inspection.add("no-terraform-type", path, value, fault, f"{advice}.")
+    else:
+        outer = path_text(above[0][0])
+        fault += f" the only item of {outer}. The provider crashes on that"
+        advice += f", or give {outer} a second item."
+        inspection.add("crashes-provider", path, value, fault, advice)
 
 
 def mixed_map(inspection: Inspection, path: ValuePath, value: Map) -> None:

@@ -42,6 +42,7 @@ from tfk8s_doctor.lang.values import (
 )
 
 CLAIM_SIZE = ("spec", "resources", "requests", "storage")
+ONLY_AFTER_APPLY = "its new value is known only after apply"
 # Their defaults follow from other fields, or from the cluster.
 _VARYING_DEFAULTS = (
     "serviceAccount",
@@ -132,7 +133,7 @@ class _UpdateComparison:
         if old == new or _VARIES in (old, new):
             return
         if isinstance(old, (Opaque, Unknown)) or isinstance(new, (Opaque, Unknown)):
-            doubt = "its new value is known only after apply" if isinstance(new, Unknown) else None
+            doubt = ONLY_AFTER_APPLY if isinstance(new, Unknown) else None
             for change in self._refusal(path, dotted, how):
                 yield change._replace(doubt=doubt, seen=isinstance(new, Unknown))
         elif "properties" in resolved:

@@ -50,7 +50,7 @@ class ManifestUpdate:
         schema: KindSchema,
         computed: ComputedFields,
         before: Map,
-        after: Map,
+        after: Value,
         recorded: Value,
     ) -> None:
         """`recorded` is the state's `object`. Without one, it is worked out from `before`."""
@@ -59,17 +59,17 @@ class ManifestUpdate:
         self._has_state = isinstance(recorded, Map)
         self.stored = self._filled(_without_nulls(recorded) if self._has_state else before)
 
-    @cached_property
-    def unknowns(self) -> list[Planned]:
-        """Unknown values, in whose place the old ones are planned."""
-        return [one for one in self._fields if isinstance(one.outcome, Unknown)]
+    def unknowns(self, manifest: Value) -> list[Planned]:
+        """Those of the manifest, as the plan has it, in whose place the old values are planned."""
+        fields = self._unset(manifest, manifest) if gaps(manifest) else ()
+        return [one for one in fields if isinstance(one.outcome, Unknown)]
 
     @cached_property
     def leftovers(self) -> list[Planned]:
         """Old values that are sent, where the server would not have filled in the same."""
         return [
             one
-            for one in self._fields
+            for one in self._unset(self._after, self._filled(self._after))
             if not isinstance(one.outcome, Unknown)
             and (one.stored == CHOSEN or not (gaps(one.stored) or one.stored == NULL))
             and (one.outcome == NULL or is_same(one.stored, one.outcome) is False)
@@ -88,8 +88,29 @@ class ManifestUpdate:
         """Where the server's answer differs from the plan."""
         answer = self._filled(self._with(self.leftovers))
         kept = (Planned(o.path, o.stored, dig(answer, *o.path)) for o in self.leftovers)
-        empty = (one for one in self._unset(answer) if one.stored == NULL)
+        empty = (one for one in self._unset(self._after, answer) if one.stored == NULL)
         return [one for one in (*kept, *empty) if is_same(one.stored, one.outcome) is False]
+
+    @cached_property
+    def shared_node_port(self) -> ValuePath | None:
+        """A Service's port that takes another's place is sent with that one's node port.
+
+        The server leaves it on the other too, if that is still there and is sent none.
+        """
+        old, new = (dig(body, "spec", "ports") for body in (self._before, self._after))
+        if self._kind != "Service" or not isinstance(old, Seq) or not isinstance(new, Seq):
+            return None
+        numbers = [dig(item, "port") for item in new.items]
+        for at, item in enumerate(old.items[: len(numbers)]):
+            path, number = ("spec", "ports", at, "nodePort"), dig(item, "port")
+            is_unset = dig(self._before, *path) == dig(self._after, *path) == NULL
+            is_moved = number != numbers[at] and number in numbers[len(old.items) :]
+            is_kept = NULL not in (
+                dig(one, *path) for one in (self.stored, self._filled(self._after))
+            )
+            if is_unset and is_moved and is_kept and not self._computed.covers(path):
+                return path
+        return None
 
     def holder(self, paths: list[ValuePath]) -> ValuePath:
         """The innermost part of the new manifest that has changed, and holds all these fields."""
@@ -109,16 +130,12 @@ class ManifestUpdate:
     def _with(self, leftovers: list[Planned]) -> Map:
         body: Value = self._after
         for one in leftovers:
-            body = _grafted(body, one.path, one.stored)
+            body = with_value(body, one.path, one.stored)
         assert isinstance(body, Map)
         return body
 
-    @cached_property
-    def _fields(self) -> list[Planned]:
-        return list(self._unset(self._filled(self._after)))
-
-    def _unset(self, filled: Value) -> Iterator[Planned]:
-        return self._visit((), self._root, self._before, self._after, self.stored, filled)
+    def _unset(self, new: Value, filled: Value) -> Iterator[Planned]:
+        return self._visit((), self._root, self._before, new, self.stored, filled)
 
     def _visit(
         self,
@@ -176,10 +193,10 @@ def _item(value: Value | None, step: str | int) -> Value | None:
     return Opaque(object(), ()) if isinstance(value, (Opaque, Unknown)) else None
 
 
-def _grafted(body: Value, path: ValuePath, value: Value) -> Value:
+def with_value(body: Value, path: ValuePath, value: Value) -> Value:
     if not path:
         return value
-    step, inner = path[0], _grafted(dig(body, path[0]), path[1:], value)
+    step, inner = path[0], with_value(dig(body, path[0]), path[1:], value)
     if isinstance(body, Seq) and isinstance(step, int):
         return replace(body, items=(*body.items[:step], inner, *body.items[step + 1 :]))
     holder = body if isinstance(body, Map) else Map({})

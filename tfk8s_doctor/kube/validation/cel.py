@@ -166,7 +166,9 @@ class _Limited(Evaluator):
         try:
             result = super()._visit_tree(tree)
         finally:
-            if (failed := isinstance(result, CELEvalError)) and not top._failed_below:
+            parts = result if type(result) is list else [result]  # an operator has its operands
+            failed = any(isinstance(part, CELEvalError) for part in parts)
+            if failed and not top._failed_below:
                 top.failures.add(tree.data == "member_dot" and KeyError in result.args)
             top._failed_below = beside or failed
         return result

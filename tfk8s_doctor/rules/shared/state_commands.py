@@ -9,6 +9,8 @@ def reimport(
     inventory: Inventory, address: Address, obj: KubeObject | None
 ) -> tuple[tuple[str, tuple[str, ...]], ...]:
     """Without an object that is still declared, it is only forgotten."""
+    if obj and obj.applier.import_obstacle(obj.resource, obj.applier):
+        return ()
     ref = obj and inventory.ref(obj)
     identifier = obj.applier.import_id(ref) if obj and ref else None
     forget = ("state rm", (str(address),))
