@@ -170,6 +170,8 @@ CHECKS = {
     "core.v1.KeyToPath": lambda item: _relative(item["path"]),
     "core.v1.EnvVar": _variable,
     "core.v1.EnvFromSource": _variables_from,
+    "core.v1.ResourceFieldSelector": lambda selector: selector["resource"].require(),
+    "core.v1.ServiceAccountTokenProjection": lambda token: token["path"].require(),
     "core.v1.Probe": _probe,
     "core.v1.LifecycleHandler": lambda hook: hook.exactly_one(*_HANDLERS[:3], "sleep"),
     "core.v1.ExecAction": lambda action: action["command"].require(),
