@@ -72,8 +72,17 @@ class ManifestUpdate:
             for one in self._unset(self._after, self._filled(self._after))
             if not isinstance(one.outcome, Unknown)
             and (one.stored == CHOSEN or not (gaps(one.stored) or one.stored == NULL))
-            and (one.outcome == NULL or is_same(one.stored, one.outcome) is False)
+            and (
+                one.outcome == NULL
+                or is_same(one.stored, one.outcome) is False
+                or self._is_orphan(one)
+            )
         ]
+
+    def _is_orphan(self, field: Planned) -> bool:
+        """It keeps a deleted part there, which then does not get its default as a whole."""
+        was, now = (dig(body, *field.path[:-1]) for body in (self._before, self._after))
+        return was != NULL == now
 
     @cached_property
     def sent(self) -> Map:
