@@ -50,6 +50,22 @@ def test_the_way_out_names_the_part_that_changes(tmp_path):
     )
 
 
+def test_the_way_out_takes_in_a_list_whose_items_move(tmp_path):
+    (finding,) = findings_since(tmp_path, workload(container=f"env = [«|{MODE}, »{POD}]"))
+    assert finding.replacement.endswith('.containers[0].env"]')
+
+
+@pytest.mark.parametrize(
+    ("keywords", "fails"),
+    [({}, True), ({"x-kubernetes-map-type": "atomic"}, False), ({"nullable": True}, False)],
+)
+def test_a_part_loses_its_last_entry(keywords, fails, tmp_path):
+    spec = {"type": "object", "additionalProperties": {"type": "string"}} | keywords
+    cluster = Cluster({"Widget/a"}, {"v1": {"type": "object", "properties": {"spec": spec}}})
+    found = verdicts_since(tmp_path, widget(rest='spec = { «a = "a"|» }'), cluster=cluster)
+    assert [rule for _, rule, _ in found] == ["object-invalid"] * fails
+
+
 def test_a_dry_run_gets_the_leftovers(tmp_path):
     inventory = inventory_since(tmp_path, workload(container=NO_PROBE))
     sent = body_sent(inventory, inventory.manifests[0])

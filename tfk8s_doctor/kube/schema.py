@@ -19,6 +19,7 @@ UNSEEN_DEFAULT = "x-unseen-default"
 ANY_KEY = "x-any-key"  # `additionalProperties: true`, which the provider ignores
 RULES = "x-kubernetes-validations"
 LIST_TYPE, LIST_KEYS = "x-kubernetes-list-type", "x-kubernetes-list-map-keys"
+MAP_TYPE = "x-kubernetes-map-type"
 ALTERNATIVES = ("allOf", "anyOf", "oneOf")
 # Only in the shipped schemas: the syntax of a name, and of a map's keys; that "" or 0 is refused,
 # which elsewhere means "unset"; and the release from which the field is known to be validated.
@@ -175,7 +176,7 @@ _CONSTRAINTS: Mapping[str, Callable[[Any], bool]] = {
     **dict.fromkeys(("minimum", "maximum", "multipleOf", "minLength", "maxLength"), _is_number),
     **dict.fromkeys(("minItems", "maxItems", "minProperties", "maxProperties"), _is_number),
     **dict.fromkeys(("exclusiveMinimum", "exclusiveMaximum", "nullable"), lambda on: on is True),
-    **dict.fromkeys(("pattern", LIST_TYPE), _is_text),
+    **dict.fromkeys(("pattern", LIST_TYPE, MAP_TYPE), _is_text),
     **dict.fromkeys(("required", LIST_KEYS), _is_names),
     "enum": lambda values: isinstance(values, list) and bool(values) and _is_plain(values),
     "default": lambda value: value is not None and _is_plain(value),

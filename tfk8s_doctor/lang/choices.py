@@ -32,8 +32,6 @@ def taken_branch(taken: Value, other: Value | None) -> Value:
     """The result of a conditional, in the type that its two branches share."""
     if other is None or isinstance(other, Null):
         return taken
-    if isinstance(taken, Unknown) and taken.untyped:  # the other branch may lend it a type
-        taken = replace(taken, untyped=False)
     if isinstance(taken, Seq) and not _kind_is_certain(other):
         return replace(taken, kind_certain=False)
     shared = _shared_type(taken, other)

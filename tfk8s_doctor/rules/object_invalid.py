@@ -48,6 +48,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
 def _with_old_values(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]:
     if (update := manifest_updates(inventory).get(obj)) is None:
         return
+    if dry_runs_of(inventory).outcome(obj) != "accepted":
+        yield from (_emptied(obj, path) for path in update.emptied)
     if not (refusals := validation_of(inventory).refused_leftovers.get(obj)):
         yield from _with_shared_node_port(obj, update)
         return
@@ -69,6 +71,21 @@ def _with_old_values(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]
     )
     wrong = [*(refusal.path for refusal in refusals), *(one.path for one in update.surprises)]
     yield planned_afresh(finding, obj, update.holder([nearest, *wrong])).doubted(*doubts_of(obj))
+
+
+def _emptied(obj: KubeObject, path: ValuePath) -> Finding:
+    return Finding(
+        rule=ID,
+        severity="error",
+        phase="apply",
+        address=obj.address,
+        message=f"This update takes the last entry out of {path_text(path)}. The server makes null"
+        " of what is left, and refuses that.",
+        primary=Label(field_span(obj, path, dig(obj.body, *path)), "is now empty"),
+        terraform_says='in body must be of type object: "null"',
+        advice="Leave the key out, at least for this apply.",
+        cause=f"{obj.resource.node} {path_text(path)}",
+    ).doubted(*doubts_of(obj))
 
 
 def _with_shared_node_port(obj: KubeObject, update: ManifestUpdate) -> Iterator[Finding]:
@@ -164,6 +181,12 @@ RULE = Rule(
             "API response status ... duplicate nodePort",
             if_so=PLAN_AFRESH,
             is_general=True,
+        ),
+        Symptom(
+            "apply",
+            "an update takes the last entry out of a part of a custom resource",
+            'API response status ... in body must be of type object: "null"',
+            cure="Leave the key out, at least for this apply.",
         ),
         Symptom(
             "apply",

@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from tfk8s_doctor.analysis.updates import foreign_entries, manifest_updates, refused_updates
 from tfk8s_doctor.analysis.validation import validation_of
@@ -47,8 +46,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
                 f" {_GENERATION}, which the provider plans to keep.",
                 _WITH_TEMPLATE,
             )
-        elif lost := [one for one in update.surprises if one.stored != NULL]:
-            yield _not_kept(obj, update, lost)
+        elif any(one.stored != NULL or not _can_be_written(one) for one in update.surprises):
+            yield _not_as_planned(obj, update)
         else:
             yield from _filled_in(obj, update)
     for obj in inventory.manifests:
@@ -66,34 +65,39 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             )
 
 
-def _not_kept(obj: KubeObject, update: ManifestUpdate, lost: list[Planned]) -> Finding:
+def _can_be_written(field: Planned) -> bool:
+    if gaps(field.outcome) or holds_sensitive(field.outcome):
+        return False
+    return not any(mark in json.dumps(to_python(field.outcome)) for mark in ("${", "%{"))
+
+
+def _not_as_planned(obj: KubeObject, update: ManifestUpdate) -> Finding:
     part = update.holder([one.path for one in update.surprises])
-    verb = "drops" if all(one.outcome == NULL for one in lost) else "rewrites"
+    fields = [one for one in update.surprises if one.stored != NULL] or update.surprises
+    verb = "fills in" if fields[0].stored == NULL else "rewrites its default for"
+    if all(one.outcome == NULL for one in fields):
+        verb = "drops its default for"
     message = (
-        f"With this change to {obj.title}, the server {verb} its default for"
-        f" {listed([path_text(one.path) for one in lost])}, which the provider plans to keep."
+        f"With this change to {obj.title}, the server {verb}"
+        f" {listed([path_text(one.path) for one in fields])}, which the provider plans to keep as"
+        " before."
     )
     return planned_afresh(_finding(obj, part, message, "Apply once more."), obj, part)
 
 
 def _filled_in(obj: KubeObject, update: ManifestUpdate) -> Iterator[Finding]:
-    parts: dict[ValuePath, list[Planned]] = defaultdict(list)
+    parts: dict[ValuePath, dict[str, object]] = defaultdict(dict)
     for one in update.surprises:
-        parts[one.path[:-1]].append(one)
-    for path, fields in parts.items():
-        defaults = {str(one.path[-1]): one.outcome for one in fields}
-        finding = _finding(
+        parts[one.path[:-1]][str(one.path[-1])] = to_python(one.outcome)
+    for path, defaults in parts.items():
+        yield _finding(
             obj,
             path,
             f"With this change to {obj.title}, the server fills in {listed(list(defaults))}"
             f" of {path_text(path)}, which the provider plans to stay null.",
             "Write the defaults out there:",
+            "\n".join(f"{name} = {json.dumps(value)}" for name, value in defaults.items()),
         )
-        if gaps(*defaults.values()) or holds_sensitive(*defaults.values()):
-            yield planned_afresh(finding, obj, update.holder([one.path for one in fields]))
-        else:
-            text = "\n".join(f"{k} = {json.dumps(to_python(v))}" for k, v in defaults.items())
-            yield finding if "${" in text or "%{" in text else replace(finding, replacement=text)
 
 
 def _finding(

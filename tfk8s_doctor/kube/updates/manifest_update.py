@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from tfk8s_doctor.kube.contents.computed import ComputedFields, Key
 from tfk8s_doctor.kube.contents.expected import Expected
-from tfk8s_doctor.kube.schema import KindSchema
+from tfk8s_doctor.kube.schema import MAP_TYPE, KindSchema
 from tfk8s_doctor.kube.updates.defaults import CHOSEN, with_defaults
 from tfk8s_doctor.lang.convert import to_text
 from tfk8s_doctor.lang.traversal import dig
@@ -121,9 +121,30 @@ class ManifestUpdate:
                 return path
         return None
 
+    @cached_property
+    def emptied(self) -> list[ValuePath]:
+        """Parts of a custom resource that lose their last entry. The server makes null of those."""
+        return [] if self._root.is_builtin else list(self._emptied((), self._root))
+
+    def _emptied(self, path: ValuePath, expected: Expected) -> Iterator[ValuePath]:
+        old, new, stored = (dig(body, *path) for body in (self._before, self._after, self.stored))
+        if not (isinstance(old, Map) and isinstance(new, Map) and isinstance(stored, Map)):
+            return
+        # Such a part is replaced whole. Not every source of schemas says so of a selector.
+        if expected.node.get(MAP_TYPE) == "atomic" or "matchLabels" in expected.fields:
+            return
+        is_own = stored.entries and stored.entries.keys() <= old.entries.keys()
+        if not new.entries and is_own and not (expected.defaulted or "nullable" in expected.node):
+            yield from [path] if "type" in expected.node else ()
+        for name in filter(expected.fields.__contains__, new.entries):
+            if path or name != "metadata":
+                yield from self._emptied((*path, name), expected.field(name))
+
     def holder(self, paths: list[ValuePath]) -> ValuePath:
         """The innermost part of the new manifest that has changed, and holds all these fields."""
         path = paths[0]
+        lists = (path[:at] for at, step in enumerate(path) if isinstance(step, int))
+        path = next(filter(self._has_shifted, lists), path)
         while path and (
             any(other[: len(path)] != path for other in paths)
             or any(isinstance(step, Key) for step in path)
@@ -132,6 +153,12 @@ class ManifestUpdate:
         ):
             path = path[:-1]
         return path
+
+    def _has_shifted(self, path: ValuePath) -> bool:
+        old, new = (dig(body, *path) for body in (self._before, self._after))
+        if not isinstance(old, Seq) or not isinstance(new, Seq) or len(old.items) != len(new.items):
+            return True
+        return sum(was != now for was, now in zip(old.items, new.items, strict=True)) > 1
 
     def _filled(self, body: Value) -> Value:
         return with_defaults(body, self._root, self._kind)

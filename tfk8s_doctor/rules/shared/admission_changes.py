@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from tfk8s_doctor.analysis.dry_runs import dry_runs_of
-from tfk8s_doctor.analysis.updates import refused_updates
+from tfk8s_doctor.analysis.updates import manifest_updates, refused_updates
 from tfk8s_doctor.analysis.validation import MISFITS, manifest_faults, validation_of
 from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.inventory import Inventory
@@ -71,6 +71,7 @@ class AdmissionChanges:
         return {
             *(one.obj for one in validation_of(inventory).refused if one.is_certain),
             *validation_of(inventory).refused_leftovers,
+            *(obj for obj, update in manifest_updates(inventory).items() if update.emptied),
             *refused_updates(inventory),
             *(obj for obj, fault in manifest_faults(inventory) if fault.kind in MISFITS),
         }
