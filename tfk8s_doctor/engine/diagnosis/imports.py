@@ -52,6 +52,8 @@ class ImportAdvice:
         culprit = self._subjects.culprit(clue)
         if culprit is None or (obj := culprit.object) is None or not culprit.is_exact:
             return None
+        if obj.applier.import_obstacle(obj.resource):
+            return None
         config = obj.config
         if logged := _EXISTING.search(clue.error.text):
             name, namespace = _filled(config.name, logged[2]), _filled(config.namespace, logged[1])
