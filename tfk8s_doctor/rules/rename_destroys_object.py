@@ -93,7 +93,7 @@ def _moved(inventory: Inventory, obj: KubeObject, old: Address, root: str) -> Fi
     finding = _renamed(inventory, obj, old)
     collateral = _COLLATERAL.get(obj.gvk, "") if obj.gvk else ""
     refused = obj.resource.action == "create" and not obj.takes_over
-    return replace(
+    finding = replace(
         finding,
         message=f"{sentence(obj.title)} is in the state of the root {root} as {old}, which is gone"
         f" from the files. The next apply there destroys it{collateral}"
@@ -104,6 +104,7 @@ def _moved(inventory: Inventory, obj: KubeObject, old: Address, root: str) -> Fi
         adoption=finding.adoption and replace(finding.adoption, from_root=root),
         cause=f"{root} {finding.cause}",
     )
+    return _unless_obstructed(finding, obj, old)
 
 
 def _shifted(inventory: Inventory, obj: KubeObject, old: Address) -> Finding:

@@ -46,7 +46,7 @@ class _Filler:
             return replace(value, entries=entries)
         if not isinstance(value, Map) or expected.form != "object":
             return value
-        given = {name: item for name, item in value.entries.items() if not isinstance(item, Null)}
+        given: Fields = {k: item for k, item in value.entries.items() if not isinstance(item, Null)}
         fields = self._defaults(expected) | given
         if derive := _DERIVED.get(".".join(expected.definition.split(".")[-3:])):
             derive(fields, given)
