@@ -36,6 +36,7 @@ def service(spec):
         (workload(container='«resources = { limits = { cpu = "1" } }|»'), None),
         (service('type = "«NodePort|ClusterIP»", ports = [{ port = 80 }]'), "update-inconsistent"),
         (service("ports = [{ port = «80|81» }]"), None),
+        (service('«clusterIP = "None", ports = [{ port = 80 }]|»'), None),
     ],
 )
 def test_defaults_outlive_their_part(text, rule, tmp_path):

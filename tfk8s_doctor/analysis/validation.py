@@ -159,6 +159,8 @@ class Validation:
         is_nameless = refusal.path == ("metadata", "name") and refusal.says == "Required value"
         if (is_nameless and obj.applier.plans_with_cluster) or (obj, refusal.path) in self._faults:
             return True
+        if refusal.kind == "missing" and refusal.path == ("spec", "ports") and _stays_headless(obj):
+            return True
         is_explained = (obj, None) in self._faults
         return refusal.kind == "missing" and (is_explained or self._is_completed(obj))
 
@@ -221,6 +223,13 @@ def _was_accepted(obj: KubeObject, refusal: Refusal, now: Verdict, earlier: Verd
         return True
     path = refusal.path[:-1] if refusal.kind == "missing" else refusal.path
     return now.along(path)[-1] == earlier.along(path)[-1]
+
+
+def _stays_headless(obj: KubeObject) -> bool:
+    """An update that leaves a Service's clusterIP out keeps it, and with "None" needs no ports."""
+    is_service = obj.gvk and obj.gvk.kind == "Service" and is_builtin_group(obj.gvk.group)
+    was_headless = dig(obj.body_before, "spec", "clusterIP") == String("None")
+    return bool(is_service) and was_headless and obj.resource.action == "update"
 
 
 def _is_merged_away(obj: KubeObject, refusal: Refusal) -> bool:
