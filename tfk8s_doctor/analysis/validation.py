@@ -8,7 +8,9 @@ from functools import cached_property
 
 from tfk8s_doctor.analysis.clean_cache import CleanCache
 from tfk8s_doctor.analysis.dry_runs import dry_runs_of
+from tfk8s_doctor.analysis.fresh_values import as_applied
 from tfk8s_doctor.analysis.schema_changes import crds_folder_solves, upgrade_brings, upgrade_paths
+from tfk8s_doctor.analysis.updates import manifest_updates
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.builtin import is_builtin_group
@@ -81,7 +83,7 @@ class Validation:
         for obj in inventory.objects:
             if obj.gvk and obj.gvk.kind != "List" and isinstance(obj.body, Map):
                 given = obj.gvk, self.schema(obj), obj.apply_method, obj.gvk not in costly
-                found = cache.faults(validate, _has_faults, obj.body, *given)
+                found = cache.faults(validate, _has_faults, as_applied(obj), *given)
                 self.verdicts[obj] = found or Verdict(obj.body)
                 if TOO_COSTLY in self.verdicts[obj].unchecked:
                     costly.add(obj.gvk)
@@ -98,6 +100,25 @@ class Validation:
     @cached_property
     def refused(self) -> list[Refused]:
         return [one for obj, verdict in self.verdicts.items() for one in self._of(obj, verdict)]
+
+    @cached_property
+    def refused_leftovers(self) -> dict[KubeObject, list[Refusal]]:
+        """What is refused only because an update also sends values of the stored object."""
+        found = {}
+        for obj, update in manifest_updates(self._inventory).items():
+            if not update.leftovers or obj not in self.verdicts or not obj.gvk:
+                continue
+            assert isinstance(update.stored, Map)
+            given = obj.gvk, self.schema(obj), obj.apply_method
+            new = [
+                refusal
+                for path, refusal in validate(update.sent, *given).refusals.items()
+                if path not in self.verdicts[obj].refusals and not self._is_overruled(obj, refusal)
+            ]
+            accepted = validate(update.stored, *given).refusals if new else {}
+            if new := [refusal for refusal in new if accepted.get(refusal.path) != refusal]:
+                found[obj] = new
+        return found
 
     def _of(self, obj: KubeObject, verdict: Verdict) -> Iterator[Refused]:
         if not verdict.refusals or not obj.gvk:
@@ -154,6 +175,8 @@ class Validation:
             return True
         is_nameless = refusal.path == ("metadata", "name") and refusal.says == "Required value"
         if (is_nameless and obj.applier.plans_with_cluster) or (obj, refusal.path) in self._faults:
+            return True
+        if refusal.kind == "missing" and refusal.path == ("spec", "ports") and _stays_headless(obj):
             return True
         is_explained = (obj, None) in self._faults
         return refusal.kind == "missing" and (is_explained or self._is_completed(obj))
@@ -217,6 +240,13 @@ def _was_accepted(obj: KubeObject, refusal: Refusal, now: Verdict, earlier: Verd
         return True
     path = refusal.path[:-1] if refusal.kind == "missing" else refusal.path
     return now.along(path)[-1] == earlier.along(path)[-1]
+
+
+def _stays_headless(obj: KubeObject) -> bool:
+    """An update that leaves a Service's clusterIP out keeps it, and with "None" needs no ports."""
+    is_service = obj.gvk and obj.gvk.kind == "Service" and is_builtin_group(obj.gvk.group)
+    was_headless = dig(obj.body_before, "spec", "clusterIP") == String("None")
+    return bool(is_service) and was_headless and obj.resource.action == "update"
 
 
 def _is_merged_away(obj: KubeObject, refusal: Refusal) -> bool:

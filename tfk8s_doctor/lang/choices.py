@@ -21,6 +21,7 @@ from tfk8s_doctor.lang.values import (
     holds_sensitive,
     opaque_from,
     unknown_from,
+    untyped_from,
 )
 
 _EITHER = "either"
@@ -114,7 +115,7 @@ def attempted(value: Value) -> Value:
     """What `try` makes of a result. One unknown anywhere in it makes all of it unknown."""
     unknowns = [gap for gap in gaps(value) if isinstance(gap, Unknown)]
     if any(not unknown.presumed for unknown in unknowns):
-        return unknown_from(value)
+        return untyped_from(value)
     return opaque_from("try", value) if unknowns else value
 
 

@@ -35,6 +35,11 @@ from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 MOST_INSTANCES_OF_A_BLOCK = 50_000
+# The result of these is sensitive as a whole if an argument is.
+_KEEP_THE_MARK = frozenset(
+    "toset tomap tolist split compact distinct sort keys jsondecode yamldecode"
+    " base64decode trimspace lower upper".split()
+)
 
 
 class Condition(NamedTuple):
@@ -142,9 +147,7 @@ def _keyed(argument: Attribute, value: Value) -> Expansion:
         return Expansion(_slots(value, argument), argument, value)
     stand_in = Expansion((_stand_in(value),), argument, value, Condition(argument, value))
     items = value.items if isinstance(value, Seq) else ()
-    # What we derive from an opaque value is marked if any input is, which Terraform's may not be.
-    computed = isinstance(value, Opaque) and not isinstance(value.identity, (tuple, str))
-    if value.sensitive and not computed and not isinstance(value, Unknown):
+    if _is_surely_sensitive(value):
         return replace(stand_in, fault="sensitive")
     if isinstance(value, Seq) and value.kind != "set" and value.kind_certain:
         return replace(stand_in, fault="list" if value.kind == "list" else "tuple")
@@ -156,6 +159,21 @@ def _keyed(argument: Attribute, value: Value) -> Expansion:
     if isinstance(candidates, (Seq, Map)) and (slots := _slots(candidates, argument)):
         return replace(stand_in, slots=slots)
     return stand_in
+
+
+def _is_surely_sensitive(value: Value) -> bool:
+    """What we derive from an opaque value is marked if any input is, and Terraform's may not be."""
+    if isinstance(value, Unknown) or not value.sensitive:
+        return False
+    return not isinstance(value, Opaque) or _keeps_marks(value)
+
+
+def _keeps_marks(value: Value | str) -> bool:
+    if not isinstance(value, Opaque):
+        return not isinstance(value, (Seq, Map))  # the mark may be that of one item
+    if isinstance(made := value.identity, Derivation):
+        return made.operation in _KEEP_THE_MARK and all(map(_keeps_marks, made.inputs))
+    return isinstance(made, (tuple, str))
 
 
 def _slots(collection: Seq | Map, argument: Attribute) -> tuple[Slot, ...]:

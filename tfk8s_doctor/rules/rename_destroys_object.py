@@ -64,7 +64,7 @@ def _renamed(inventory: Inventory, obj: KubeObject, old: Address) -> Finding:
     blocks = "a moved block" if same_type else "a removed and an import block"
     identifier = obj.applier.import_id(ref) if ref else None
     collateral = _COLLATERAL.get(obj.gvk, "") if obj.gvk else ""
-    return Finding(
+    finding = Finding(
         rule=ID,
         severity="error",
         phase="apply",
@@ -79,13 +79,21 @@ def _renamed(inventory: Inventory, obj: KubeObject, old: Address) -> Finding:
         adoption=Adoption(identifier, from_address=old) if resource.exact else None,
         cause=f"{old.node} {resource.node}",
     )
+    return finding if same_type else _unless_obstructed(finding, obj, old)
+
+
+def _unless_obstructed(finding: Finding, obj: KubeObject, old: Address) -> Finding:
+    if obstacle := obj.applier.import_obstacle(obj.resource, applier_of(old.resource_type)):
+        advice = f"It takes an import to keep it. {obstacle.problem} {obstacle.advice}"
+        return replace(finding, advice=advice, adoption=None)
+    return finding
 
 
 def _moved(inventory: Inventory, obj: KubeObject, old: Address, root: str) -> Finding:
     finding = _renamed(inventory, obj, old)
     collateral = _COLLATERAL.get(obj.gvk, "") if obj.gvk else ""
     refused = obj.resource.action == "create" and not obj.takes_over
-    return replace(
+    finding = replace(
         finding,
         message=f"{sentence(obj.title)} is in the state of the root {root} as {old}, which is gone"
         f" from the files. The next apply there destroys it{collateral}"
@@ -96,6 +104,7 @@ def _moved(inventory: Inventory, obj: KubeObject, old: Address, root: str) -> Fi
         adoption=finding.adoption and replace(finding.adoption, from_root=root),
         cause=f"{root} {finding.cause}",
     )
+    return _unless_obstructed(finding, obj, old)
 
 
 def _shifted(inventory: Inventory, obj: KubeObject, old: Address) -> Finding:

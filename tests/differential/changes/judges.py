@@ -12,6 +12,7 @@ from tests.differential.changes.generator import pairs
 from tests.differential.terraform import errors_in, events_of, forget
 from tests.e2e.harness import open_workspace, start_cluster
 from tests.repositories import Repository
+from tfk8s_doctor.kube.builtin import DEFAULT_VERSION
 
 PAIRS_PER_SEED = 300
 RECORDED = HERE / "changes" / "recorded"
@@ -47,7 +48,7 @@ class Score:
 
 
 def seeds():
-    return sorted(int(path.stem.removeprefix("seed-")) for path in RECORDED.glob("*.jsonl"))
+    return sorted(path.stem for path in RECORDED.glob("*.jsonl"))
 
 
 def record(seed):
@@ -66,7 +67,7 @@ def record(seed):
         for outcome, said in [found.get(case.name, ("works", ""))]
     )
     RECORDED.mkdir(exist_ok=True)
-    (RECORDED / f"seed-{seed}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    (RECORDED / f"{seed}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return live
 
 
@@ -102,10 +103,10 @@ def _outcomes(workspace, cases):
 
 def load(seed):
     """The pairs whose first half could be applied, each with its outcome."""
-    lines = (RECORDED / f"seed-{seed}.jsonl").read_text().splitlines()
+    lines = (RECORDED / f"{seed}.jsonl").read_text().splitlines()
     outcomes = {row["of"]: row["outcome"] for row in map(json.loads, lines)}
     cases = pairs(seed, PAIRS_PER_SEED)
-    assert all(case.digest in outcomes for case in cases), f"record seed {seed} again"
+    assert all(case.digest in outcomes for case in cases), f"record {seed} again"
     return [(c, outcomes[c.digest]) for c in cases if outcomes[c.digest] != _NEVER_APPLIED]
 
 
@@ -118,7 +119,9 @@ def report_since(recorded, folder):
     before = "".join(case.before for case, _ in recorded)
     repository.commit({"settings.tf": _SETTINGS + crds, "main.tf": before})
     repository.write({"main.tf": "".join(case.after for case, _ in recorded)})
-    return support.report(folder, "--since", "HEAD", "--no-cache")
+    return support.report(
+        folder, "--since", "HEAD", "--no-cache", "--kubernetes-version", DEFAULT_VERSION
+    )
 
 
 def score(recorded, report):

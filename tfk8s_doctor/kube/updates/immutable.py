@@ -19,6 +19,7 @@ from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
 from tfk8s_doctor.kube.contents.quantity import amount_of
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema, Node
+from tfk8s_doctor.kube.updates.defaults import pull_policy
 from tfk8s_doctor.kube.views.impact import RefusedChange, Transition
 from tfk8s_doctor.lang.convert import to_text
 from tfk8s_doctor.lang.traversal import dig
@@ -41,6 +42,7 @@ from tfk8s_doctor.lang.values import (
 )
 
 CLAIM_SIZE = ("spec", "resources", "requests", "storage")
+ONLY_AFTER_APPLY = "its new value is known only after apply"
 # Their defaults follow from other fields, or from the cluster.
 _VARYING_DEFAULTS = (
     "serviceAccount",
@@ -131,7 +133,7 @@ class _UpdateComparison:
         if old == new or _VARIES in (old, new):
             return
         if isinstance(old, (Opaque, Unknown)) or isinstance(new, (Opaque, Unknown)):
-            doubt = "its new value is known only after apply" if isinstance(new, Unknown) else None
+            doubt = ONLY_AFTER_APPLY if isinstance(new, Unknown) else None
             for change in self._refusal(path, dotted, how):
                 yield change._replace(doubt=doubt, seen=isinstance(new, Unknown))
         elif "properties" in resolved:
@@ -180,9 +182,7 @@ def _as_decoded(definition: str, name: str, holder: Value) -> Value:
     if not isinstance(value, Null) or not isinstance(holder, Map):
         return value
     if name == "imagePullPolicy" and isinstance(image := dig(holder, "image"), String):
-        repository, _, digest = image.text.rpartition("/")[2].partition("@")
-        tag = repository.partition(":")[2]
-        return String("Always" if tag == "latest" or not (tag or digest) else "IfNotPresent")
+        return pull_policy(image)
     if name == "completions":
         return Number(1) if dig(holder, "parallelism") == NULL else NULL
     defaults = defaults_of(definition)
