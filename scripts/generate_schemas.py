@@ -1,16 +1,20 @@
 """Writes tfk8s_doctor/kube/builtin/data from real API servers. Needs micromamba.
 
-python -m scripts.generate_schemas
+python -m scripts.generate_schemas CLONE
+
+CLONE is a clone of kubernetes-client/python, for the releases that conda-forge has no server of.
 """
 
 from __future__ import annotations
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from scripts.schemas.published import TAGS, published
 from scripts.schemas.servers import BUILDS, minor
 from scripts.schemas.survey import survey
 from scripts.schemas.validation import limits
@@ -39,12 +43,14 @@ _REMOVED_IN_1_16 = {
 }
 
 
-def main() -> None:
-    if (minor(BUILDS[0]), minor(BUILDS[-1])) != (OLDEST_RELEASE, NEWEST_RELEASE):
-        raise SystemExit("OLDEST_RELEASE and NEWEST_RELEASE must match the list of builds")
+def main(clone: Path) -> None:
+    if (minor(BUILDS[0]), max(TAGS)) != (OLDEST_RELEASE, NEWEST_RELEASE):
+        raise SystemExit("OLDEST_RELEASE and NEWEST_RELEASE must match the builds and the tags")
     install()
     surveys = {minor(build): survey(build) for build in BUILDS}
     newest = surveys[max(surveys)]
+    for release, tag in TAGS.items():
+        surveys[release] = published(clone, tag, surveys[release - 1])
     kinds = _kinds(surveys)
     definitions = _definitions(surveys, (row["schema"] for row in kinds.values() if row["schema"]))
     stored = {key: kinds[key]["schema"] for key, row in newest["kinds"].items() if row["stored"]}
@@ -155,4 +161,4 @@ def _write(path: Path, data: Mapping[str, Any]) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))

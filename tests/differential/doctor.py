@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from click.testing import CliRunner
 
 from tests.differential.cases import KUBECTL, PROVIDER, documents, to_hcl
+from tests.e2e.harness.programs import SERVER_VERSION
 from tfk8s_doctor.cli.main import cli
-from tfk8s_doctor.kube.builtin import DEFAULT_VERSION
 
 FAILURES = ("plan fails", "apply fails", "next plan fails")
 
@@ -45,7 +45,7 @@ def findings_by_case(cases, folder):
         for number, crd in enumerate(documents("crds.yaml"))
     )
     (folder / "main.tf").write_text(PROVIDER + KUBECTL + crds + "".join(c.text for c in cases))
-    arguments = ["check", ".", "--format", "json", "--kubernetes-version", DEFAULT_VERSION]
+    arguments = ["check", ".", "--format", "json", "--kubernetes-version", SERVER_VERSION]
     for number in range(len(documents("crds.yaml"))):
         arguments += ["--assume-applied", f"kubernetes_manifest.crd_{number}"]
     environment = {"TFK8S_DOCTOR_CACHE_DIR": str(folder / ".cache")}

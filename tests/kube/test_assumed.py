@@ -101,7 +101,6 @@ def test_absent(version, kind, nearest):
         (None, "cert-manager.io/v1 Issuer"),
         (None, "serving.knative.dev/v1 Service"),
         (DEFAULT_VERSION, "gateway.networking.k8s.io/v1 Gateway"),
-        (None, "flowcontrol.apiserver.k8s.io/v1beta3 FlowSchema"),
         (DEFAULT_VERSION, "admissionregistration.k8s.io/v1beta1 MutatingAdmissionPolicy"),
         (DEFAULT_VERSION, "certificates.k8s.io/v1beta1 ClusterTrustBundle"),
         (None, "admissionregistration.k8s.io/v1 MutatingAdmissionPolicy"),

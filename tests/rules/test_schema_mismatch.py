@@ -19,6 +19,6 @@ def test_a_misplaced_field_is_shown_its_place():
 
 
 def test_a_field_that_may_be_new_is_an_error_only_for_a_stated_release():
-    pod = {"workloadRef": {"name": "a"}}
+    pod = {"whollyNew": {"name": "a"}}
     assert [p.severity for p in deployment(pod=pod)] == ["warning"]
     assert [p.severity for p in deployment(pod=pod, version="1.33")] == ["error"]

@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 CACHE_VARIABLE = "TFK8S_E2E_CACHE"
+SERVER_VERSION = "1.34.3"
 
 # Two versions of one package cannot share a conda environment.
 _ENVIRONMENTS = {
@@ -16,7 +17,7 @@ _ENVIRONMENTS = {
         "etcd=3.4.16",
         "kubernetes-client=1.34.3",
         "kubernetes-helm=4.2.0",
-        "kubernetes-server=1.34.3",
+        f"kubernetes-server={SERVER_VERSION}",
         "openssl",
         "opentofu=1.11.5",
         "terraform=1.15.5",

@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 from tfk8s_doctor.kube.schema import KindSchema, Node
 
 # The releases that the data covers, by minor number.
-OLDEST_RELEASE, NEWEST_RELEASE = 17, 34
+OLDEST_RELEASE, NEWEST_RELEASE = 17, 36
 OBJECT_META = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
 ZeroFate: TypeAlias = Literal["dropped", "defaulted"]
 
