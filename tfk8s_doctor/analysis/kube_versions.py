@@ -1,25 +1,52 @@
-"""Whether a chart's `kubeVersion` allows the version of its cluster."""
+"""What depends on a cluster's version: a chart's `kubeVersion`, and some checks of the server."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.releases.renderings import Renderings
 from tfk8s_doctor.kube.builtin.definitions import NEWEST_RELEASE
+from tfk8s_doctor.kube.validation.field import Refusal
 from tfk8s_doctor.kube.views.assumed import SUPPORTED_RELEASES
 from tfk8s_doctor.kube.views.cluster import ClusterView
 from tfk8s_doctor.plan.instance import Instance
 
 # We know a cluster's release, and not its patch.
 _PATCHES = (99, 0)
+_PRE_RELEASE = re.compile(r"[\d.]+-")
+_TAKES_PRE_RELEASES = re.compile(r"\S-\w|!=")
 
 
 class UnmetVersion(NamedTuple):
     constraint: str
     releases: tuple[str, ...]  # all that the cluster may run, the newest first
     certain: bool
+    suffixed: str | None = None  # the cluster's version, where only its suffix is at fault
+
+
+def _possible_releases(view: ClusterView) -> list[int]:
+    """The newest first."""
+    stated = re.fullmatch(r"1\.(\d{1,4})", view.version or "")
+    supported = [NEWEST_RELEASE - age for age in range(SUPPORTED_RELEASES)]
+    return [int(stated[1])] if stated else supported
+
+
+def is_mostly_accepted(refusal: Refusal, view: ClusterView) -> bool:
+    """By the releases that the cluster may run."""
+    if refusal.releases is None:
+        return False
+    possible = _possible_releases(view)
+    return 2 * sum(minor in refusal.releases for minor in possible) < len(possible)
+
+
+def release_doubts(refusal: Refusal, view: ClusterView) -> Iterator[str]:
+    if refusal.since and _possible_releases(view)[-1] < refusal.since:
+        yield f"a server before Kubernetes 1.{refusal.since} may accept it"
+    if refusal.releases and view.version is None:
+        yield "the cluster may run a release that accepts it"
 
 
 @per_inventory
@@ -35,13 +62,16 @@ def _unmet(release: Instance, view: ClusterView, renderings: Renderings) -> Unme
     constraint = renderings.metadata(release.eventual_argument).get("kubeVersion")
     if not isinstance(constraint, str) or not constraint or (helm := renderings.helm) is None:
         return None
+    constraint = " ".join(constraint.split())
     stated = view.version
-    supported = (f"1.{NEWEST_RELEASE - age}" for age in range(SUPPORTED_RELEASES))
-    releases = (stated,) if stated else tuple(supported)
+    releases = tuple(f"1.{minor}" for minor in _possible_releases(view))
     # A patch that the constraint names may be the one that fits.
     named = re.findall(r"\d+\.\d+\.\d+", constraint)[:8]
     versions = [f"{one}.{patch}" for one in releases for patch in _PATCHES]
     versions += [word for word in named if word.rpartition(".")[0] in releases]
     if all(helm.accepts(constraint, version) is False for version in versions):
-        return UnmetVersion(" ".join(constraint.split()), releases, bool(stated))
+        return UnmetVersion(constraint, releases, bool(stated))
+    # A newer Helm than the provider's drops the suffix, so the user's cannot be asked.
+    if _PRE_RELEASE.match(view.full_version or "") and not _TAKES_PRE_RELEASES.search(constraint):
+        return UnmetVersion(constraint, releases, True, view.full_version)
     return None

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from tfk8s_doctor.analysis.clean_cache import CleanCache
 from tfk8s_doctor.analysis.dry_runs import dry_runs_of
+from tfk8s_doctor.analysis.kube_versions import is_mostly_accepted, release_doubts
 from tfk8s_doctor.analysis.schema_changes import crds_folder_solves, upgrade_brings, upgrade_paths
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.builtin import is_builtin_group
-from tfk8s_doctor.kube.builtin.definitions import NEWEST_RELEASE
 from tfk8s_doctor.kube.contents.fault import Fault
 from tfk8s_doctor.kube.contents.fields import field_faults
 from tfk8s_doctor.kube.validation.field import TOO_COSTLY, Refusal, Verdict
@@ -25,7 +24,6 @@ from tfk8s_doctor.plan.empty_defaults import empty_defaults, has_a_hole
 
 # What the rules about a manifest's fields report, and the server would refuse too.
 MISFITS = ("stray-field", "not-a-quantity", "not-base64", "refused-in-dry-run")
-_OLDEST_ASSUMED = NEWEST_RELEASE - 3
 
 
 @fast_dataclass
@@ -101,14 +99,16 @@ class Validation:
         status = self._inventory.kinds.status(obj)
         if status and status.served is False and not status.installers:
             return
-        earlier = self._earlier(obj)
+        earlier, view = self._earlier(obj), obj.provider.view
         upgraded = upgrade_paths(self._inventory.kinds, obj)
         for refusal in verdict.refusals.values():
             if refusal.path in upgraded or self._is_overruled(obj, refusal):
                 continue
+            if is_mostly_accepted(refusal, view):
+                continue
             is_new = upgrade_brings(self._inventory.kinds, obj, refusal)
             is_lost = is_new and refusal.kind == "dropped-field"
-            doubts = [*self._of_release(obj, refusal), *self._of_completion(obj, refusal)]
+            doubts = [*release_doubts(refusal, view), *self._of_completion(obj, refusal)]
             value = verdict.along(refusal.path)[-1]
             if isinstance(value, String) and has_a_hole(value.text):
                 doubts += empty_defaults(obj.resource)
@@ -165,12 +165,6 @@ class Validation:
         was_asked = obj.provider.view.identity and self._inventory.ref(obj)
         if obj.apply_method.merges and obj.takes_over and is_patch and not was_asked:
             yield "it may be meant to patch an object that exists"
-
-    def _of_release(self, obj: KubeObject, refusal: Refusal) -> Iterator[str]:
-        version = re.fullmatch(r"1\.(\d{1,4})", obj.provider.view.version or "")
-        release = int(version[1]) if version else _OLDEST_ASSUMED
-        if refusal.since and release < refusal.since:
-            yield f"a server before Kubernetes 1.{refusal.since} may accept it"
 
     @cached_property
     def _mutated_groups(self) -> set[str]:

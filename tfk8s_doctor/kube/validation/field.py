@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, Final, Literal, TypeAlias
 
@@ -48,6 +48,7 @@ class Refusal:
     says: str  # a part of the server's message
     since: int | None = None  # the oldest release that is known to refuse it, if some do not
     alone: bool = False  # the value is malformed or out of range, whatever stands beside it
+    releases: range | None = None  # where it is known exactly which refuse it
 
 
 @dataclass
@@ -165,6 +166,11 @@ class Field:
         """`problem` completes a sentence that starts with the path."""
         refusal = Refusal(kind, self.path, f"{self.name} {problem}.", advice, says, since, alone)
         self.verdict.refusals.setdefault(self.path, refusal)
+
+    def refuse_in(self, releases: range, problem: str, advice: str, says: str) -> None:
+        """For a check that Kubernetes added or relaxed. Make the others of this field first."""
+        refusal = Refusal("invalid", self.path, f"{self.name} {problem}.", advice, says)
+        self.verdict.refusals.setdefault(self.path, replace(refusal, releases=releases))
 
     def lacks(self, advice: str = "", *, when: str = "", since: int | None = None) -> None:
         state = "missing" if self.absent else "0" if self.data == 0 else "empty"

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from tfk8s_doctor.kube.builtin import is_builtin_group
 from tfk8s_doctor.kube.objects import GroupVersionKind
+from tfk8s_doctor.kube.validation.by_release import check_service_name
 from tfk8s_doctor.kube.validation.field import Field
 from tfk8s_doctor.kube.validation.names import (
-    DNS_1035_LABEL,
     DNS_LABEL,
     DNS_SUBDOMAIN,
     LABEL_VALUE,
@@ -27,7 +27,6 @@ _NAMES = {
         DNS_SUBDOMAIN,
     ),
     "Namespace": DNS_LABEL,
-    "Service": DNS_1035_LABEL,
     "CronJob": DNS_SUBDOMAIN._replace(longest=52),  # its Jobs add a suffix
 }
 # Groups that are served by code of their own, which has its own idea of a name.
@@ -42,7 +41,10 @@ def check_object(top: Field, gvk: GroupVersionKind, *, has_crd: bool, needs_name
     elif needs_name and metadata["name"].empty and metadata["generateName"].text:
         advice = "Give the object a name: an apply cannot use generateName."
         metadata["name"].refuse("is missing", advice, "cannot use generate name with apply")
-    metadata["name"].expect(_name_syntax(gvk, has_crd))
+    if (gvk.group, gvk.kind) == ("", "Service"):
+        check_service_name(metadata["name"])
+    else:
+        metadata["name"].expect(_name_syntax(gvk, has_crd))
     check_labels_and_annotations(metadata)
     for finalizer in metadata["finalizers"]:
         finalizer.expect(QUALIFIED_NAME)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tfk8s_doctor.kube.validation.by_release import check_strict_address, check_traffic_distribution
 from tfk8s_doctor.kube.validation.field import NEWER, Field, has_gaps, unique
 from tfk8s_doctor.kube.validation.formats import is_address, network_of
 from tfk8s_doctor.kube.validation.metadata import check_selector
@@ -29,6 +30,7 @@ def _service(service: Field) -> None:
     for external in spec["externalIPs"]:
         _address(external)
     _ports(spec["ports"], kind)
+    check_traffic_distribution(spec["trafficDistribution"])
     policy = spec["externalTrafficPolicy"]
     if policy.filled and kind in ("ClusterIP", "ExternalName") and spec["externalIPs"].empty:
         policy.forbid(f"with the type {kind}")
@@ -60,12 +62,16 @@ def _address(field: Field) -> None:
     if field.text and not is_address(field.text):
         problem = f"is {field.shown}, which is not an IP address"
         field.refuse(problem, "Write one address.", "must be a valid IP address", alone=True)
+    elif field.text:
+        check_strict_address(field)
 
 
 def _range(field: Field) -> None:
     if field.text and network_of(field.text.strip()) is None:
         advice = "Write an address and a prefix length: 10.0.0.1/32."
         field.refuse(f"is {field.shown}, which is not a CIDR range", advice, alone=True)
+    elif field.text:
+        check_strict_address(field, is_range=True)
 
 
 def _ingress(ingress: Field) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from tfk8s_doctor.kube.validation.by_release import check_variable_name
 from tfk8s_doctor.kube.validation.field import Field, unique
 from tfk8s_doctor.kube.validation.metadata import check_requirement, check_selector
 from tfk8s_doctor.kube.validation.resources import check_resources
@@ -94,6 +95,7 @@ def _relative(path: Field) -> None:
 def _variable(variable: Field) -> None:
     if "=" in variable["name"].text:
         variable["name"].refuse('holds a "="', "Put the value in `value`.")
+    check_variable_name(variable["name"])
     variable.at_most_one("value", "valueFrom")
     source = variable["valueFrom"]
     source.exactly_one(
@@ -111,6 +113,7 @@ def _variable(variable: Field) -> None:
 
 
 def _variables_from(source: Field) -> None:
+    check_variable_name(source["prefix"])
     source.exactly_one("configMapRef", "secretRef")
     for reference in (source["configMapRef"], source["secretRef"]):
         if reference.present:
