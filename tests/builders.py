@@ -146,7 +146,7 @@ class Cluster:
     impact: ChangeImpact = field(default_factory=ChangeImpact)
     admission: Admission = field(default_factory=Admission)
     name = identity = "test"
-    version = None
+    version = full_version = None
 
     def prefetch(self, questions):
         pass

@@ -271,8 +271,9 @@ def test_another_kind_of_server_is_no_empty_cluster(server, fault):
 
 def test_refused_credentials_leave_everything_unchecked(server):
     server.fault = failing("/", 401)
-    [answer] = look_up(connect(server), WEB)
+    [answer] = look_up(view := connect(server), WEB)
     assert "401" in answer.reason
+    assert view.admission.refuses_login
 
 
 def test_a_token_is_not_sent_in_the_clear(server):

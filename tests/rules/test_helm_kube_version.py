@@ -26,3 +26,17 @@ def test_any_release_and_patch_that_the_cluster_may_run_will_do(
     world = {"files": chart(more="kubeVersion: x"), "cluster": AssumedCluster(stated)}
     findings = rendered_findings(tmp_path, local_release(), answer, **world)
     assert [f.severity for f in findings if f.rule == "helm-kube-version"] == expected
+
+
+@pytest.mark.parametrize(
+    ("stated", "constraint", "fails"),
+    [
+        ("v1.33.4-eks-1", ">=1.25.0", True),
+        ("v1.33.4-eks-1", ">=1.25.0-0", False),
+        ("v1.33.4+k3s1", ">=1.25.0", False),
+    ],
+)
+def test_a_clouds_suffix_counts_as_a_pre_release(stated, constraint, fails, tmp_path):
+    world = {"files": chart(more=f'kubeVersion: "{constraint}"'), "cluster": AssumedCluster(stated)}
+    findings = rendered_findings(tmp_path, local_release(), lambda *_: Answer("", None), **world)
+    assert [f.severity for f in findings if f.rule == "helm-kube-version"] == ["error"] * fails

@@ -18,6 +18,10 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             continue
         first, last = unmet.releases[0], unmet.releases[-1]
         runs = f"the cluster runs {first}" if unmet.certain else f"none of {last} to {first} fits"
+        advice = "Use a version of the chart that supports this cluster."
+        if unmet.suffixed:
+            runs = f"the provider's Helm takes the cluster's {unmet.suffixed} for a pre-release"
+            advice = 'End each version in its kubeVersion with -0, as in ">=1.25.0-0".'
         finding = Finding(
             rule=ID,
             severity="error",
@@ -26,7 +30,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             message=f"The chart needs Kubernetes {unmet.constraint}, and {runs}.",
             primary=Label(obj.resource.span_of("chart"), f"has kubeVersion: {unmet.constraint}"),
             terraform_says=f"chart requires kubeVersion: {unmet.constraint} which is incompatible",
-            advice="Use a version of the chart that supports this cluster.",
+            advice=advice,
             cause=f"{obj.resource.node} {unmet.constraint}",
         )
         doubts = [] if unmet.certain else ["the cluster may run another release"]
@@ -43,7 +47,8 @@ RULE = Rule(
             "apply",
             "the chart does not support the cluster's version",
             "chart requires kubeVersion",
-            cure="Choose a version of the chart that supports this cluster.",
+            cure="Use a version of the chart that supports this cluster. If the cluster's version"
+            ' has a suffix, kubeVersion must allow that, as ">=1.25.0-0" does.',
         ),
     ),
 )

@@ -5,6 +5,7 @@ from pathlib import Path
 from tfk8s_doctor.system.reader import Reader
 
 SOURCE = "terraform.source"  # how a report names the module of a unit
+CACHE_FOLDER = ".terragrunt-cache"
 UNIT_FILE = "terragrunt.hcl"
 AUTOINCLUDE_FILE = "terragrunt.autoinclude.hcl"  # what a stack lays over a unit
 # Their folders are listed as unchecked.

@@ -91,7 +91,7 @@ def outcome_of(check: RootCheck) -> RootOutcome:
         checked=sum(str(obj.address) not in addresses for obj in inventory.declared),
         state=check.state,
         clusters=check.clusters.names,
-        assumed_cluster=check.clusters.assumed.name,
+        assumed_cluster=check.clusters.assumed_name,
         sequence=staging.sequence,
         invocation=check.invocation,
         suppressed=check.suppressed,

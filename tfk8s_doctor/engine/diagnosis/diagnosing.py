@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.logs import LoggedError
-from tfk8s_doctor.config.terragrunt import has_terragrunt
+from tfk8s_doctor.config.terragrunt import CACHE_FOLDER, has_terragrunt
 from tfk8s_doctor.engine.check.outcome import RootOutcome
 from tfk8s_doctor.engine.diagnosis.clues import Clue, clues_in
 from tfk8s_doctor.engine.diagnosis.one_root import RootDiagnoser, RootDiagnosis
@@ -86,7 +86,7 @@ def _of_unit(run: Run, folder: Folder, clues: list[Clue]) -> list[Clue]:
     def is_this(unit: tuple[str, ...]) -> bool:
         return ends_with(directory.parts, unit) or ends_with(unit, ours or directory.parts[-1:])
 
-    units = ((clue, clue.error.unit.partition(".terragrunt-cache")[0]) for clue in clues)
+    units = ((clue, clue.error.unit.partition(CACHE_FOLDER)[0]) for clue in clues)
     return [clue for clue, unit in units if is_this(path_parts(unit))]
 
 

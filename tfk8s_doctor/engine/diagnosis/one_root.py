@@ -149,7 +149,7 @@ def _outcome(
         checked=len(check.inventory.declared),
         state=check.state,
         clusters=check.clusters.names,
-        assumed_cluster=check.clusters.assumed.name,
+        assumed_cluster=check.clusters.assumed_name,
         sequence=staging.sequence,
         invocation=check.invocation,
         environment=check.environment.name if check.environment else "",

@@ -12,6 +12,7 @@ from tfk8s_doctor.analysis.provider_faults import setting_faults
 from tfk8s_doctor.config.settings import Settings
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.inventory.clusters.provider import Provider
+from tfk8s_doctor.inventory.clusters.versions import pinned_release
 from tfk8s_doctor.kube.views.assumed import AssumedCluster
 from tfk8s_doctor.kube.views.cluster import ClusterView, Questions, WrappedView
 from tfk8s_doctor.kube.views.overrides import UnaskedCluster, WithPresent
@@ -59,6 +60,7 @@ class Clusters:
     environment: str = ""
     asked: dict[str, ClusterView] = field(default_factory=dict)  # by the key of a snapshot
     _known: dict[str, ClusterView] = field(default_factory=dict)
+    _pinned: dict[str, AssumedCluster] = field(default_factory=dict)
 
     def connect(self, provider: Provider) -> ClusterView:
         """A provider keeps its first view through the applies that we only pretend."""
@@ -75,7 +77,18 @@ class Clusters:
         return self._known[key]
 
     def offline(self, provider: Provider) -> ClusterView:
-        return self.assumed
+        """A version that the user states wins over the one in the files."""
+        pinned = None if self.assumed.version else pinned_release(provider)
+        if pinned is None:
+            return self.assumed
+        if pinned.version not in self._pinned:
+            self._pinned[pinned.version] = AssumedCluster(pinned.version)
+        return self._pinned[pinned.version]
+
+    @property
+    def assumed_name(self) -> str:
+        names = (view.name for key, view in self._known.items() if key not in self.asked)
+        return " and ".join(dict.fromkeys(names)) or self.assumed.name
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -92,7 +105,7 @@ class Clusters:
         if self.snapshot is not None and provider.can_connect:
             return self._unasked(provider, "the snapshot does not cover it")
         if not self.options.live:
-            return self.assumed
+            return self.offline(provider)
         view = self._live(provider)
         if isinstance(view, _Recording):
             self.asked[key] = view
@@ -116,13 +129,13 @@ class Clusters:
         settings = provider.settings
         for fault in setting_faults(provider) if override == Override() else ():
             if fault.doubt is None:  # Terraform cannot connect either, and a finding says why
-                return self.assumed
+                return self.offline(provider)
             if fault.kind == "no-kubeconfig" and not plan.world.state_unseen:
                 return self._unasked(provider, "its kubeconfig is not there")
         if not provider.can_connect:
             # With a state that we have not seen, the cluster is most likely there all the same.
             if provider.unconfigured or not plan.world.state_unseen:
-                return self.assumed
+                return self.offline(provider)
             if override == Override():
                 reason = (
                     "its settings are in the state; name the cluster with --kubeconfig or --context"
@@ -159,7 +172,7 @@ class Clusters:
 
     def _unasked(self, provider: Provider, reason: str) -> ClusterView:
         return UnaskedCluster(
-            self.assumed, f"the cluster of {provider.label} was not asked: {reason}"
+            self.offline(provider), f"the cluster of {provider.label} was not asked: {reason}"
         )
 
 

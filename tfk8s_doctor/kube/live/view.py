@@ -60,6 +60,7 @@ class LiveCluster:
         self.name = self._endpoint.name
         self.identity = _identity(self._endpoint.url)
         self.version: str | None = None
+        self.full_version: str | None = None
         self._helm_driver = connection.helm_driver
         self._progress = progress or (lambda done, total: None)
         self._done = self._total = 0
@@ -163,7 +164,11 @@ class LiveCluster:
 
             try:
                 api = Transport(log_in(self._endpoint), self._limits)
-                self.version = _greet(api, self.name)
+                greeting = api.get("/version")
+                self.full_version = _version_in(greeting, api, self.name)
+                self.version = self.full_version and ".".join(self.full_version.split(".")[:2])
+                is_refused = isinstance(greeting, RequestFailed) and greeting.status == 401
+                self.admission.refuses_login = is_refused
                 self._api = api
             except ClusterUnreachable as error:
                 self._api = error  # so that each root that shares it does not wait again
@@ -256,11 +261,10 @@ class LiveCluster:
             pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _greet(api: Api, name: str) -> str | None:
+def _version_in(answer: Document | RequestFailed, api: Api, name: str) -> str | None:
     """The server's version. Another kind of server would call everything absent."""
-    answer = api.get("/version")
     if not isinstance(answer, RequestFailed):
-        if match := re.match(r"v(\d+\.\d+)", text_at(answer, "gitVersion")):
+        if match := re.match(r"v(\d+\.\d+(?:\.[\w.+-]{1,64})?)", text_at(answer, "gitVersion")):
             return match[1]
     elif answer.status is None:
         raise ClusterUnreachable(f"{name} does not answer: {answer.cause}")

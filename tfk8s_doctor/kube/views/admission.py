@@ -52,6 +52,7 @@ class Admission:
 
     lists_crds: bool | None = None  # whether the user may; None where we cannot tell
     other_login: bool = False  # the user chose the kubeconfig or the context, not the provider
+    refuses_login: bool = False  # it answers 401 Unauthorized
     sends: bool = False  # whether it makes dry runs and access reviews
     release_store: GroupVersionKind | None = None  # the kind in which Helm keeps its records
     access: dict[AccessRequest, Denied | Unanswered | None] = field(default_factory=dict)

@@ -48,6 +48,7 @@ class AssumedCluster:
     def __init__(self, version: str | None = None) -> None:
         self._stated = None if version is None else _release_of(version)
         self.version = f"1.{self._stated}" if self._stated else None
+        self.full_version = version and version.strip().removeprefix("v")
         # The one release whose kinds and fields count, if we have its data.
         self._exact = self._stated if (self._stated or 0) <= NEWEST_RELEASE else None
         self._newest = self._exact or NEWEST_RELEASE
@@ -95,7 +96,7 @@ class AssumedCluster:
     def _listed(
         self, gvk: GroupVersionKind, known: BuiltinKind
     ) -> ServedKind | Absent | CannotTell:
-        if self._serves(known):
+        if self._serves(known) and known.exists_in(self._oldest):
             return ServedKind(known.namespaced)
         if not self._may_exist(known):
             return Absent(self._served_as(gvk.kind, gvk), if_recent=self._stated is None)

@@ -90,6 +90,10 @@ class ClusterView(Protocol):
         """Its release, such as "1.33", where that is known."""
 
     @property
+    def full_version(self) -> str | None:
+        """As far as it is known, with a cloud's suffix: "1.33.4-eks-1"."""
+
+    @property
     def impact(self) -> ChangeImpact: ...
 
     @property
@@ -117,6 +121,10 @@ class WrappedView:
     @property
     def version(self) -> str | None:
         return self.view.version  # a live view learns it when it connects
+
+    @property
+    def full_version(self) -> str | None:
+        return self.view.full_version
 
     def prefetch(self, questions: Questions) -> None:
         self.view.prefetch(questions)

@@ -51,6 +51,7 @@ class SnapshotCluster:
     applies: Mapping[tuple[ObjectRef, str, str], Conflicts] = field(repr=False)
     impact: ChangeImpact = field(repr=False)
     admission: Admission = field(repr=False)
+    full_version: str | None = None  # kept only where it has a cloud's suffix
 
     def prefetch(self, questions: Questions) -> None:
         """All that it will ever know is loaded."""
@@ -139,6 +140,8 @@ def _record(view: ClusterView, questions: Questions) -> Record:
         "name": view.name,
         "identity": view.identity or view.name,
         "version": view.version,
+        **({"full_version": view.full_version} if "-" in (view.full_version or "") else {}),
+        **({"refuses_login": True} if admission.refuses_login else {}),
         "kinds": [_gvk_record(gvk) | _answer(view.kind(gvk)) for gvk in sorted(kinds)],
         "schemas": [_gvk_record(g) | _answer(view.schema(g)) for g in sorted(questions.schemas)],
         "objects": _in_order([subject(ref) | _answer(view.object(ref)) for ref in refs]),
@@ -194,7 +197,9 @@ def _cluster(record: Record, version: int) -> SnapshotCluster:
         Admission(
             None if record.get("lists_crds") is None else _typed(record["lists_crds"], bool),
             _typed(record.get("other_login", False), bool),
+            _typed(record.get("refuses_login", False), bool),
         ),
+        _optional_text(record.get("full_version")),
     )
 
 
