@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfk8s_doctor.analysis.release_files import ReleaseFiles, release_files
+from tfk8s_doctor.config.terragrunt import CACHE_FOLDER
 from tfk8s_doctor.inventory.clusters.provider import FILE_WRITERS
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
@@ -21,6 +22,10 @@ from tfk8s_doctor.rules.symptom import Symptom
 ID = "helm-chart-missing"
 _RENAME = (
     "Rename the folder. Helm looks for a chart's name in the root before it asks a repository."
+)
+_NOT_COPIED = (
+    "Terragrunt runs Terraform in a copy of what stands before // in the source. Put // after a"
+    " folder that holds both the module and the chart."
 )
 
 
@@ -81,10 +86,13 @@ def _fault(obj: KubeObject, files: ReleaseFiles) -> _Fault | None:
     if hides and not obj.resource.plan.root.is_root:
         return None  # Helm looks in the folder of the root that calls this module
     if files.chart == "absent":
+        is_left_behind = location.path and CACHE_FOLDER in location.path.parts
         return _Fault(
             f"There is no chart at {name}.",
             f"Error locating chart: Unable to locate chart {location.name}",
-            "Correct the path. It is relative to the root module, unless it starts with"
+            _NOT_COPIED
+            if is_left_behind
+            else "Correct the path. It is relative to the root module, unless it starts with"
             " path.module.",
             may_be_supplied=True,
         )

@@ -385,3 +385,28 @@ def test_an_empty_variable_is_not_an_unset_one(tmp_path, monkeypatch):
     monkeypatch.setenv("ISSUER", "")
     project(tmp_path, declared("a"), 'inputs = { a = get_env("ISSUER", "on") }')
     assert inputs_of(tmp_path) == {"a": ""}
+
+
+@pytest.mark.parametrize(
+    ("source", "path", "is_missing"),
+    [
+        ("../../modules/app", "../../charts/app", True),
+        ("../../modules//app", "../../charts/app", True),
+        ("../..//modules/app", "../../charts/app", False),
+        ("../../modules/app", "../../../../../charts/app", False),  # out of the cache again
+    ],
+)
+def test_terraform_runs_in_a_copy_of_the_source(source, path, is_missing, tmp_path):
+    module = f'resource "helm_release" "app" {{\n  name = "app"\n  chart = "{path}"\n}}\n'
+    files = {
+        UNIT: f'terraform {{\n  source = "{source}"\n}}\n',
+        "charts/app/Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\n",
+    }
+    document = report(project(tmp_path, module, **files), "live/prod", "--first-apply")
+    advice = [f["advice"] for f in document["findings"] if f["rule"] == "helm-chart-missing"]
+    assert ["Terragrunt" in one for one in advice] == [True] * is_missing
+
+
+def test_a_map_reaches_a_variable_with_no_type_as_json(tmp_path):
+    project(tmp_path, 'variable "labels" {}\n', 'inputs = { labels = { team = "shop" } }\n')
+    assert inputs_of(tmp_path)["labels"] == '{"team":"shop"}'

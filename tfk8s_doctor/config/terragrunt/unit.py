@@ -12,7 +12,14 @@ from tfk8s_doctor.config.engine import VARIABLE_FILES, Engine, configuration_fil
 from tfk8s_doctor.config.inputs import VariableOption, automatic_files, read_inputs, variable_files
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.module import Module, assemble
-from tfk8s_doctor.config.terragrunt import SOURCE, UNIT_FILE, UNREAD_FILES, dependencies, variables
+from tfk8s_doctor.config.terragrunt import (
+    CACHE_FOLDER,
+    SOURCE,
+    UNIT_FILE,
+    UNREAD_FILES,
+    dependencies,
+    variables,
+)
 from tfk8s_doctor.config.terragrunt.configuration import Configuration, UnitFiles
 from tfk8s_doctor.config.terragrunt.generated import parse_generated
 from tfk8s_doctor.config.tree import why_missing
@@ -40,6 +47,7 @@ class Unit:
         self.fetched: Fetched | None = None
         self._loader, self._reader = loader, loader.reader
         self._unit_files = UnitFiles(directory, loader, boundary, environment)
+        self._copied_depth: int | None = None
         self._stand_ins: dict[str, Value] = {}
         self._generated_data: list[str] = []
         self._variable_files: list[Path] = []
@@ -118,6 +126,7 @@ class Unit:
             return why_missing(path, text, span, self._reader)
         if self._reader.is_file(path):
             return self.directory if path.parent == self.directory else "the source is an archive"
+        self._copied_depth = len(Path(os.path.normpath(text.partition("//")[2].strip("/"))).parts)
         return path
 
     def module(self, engine: Engine) -> Module:
@@ -240,6 +249,7 @@ class Unit:
         files = _WorkingFolder(
             source, self.directory, self._generated_data, boundary.folders, self._reader
         )
+        files.copied_depth = self._copied_depth
         # A change to any of these concerns the unit.
         for config in self._unit_files.configurations.values():
             files.touched |= {config.path.resolve(), *config.files.touched}
@@ -266,6 +276,9 @@ def _because(*values: Value) -> str:
 class _WorkingFolder(Files):
     """Where Terragrunt runs Terraform: the source's files, with the unit's on top."""
 
+    # How far the module lies below what Terragrunt copies. None where it copies nothing.
+    copied_depth: int | None = None
+
     def __init__(
         self,
         source: Path,
@@ -280,6 +293,11 @@ class _WorkingFolder(Files):
         self._generated = set(map(Path, generated))
 
     def locate(self, path: str | Path) -> Path | None:
+        steps = Path(os.path.normpath(path)).parts
+        if self.copied_depth is not None and steps.count("..") > self.copied_depth:
+            # The path leaves the copy, which lies two folders down in the cache.
+            inside = ["copy"] * (2 + self.copied_depth)
+            return self._unit.locate(os.path.normpath(Path(CACHE_FOLDER, *inside, *steps)))
         found, name = super().locate(path), self._name(path)
         if name in self._generated:
             return None  # it is on no disk, so its contents count as opaque

@@ -14,8 +14,9 @@ from tfk8s_doctor.config.terragrunt.configuration import Configuration
 from tfk8s_doctor.config.terragrunt.merging import entry
 from tfk8s_doctor.hcl.native import parse_expression
 from tfk8s_doctor.hcl.syntax import Block, Name
+from tfk8s_doctor.lang.codecs import json
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import Map, Null, Opaque, Seq, String, Value, joined, opaque_from
+from tfk8s_doctor.lang.values import Map, Null, Opaque, Seq, String, Value, joined
 from tfk8s_doctor.model.errors import InputError
 
 # A variable file and whether it must exist, a variable with its value, or what we cannot tell.
@@ -35,10 +36,10 @@ def as_text_would_be(value: Value, declaration: Block) -> Value:
     """Inputs travel as TF_VAR_ text, which Terraform parses only for a type that is not plain."""
     declared = declaration.body.expression("type")
     if declared is None:
-        return opaque_from("jsonencode", value) if isinstance(value, (Map, Seq)) else value
+        return json.encode(value) if isinstance(value, (Map, Seq)) else value
     is_plain = isinstance(declared, Name) and declared.name in ("string", "number", "bool")
     if isinstance(value, (Map, Seq)) and is_plain:
-        return opaque_from("jsonencode", value)
+        return json.encode(value)
     if isinstance(value, String) and not is_plain:
         with suppress(InputError):
             return constant(parse_expression(value.text, ""))
