@@ -96,7 +96,8 @@ def _changed_paths(
     from_files = resource.plan.world.previous is not None
     known = provider_schemas.names(resource.type)
     for name in dict.fromkeys([*resource.argument_names, *TRIGGERS, *known]):
-        if (old := recorded.attribute(name)) is None:
+        # No state holds a write-only argument, so it never makes a change.
+        if (old := recorded.attribute(name)) is None or name.endswith("_wo"):
             continue
         facts = provider_schemas.attribute(resource.type, name)
         if not isinstance(new := after(name), Null):

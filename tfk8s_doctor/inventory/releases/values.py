@@ -7,8 +7,19 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tfk8s_doctor.lang.choices import candidates_of
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import NULL, Map, Null, Opaque, Seq, Value, marked, opaque_from
+from tfk8s_doctor.lang.values import (
+    NULL,
+    Map,
+    Null,
+    Number,
+    Opaque,
+    Seq,
+    Value,
+    marked,
+    opaque_from,
+)
 from tfk8s_doctor.plan.changes import recorded_arguments
+from tfk8s_doctor.plan.differences import is_empty
 from tfk8s_doctor.plan.instance import Arguments, Instance, switch
 from tfk8s_doctor.plan.resources import ResourceInstance
 
@@ -23,8 +34,27 @@ class _WithKeptValues(NamedTuple):
     recorded: Arguments
 
     def __call__(self, name: str, /, *path: str) -> Value:
-        is_kept = name == "values" or name in SET_ARGUMENTS
+        is_kept = name in ("values", "set_wo_revision") or name in SET_ARGUMENTS
         return (self.recorded if is_kept else self.written)(name, *path)
+
+
+class _WithoutWriteOnly(NamedTuple):
+    written: Arguments
+
+    def __call__(self, name: str, /, *path: str) -> Value:
+        return NULL if name == "set_wo" else self.written(name, *path)
+
+
+def loses_write_only(resource: Instance) -> bool:
+    """An upgrade passes `set_wo` only with a higher revision, and its values replace the old."""
+    if not isinstance(resource, ResourceInstance) or is_empty(resource.argument("set_wo")):
+        return False
+    if resource.action != "update" or switch(resource.argument("reuse_values")) is not False:
+        return False
+    before, now = resource.change.before, resource.argument("set_wo_revision")
+    was = before and before("set_wo_revision")
+    is_stale = isinstance(was, Number) and isinstance(now, Number) and now.number <= was.number
+    return is_stale and _has_values(_WithoutWriteOnly(resource.eventual_argument), surely=True)
 
 
 def effective_arguments(resource: Instance) -> Arguments:
@@ -34,22 +64,25 @@ def effective_arguments(resource: Instance) -> Arguments:
         return written
     if resource.recorded is None or resource.action == "replace":
         return written
+    if loses_write_only(resource):
+        return _WithoutWriteOnly(written)
     if switch(written("reset_values")) or _has_values(written):
         return written
     recorded = recorded_arguments(resource.recorded)
     return _WithKeptValues(written, recorded) if _has_values(recorded) else written
 
 
-def _has_values(argument: Arguments) -> bool:
+def _has_values(argument: Arguments, *, surely: bool = False) -> bool:
     from tfk8s_doctor.kube.charts import release_values
 
     values = release_values(argument("values"), list(set_values(argument)))
-    return not isinstance(values, Map) or bool(values.entries)
+    return bool(values.entries) if isinstance(values, Map) else not surely
 
 
 def set_values(argument: Arguments) -> Iterator[SetValue]:
     for name in SET_ARGUMENTS:
-        yield from entries_of(argument, name)
+        if name != "set_wo" or not isinstance(argument("set_wo_revision"), Null):
+            yield from entries_of(argument, name)
 
 
 def entries_of(argument: Arguments, name: str) -> Iterator[SetValue]:

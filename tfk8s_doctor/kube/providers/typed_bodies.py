@@ -48,7 +48,8 @@ def typed_body(resource_type: str, argument: Callable[[str], Value]) -> Value:
         return NULL
     fields = _fields(members, argument)
     for name in members.keys() & _WRITE_ONLY:
-        if not isinstance(hidden := argument(name), Null):
+        hidden, revision = argument(name), argument(f"{name}_revision")
+        if not isinstance(hidden, Null) and not isinstance(revision, Null):
             fields |= dict.fromkeys(("data", "stringData"), opaque_from(name, hidden))
     gvk = TYPED_KINDS[resource_type].gvk
     return Map({"apiVersion": String(gvk.api_version), "kind": String(gvk.kind), **fields})
