@@ -102,6 +102,11 @@ def test_boxes_that_were_pasted_without_their_corners():
     assert [error.text for error in errors_in(log)] == ["One", "Two"]
 
 
+def test_a_paste_that_starts_at_the_word_error():
+    log = boxed("One", "Why.", address=ADDRESS).removeprefix("╷\n│ ")
+    assert [(error.text, str(error.address)) for error in errors_in(log)] == [("One Why.", ADDRESS)]
+
+
 def test_the_source_and_its_values_are_not_searched():
     log = 'Error: Bad\n\n  on a.tf line 3:\n   3: a = "is immutable"\n    ├──\n    │ b is 1\n\nWhy.'
     assert errors_in(log)[0].text == "Bad Why."

@@ -228,6 +228,8 @@ class _TextReader:
             self._start, earlier = self._held
             self._body, self._held = [*earlier, *self._body, inside], None
         elif self._body:
+            # A paste that starts at "Error:" has lost only the bar of its first line.
+            self._is_boxed |= len(self._body) == 1 and bool(box) and not inside.strip()
             self._body.append(inside if self._is_boxed else line)
 
     def close(self) -> Iterator[LoggedError]:

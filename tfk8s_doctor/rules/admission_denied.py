@@ -32,5 +32,12 @@ RULE = Rule(
             cure="Change the object as the error says. `check --live --dry-run` asks the server"
             " before an apply does.",
         ),
+        Symptom(
+            "apply",
+            "a webhook that must admit the object does not answer",
+            "failed calling webhook",
+            if_so="Wait for what serves the webhook, or delete its configuration if that is gone.",
+            is_general=True,
+        ),
     ),
 )

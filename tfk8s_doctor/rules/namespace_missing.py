@@ -88,5 +88,11 @@ RULE = Rule(
             fact="namespace-absent",
             cure="Correct the name, or create the namespace and make this object wait for it.",
         ),
+        Symptom(
+            "apply",
+            "the namespace is still being deleted",
+            "unable to create new content in namespace ... because it is being terminated",
+            if_so="Wait until it is gone; `kubectl describe namespace` shows what holds it.",
+        ),
     ),
 )

@@ -175,6 +175,21 @@ RULE = Rule(
         ),
         Symptom(
             "apply",
+            "the program of the exec block is not installed, or cannot log in",
+            "getting credentials: exec:",
+            overrules=True,
+            cure="Run that command by hand where Terraform runs, and install it or log in.",
+        ),
+        Symptom(
+            "apply",
+            "the cluster is gone, or cannot be reached from where Terraform runs",
+            '"https:// ... /api ... dial tcp ... no such host',
+            '"https:// ... /api ... dial tcp ... i/o timeout',
+            if_so="Check the provider's host, and the network: a private cluster needs a VPN or a"
+            " proxy.",
+        ),
+        Symptom(
+            "apply",
             "the host has no scheme, so the provider speaks plain HTTP",
             "the server rejected our request for an unknown reason",
             if_so="Start the host with https://.",

@@ -57,5 +57,11 @@ RULE = Rule(
             cure="Make sure that no run is at work on the release. Then `helm rollback` it, or"
             " `helm uninstall` it if it was never deployed.",
         ),
+        Symptom(
+            "apply",
+            "the release's first install never succeeded",
+            "has no deployed releases",
+            if_so="Check `helm history`. If no revision was ever deployed, `helm uninstall` it.",
+        ),
     ),
 )

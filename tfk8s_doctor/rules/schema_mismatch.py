@@ -85,6 +85,12 @@ RULE = Rule(
         ),
         Symptom(
             "apply",
+            "a template writes a number or a bool where text belongs",
+            "cannot unmarshal ... into Go struct field ... of type string",
+            if_so="Quote the value in the template, or give it as a string.",
+        ),
+        Symptom(
+            "apply",
             "the object has a field that the schema lacks, or one of another type",
             "error validating data: ... unknown field",
             "error validating data: ... invalid type for",
