@@ -17,6 +17,7 @@ from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.rules.rule import GVK_ERROR, Rule
 from tfk8s_doctor.rules.schema_mismatch import RULE as MISMATCH
+from tfk8s_doctor.rules.shared.charts import NO_MAPPING, from_chart, tried_at_plan
 from tfk8s_doctor.rules.symptom import NO_SUCH_KIND, NOT_IN_SCHEMA, Symptom
 
 ID = "crd-created-in-same-plan"
@@ -24,6 +25,10 @@ _ADVICE = (
     "To fix it permanently, install the CRD in an earlier root (`tfk8s-doctor split` writes the"
     " layers), or apply this object with a resource that needs no schema to plan, such as"
     " kubectl_manifest."
+)
+_OF_EXPERIMENT = (
+    "To fix it permanently, switch off the provider's manifest experiment, which tries each release"
+    " at plan, or install the CRD in an earlier root."
 )
 
 
@@ -39,6 +44,14 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             yield from _for_new_field(inventory, obj, status, installers[0])
         elif not (status.served or status.other_versions or status.stale):
             yield from _for_hints(inventory, obj, status)
+    for obj in tried_at_plan(inventory):
+        status = inventory.kinds.status(obj)
+        others = [i for i in status.installers if i.instance is not obj.resource] if status else []
+        others = [one for one in others if not one.instance.excludes(obj.resource)]
+        if status and others and not status.served:
+            finding = _for_installer(inventory, obj, status, min(others, key=_doubtfulness))
+            finding = replace(finding, terraform_says=NO_MAPPING, advice=_OF_EXPERIMENT)
+            yield from_chart(finding, obj)
 
 
 def _doubtfulness(installer: Installer) -> tuple[bool, bool, bool]:

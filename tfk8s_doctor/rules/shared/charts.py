@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfk8s_doctor.config.module import nested_type
 from tfk8s_doctor.hcl.syntax import Body, Expression, Template
 from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
+from tfk8s_doctor.inventory.releases.values import SET_ARGUMENTS
+from tfk8s_doctor.lang.values import Unknown, gaps
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.span import Span
+from tfk8s_doctor.plan.instance import step_into, switch
 
 NO_MAPPING = "resource mapping not found: no matches for kind; ensure CRDs are installed first"
 
@@ -63,6 +67,37 @@ def is_provider_3(provider: Provider, *, surely: bool = False) -> bool:
     if provider.surely_at_least((3, 0, 0)) or "kubernetes" in body.attributes:
         return True
     return not surely and not body.blocks
+
+
+def runs_provider_3(release: KubeObject) -> bool | None:
+    """None where neither a constraint nor the syntax tells."""
+    if is_provider_3(release.provider, surely=True):
+        return True
+    body = release.resource.block.body
+    if not is_provider_3(release.provider) or set(map(nested_type, body.blocks)) & {*SET_ARGUMENTS}:
+        return False
+    return True if body.attributes.keys() & {*SET_ARGUMENTS} else None
+
+
+def on_provider_3(inventory: Inventory) -> Iterator[tuple[KubeObject, list[str]]]:
+    """The releases that it may plan, each with our doubts about that."""
+    for obj in releases(inventory):
+        if (is_3 := runs_provider_3(obj)) is not False:
+            yield obj, [] if is_3 else ["provider 2, which takes this, may be installed"]
+
+
+def has_manifest_experiment(provider: Provider) -> bool:
+    return bool(switch(step_into(provider.settings, "experiments", "manifest")))
+
+
+def tried_at_plan(inventory: Inventory) -> Iterator[KubeObject]:
+    """The charts' objects whose kinds the manifest experiment looks up in its dry run."""
+    for obj in inventory.rendered:
+        is_built = is_sent(obj) and not obj.origin.hooks and not obj.origin.in_crds_folder
+        if is_built and has_manifest_experiment(obj.provider):
+            given = map(obj.resource.argument, ("values", *SET_ARGUMENTS))
+            if not any(isinstance(gap, Unknown) for gap in gaps(*given)):
+                yield obj
 
 
 def is_editable(span: Span, expression: Expression | None = None) -> bool:
