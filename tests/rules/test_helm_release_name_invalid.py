@@ -27,6 +27,6 @@ def test_names(name, phase, tmp_path):
     [("${var.x}", "warning"), ("${var.x}-db", "warning"), ("A${var.x}", "error"), ("db-", "error")],
 )
 def test_an_empty_default_may_stand_for_a_name_that_is_always_given(name, severity, tmp_path):
-    text = release(rest="description = var.x").replace('= "app"', f'= "{name}"')
+    text = release(rest="values = [var.x]").replace('= "app"', f'= "{name}"')
     (finding,) = findings_of(tmp_path, 'variable "x" { default = "" }' + text)
     assert finding.severity == severity

@@ -67,6 +67,6 @@ def test_create_namespace_beside_a_namespace_resource_is_a_race(tmp_path):
 
 
 def test_resources_that_only_patch_create_nothing(tmp_path):
-    patch = 'resource "kubernetes_config_map_v1_data" "p" {\nmetadata {\nname = "a"\n}\n}\n'
-    found = verdicts(tmp_path, manifest("one") + patch)
+    patch = 'resource "kubernetes_config_map_v1_data" "p" {\nmetadata {\nname = "a"\n}\n'
+    found = verdicts(tmp_path, manifest("one") + patch + "data = {}\n}\n")
     assert [rule for _, rule, _ in found] == ["object-not-awaited"]

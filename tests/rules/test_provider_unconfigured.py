@@ -63,3 +63,20 @@ def test_helm_needs_settings_of_its_own_and_a_context_needs_a_file(text, words, 
     assert (finding.severity, finding.rule) == ("warning", "provider-unconfigured")
     assert words in finding.message
     assert run_rules(inventory_of(tmp_path, text, environment={"KUBE_CONFIG_PATH": "a"})) == []
+
+
+@pytest.mark.parametrize(
+    ("setting", "warns"),
+    [('host = "https://k8s.example.com"', True), ('config_path = "~/.kube/config"', False)],
+)
+def test_kubectl_has_only_the_default_kubeconfig(setting, warns, tmp_path):
+    text = f"""
+provider "kubernetes" {{
+  {setting}
+}}
+resource "kubectl_manifest" "a" {{
+  yaml_body = yamlencode({{ apiVersion = "v1", kind = "Namespace", metadata = {{ name = "a" }} }})
+}}
+"""
+    findings = run_rules(inventory_of(tmp_path, text))
+    assert [f.rule for f in findings] == ["provider-unconfigured"] * warns

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from tfk8s_doctor.hcl.walk import references
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
@@ -13,6 +13,9 @@ from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Seq, String
 from tfk8s_doctor.plan.instance import Instance
 
+if TYPE_CHECKING:
+    from tfk8s_doctor.kube.charts.broken_files import BrokenFile
+
 
 class ReleaseFiles(NamedTuple):
     location: ChartLocation | None = None
@@ -21,6 +24,7 @@ class ReleaseFiles(NamedTuple):
     version: str | None = None
     is_library: bool = False
     missing_subcharts: tuple[str, ...] = ()
+    broken: BrokenFile | None = None
     values_files: frozenset[str] = frozenset()  # the items of `values` that are a file's name
 
 
@@ -67,12 +71,14 @@ def _ends_empty(path: Path, files: Files) -> bool:
 
 
 def _with_chart(found: ReleaseFiles, path: Path, files: Files) -> ReleaseFiles:
+    from tfk8s_doctor.kube.charts.broken_files import broken_file
     from tfk8s_doctor.kube.charts.chart import chart_source
     from tfk8s_doctor.kube.charts.source import UnreadableError
 
     try:
         if (source := chart_source(path, files)) is None:
             return found
+        found = found._replace(broken=broken_file(source))
         version = source.metadata.get("version")
         return found._replace(
             chart="there",

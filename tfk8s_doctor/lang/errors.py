@@ -8,6 +8,7 @@ FailureKind: TypeAlias = Literal[
     "missing-file",
     "bad-document",  # YAML or JSON that does not parse
     "multi-document",  # yamldecode of more than one document
+    "not-utf8",
     "cycle",
     "missing-output",  # of another root
     "limit",  # one of ours, which Terraform lacks: the evaluator makes the value opaque

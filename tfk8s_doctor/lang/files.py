@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tfk8s_doctor.lang.errors import EvalError
+from tfk8s_doctor.lang.errors import EvalError, FailureKind
 from tfk8s_doctor.model.errors import InputError, TooLargeError
 from tfk8s_doctor.system.boundary import Boundary
 from tfk8s_doctor.system.reader import Reader
@@ -81,7 +81,9 @@ class Files:
             return content.decode()
         except UnicodeDecodeError:
             hint = " but UTF-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else ""
-            raise EvalError(f'"{self._shown(path)}" is not UTF-8{hint}') from None
+            # Other binary files may be encrypted in this checkout.
+            kind: FailureKind = "not-utf8" if hint or b"\0" not in content else "other"
+            raise EvalError(f'"{self._shown(path)}" is not UTF-8{hint}', kind=kind) from None
 
     def glob(self, folder: str | Path, pattern: str) -> list[str]:
         """The regular files that `fileset` would give: sorted, and relative to the folder."""

@@ -26,6 +26,7 @@ _HELM, _KUBERNETES = "hashicorp/helm", "hashicorp/kubernetes"
 # The blocks of Helm provider 2 that became lists in 3, with their new names, and objects.
 _LISTS = {"registry": "registries", **{name: name for name in SET_ARGUMENTS}}
 _OBJECTS = ("kubernetes", "experiments", "postrender")
+CHANGED_IN_HELM_3 = (*_LISTS, *_OBJECTS)
 
 
 class _Mismatch(NamedTuple):

@@ -26,7 +26,10 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     }
     for provider, user in users.items():
         config = provider.config
-        if provider.is_alpha or provider.family == "kubectl" or not _needs_settings(provider):
+        if provider.family == "kubectl":
+            yield from _for_kubectl(inventory, provider, user)
+            continue
+        if provider.is_alpha or not _needs_settings(provider):
             continue
         if _has_context_alone(provider):
             yield _for_context(provider, user)
@@ -69,6 +72,29 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         )
 
 
+def _for_kubectl(inventory: Inventory, provider: Provider, user: Instance) -> Iterator[Finding]:
+    """It does read ~/.kube/config, which is suspect only where the others do without one."""
+    others = [one for one in inventory.providers.declared if one.family != "kubectl"]
+    if provider.config.block or not provider.names_no_cluster:
+        return
+    if any(one.connection.keys() & KUBECONFIG_SETTINGS for one in others):
+        return
+    if other := next((one for one in others if "host" in one.connection), None):
+        yield Finding(
+            rule=ID,
+            severity="warning",
+            phase="apply" if user.is_new else "plan",
+            address=user.address,
+            message=f"The provider {other.label} is given a host, and {provider.label} is given"
+            " nothing. It uses whichever cluster ~/.kube/config names, and fails without one.",
+            primary=Label(user.block.header, f"uses the provider {provider.label}"),
+            terraform_says=LOCALHOST_REFUSED,
+            advice="Name its source in the root's required_providers, and add a provider block"
+            " with the same host and credentials, and load_config_file = false.",
+            cause=provider.label,
+        )
+
+
 def _needs_settings(provider: Provider) -> bool:
     """Before 2.0, Helm's provider read ~/.kube/config by default."""
     return provider.family != "helm" or provider.at_least((2, 0, 0))
@@ -107,7 +133,7 @@ def _for_context(provider: Provider, user: Instance) -> Finding:
 
 RULE = Rule(
     id=ID,
-    summary="Nothing tells the Kubernetes or Helm provider which cluster to use",
+    summary="Nothing tells a provider which cluster to use",
     check=check,
     needs_all_files=True,
     symptoms=(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from tfk8s_doctor.kube.charts.set_syntax import HIDDEN, parse_assignments
 from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_documents
@@ -31,6 +32,7 @@ from tfk8s_doctor.lang.values import (
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 NO_VALUES = Map({})
+_PARSED_TYPES = (String(""), String("auto"), String("string"))
 
 
 @fast_dataclass
@@ -67,6 +69,41 @@ def release_values(values: Value, sets: Sequence[SetValue]) -> Value:
     except RecursionError:
         return _unreadable(values)
     return merged
+
+
+class BlockedEntry(NamedTuple):
+    position: int
+    wanted: str  # "map" or "list"
+    by_entry: bool  # an earlier entry, and not `values`, put the value there
+
+
+def blocked_entry(values: Value, sets: Sequence[SetValue]) -> BlockedEntry | None:
+    """The first that goes below a value of another shape, at which Helm's parser gives up."""
+    tree = given = release_values(values, ()) if sets else NO_VALUES
+    for position, entry in enumerate(sets):
+        is_typed = isinstance(entry.type, Null) or entry.type in _PARSED_TYPES
+        is_parsed = isinstance(entry.name, String) and is_typed
+        for path, _ in (assignments_of(entry) or ()) if is_parsed else ():
+            if wanted := _shape_wanted(tree, path):
+                return BlockedEntry(position, wanted, _shape_wanted(given, path) is None)
+        try:
+            tree = _apply(tree, entry)
+        except RecursionError:
+            break
+    return None
+
+
+def _shape_wanted(tree: Value | None, path: ValuePath) -> str | None:
+    """Up to the first index: Helm replaces some items of a list that do not fit."""
+    for step in path:
+        if tree is None or isinstance(tree, (Opaque, Unknown)):
+            break
+        if isinstance(step, int):
+            return None if isinstance(tree, Seq) else "list"
+        if not isinstance(tree, Map):
+            return "map"
+        tree = tree.entries.get(step)
+    return None
 
 
 def set_paths(sets: Sequence[SetValue]) -> list[ValuePath]:
