@@ -18,6 +18,7 @@ from tfk8s_doctor.rules.registry import RULES
 
 NEED_A_CLUSTER = {
     "admission-denied",
+    "credentials-refused",
     "permission-missing",
     "namespace-missing",
     "object-missing",
@@ -51,9 +52,12 @@ def rules_found(folder, rule, text):
     files |= {"helm.tf": HELM, "gateway/values.yaml": ""}
     files |= {f"charts/{name}/Chart.yaml": f"name: {name}" for name in ("web", "queues", "metrics")}
     files["charts/metrics/templates/NOTES.txt"] = "{{ .Values.server.retention }}"
+    if rule == "helm-chart-invalid":
+        files["charts/web/values.schema.json"] = '{"type": "object",}'
     if rule == "rename-destroys-object":
         files["terraform.tfstate"] = json.dumps(OLD_STATE)
     options = ["--destroy"] if RULES[rule].runs == ("destroy",) else []
+    options += ["--kubernetes-version", "1.31"] if rule == "api-version-deprecated" else []
     return {name for _, name, _ in found(report(write(folder, files), "--no-cache", *options))}
 
 

@@ -145,7 +145,7 @@ def test_kubernetes_version(tmp_path):
     manifest = ISSUER.replace("cert-manager.io/v1", "policy/v1beta1")
     main = PROVIDER + manifest.replace("ClusterIssuer", "PodSecurityPolicy")
     write(tmp_path, {"main.tf": main, SETTINGS: 'kubernetes_version = "1.24"'})
-    assert findings(tmp_path) == []
+    assert [one[:2] for one in findings(tmp_path)] == [("note", "api-version-deprecated")]
     assert findings(tmp_path, "--kubernetes-version", "1.30")[0][1] == "kind-not-served"
 
 

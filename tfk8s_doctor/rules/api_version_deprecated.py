@@ -9,6 +9,7 @@ from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.charts import from_chart
+from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "api-version-deprecated"
 
@@ -41,4 +42,11 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         yield from_chart(finding, obj) if obj.is_rendered else finding
 
 
-RULE = Rule(id=ID, summary="A later release of Kubernetes removes an API version", check=check)
+RULE = Rule(
+    id=ID,
+    summary="A later release of Kubernetes removes an API version",
+    check=check,
+    symptoms=(
+        Symptom(None, "a later release removes it", "the server warns of a deprecated API version"),
+    ),
+)

@@ -41,8 +41,9 @@ def ruled(rule, **fields):
 
 
 def test_built_in_kinds():
+    """The examples are those of a 1.34 server."""
     found = {
-        line: [path_text(refusal.path) for refusal in builtin(manifest)]
+        line: [path_text(r.path) for r in builtin(manifest) if 34 in (r.releases or [34])]
         for line, manifest, _ in builtin_examples()
     }
     assert found == {line: [blamed] if blamed else [] for line, _, blamed in builtin_examples()}

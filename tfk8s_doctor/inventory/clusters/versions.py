@@ -36,6 +36,8 @@ def pinned_release(provider: Provider) -> PinnedRelease | None:
     if node not in plan.graph.nodes:
         return None
     sources = plan.graph.sources([node])
+    if not any(plan.graph.nodes[name].applies for name in sources):
+        return None  # without loading the catalog
     clusters = [one for one in _clusters(plan) if one.node in sources]
     if len(clusters) != 1 or _moves_on(cluster := clusters[0]):
         return None
