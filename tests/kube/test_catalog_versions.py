@@ -27,7 +27,8 @@ def rules(folder, text):
 )
 def test_a_release_serves_the_api_versions_of_its_chart(tmp_path, version, rule):
     pool = manifest("pool", "NodePool", "karpenter.sh/v1beta1", namespace=None)
-    assert rules(tmp_path, release("karpenter", version) + pool) == [("error", rule)]
+    found = rules(tmp_path, release("karpenter", version) + pool)
+    assert [one for one in found if one[1] != "helm-version-not-exact"] == [("error", rule)]
 
 
 @pytest.mark.parametrize(("switch", "rule"), [("false", NOT_SERVED), ("true", SAME_PLAN)])

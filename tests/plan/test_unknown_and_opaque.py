@@ -108,6 +108,7 @@ def test_a_difference_that_may_be_a_spelling_defers_only_perhaps(
 ):
     spec = [{"limit": [{"max": {"cpu": recorded}}]}]
     entry = state_entry(address, {"spec": spec, "size": recorded, "input": recorded})
+    argument += "\nmetadata {}" if address.startswith("kubernetes_") else ""
     text = 'resource "{}" "{}" {{\n{}\n}}\n'.format(*address.split("."), argument)
     text += f'data "acme_zone" "z" {{\ndepends_on = [{address}]\n}}\n' + decoded(
         "data.acme_zone.z.id"
