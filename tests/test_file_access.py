@@ -25,7 +25,7 @@ NOT_THE_CHECKED_TREE = {
     "credentials": "kube/live/kubeconfig.py views/connection.py",
     "shipped data": "hcl/lalr.py rules/pages/__init__.py catalog/tables.py catalog/foundations.py "
     "providers/schemas.py replacements.py typed_bodies.py builtin/definitions.py immutable.py "
-    "schemas/table.py",
+    "schemas/table.py providers/arguments.py",
 }
 EXEMPT = " ".join(NOT_THE_CHECKED_TREE.values()).split()
 

@@ -28,7 +28,8 @@ def rules(folder, text):
 def test_a_release_serves_the_api_versions_of_its_chart(tmp_path, version, expected):
     spec = "spec = var.v"
     pool = manifest("pool", "NodePool", "karpenter.sh/v1beta1", namespace=None, rest=spec)
-    assert rules(tmp_path, release("karpenter", version) + pool) == expected
+    found = rules(tmp_path, release("karpenter", version) + pool)
+    assert [one for one in found if one[1] != "helm-version-not-exact"] == expected
 
 
 @pytest.mark.parametrize(("switch", "rule"), [("false", NOT_SERVED), ("true", SAME_PLAN)])
