@@ -13,6 +13,7 @@ from tfk8s_doctor.analysis.provider_faults import provider_faults
 from tfk8s_doctor.analysis.release_files import release_files
 from tfk8s_doctor.analysis.updates import refused_updates, written_over
 from tfk8s_doctor.analysis.validation import validation_of
+from tfk8s_doctor.analysis.waits.questions import about_waits
 from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.objects.config import ObjectConfig
@@ -30,7 +31,7 @@ Asked: TypeAlias = defaultdict[Provider, Questions]
 @per_inventory
 def prepare(inventory: Inventory) -> None:
     # Each round needs the answers to the one before.
-    for gather in (_about_kinds, _about_objects, _about_losses, _about_dry_runs):
+    for gather in (_about_kinds, _about_objects, about_waits, _about_losses, _about_dry_runs):
         asked: Asked = defaultdict(Questions)
         gather(inventory, asked)
         for provider, questions in asked.items():

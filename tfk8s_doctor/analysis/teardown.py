@@ -8,6 +8,12 @@ from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from tfk8s_doctor.analysis.credentials import credentials_of
+from tfk8s_doctor.analysis.waits.deletions import (
+    needs_of_delete_hooks,
+    refused_deletions,
+    without_nodes,
+)
+from tfk8s_doctor.analysis.waits.waiting import awaits_deletion
 from tfk8s_doctor.inventory.crds.installers import Installer
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
@@ -19,8 +25,9 @@ from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.lifecycle import skips_destroy
 
-Role: TypeAlias = Literal["operator", "crd", "credentials"]
+Role: TypeAlias = Literal["operator", "crd", "credentials", "hook", "webhook", "nodes"]
 _WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "Pod")
+_TAKE_TIME = ("kubernetes_namespace", "time_sleep.", "null_resource.", "terraform_data.")
 _ONLY_CRDS = ("-crd", "-crds", "-crds-helm")  # how the names of such charts end
 # Their controllers only read them, as configuration.
 _WITHOUT_FINALIZERS = (
@@ -41,8 +48,9 @@ class Hazard(NamedTuple):
     obj: KubeObject
     needed: Instance
     is_forced: bool  # `needed` depends on the object, and so always goes first
-    what: str = ""  # of credentials; completes "<needed> ..."
+    what: str = ""  # completes "<needed>, which ..."
     doubts: tuple[str, ...] = ()
+    is_unawaited: bool = False  # the order is right, but nothing waits until the object is gone
 
 
 class Teardown:
@@ -64,7 +72,7 @@ class Teardown:
     def _hazards(self) -> list[Hazard]:
         """One for each pair of instances: a certain one, or else the first."""
         found: dict[tuple[Address, Address], Hazard] = {}
-        for hazard in (*self._of_kinds(), *self._of_providers()):
+        for hazard in (*self._of_kinds(), *self._of_providers(), *self._of_waits()):
             pair = hazard.obj.address, hazard.needed.address
             if pair not in found or (surely_fails(hazard) and not surely_fails(found[pair])):
                 found[pair] = hazard
@@ -74,6 +82,10 @@ class Teardown:
         own = self._inventory.brought_by(instance.address)
         keeps = own and own[0].applier.deletes(instance.argument) is False
         return self.takes(instance) and not keeps and not skips_destroy(instance.block)
+
+    def deletes_object(self, obj: KubeObject) -> bool:
+        is_left = obj.origin.kept or obj.origin.source == "create_namespace"
+        return not is_left and self._deletes(obj.resource)
 
     def _hazard(
         self, role: Role, obj: KubeObject, needed: Instance, what: str = "", *doubts: str
@@ -102,6 +114,8 @@ class Teardown:
             installers = self._inventory.kinds.installers_of(obj.provider, gvk)
             for operator in self._operators(obj, gvk, installers):
                 yield from self._hazard("operator", obj, operator)
+                if self._outlives_its_resource(obj, operator):
+                    yield Hazard("operator", obj, operator, False, is_unawaited=True)
             for one in installers:
                 installation = one.installation
                 if installation.place in ("manifest", "templates") and not installation.kept:
@@ -110,6 +124,33 @@ class Teardown:
                     )
                     doubts += ["its chart may ask Helm to keep it"] * (installation.kept is None)
                     yield from self._hazard("crd", obj, one.instance, "", *doubts)
+
+    def _outlives_its_resource(self, obj: KubeObject, operator: Instance) -> bool:
+        """Whether the operator may go while the finalizer runs, although it goes later."""
+        graph, node = self._plan.graph, obj.resource.node
+        if awaits_deletion(obj) is not False or not graph.needs(node, operator.node):
+            return False
+        # Its namespace waits for it, and anything between the two may be there to pass the time.
+        between = (one for one in graph.upstream(node) if graph.nodes[one].applies)
+        is_held = any(
+            graph.needs(one, operator.node) and graph.nodes[one].name.startswith(_TAKE_TIME)
+            for one in between
+        )
+        return not is_held and self._deletes(obj.resource) and self._deletes(operator)
+
+    def _of_waits(self) -> Iterator[Hazard]:
+        inventory = self._inventory
+        for release in self._releases:
+            for need in needs_of_delete_hooks(inventory, release):
+                what = f"makes {need.title} for its hook, {need.user.title}"
+                yield from self._hazard("hook", release, need.makers[0].resource, what)
+        for obj, webhook, doubts in refused_deletions(inventory):
+            if self.deletes_object(obj):
+                what = f"runs the pods of {webhook.title} and does not take that with it"
+                yield from self._hazard("webhook", obj, webhook.servers[0].resource, what, *doubts)
+        for obj, pool in without_nodes(inventory):
+            if self.deletes_object(obj):
+                yield from self._hazard("nodes", obj, pool, "holds the cluster's nodes")
 
     def _operators(
         self, obj: KubeObject, gvk: GroupVersionKind, installers: list[Installer]

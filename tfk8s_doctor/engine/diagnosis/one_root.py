@@ -14,6 +14,7 @@ from tfk8s_doctor.engine.diagnosis.confirmation import Findings, as_confirmed
 from tfk8s_doctor.engine.diagnosis.facts import facts_from
 from tfk8s_doctor.engine.diagnosis.from_words import from_words
 from tfk8s_doctor.engine.diagnosis.imports import ImportAdvice
+from tfk8s_doctor.engine.diagnosis.time_outs import from_cluster
 from tfk8s_doctor.engine.result import RootResult
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.inventory.clusters.provider import Provider
@@ -94,6 +95,7 @@ class RootDiagnoser:
             if not own and clue not in settled:
                 beside = by_address[clue.error.address] if clue.error.address else [clue]
                 own = from_words(last.inventory, last.subjects, clue, beside)
+                own = own or from_cluster(last.inventory, last.subjects, clue)
             explained |= {clue: own} if own else {}
         return RootDiagnosis(_outcome(self._check, explained, self._telling, self._seen), explained)
 

@@ -69,6 +69,22 @@ def list_metadata(
     return found
 
 
+def list_objects(
+    api: Api, resource: Resource, namespace: str | None, limits: Limits, selector: str = ""
+) -> list[Document] | None:
+    """Whole objects, so never Secrets. None unless all of them could be listed."""
+    assert resource.gvk != SECRET
+    items: list[Document] = []
+    query = {"labelSelector": selector} if selector else {}
+    for page in islice(pages(api, resource, namespace, query, limits, JSON), limits.release_pages):
+        if isinstance(page, RequestFailed):
+            break
+        items += mappings_at(page, "items")
+        if _is_last(page):
+            return items
+    return None
+
+
 def find_release(
     api: Api, ref: ObjectRef, driver: str, limits: Limits
 ) -> ExistingRelease | Absent | CannotTell:
@@ -101,9 +117,14 @@ def _release(records: list[Document]) -> ExistingRelease:
 
 
 def pages(
-    api: Api, resource: Resource, namespace: str | None, query: Mapping[str, str], limits: Limits
+    api: Api,
+    resource: Resource,
+    namespace: str | None,
+    query: Mapping[str, str],
+    limits: Limits,
+    accept: str = "",
 ) -> Iterator[Document | RequestFailed]:
-    accept = _accept(resource, "PartialObjectMetadataList")
+    accept = accept or _accept(resource, "PartialObjectMetadataList")
     query = {**query, "limit": str(limits.page_size)}
     while True:
         page = api.get(resource.path(namespace), accept=accept, query=query, topic=resource.name)

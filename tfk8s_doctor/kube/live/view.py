@@ -16,6 +16,7 @@ from tfk8s_doctor.kube.live.api import Api, Document, Limits, text_at
 from tfk8s_doctor.kube.live.conflicts import predict
 from tfk8s_doctor.kube.live.discovery import Resource
 from tfk8s_doctor.kube.live.errors import ClusterUnreachable, RequestFailed
+from tfk8s_doctor.kube.live.health import LiveHealth
 from tfk8s_doctor.kube.live.impact import LiveImpact
 from tfk8s_doctor.kube.live.kubeconfig import find_endpoint
 from tfk8s_doctor.kube.live.owners import owner_of
@@ -74,6 +75,7 @@ class LiveCluster:
         self._releases: dict[ObjectRef, ExistingObject | Absent | CannotTell] = {}
         self._impact = LiveImpact(self._limits, self._each, self._resource)
         self.impact = self._impact.answers
+        self._health = LiveHealth(self.impact.health, self._limits, self._each, self._resource)
         store = lookups.RELEASE_STORES.get(connection.helm_driver)
         self.admission = Admission(
             other_login=connection.overridden,
@@ -93,6 +95,7 @@ class LiveCluster:
         self._fetch_releases(api, refs)
         self._fetch_contents(api, questions.applies)
         self._impact.fetch(api, questions.impact)
+        self._health.fetch(api, questions.impact.health)
         self._admission.fetch(api, questions.admission)
 
     def kind(self, gvk: GroupVersionKind) -> ServedKind | Absent | CannotTell:

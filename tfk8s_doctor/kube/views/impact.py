@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tfk8s_doctor.kube.objects import ObjectRef
+from tfk8s_doctor.kube.views.health import Health, HealthQuestions
 from tfk8s_doctor.lang.values import Value, ValuePath, to_python
 
 Transition: TypeAlias = Literal["add", "change", "remove"]
@@ -68,11 +69,13 @@ class ImpactQuestions:
     updates: dict[Update, Value] = field(default_factory=dict)  # each with its body
     holders: set[Holder] = field(default_factory=set)
     crds: set[ObjectRef] = field(default_factory=set)  # a CRD, or a release for those that it owns
+    health: HealthQuestions = field(default_factory=HealthQuestions)
 
     def add(self, other: ImpactQuestions) -> None:
         self.updates |= other.updates
         self.holders |= other.holders
         self.crds |= other.crds
+        self.health.topics |= other.health.topics
 
 
 @dataclass
@@ -82,6 +85,7 @@ class ChangeImpact:
     refused: dict[Update, tuple[RefusedChange, ...]] = field(default_factory=dict)
     contents: dict[Holder, HeldObjects] = field(default_factory=dict)
     crds: dict[ObjectRef, tuple[StoredCrd, ...]] = field(default_factory=dict)
+    health: Health = field(default_factory=Health)
 
 
 def checksum(manifest: Mapping[str, Any]) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any, get_args
 
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
+from tfk8s_doctor.kube.views.health import health_of, health_record
 from tfk8s_doctor.kube.views.impact import (
     ChangeImpact,
     Count,
@@ -20,7 +21,7 @@ from tfk8s_doctor.kube.views.impact import (
 )
 
 
-def record_of(impact: ChangeImpact, questions: ImpactQuestions) -> dict[str, list[Any]]:
+def record_of(impact: ChangeImpact, questions: ImpactQuestions) -> dict[str, Any]:
     """Pairs of a question and its answer, each a nest of lists."""
 
     def pairs(answers: Mapping[Any, Any], asked: Any) -> list[Any]:
@@ -30,12 +31,13 @@ def record_of(impact: ChangeImpact, questions: ImpactQuestions) -> dict[str, lis
         "refused": pairs(impact.refused, questions.updates),
         "contents": pairs(impact.contents, questions.holders),
         "crds": pairs(impact.crds, questions.crds),
+        **health_record(impact.health, questions.health),
     }
 
 
 def impact_of(record: Mapping[str, Any]) -> ChangeImpact:
     """Raises TypeError or ValueError for a damaged record."""
-    impact = ChangeImpact()
+    impact = ChangeImpact(health=health_of(record))
     for (ref, checksum), changes in record.get("refused", ()):
         impact.refused[Update(_ref(*ref), checksum)] = tuple(_change(*one) for one in changes)
     for holder, (counts, whole) in record.get("contents", ()):

@@ -23,6 +23,7 @@ from tfk8s_doctor.remedy.stages.blockers import Blockers, Obstacles
 from tfk8s_doctor.remedy.stages.doubts import left_open, missing_prerequisites
 from tfk8s_doctor.remedy.stages.exclusions import exclusions
 from tfk8s_doctor.remedy.stages.loops import Loop, circles, explain, loop_through_move
+from tfk8s_doctor.remedy.stages.readiness import awaited_beside, held_back
 from tfk8s_doctor.remedy.stages.targets import mostly_others, shortened
 from tfk8s_doctor.remedy.stages.unreported import doubtful, unknown_counts
 
@@ -202,7 +203,9 @@ class _Planner:
             if firsts and not is_waived:
                 same = firsts == finding.apply_first
                 curable.append(finding if same else replace(finding, apply_first=firsts))
-        return Blockers(self._graph, curable)
+        blockers = Blockers(self._graph, curable)
+        held = [f for f in held_back(inventory, blockers) if _kind_of(f) not in self._waived]
+        return Blockers(self._graph, [*curable, *held]) if held else blockers
 
     def _loops(
         self, staging: Staging, inventory: Inventory, blockers: Blockers
@@ -226,6 +229,7 @@ class _Planner:
         inventory, blockers = staging.inventories[-1], staging.blockers[-1]
         plan, graph = inventory.plan, self._graph
         ready = [a for a in self._wanted if not _is_done(inventory, a) and blockers.allow(a)]
+        ready += (awaited := list(filter(blockers.allow, awaited_beside(inventory, ready))))
         ends = [] if staging.targetings else self._ends_of_moves(staging)
         least = Targeting(graph, [*ready, *ends])
         unsure = [address for address in doubtful(inventory) if not least.touches(address)]
@@ -252,8 +256,9 @@ class _Planner:
             excludes = exclusions(graph, targeting, [*waiting, *unsure])
         names = set(ready)
         served = [f for f in blockers.findings if names.intersection(f.apply_first)]
-        served += [self._wanted[address] for address in ready]
+        served += [self._wanted[address] for address in ready if address not in awaited]
         reasons = reasons_for(served, moves=bool(ends), beside_cluster=bool(extra))
+        reasons += ("their pods have what they need to start",) if awaited else ()
         stage = Stage(tuple(map(str, targeting.targets)), reasons, (), excludes)
         return stage, targeting, has_cluster
 
