@@ -25,6 +25,9 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         if not (obj.applier.reads_at_apply or obj.is_rendered) or not is_sent(obj):
             continue
         installers = _unawaited(inventory, obj)
+        # An object with a switch, which its installer waits for, is meant for a later apply.
+        if installers and obj.resource.conditions and _comes_before(inventory, obj, installers):
+            continue
         if installers and (key := (obj.resource, installers[0].instance)) not in seen:
             seen.add(key)
             yield _finding(inventory, obj, installers)
@@ -47,6 +50,11 @@ def _unawaited(inventory: Inventory, obj: KubeObject) -> list[Installer]:
     )
 
 
+def _comes_before(inventory: Inventory, obj: KubeObject, installers: list[Installer]) -> bool:
+    needs = inventory.plan.graph.needs
+    return all(needs(one.instance.node, obj.resource.node) for one in installers)
+
+
 def _finding(inventory: Inventory, obj: KubeObject, installers: list[Installer]) -> Finding:
     source, resource = installers[0].instance, obj.resource
     status = inventory.kinds.status(obj)
@@ -67,7 +75,7 @@ def _finding(inventory: Inventory, obj: KubeObject, installers: list[Installer])
     )
     doubts = [*resource.conditions, *source.conditions]
     unsure = [] if installers[0].installation.certain else ["we cannot see whether it installs it"]
-    if not all(inventory.plan.graph.needs(i.instance.node, resource.node) for i in installers):
+    if not _comes_before(inventory, obj, installers):
         finding = replace(finding, apply_first=(source.target,))
         return with_order(inventory, finding, source).doubted(*doubts, *unsure)
     if installers[0].installation.place == "crds" and finding.first_apply_only:

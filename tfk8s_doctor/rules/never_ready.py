@@ -47,7 +47,7 @@ def _of_pods(obj: KubeObject) -> Iterator[tuple[Value, str, str]]:
     pod = pod_of(obj.gvk, obj.body)
     for container in containers_of(pod):
         contexts = dig(container, "securityContext"), dig(pod, "spec", "securityContext")
-        # A typed resource sends runAsNonRoot for each context that it has, so that none is inherited.
+        # A typed resource sends runAsNonRoot in each context, so a container inherits none.
         is_typed = not obj.applier.has_body and not obj.is_rendered
         own = contexts[:1] if is_typed and contexts[0] != NULL else contexts
         user = next((v for one in contexts for v in each(one, "runAsUser")), NULL)

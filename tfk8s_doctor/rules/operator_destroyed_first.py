@@ -36,8 +36,8 @@ def _unawaited(hazard: Hazard, finalizer: str) -> Finding:
         severity="warning",
         phase="apply",
         address=obj.address,
-        message=f"{obj.address} does not wait until {obj.title} is gone, so {hazard.needed.address},"
-        f" which runs its operator, may be destroyed before it has run {finalizer}.",
+        message=f"{obj.address} does not wait until {obj.title} is gone, so"
+        f" {hazard.needed.address} may be destroyed before its operator has run {finalizer}.",
         primary=Label(resource.block.header, "does not wait for its deletion"),
         related=(Label(hazard.needed.block.header, "runs its operator"),),
         terraform_says=DEADLINE[0],

@@ -164,7 +164,7 @@ RULE = Rule(
             "apply",
             "a webhook is called before its pods are ready, or after they have gone",
             WEBHOOK_FAILED,
-            if_so="Make the object wait for what runs the webhook, or delete a stale configuration.",
+            if_so="Make the object wait for what runs the webhook, or delete a stale webhook.",
         ),
     ),
 )

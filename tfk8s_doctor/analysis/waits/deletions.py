@@ -70,7 +70,7 @@ def refused_deletions(inventory: Inventory) -> Iterator[tuple[KubeObject, Webhoo
 
 
 def without_nodes(inventory: Inventory) -> Iterator[tuple[KubeObject, Instance]]:
-    """Each namespace and claim that waits for none of its cluster's node pools, with one of them."""
+    """Each namespace and claim that waits for no node pool of its cluster, with one of those."""
     plan, graph = inventory.plan, inventory.plan.graph
     pools = list(plan.instances(_NODE_POOL.fullmatch))
     for obj in inventory.declared if pools else ():

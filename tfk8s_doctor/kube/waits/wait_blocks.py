@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfk8s_doctor.kube.builtin.definitions import read_data
 from tfk8s_doctor.kube.builtin.spelling import near_name
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
@@ -36,7 +37,7 @@ _DOTTED_INDEX = re.compile(r"\.(\d+)(?=[.\[]|$)")
 
 class WaitFault(NamedTuple):
     value: Value
-    problem: str  # completes "It waits for ..."
+    problem: str  # completes "It is waited for until it has ..."
     says: str
     advice: str
     is_sure: bool = True
@@ -68,7 +69,8 @@ def _of_condition(
     condition: Value, gvk: GroupVersionKind, schema: KindSchema | None
 ) -> Iterator[WaitFault]:
     name, known = text(condition, "type"), _CONDITIONS.get((gvk.group, gvk.kind))
-    if known is None and schema and _lacking(schema, ["status", "conditions"]):
+    path = ["status", "conditions"]
+    if known is None and schema and (_lacking(schema, path) or _lacking_in_status(gvk, path)):
         known = ()
     if dig(condition, "type").sensitive or dig(condition, "status").sensitive:
         return
@@ -102,14 +104,16 @@ def _of_field(
             f"{AT_ONCE}: invalid field path",
             f"Write {better}." if _steps(better) else advice,
         )
-    elif schema and (lacking := _lacking(schema, steps)):
+    elif lacking := _lacking_in_status(gvk, steps) or (schema and _lacking(schema, steps)):
         near = near_name(*lacking)
+        # A newer release may add a field, but hardly one that belongs to another kind.
+        is_known = any(lacking[0] in names for names in read_data("statuses.json").values())
         yield WaitFault(
             value,
             f"{path}, which a {gvk.kind} never has",
             TIMED_OUT,
             f"Did you mean {near}?" if near else "Wait for a field or a condition that it has.",
-            is_sure=is_builtin,
+            is_sure=is_builtin and bool(near or is_known or lacking[0] == "status"),
         )
 
 
@@ -120,6 +124,18 @@ def _steps(path: str) -> list[str] | None:
         steps.append(found[1] or "")
         at = found.end()
     return steps if at == len(rest) else None
+
+
+def _lacking_in_status(gvk: GroupVersionKind, steps: list[str]) -> tuple[str, list[str]] | None:
+    """The shipped schemas leave the status out."""
+    names = read_data("statuses.json").get(f"{gvk.group}/{gvk.kind}")
+    for step in filter(None, steps[1:] if steps[0] == "status" and gvk.version == "v1" else ()):
+        if not names:
+            break
+        if step not in names:
+            return step, list(names)
+        names = names[step]
+    return None
 
 
 def _lacking(schema: KindSchema, steps: list[str]) -> tuple[str, list[str]] | None:

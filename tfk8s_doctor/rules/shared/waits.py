@@ -1,5 +1,7 @@
 """What the findings about waits have in common."""
 
+from itertools import pairwise
+
 from tfk8s_doctor.analysis.waits.requirements import Chain
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
@@ -13,7 +15,7 @@ from tfk8s_doctor.rules.shared.charts import template_labels
 def needing(chain: Chain) -> str:
     """'The Deployment "web" needs the Secret "db"', through whatever lies between."""
     words = f"{sentence(chain[0].user.title)} needs {chain[0].title}"
-    for before, need in zip(chain, chain[1:], strict=False):
+    for before, need in pairwise(chain):
         is_same = need.user.gvk == before.reference.gvk
         words += f"{', which' if is_same else f' from {need.user.title}, which'} needs {need.title}"
     return words
