@@ -11,7 +11,7 @@ from typing import Any
 
 from tests.e2e.harness import start_cluster
 
-OUT = Path(__file__).parents[1] / "tfk8s_doctor/kube/builtin/data/statuses.json"
+OUT = Path(__file__).parents[1] / "tfk8s_doctor/kube/waits/data/statuses.json"
 # Deep enough for status.loadBalancer.ingress[0].hostname.
 _DEPTH = 3
 

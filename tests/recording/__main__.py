@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 from tests.e2e.harness import HarnessError, install
+from tests.e2e.harness.network import enter_private_network
 from tests.recording import commands
 from tests.recording.case import CASES, Case, CaseError, case_folders
-from tests.recording.network import enter_private_network
 from tests.recording.replay import NoReport
 
 MODES = {

@@ -7,6 +7,7 @@ _PHASES = {
     "plan fails": "plan",
     "second plan fails": "plan",
     "apply fails": "apply",
+    "destroy fails": "apply",
     "plan destroys": "apply",
     "never settles": "apply",
 }

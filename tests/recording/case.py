@@ -16,7 +16,7 @@ RUNS = {
     "dry-run": ("live",),
 }
 # In the order in which they are written.
-KEYS = """about needs roots var_file engine env then user precious
+KEYS = """about needs roots var_file engine env then user controllers destroy precious
 may_warn only_warn blame_any innocent applies other_phase
 findings findings_with_cluster truth""".split()
 
@@ -42,6 +42,8 @@ class Case:
             raise CaseError(f"case.json has keys that nothing reads: {', '.join(sorted(unknown))}")
         if self.facts.get("needs") not in RUNS:
             raise CaseError(f"`needs` must be one of {', '.join(RUNS)}")
+        if self.facts.get("destroy") and self.needs != "config":
+            raise CaseError("a teardown is replayed from the files alone: set `needs` to config")
 
     @property
     def needs(self):

@@ -44,7 +44,7 @@ def report_of(status, stdout, stderr):
 
 def _files(case, config, home):
     _copy(case.folder / "config", config)
-    return [], {}
+    return ["--destroy"] if case.facts.get("destroy") else [], {}
 
 
 def _since(case, config, home):

@@ -28,7 +28,7 @@ class Scene:
 def set_scene(case):
     user = case.facts.get("user", "admin")
     with (
-        start_cluster(users=[user]) as cluster,
+        start_cluster(users=[user], controllers=case.facts.get("controllers", False)) as cluster,
         open_workspace(cluster, engine=case.engine) as workspace,
     ):
         workspace.copy(case.folder)

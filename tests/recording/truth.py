@@ -9,11 +9,18 @@ _LONGEST_TEXT = 400
 
 def observe(scene):
     """Plans and applies each root in its order, then plans each again. Stops at the first fault."""
-    for step in (_plan_and_apply, _plan_again):
-        for root in scene.case.roots:
-            if truth := step(scene, root):
-                return truth | ({"root": root} if "roots" in scene.case.facts else {})
+    case = scene.case
+    steps = [(step, root) for step in (_plan_and_apply, _plan_again) for root in case.roots]
+    steps += [(_destroy, root) for root in reversed(case.roots) if case.facts.get("destroy")]
+    for step, root in steps:
+        if truth := step(scene, root):
+            return truth | ({"root": root} if "roots" in case.facts else {})
     return {"outcome": "works"}
+
+
+def _destroy(scene, root):
+    errors, _ = _run(scene, root, "destroy", "-auto-approve")
+    return {"outcome": "destroy fails", "errors": errors} if errors else None
 
 
 def _plan_and_apply(scene, root):

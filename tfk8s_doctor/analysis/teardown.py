@@ -146,7 +146,7 @@ class Teardown:
                 yield from self._hazard("hook", release, need.makers[0].resource, what)
         for obj, webhook, doubts in refused_deletions(inventory):
             if self.deletes_object(obj):
-                what = f"runs the pods of {webhook.title} and does not take that with it"
+                what = f"leaves {webhook.title} behind with no pods"
                 yield from self._hazard("webhook", obj, webhook.servers[0].resource, what, *doubts)
         for obj, pool in without_nodes(inventory):
             if self.deletes_object(obj):

@@ -13,7 +13,7 @@ from tfk8s_doctor.model.words import listed
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
 Phase: TypeAlias = Literal["plan", "apply"]
-Prerequisite: TypeAlias = Literal["cluster", "crd", "namespace", "instances", "values"]
+Prerequisite: TypeAlias = Literal["cluster", "crd", "namespace", "webhook", "instances", "values"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 

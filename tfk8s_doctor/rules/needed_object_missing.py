@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tfk8s_doctor.analysis.waits.requirements import Chain, Requirement, requirements_of
+from tfk8s_doctor.analysis.waits.requirements import Chain, requirements_of
 from tfk8s_doctor.analysis.waits.unmet import Lack, lacks_of, may_gain_keys
 from tfk8s_doctor.analysis.waits.waiting import Wait, runs_pods, starts_anew, wait_of
 from tfk8s_doctor.inventory.inventory import Inventory
@@ -78,13 +78,14 @@ def _for_object(inventory: Inventory, chain: Chain, wait: Wait | None, lack: Lac
     advice, related = "Declare it, or correct the name.", list[Label]()
     if lack.removed:
         why, advice = f"which this change takes from {lack.removed.address}", "Keep it."
+        goes_first = False
         for now in inventory.brought_by(lack.removed.address)[:1]:
-            advice = f"Take the name from {now.resource.node}."
+            renamed, user = now.resource, chain[0].user.resource
+            advice = f"Take the name from {renamed.node}."
             related.append(Label(name_span(now), "is now another object"))
-            if switched_on(now.resource.block, "create_before_destroy"):
-                doubts.append("the pods may start before it goes")
-        if not related:
-            doubts.append("the pods may start before it goes")
+            lingers = switched_on(renamed.block, "create_before_destroy")
+            goes_first = not lingers and inventory.plan.graph.needs(user.node, renamed.node)
+        doubts += ["the pods may start before it goes"] if wait and not goes_first else []
     elif lack.proof == "cluster":
         why = "which neither the files nor the cluster have"
     if lack.proof == "cluster" and need.reference.gvk == STORAGE_CLASS:
@@ -127,15 +128,14 @@ def _for_keys(inventory: Inventory, chain: Chain, wait: Wait | None) -> Iterator
         )
         advice = f'Did you mean "{near}"?' if near else "Add the key, or mark it as optional."
         finding = _finding(chain, wait, key, problem, advice)
-        finding = replace(finding, related=(*finding.related, Label(name_span(maker), "lacks it")))
-        yield finding.doubted(*maker.resource.conditions, *_key_doubts(inventory, need, maker))
-
-
-def _key_doubts(inventory: Inventory, need: Requirement, maker: KubeObject) -> list[str]:
-    if lacks_of(inventory).may_be_written(need):
-        return ["a pod may add the key"]
-    is_shared = maker.applier.reads_at_apply or not maker.resource.is_new
-    return ["something else may have added the key"] if is_shared else []
+        related = (*finding.related, Label(name_span(maker), "lacks it"))
+        # A typed resource takes away the keys that others add. The rest leave them.
+        is_shared = maker.applier.has_body or maker.is_rendered
+        doubts = ["a pod may add the key"] if lacks_of(inventory).may_be_written(need) else []
+        if is_shared and not maker.resource.is_new:
+            doubts.append("something else may have added the key")
+        finding = replace(finding, related=related, first_apply_only=is_shared and not doubts)
+        yield finding.doubted(*maker.resource.conditions, *doubts)
 
 
 _CAUSE = "its pods or claims name a Secret, a key, an account or a class that is not there"

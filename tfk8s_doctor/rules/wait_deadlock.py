@@ -37,6 +37,9 @@ def _for_loop(inventory: Inventory, loop: list[Awaited]) -> Finding:
         maker, holder = step.makers[0], following.obj.resource
         sentences.append(f"{needing(step.chain)}, but {_too_late(step, maker, following.obj)}.")
         related += link_to_cut(inventory, maker.resource, holder) or template_labels(maker)
+        if step.chain[-1].role == "webhook":
+            name = step.chain[-1].reference.name
+            related += [Label(name.span, "the webhook")] if name.span else []
         doubts += (*step.wait.doubts, *step.obj.resource.conditions, *maker.resource.conditions)
     # Its pods wait for the claim themselves, so nothing is lost.
     is_needless = need.role == "consumer" and wait.argument == "wait_until_bound"
@@ -63,8 +66,7 @@ def _too_late(step: Awaited, maker: KubeObject, holder: KubeObject) -> str:
     if maker.resource is step.obj.resource:
         hooks = maker.origin.hooks
         what = f"a {hooks[0]} hook" if hooks else "an ordinary template"
-        after = f"the hook, {step.obj.title}, has ended" if step.obj.origin.hooks else "the wait"
-        return f"{maker.title} is {what}, which Helm creates only after {after}"
+        return f"{maker.title} is {what}, which Helm creates after its wait for {step.obj.title}"
     return f"{maker.address} is applied only after {holder.address}, which waits for {holder.title}"
 
 

@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tfk8s_doctor.analysis.waits.deadlocks import is_new
 from tfk8s_doctor.analysis.waits.requirements import requirements_of
+from tfk8s_doctor.analysis.waits.waiting import is_new
 from tfk8s_doctor.analysis.waits.webhooks import Webhook, intercepts, is_part_of, webhooks_of
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.config import ObjectConfig
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject, shown
+from tfk8s_doctor.kube.objects import HELM_RELEASE
 from tfk8s_doctor.kube.views.health import DeadBackend
 from tfk8s_doctor.kube.waits.references import SERVICE
 from tfk8s_doctor.kube.waits.webhooks import CONFIGURATIONS
@@ -41,6 +42,10 @@ def _intercepted(inventory: Inventory, body: Value) -> Iterator[KubeObject]:
         is_asked = creates or (is_changed and obj.resource.action == "update")
         if is_asked and intercepts(inventory, body, "CREATE" if creates else "UPDATE", obj):
             yield obj
+
+
+def _subject(obj: KubeObject) -> str:
+    return f"A Service of {obj.title}" if obj.gvk == HELM_RELEASE else sentence(obj.title)
 
 
 def _finding(obj: KubeObject, message: str, cause: str) -> Finding:
@@ -81,7 +86,7 @@ def _for_order(inventory: Inventory, webhook: Webhook, obj: KubeObject) -> Itera
     graph, resource, server = inventory.plan.graph, obj.resource, webhook.servers[0].resource
     finding = _finding(
         obj,
-        f"{sentence(obj.title)} may be applied before {webhook.title} has a ready pod, and would"
+        f"{_subject(obj)} may be applied before {webhook.title} has a ready pod, and would"
         " be refused:",
         server.node,
     )
@@ -104,7 +109,7 @@ def _for_order(inventory: Inventory, webhook: Webhook, obj: KubeObject) -> Itera
     ):
         yield replace(
             finding,
-            message=f"{sentence(obj.title)} is refused by {webhook.title}, which is registered"
+            message=f"{_subject(obj)} is refused by {webhook.title}, which is registered"
             f" before it and has no pod until after it.",
             related=(*related, *link_to_cut(inventory, server, resource)),
             advice=f"Make {webhook.configuration.resource.node} wait for {server.node}.",
@@ -116,6 +121,7 @@ def _for_order(inventory: Inventory, webhook: Webhook, obj: KubeObject) -> Itera
     else:
         message = f"{finding.message} nothing makes it wait for {server.address}."
         race = replace(finding, severity="warning", message=message)
+        race = replace(race, apply_first=(server.target,), prerequisite="webhook")
         yield with_order(inventory, race, server).doubted(*doubts)
 
 
@@ -142,7 +148,7 @@ def _for_dead(inventory: Inventory, obj: KubeObject, dead: DeadBackend, body: Va
     lacks = "is gone" if dead.is_gone else "has no ready pod"
     finding = _finding(
         obj,
-        f"{sentence(obj.title)} is refused by the cluster's webhook {shown(dig(body, 'name'))},"
+        f"{_subject(obj)} is refused by the cluster's webhook {shown(dig(body, 'name'))},"
         f' whose Service "{dead.namespace}/{dead.service}" {lacks}.',
         dead.name,
     )

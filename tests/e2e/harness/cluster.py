@@ -1,4 +1,4 @@
-"""An empty control plane on loopback: no nodes, no controllers, no webhook calls."""
+"""An empty control plane on loopback, by default with no node, controller or webhook call."""
 
 from __future__ import annotations
 
@@ -7,19 +7,22 @@ import secrets
 import socket
 import ssl
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPException, HTTPSConnection
 from pathlib import Path
 from typing import Any
 
+from tests.e2e.harness.network import add_pod_addresses
 from tests.e2e.harness.programs import HarnessError, program
 
 ADMIN = "admin"
 _START_SECONDS = 120
+_NODE = Path(__file__).with_name("node.py")
 _AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
     "kind": "Policy",
@@ -97,7 +100,12 @@ def kubeconfig_for(clusters: Mapping[str, Cluster], user: str = ADMIN) -> dict[s
 
 
 @contextmanager
-def start_cluster(*, users: Iterable[str] = (), audit: bool = False) -> Iterator[Cluster]:
+def start_cluster(
+    *, users: Iterable[str] = (), audit: bool = False, controllers: bool = False
+) -> Iterator[Cluster]:
+    """With `controllers`, pods run on a stand-in node, and webhooks are called."""
+    if controllers:
+        add_pod_addresses()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tfk8s-cluster-")))
         port, client_port, peer_port = free_ports(3)
@@ -108,11 +116,43 @@ def start_cluster(*, users: Iterable[str] = (), audit: bool = False) -> Iterator
         if audit:
             (folder / "audit.json").write_text(json.dumps(_AUDIT_POLICY))
             flags |= {"audit-policy-file": "audit.json", "audit-log-path": "audit.log"}
+        if controllers:
+            del flags["disable-admission-plugins"]
+            flags["enable-aggregator-routing"] = "true"  # to an endpoint, with no kube-proxy
         etcd_flags = _etcd_flags(store, f"http://127.0.0.1:{peer_port}")
         stack.enter_context(_running("etcd", etcd_flags, folder))
         server = stack.enter_context(_running("kube-apiserver", flags, folder))
         _wait_until_ready(cluster, server)
+        if controllers:
+            _start_controllers(cluster, stack)
         yield cluster
+
+
+def _start_controllers(cluster: Cluster, stack: ExitStack) -> None:
+    folder = cluster.folder
+    (folder / "kubeconfig").write_text(json.dumps(kubeconfig_for({"own": cluster})))
+    common = {"kubeconfig": "kubeconfig", "leader-elect": "false", "secure-port": "0"}
+    manager = {
+        "flex-volume-plugin-dir": "flex",
+        "service-account-private-key-file": "accounts.key",
+        "root-ca-file": str(cluster.authority),
+        "kube-api-qps": "200",
+        "kube-api-burst": "400",
+        "pvclaimbinder-sync-period": "2s",
+    }
+    node = [sys.executable, "-I", str(_NODE), cluster.url, cluster.tokens[ADMIN]]
+    stack.enter_context(_process("node", [*node, str(cluster.authority)], folder))
+    stack.enter_context(_running("kube-controller-manager", common | manager, folder))
+    stack.enter_context(_running("kube-scheduler", common, folder))
+    deadline = time.monotonic() + _START_SECONDS
+    while time.monotonic() < deadline:
+        nodes = cluster.request("GET", "/api/v1/nodes")[1]["items"]
+        account = cluster.request("GET", "/api/v1/namespaces/default/serviceaccounts/default")
+        if account[0] == 200 and any(not node["spec"].get("taints") for node in nodes):
+            return
+        time.sleep(0.3)
+    logs = [(folder / f"{n}.log").read_text()[-1000:] for n in ("kube-controller-manager", "node")]
+    raise HarnessError("\n".join(["the node did not become schedulable:", *logs]))
 
 
 def free_ports(count: int) -> list[int]:
@@ -173,11 +213,15 @@ def _server_flags(port: int, store: str) -> dict[str, str]:
     }
 
 
-@contextmanager
 def _running(
     name: str, flags: Mapping[str, str], folder: Path
-) -> Iterator[subprocess.Popen[bytes]]:
+) -> AbstractContextManager[subprocess.Popen[bytes]]:
     command = [str(program(name)), *(f"--{flag}={value}" for flag, value in flags.items())]
+    return _process(name, command, folder)
+
+
+@contextmanager
+def _process(name: str, command: list[str], folder: Path) -> Iterator[subprocess.Popen[bytes]]:
     with (folder / f"{name}.log").open("w") as log:
         process = subprocess.Popen(command, cwd=folder, env={}, stdout=log, stderr=log)
     try:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfk8s_doctor.analysis.waits.requirements import Chain, Requirement, requirements_of
-from tfk8s_doctor.analysis.waits.waiting import Wait, starts_anew, step_of, wait_of
+from tfk8s_doctor.analysis.waits.waiting import Wait, is_new, starts_anew, step_of, wait_of
 from tfk8s_doctor.analysis.waits.webhooks import intercepts_pods, webhooks_of
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
@@ -107,13 +107,6 @@ def _is_to_come(inventory: Inventory, need: Requirement) -> bool:
     owners = requirements_of(inventory).owners(need)
     is_held = owners.recorded or owners.declared_elsewhere or owners.recorded_elsewhere
     return not is_held and not isinstance(owners.in_cluster, ExistingObject)
-
-
-def is_new(inventory: Inventory, obj: KubeObject) -> bool:
-    if obj.resource.is_new or not obj.is_rendered:
-        return obj.resource.is_new or inventory.makes_another(obj)
-    is_added = inventory.chart_history.is_whole(obj.address) and obj.before is None
-    return bool(obj.resource.pending) and is_added and not obj.is_passed_over
 
 
 def _for_webhooks(inventory: Inventory, obj: KubeObject) -> Iterator[Chain]:

@@ -14,7 +14,7 @@ from tfk8s_doctor.inventory.objects.config import ObjectConfig
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject, shown
 from tfk8s_doctor.kube.builtin import is_builtin_group
 from tfk8s_doctor.kube.objects import HELM_RELEASE, SECRET, GroupVersionKind
-from tfk8s_doctor.kube.waits.fields import text
+from tfk8s_doctor.kube.waits.fields import each, text
 from tfk8s_doctor.kube.waits.references import (
     ACCOUNT,
     CLAIM,
@@ -28,6 +28,7 @@ from tfk8s_doctor.kube.waits.references import (
 from tfk8s_doctor.kube.waits.storage import may_be_default
 from tfk8s_doctor.lang.values import NULL, Null, String, Value
 
+_STATEFUL_SET = GroupVersionKind("apps", "v1", "StatefulSet")
 _IN_EVERY_NAMESPACE = {
     (ACCOUNT, String("default")),
     (CONFIG_MAP, String("kube-root-ca.crt")),
@@ -176,10 +177,12 @@ class Requirements:
         if claim is not awaited or claim.gvk != CLAIM or not self._binds_late(claim):
             return
         graph, node = self._inventory.plan.graph, claim.resource.node
-        users = [one for one in self.users.get(claim, ()) if runs_pods(one)]
+        sets = (one for one in self._inventory.index.of_kind(_STATEFUL_SET) if _adopts(one, claim))
+        users = list(filter(runs_pods, (*self.users.get(claim, ()), *sets)))
         # A chart that we do not see is taken to mount the claim that it waits for.
         hidden = [*self.unseen_releases, *(o for o in self._inventory.declared if o.gvk is None)]
         is_told = [one for one in hidden if node in graph.nearest_resources(one.resource.node)]
+        hidden += (obj for obj in self._inventory.declared if obj.gvk and is_custom(obj.gvk))
         makers = users + is_told or [o for o in hidden if not graph.needs(node, o.resource.node)]
         reference = Reference(CLAIM, claim.config.name)
         yield Requirement(claim, reference, tuple(makers), bool(users or is_told), "consumer")
@@ -232,6 +235,13 @@ def _config(user: KubeObject, reference: Reference) -> ObjectConfig:
     given = reference.namespace
     namespace = user.config.namespace if isinstance(given, Null) else given
     return ObjectConfig(reference.gvk, reference.name, namespace if reference.namespaced else NULL)
+
+
+def _adopts(stateful_set: KubeObject, claim: KubeObject) -> bool:
+    """It takes a claim that has the name which it would give its own."""
+    name, own = text(claim.config.name) or "", text(stateful_set.config.name)
+    templates = each(stateful_set.body, "spec", "volumeClaimTemplates", "*", "metadata", "name")
+    return any(name.startswith(f"{text(one)}-{own}-") for one in templates)
 
 
 def _may_be(one: Value, other: Value) -> bool:

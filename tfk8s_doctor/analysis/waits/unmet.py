@@ -6,9 +6,11 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from tfk8s_doctor.analysis.waits.requirements import Requirement, is_custom, requirements_of
+from tfk8s_doctor.analysis.waits.waiting import is_new
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject, PriorObject
 from tfk8s_doctor.kube.objects import SECRET, GroupVersionKind
@@ -43,6 +45,7 @@ class Lacks:
         self._requirements = requirements_of(inventory)
         self._spare: dict[GroupVersionKind, list[KubeObject]] = {}
         self._hidden: dict[GroupVersionKind, list[KubeObject]] = {}
+        self._creating: dict[GroupVersionKind, list[Instance]] = {}
         self._near: dict[tuple[object, ...], KubeObject | None] = {}
 
     def of(self, need: Requirement) -> Lack | None:
@@ -50,6 +53,8 @@ class Lacks:
         name, gvk = need.reference.name, need.reference.gvk
         if need.makers or need.role != "object" or not isinstance(name, (String, Null)):
             return None
+        if gvk in (STORAGE_CLASS, VOLUME) and not is_new(self._inventory, need.user):
+            return None  # its claims are bound by now
         owners = self._requirements.owners(need)
         if owners.declared_elsewhere or owners.recorded_elsewhere or self._may_be_declared(need):
             return None
@@ -61,13 +66,13 @@ class Lacks:
             return Lack("removed", old, doubts=self._unseen_makers(need))
         if isinstance(owners.in_cluster, ExistingObject) or self._is_made_by_own_pods(need):
             return None
-        is_absent = isinstance(owners.in_cluster, Absent)
+        is_absent: bool | None = isinstance(owners.in_cluster, Absent)
         if gvk == STORAGE_CLASS and (is_absent := self._lacks_class(need)) is False:
             return None
         near = self._near_miss(need)
         if is_absent:
             return Lack("cluster", near=near, doubts=self._unseen_makers(need))
-        return near and Lack("near miss", near=near, doubts=("the cluster may have it",))
+        return Lack("near miss", None, near, ("the cluster may have it",)) if near else None
 
     def may_be_written(self, need: Requirement) -> bool:
         """Whether a role here lets some pod change an object of that kind."""
@@ -115,14 +120,13 @@ class Lacks:
     def _unseen_makers(self, need: Requirement) -> tuple[str, ...]:
         inventory, user, gvk = self._inventory, need.user, need.reference.gvk
         graph = inventory.plan.graph
-        makers: list[Instance] = [
-            obj.resource
-            for obj in inventory.objects
-            if obj.resource.pending
-            and obj is not user
-            and (obj.gvk is None or is_custom(obj.gvk) or _allows(obj, gvk, "create"))
-        ]
-        makers += (*self._installing, *inventory.hints.of_namespaces(user))
+        if gvk not in self._creating:
+            self._creating[gvk] = [
+                obj.resource
+                for obj in inventory.objects
+                if obj.gvk is None or is_custom(obj.gvk) or _allows(obj, gvk, "create")
+            ]
+        makers = chain(self._creating[gvk], self._installing, inventory.hints.of_namespaces(user))
         early = (
             one
             for one in makers

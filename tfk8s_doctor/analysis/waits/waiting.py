@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.objects import SECRET
 from tfk8s_doctor.kube.waits.fields import each, text
@@ -91,6 +92,14 @@ def wait_of(obj: KubeObject) -> Wait | None:
 def runs_pods(obj: KubeObject) -> bool:
     stopped = {"replicas": "0", "parallelism": "0", "suspend": "true", "paused": "true"}
     return all(text(obj.body, "spec", field) != value for field, value in stopped.items())
+
+
+def is_new(inventory: Inventory, obj: KubeObject) -> bool:
+    """Whether the next apply is the first to create the object."""
+    if obj.resource.is_new or not obj.is_rendered:
+        return obj.resource.is_new or inventory.makes_another(obj)
+    is_added = inventory.chart_history.is_whole(obj.address) and obj.before is None
+    return bool(obj.resource.pending) and is_added and not obj.is_passed_over
 
 
 def starts_anew(obj: KubeObject) -> bool | None:

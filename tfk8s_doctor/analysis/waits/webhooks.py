@@ -57,8 +57,14 @@ def webhooks_of(inventory: Inventory) -> list[Webhook]:
 
 def intercepts(inventory: Inventory, body: Value, operation: Operation, obj: KubeObject) -> bool:
     """Whether the request for an object surely goes to a webhook."""
-    if obj.gvk is None or obj.gvk == HELM_RELEASE:
+    if obj.gvk is None:
         return False
+    if obj.gvk == HELM_RELEASE:
+        is_covered = operation == "CREATE" and webhooks.covers(body, operation, SERVICE, True)
+        is_picked = is_covered and webhooks.picks(
+            body, lambda _: None, _namespace_labels(inventory, obj)
+        )
+        return is_picked and _has_unseen_service(inventory, obj)
     namespaced = inventory.kinds.namespaced(obj)
     if not webhooks.covers(body, operation, obj.gvk, namespaced is not False):
         return False
@@ -82,6 +88,12 @@ def is_part_of(inventory: Inventory, webhook: Webhook, obj: KubeObject) -> bool:
         return True
     chains = (c for one in webhook.servers for c in requirements_of(inventory).chains(one))
     return any(obj in chain[-1].makers for chain in chains)
+
+
+def _has_unseen_service(inventory: Inventory, release: KubeObject) -> bool:
+    is_seen = any(obj.is_rendered for obj in inventory.brought_by(release.address))
+    chart = None if is_seen else known_chart(release.resource)
+    return bool(chart and chart.waits.has_service and chart.waits.has_service.holds(chart.values))
 
 
 def _is_awaited(inventory: Inventory, server: KubeObject) -> bool:

@@ -1,4 +1,4 @@
-"""The webhooks of well-known charts, and the hooks that their pods wait for."""
+"""The webhooks and Services of well-known charts, and the hooks that their pods wait for."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from tfk8s_doctor.kube.catalog.versions import EARLIEST, Version
 from tfk8s_doctor.lang.values import Value, from_python
 
 _SCOPE = ("since", "before", "when")
+_SWITCHES = ("awaits_itself", "has_service")
 
 
 class Scope(NamedTuple):
@@ -47,6 +48,7 @@ class ChartWaits(NamedTuple):
     webhooks: tuple[KnownWebhook, ...]
     hooks: tuple[LateHook, ...]
     awaits_itself: Condition | None  # when it waits for its webhooks even with wait = false
+    has_service: Condition | None
 
 
 def waits_of_chart(chart: ChartReference) -> ChartWaits | None:
@@ -75,13 +77,13 @@ def _hook(table: Table) -> LateHook:
 
 
 def _read(data: object, where: str) -> ChartWaits:
-    table = Table(data, where, ("repositories", "sources", "webhooks", "hooks", "awaits_itself"))
+    table = Table(data, where, ("repositories", "sources", "webhooks", "hooks", *_SWITCHES))
     table.tables("sources", SOURCE_KEYS)
     return ChartWaits(
         tuple(address.partition("://")[2] for address in table.texts("repositories")),
         tuple(map(_webhook, table.tables("webhooks", ("name", "groups", "resources", *_SCOPE)))),
         tuple(map(_hook, table.tables("hooks", ("does", "instead", "surely", *_SCOPE)))),
-        read_conditions(table, "awaits_itself") if "awaits_itself" in table.data else None,
+        *(read_conditions(table, key) if key in table.data else None for key in _SWITCHES),
     )
 
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from tfk8s_doctor.kube.builtin.definitions import read_data
 from tfk8s_doctor.kube.builtin.spelling import near_name
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
@@ -107,7 +109,7 @@ def _of_field(
     elif lacking := _lacking_in_status(gvk, steps) or (schema and _lacking(schema, steps)):
         near = near_name(*lacking)
         # A newer release may add a field, but hardly one that belongs to another kind.
-        is_known = any(lacking[0] in names for names in read_data("statuses.json").values())
+        is_known = any(lacking[0] in names for names in _statuses().values())
         yield WaitFault(
             value,
             f"{path}, which a {gvk.kind} never has",
@@ -126,9 +128,15 @@ def _steps(path: str) -> list[str] | None:
     return steps if at == len(rest) else None
 
 
+@cache
+def _statuses() -> Any:
+    """scripts/generate_statuses.py writes it."""
+    return json.loads((Path(__file__).parent / "data" / "statuses.json").read_bytes())
+
+
 def _lacking_in_status(gvk: GroupVersionKind, steps: list[str]) -> tuple[str, list[str]] | None:
     """The shipped schemas leave the status out."""
-    names = read_data("statuses.json").get(f"{gvk.group}/{gvk.kind}")
+    names = _statuses().get(f"{gvk.group}/{gvk.kind}")
     for step in filter(None, steps[1:] if steps[0] == "status" and gvk.version == "v1" else ()):
         if not names:
             break

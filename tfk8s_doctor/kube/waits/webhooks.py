@@ -32,7 +32,7 @@ def failing_closed(configuration: Value) -> Iterator[Value]:
 def covers(webhook: Value, operation: Operation, gvk: GroupVersionKind, namespaced: bool) -> bool:
     """By its rules alone."""
     kind = gvk.kind.lower()
-    wanted = {
+    wanted: dict[str, set[str]] = {
         "operations": {operation},
         "apiGroups": {gvk.group},
         "apiVersions": {gvk.version},

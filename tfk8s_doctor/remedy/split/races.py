@@ -1,4 +1,4 @@
-"""Namespace races: they need an added reference, and no layer of their own."""
+"""Races: they need an added reference, and no layer of their own."""
 
 from __future__ import annotations
 
@@ -31,6 +31,9 @@ def races_in(layering: Layering) -> Races:
         is_safe = waiter == wait.waiter and not layering.graph.needs(prefix + awaited, waiter)
         if is_safe and layering.count > 1 and layering.graph.nodes[waiter].owner.parent is None:
             races.added.setdefault((waiter, layer), {})[awaited] = None
+        elif wait.prerequisite != "namespace":
+            advice = f"add {awaited} to the depends_on of {waiter}"
+            races.left[f"{wait.waiter} does not wait for {wait.first}: {advice}."] = None
         else:
             advice = f"take its name from {awaited}, or add that to the depends_on of {waiter}"
             races.left[f"{wait.waiter} does not wait for its namespace: {advice}."] = None

@@ -26,7 +26,9 @@ from tfk8s_doctor.plan.graph import CALL, Graph
 from tfk8s_doctor.plan.targeting import Targeting
 from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.remedy.stages.planner import Check
-from tfk8s_doctor.rules.namespace_race import ID as NAMESPACE_RACE
+from tfk8s_doctor.rules import crd_not_awaited, namespace_race, webhook_not_ready
+
+_RACES = (namespace_race.ID, crd_not_awaited.ID, webhook_not_ready.ID)
 
 
 @fast_dataclass
@@ -138,7 +140,7 @@ def _waits_in(graph: Graph, finding: Finding) -> Iterator[Wait]:
                 finding.severity == "error",
                 finding.primary.span,
                 finding.arrives_late,
-                finding.rule == NAMESPACE_RACE and finding.replacement is not None,
+                finding.rule in _RACES and finding.replacement is not None,
             )
 
 

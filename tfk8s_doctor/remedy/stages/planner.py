@@ -34,6 +34,7 @@ _PURPOSES: dict[Prerequisite, str] = {
     "cluster": "the provider can reach its cluster",
     "crd": "the cluster serves the CRDs for {}",
     "namespace": "the namespace is there for {}",
+    "webhook": "a webhook answers for {}",
     "instances": "Terraform can list the instances of {}",
     "values": "Terraform knows the values that go into {}",
 }

@@ -23,9 +23,16 @@ def with_order(inventory: Inventory, finding: Finding, first: Instance) -> Findi
     if waiter == awaited:
         advice = f"Instances of one block cannot wait for each other: give {first.address} its own."
         return replace(finding, advice=advice)
-    if _closes_loop(graph, above + waiter, above + awaited) or may_hang(
-        inventory, node, first.node
-    ):
+    is_plain = (above + waiter, above + awaited) == (node, first.node)
+    hangs = (
+        _is_awaited_by(inventory, node, first)
+        if is_plain
+        else may_hang(inventory, node, first.node)
+    )
+    if hangs and is_plain:
+        advice = f"Give it a resource of its own: {first.node} needs another object of {node}."
+        return replace(finding, advice=advice, apply_first=())
+    if hangs or _closes_loop(graph, above + waiter, above + awaited):
         advice = (
             f"Make it wait for {first.node} alone, through an output if need be."
             f" Do not make {waiter} wait for {awaited}, which may need it."
@@ -62,6 +69,12 @@ def able_to_wait(graph: Graph, waiter: str, awaited: str) -> Block | None:
         if inner.unread or reads or not all(map(is_proxy, inner.module.providers.values())):
             return None
     return node.owner.call
+
+
+def _is_awaited_by(inventory: Inventory, node: str, first: Instance) -> bool:
+    chains = requirements_of(inventory).chains
+    needs = (c[-1] for obj in inventory.brought_by(first.address) for c in chains(obj))
+    return any(maker.resource.node == node for need in needs for maker in need.makers)
 
 
 def _closes_loop(graph: Graph, waiter: str, awaited: str) -> bool:
