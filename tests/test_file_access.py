@@ -24,7 +24,8 @@ NOT_THE_CHECKED_TREE = {
     "fetching/fetcher.py fetching/package_files.py check_out",
     "credentials": "kube/live/kubeconfig.py views/connection.py",
     "shipped data": "hcl/lalr.py rules/pages/__init__.py catalog/tables.py catalog/foundations.py "
-    "providers/schemas.py replacements.py typed_bodies.py builtin/definitions.py immutable.py",
+    "providers/schemas.py replacements.py typed_bodies.py builtin/definitions.py immutable.py "
+    "catalog/references.py wait_blocks.py",
 }
 EXEMPT = " ".join(NOT_THE_CHECKED_TREE.values()).split()
 

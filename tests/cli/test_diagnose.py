@@ -202,7 +202,7 @@ def test_a_teardown_is_to_blame_only_if_the_log_shows_what_went_first(line, tmp_
     guarded = widget(namespace='"default", finalizers = ["example.com/clean"]')
     write(root(tmp_path, HELM + local_release() + guarded), chart(widget_crd(), folder="crds"))
     log = boxed(error, address="kubernetes_manifest.widget")
-    assert possible(diagnosis(tmp_path, log)) == [["operator-destroyed-first"]]
+    assert possible(diagnosis(tmp_path, log)) == [["operator-destroyed-first", "deletion-blocked"]]
     gone = line % "helm_release.app: Destruction complete after 0s"
     [finding] = diagnosis(tmp_path, f"{gone}\n{log}")["findings"]
     assert (finding["severity"], finding["rule"]) == ("error", "operator-destroyed-first")

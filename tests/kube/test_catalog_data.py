@@ -17,6 +17,7 @@ from tfk8s_doctor.kube.catalog import (
 from tfk8s_doctor.kube.catalog.catalog import RESOURCES
 from tfk8s_doctor.kube.catalog.installers import BUNDLES
 from tfk8s_doctor.kube.catalog.tables import DATA
+from tfk8s_doctor.kube.catalog.waits import WAITS
 from tfk8s_doctor.lang.values import Map, Opaque
 
 SHELVES = {
@@ -29,6 +30,7 @@ SHELVES = {
     "schemas": generated.SCHEMAS,
     "served": generated.SERVED,
     "resources": RESOURCES,
+    "waits": WAITS,
 }
 FILES = sorted(DATA.glob("*/*"))
 CATALOG = Catalog()

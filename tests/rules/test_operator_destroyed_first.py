@@ -1,8 +1,9 @@
 import pytest
 
-from tests.builders import findings_of, issuer, manifest, widget, widget_crd
+from tests.builders import findings_of, issuer, manifest, release, widget, widget_crd
 from tests.charts import body, chart, local_release
 from tests.teardowns import teardown, too_early
+from tests.workloads import applied
 
 RULE = "operator-destroyed-first"
 WIDGET = "kubernetes_manifest.widget"
@@ -59,3 +60,13 @@ def test_the_advice_joins_the_two_modules(tmp_path):
     files = OPERATOR | {"a/main.tf": local_release(), "b/main.tf": widget()}
     [finding] = teardown(tmp_path, text, files)
     assert "module.b" in finding.advice and finding.replacement == "depends_on = [module.a]"
+
+
+def test_a_kubectl_manifest_must_also_wait_for_its_deletion(tmp_path):
+    def advised(rest):
+        scaler = body("ScaledObject", "a", "keda.sh/v1alpha1", namespace="default")
+        text = release(chart="keda") + applied("a", scaler, "helm_release.app", rest=rest)
+        return [finding.replacement for finding in teardown(tmp_path, text)]
+
+    assert advised("") == ["wait = true"]
+    assert advised("wait = true") == []

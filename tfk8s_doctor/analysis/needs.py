@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from tfk8s_doctor.analysis.waits.requirements import requirements_of
+from tfk8s_doctor.analysis.waits.waiting import starts_anew, wait_of
 from tfk8s_doctor.inventory.index import InOtherRoot
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject, shown
@@ -42,6 +44,7 @@ def _of_object(inventory: Inventory, obj: KubeObject) -> Iterator[Need]:
             is_pending=maker.is_new and not isinstance(namespace.seen, ExistingObject),
             at_plan=False,
         )
+    yield from _awaited(inventory, obj)
     arrives = obj.resource.action in ("create", "import")
     for prior in inventory.owners(obj).recorded_elsewhere if arrives else ():
         if prior.item.removal:  # it is let go of before it is taken over
@@ -53,6 +56,25 @@ def _of_object(inventory: Inventory, obj: KubeObject) -> Iterator[Need]:
                 kind="handover",
                 subject=obj.title,
             )
+
+
+def _awaited(inventory: Inventory, obj: KubeObject) -> Iterator[Need]:
+    """What its pods or its claim need, where its resource waits for them."""
+    requirements = requirements_of(inventory)
+    if (wait := wait_of(obj)) is None:
+        return
+    for one in requirements.of(obj):
+        owners = requirements.owners(one)
+        if one.reference.required and not one.makers and owners.declared_elsewhere:
+            other = owners.declared_elsewhere[0]
+            maker, is_there = other.item.resource, isinstance(owners.in_cluster, ExistingObject)
+            need = _need(obj.resource, other, maker)(
+                kind="object",
+                subject=one.title,
+                is_pending=maker.is_new and not is_there and bool(starts_anew(obj)),
+                at_plan=False,
+            )
+            yield replace(need, doubts=(*need.doubts, *wait.doubts))
 
 
 def _of_target(inventory: Inventory, target: Target) -> Iterator[Need]:

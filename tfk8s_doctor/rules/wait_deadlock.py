@@ -41,6 +41,10 @@ def _for_loop(inventory: Inventory, loop: list[Awaited]) -> Finding:
             name = step.chain[-1].reference.name
             related += [Label(name.span, "the webhook")] if name.span else []
         doubts += (*step.wait.doubts, *step.obj.resource.conditions, *maker.resource.conditions)
+        # What takes an object over may find the one that the old pods have.
+        may_adopt = maker.takes_over or maker.gvk != step.chain[-1].reference.gvk
+        if may_adopt and not step.obj.resource.is_new and maker.resource is not step.obj.resource:
+            doubts.append("it may be there already")
     # Its pods wait for the claim themselves, so nothing is lost.
     is_needless = need.role == "consumer" and wait.argument == "wait_until_bound"
     return Finding(

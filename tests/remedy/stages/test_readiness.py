@@ -1,6 +1,7 @@
 """A stage's pods get what they need, although nothing depends on it."""
 
 from tests.builders import crd, widget
+from tests.roots import checked
 from tests.support import PROVIDER, report, write
 from tests.workloads import awaited, reading, workload
 
@@ -33,3 +34,8 @@ def test_a_deployment_waits_for_the_stage_in_which_its_secret_can_be_planned(tmp
 
 def test_no_stage_is_made_for_a_need_alone(tmp_path):
     assert targets(tmp_path, OPERATOR + SECRET.replace("@", "")) == []
+
+
+def test_the_root_that_has_the_secret_goes_first(tmp_path):
+    roots = {"app": OPERATOR, "vault": SECRET.replace("@", "")}
+    assert checked(tmp_path, **roots)["order"] == ["vault", "app"]

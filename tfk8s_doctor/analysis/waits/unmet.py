@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -43,7 +44,8 @@ class Lacks:
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
         self._requirements = requirements_of(inventory)
-        self._spare: dict[GroupVersionKind, list[KubeObject]] = {}
+        # What nothing names, by the numbers in its name, which no slip changes.
+        self._spare: dict[GroupVersionKind, dict[tuple[str, ...], list[KubeObject]]] = {}
         self._hidden: dict[GroupVersionKind, list[KubeObject]] = {}
         self._creating: dict[GroupVersionKind, list[Instance]] = {}
         self._near: dict[tuple[object, ...], KubeObject | None] = {}
@@ -152,10 +154,12 @@ class Lacks:
     def _alike(self, need: Requirement) -> Iterator[KubeObject]:
         gvk, namespaced = need.reference.gvk, need.reference.namespaced
         if gvk not in self._spare:
-            declared = self._inventory.index.of_kind(gvk)
-            self._spare[gvk] = [obj for obj in declared if obj not in self._requirements.users]
+            self._spare[gvk] = defaultdict(list)
+            for obj in self._inventory.index.of_kind(gvk):
+                if obj not in self._requirements.users:
+                    self._spare[gvk][_numbers(text(obj.config.name) or "")].append(obj)
         name, namespace = text(need.config.name), need.config.effective_namespace(namespaced)
-        for obj in self._spare[gvk] if name else ():
+        for obj in self._spare[gvk][_numbers(name)] if name else ():
             own, place = text(obj.config.name), obj.config.effective_namespace(namespaced)
             if own == name:
                 # An annotation may ask a controller to copy it.
@@ -171,7 +175,7 @@ lacks_of = per_inventory(Lacks)
 
 def is_slip(one: str, other: str) -> bool:
     """Whether two names differ as by a slip of the hand. "db-1" and "db-2" do not."""
-    if abs(len(one) - len(other)) > 2 or re.findall(r"\d+", one) != re.findall(r"\d+", other):
+    if abs(len(one) - len(other)) > 2 or _numbers(one) != _numbers(other):
         return False
     first, second = (_NOT_LETTERS.sub("", name.lower()) for name in (one, other))
     if first == second:
@@ -181,6 +185,10 @@ def is_slip(one: str, other: str) -> bool:
         return False
     same = sum(block.size for block in SequenceMatcher(None, first, second).get_matching_blocks())
     return max(len(first), len(second)) - same <= 1
+
+
+def _numbers(name: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\d+", name))
 
 
 def _allows(role: KubeObject, gvk: GroupVersionKind, *verbs: str) -> bool:
