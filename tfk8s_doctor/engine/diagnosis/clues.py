@@ -11,6 +11,7 @@ from tfk8s_doctor.engine.diagnosis.result import PossibleCause
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.rules.recognition import Match, likely, matches_in, matches_of_part
 from tfk8s_doctor.rules.registry import RULES
+from tfk8s_doctor.rules.shared.time_outs import NOT_DELETED
 from tfk8s_doctor.rules.symptom import Fact
 
 _FAMILIES = ("kubernetes", "helm", "kubectl")
@@ -41,7 +42,8 @@ class Clue:
     @property
     def may_be_of_teardown(self) -> bool:
         rules = (RULES[match.rule] for match in self.matches)
-        return bool(self.error.destroyed) and any("apply" not in rule.runs for rule in rules)
+        deletes = bool(self.error.destroyed) or self.shows(NOT_DELETED)
+        return deletes and any("apply" not in rule.runs for rule in rules)
 
     def shows(self, *words: str) -> bool:
         return any(match.words in words for match in self.matches)

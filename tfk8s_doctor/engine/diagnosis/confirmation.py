@@ -12,6 +12,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.findings import SEVERITIES, Finding
 from tfk8s_doctor.rules.recognition import Match
+from tfk8s_doctor.rules.shared.time_outs import NOT_DELETED
 
 
 def as_confirmed(finding: Finding) -> Finding:
@@ -55,6 +56,9 @@ class Findings:
         if named := {obj.address for obj in self.subjects.of(clue)}:
             return [finding for finding in findings if finding.address in named]
         if self.inventory.plan.world.destroying:  # Helm's error names no address
+            if clue.shows(NOT_DELETED):  # a manifest's names its object alone
+                quoted = [f'"{name}"' for name in clue.names]
+                findings = [f for f in findings if any(name in f.message for name in quoted)]
             return [
                 f for f in findings if f.terraform_says and f.address.node not in error.destroyed
             ]
