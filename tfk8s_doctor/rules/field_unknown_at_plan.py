@@ -81,6 +81,8 @@ def _in_update(inventory: Inventory, obj: KubeObject, field: Planned) -> Iterato
         * isinstance(field.path[-1], Key),
         cause=f"{resource.node} {name}",
     ).doubted(*([] if changes else ["the value may come out the same"]))
+    if field.path[0] != "metadata":
+        finding = finding.doubted(*inventory.kinds.schema_doubts(obj))
     origins = unknown_origins(field.outcome)
     finding = caused_by(finding, origins, inventory.plan.graph, resource.node, resource.conditions)
     yield replace(finding, first_apply_only=False)

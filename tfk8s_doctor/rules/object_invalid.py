@@ -48,8 +48,9 @@ def check(inventory: Inventory) -> Iterator[Finding]:
 def _with_old_values(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]:
     if (update := manifest_updates(inventory).get(obj)) is None:
         return
+    doubts = inventory.kinds.schema_doubts(obj)
     if dry_runs_of(inventory).outcome(obj) != "accepted":
-        yield from (_emptied(obj, path) for path in update.emptied)
+        yield from (_emptied(obj, path).doubted(*doubts) for path in update.emptied)
     if not (refusals := validation_of(inventory).refused_leftovers.get(obj)):
         yield from _with_shared_node_port(obj, update)
         return
@@ -70,7 +71,8 @@ def _with_old_values(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]
         cause=f"{obj.resource.node} {path_text(first.path)}",
     )
     wrong = [*(refusal.path for refusal in refusals), *(one.path for one in update.surprises)]
-    yield planned_afresh(finding, obj, update.holder([nearest, *wrong])).doubted(*doubts_of(obj))
+    finding = planned_afresh(finding, obj, update.holder([nearest, *wrong]))
+    yield finding.doubted(*doubts_of(obj), *doubts)
 
 
 def _emptied(obj: KubeObject, path: ValuePath) -> Finding:

@@ -38,6 +38,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
     for obj, update in manifest_updates(inventory).items():
         if obj in refused or obj.gvk is None:
             continue
+        doubts = inventory.kinds.schema_doubts(obj)
         if counts_a_generation(obj.gvk, obj.body_before, obj.body):
             yield _finding(
                 obj,
@@ -47,9 +48,9 @@ def check(inventory: Inventory) -> Iterator[Finding]:
                 _WITH_TEMPLATE,
             )
         elif any(one.stored != NULL or not _can_be_written(one) for one in update.surprises):
-            yield _not_as_planned(obj, update)
+            yield _not_as_planned(obj, update).doubted(*doubts)
         else:
-            yield from _filled_in(obj, update)
+            yield from (finding.doubted(*doubts) for finding in _filled_in(obj, update))
     for obj in inventory.manifests:
         if entries := foreign_entries(inventory, obj):
             path, manager = entries[0]
