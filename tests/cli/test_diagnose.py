@@ -456,13 +456,21 @@ def test_a_kind_that_every_cluster_serves_is_no_missing_crd(kind, is_a_login, tm
 
 
 @pytest.mark.parametrize(
-    ("summary", "detail", "rule"),
+    ("summary", "detail", "rules"),
     [
-        (GVK_ERROR, 'no matches for kind "" in group ""', "manifest-malformed"),
-        ("Failed to transform List value into Tuple of different length", "", "schema-mismatch"),
+        (
+            GVK_ERROR,
+            'no matches for kind "" in group ""',
+            ["import-unworkable", "manifest-malformed"],
+        ),
+        (
+            "Failed to transform List value into Tuple of different length",
+            "",
+            ["state-unreadable", "schema-mismatch"],
+        ),
     ],
 )
-def test_a_cause_that_is_not_proved_is_only_possible(summary, detail, rule, tmp_path):
+def test_a_cause_that_is_not_proved_is_only_possible(summary, detail, rules, tmp_path):
     root = write(tmp_path, {"main.tf": PROVIDER + WIDGET})
     document = diagnosis(root, boxed(summary, detail, "kubernetes_manifest.widget"))
-    assert (found(document), possible(document)) == ([], [[rule]])
+    assert (found(document), possible(document)) == ([], [rules])

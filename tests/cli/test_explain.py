@@ -25,6 +25,7 @@ NEED_A_CLUSTER = {
     "release-stuck-pending",
     "import-target-missing",
     "field-manager-conflict",
+    "state-unreadable",
 }
 NEED_ANOTHER_ROOT = {"crd-from-another-root", "output-missing", "roots-need-each-other"}
 NEED_HELM = {"helm-render-fails", "helm-kube-version", "helm-crd-in-templates"}

@@ -171,7 +171,7 @@ def test_a_context_is_looked_up_in_the_providers_kubeconfig(tmp_path):
 )
 def test_present_crds(tmp_path, crd, expected):
     write(tmp_path, {"main.tf": PAIR, SETTINGS: f'present.crds = ["{crd}"]'})
-    assert findings(tmp_path) == expected
+    assert [one for one in findings(tmp_path) if one[1] != "webhook-not-ready"] == expected
 
 
 def test_a_present_crd_counts_as_checked(tmp_path):

@@ -41,8 +41,9 @@ WIDGET = "kubernetes_manifest.widget"
 )
 def test_a_catalog_chart_installs_its_crds_by_its_switch(tmp_path, settings, severity):
     text = SWITCH + RANDOM + release("tls", "cert-manager", settings) + issuer()
-    expected = [(severity, SAME_PLAN, "kubernetes_manifest.issuer")] if severity else []
-    assert verdicts(tmp_path, text) == expected
+    # With its CRD from elsewhere, the issuer still races the release's webhook.
+    expected = (severity, SAME_PLAN) if severity else ("warning", "webhook-not-ready")
+    assert verdicts(tmp_path, text) == [(*expected, "kubernetes_manifest.issuer")]
 
 
 @pytest.mark.parametrize(
