@@ -26,7 +26,9 @@ from tfk8s_doctor.system.reader import Reader
 _MANIFEST_FILES = (".yaml", ".yml", ".tpl", ".tftpl", ".tmpl")
 _COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//).*", re.MULTILINE)
 _LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"(\.\.?(?:[/\\][^"\n]*)?)"')
-_COMPUTED_SOURCE = re.compile(r'\bsource\s*=\s*(?:"\.[^"\n]*\$\{|(?:"\$\{)?(?:var|local)\.)')
+_COMPUTED_SOURCE = re.compile(
+    r'source(?<!\wsource)\s*=\s*(?:"\.[^"\n]*\$\{|(?:"\$\{)?(?:var|local)\.)'
+)
 _RELATIVE_PATH = re.compile(r'"(\.\.?/[^"$\n]*)')
 _STEPS = r"""(?:/[^\s"'$%*?{}\[\],)\\]*)?"""
 _PATH_UPWARD = re.compile(rf"\.\.(?<![\w.]\.\.)(?![\w.]){_STEPS}")

@@ -25,7 +25,16 @@ from tfk8s_doctor.kube.views.cluster import (
     ExistingObject,
     TakenAsPresent,
 )
-from tfk8s_doctor.lang.values import NULL, Map, Opaque, String, Value, holds_sensitive, to_python
+from tfk8s_doctor.lang.values import (
+    NULL,
+    Map,
+    Opaque,
+    String,
+    Value,
+    holds_sensitive,
+    once_for,
+    to_python,
+)
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.needs import Need
 from tfk8s_doctor.plan.world import World
@@ -86,6 +95,7 @@ class Inventory:
         self.hints = Hints(self.plan, self.declared, self.releases)
         self.derived: dict[Hashable, Any] = {}  # see `per_inventory`
         self._owners: dict[KubeObject, Owners] = {}
+        self._applying: dict[KubeObject, Applying | None] = {}
         self._by_address: dict[Address, list[KubeObject]] = defaultdict(list)
         for obj in self.objects:
             self._by_address[obj.address].append(obj)
@@ -174,6 +184,11 @@ class Inventory:
 
     def applying(self, obj: KubeObject) -> Applying | None:
         """The server-side apply of a manifest to an object that is there already."""
+        if obj not in self._applying:
+            self._applying[obj] = self._apply_of(obj)
+        return self._applying[obj]
+
+    def _apply_of(self, obj: KubeObject) -> Applying | None:
         exists = obj.resource.action in ("import", "update", "no-op")
         if obj.takes_over:
             exists = obj.resource.action in ("create", "import", "update")
@@ -182,7 +197,7 @@ class Inventory:
         manager, ref = obj.applier.field_manager(obj.resource.argument), self.ref(obj)
         if manager is None or ref is None or not isinstance(obj.config.body, Map):
             return None
-        return Applying(ref, to_python(obj.config.body), manager)
+        return Applying(ref, once_for(obj.config.body, to_python), manager)
 
 
 def per_inventory(work_out: Callable[[Inventory], T]) -> Callable[[Inventory], T]:

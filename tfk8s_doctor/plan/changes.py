@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, TypeAlias
 
 from tfk8s_doctor.config.state import Recorded
@@ -94,7 +94,10 @@ def _changed_paths(
 ) -> Iterator[ValuePath]:
     exact = provider_schemas.knows(resource.type) or resource.plan.world.previous is not None
     from_files = resource.plan.world.previous is not None
-    known = provider_schemas.names(resource.type)
+    known: Iterable[str] = provider_schemas.names(resource.type)
+    earlier = resource.plan.world.previous and getattr(recorded, "instance", None)
+    if earlier and earlier.block is resource.block:  # so no argument has been taken out
+        known = ()
     for name in dict.fromkeys([*resource.argument_names, *TRIGGERS, *known]):
         # No state holds a write-only argument, so it never makes a change.
         if (old := recorded.attribute(name)) is None or name.endswith("_wo"):

@@ -46,6 +46,7 @@ class Plan:
         self.scope = ModuleInstance(self, root.tree, Address())
         self.imports = Imports(self.scope)
         self._scopes: dict[ModuleNode, list[ModuleInstance]] = {root.tree: [self.scope]}
+        self._instances: dict[str, list[Instance]] = {}
         self._instance_count = 0
 
     def in_world(self, world: World) -> Plan:
@@ -79,6 +80,13 @@ class Plan:
 
     def instances_of(self, node: str, near: ModuleInstance | None = None) -> list[Instance]:
         """The instances of a graph node. With `near`, only those on its side of each call."""
+        if near is not None:
+            return self._instances_near(node, near)
+        if node not in self._instances:
+            self._instances[node] = self._instances_near(node, None)
+        return list(self._instances[node])
+
+    def _instances_near(self, node: str, near: ModuleInstance | None) -> list[Instance]:
         found = self.graph.nodes[node]
         if found.kind == "module" and found.owner.parent:
             module, name = found.owner.parent, f"module.{found.name}"

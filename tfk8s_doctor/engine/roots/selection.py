@@ -110,6 +110,9 @@ class _RootSearch:
         own = {folder.directory for folder in chosen if folder.is_root}
         if not own or len(self._given) < 2 or self._run.options.state:  # a state is one root's
             return []
+        called = {m for d in own for m in self._usage.modules(d, self._given.get(d, ()))}
+        if called.issuperset(self._given) and not any(f.is_root for f in self._roots(called - own)):
+            return []  # what follows evaluates the chosen roots
         texts = {d: self._usage.text_of(d, paths) for d, paths in self._given.items()}
         readers = {directory for directory, text in texts.items() if REMOTE_STATE in text}
         dependents = (directory for directory, text in texts.items() if "dependenc" in text)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import NULL, Null, String, Value
+from tfk8s_doctor.lang.values import NULL, Null, String, Value, once_for
 from tfk8s_doctor.model.span import Span
 
 DEFAULT_NAMESPACE = String("default")
@@ -24,6 +24,10 @@ class ObjectConfig(NamedTuple):
 
     @classmethod
     def of(cls, body: Value) -> ObjectConfig:
+        return once_for(body, cls._of)
+
+    @classmethod
+    def _of(cls, body: Value) -> ObjectConfig:
         version, kind = dig(body, "apiVersion"), dig(body, "kind")
         gvk = None
         if isinstance(version, String) and isinstance(kind, String):
