@@ -16,7 +16,7 @@ ACCESS = set(
 THROUGH_READER = {"reader", "_reader", "files", "_files", "_unit", "self", "super()"}
 # By a file's name or by a function's.
 NOT_THE_CHECKED_TREE = {
-    "the reader and its boundary": "system/reader.py system/boundary.py",
+    "the reader and its boundary": "system/reader.py system/boundary.py system/memory.py",
     "git's own files": "_index_of_commit report/check/places.py",
     "files that only the command line names": "_mistaken_path config/logs.py views/snapshot.py",
     "our output": "system/atomic.py _flush _add_job_summary _fill check_destination",

@@ -29,7 +29,8 @@ class _NotPlain(Exception):
 
 class CleanCache:
     def __init__(self, root: Root, objects: int) -> None:
-        self._pays = objects >= FEWEST_OBJECTS
+        # With a memory, the values outlast the run, and so does what `once_for` keeps with them.
+        self._pays = objects >= FEWEST_OBJECTS and root.reader.memory is None
         self._cache = root.reader.cache
         self._key = bytes(root.directory)
         self._digests = root.reader.decoded(("passed", self._key), self._load) if self._pays else {}

@@ -8,19 +8,25 @@ from pathlib import Path
 
 from tfk8s_doctor.config.engine import Engine, configuration_files
 from tfk8s_doctor.config.module import Module, assemble
-from tfk8s_doctor.hcl.files import parse_paths
+from tfk8s_doctor.hcl.files import parse_paths, remembered_tree
 from tfk8s_doctor.hcl.syntax import File
 from tfk8s_doctor.hcl.walk import references
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.boundary import Boundary
 from tfk8s_doctor.system.cache import Cache
+from tfk8s_doctor.system.memory import Memory
 from tfk8s_doctor.system.reader import Overlay, Reader
 
 
 class Loader:
-    def __init__(self, cache: Cache | None = None, overlay: Overlay | None = None) -> None:
-        self.reader = Reader(overlay, cache)
+    def __init__(
+        self,
+        cache: Cache | None = None,
+        overlay: Overlay | None = None,
+        memory: Memory | None = None,
+    ) -> None:
+        self.reader = Reader(overlay, cache, memory)
         self._files: dict[str, File | InputError] = {}
         self._modules: dict[tuple[Path, Engine], Module] = {}
 
@@ -41,8 +47,17 @@ class Loader:
             is_same = target and target.is_absolute() and target.name == Path(name).name
             if is_same and (same := self._files.get(str(target))):
                 self._files[name] = same
-        if wanted := [name for name in wanted if name not in self._files]:
+        wanted = [name for name in wanted if name not in self._files]
+        if memory := self.reader.memory:
+            self._files |= {name: self._recalled(name, memory) for name in wanted}
+        elif wanted:
             self._files |= parse_paths(wanted, self.reader, self.reader.cache)
+
+    def _recalled(self, name: str, memory: Memory) -> File | InputError:
+        try:
+            return remembered_tree(self.reader.read_text(Path(name)), name, memory)
+        except InputError as error:
+            return error.with_traceback(None)
 
     def parsed(self, path: Path) -> File | InputError:
         self.read_ahead([path])

@@ -48,6 +48,7 @@ from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.remedy.invocation import invocation_for
 from tfk8s_doctor.system.boundary import relative
 from tfk8s_doctor.system.cache import Cache, cache_folder
+from tfk8s_doctor.system.memory import Memory
 from tfk8s_doctor.system.reader import Overlay
 
 if TYPE_CHECKING:
@@ -67,13 +68,14 @@ class Run:
         *,
         loader: Loader | None = None,
         overlay: Overlay | None = None,
+        memory: Memory | None = None,
     ) -> None:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST_RECURSION))
         if (options.kubeconfig or options.context) and not (options.live or options.snapshot):
             raise InputError("--kubeconfig and --context choose the cluster for --live: add --live")
         self.options = options
         self.environment = dict(os.environ)
-        self.loader = loader or Loader(None if options.no_cache else Cache(), overlay)
+        self.loader = loader or Loader(None if options.no_cache else Cache(), overlay, memory)
         self.reader = self.loader.reader
         self.progress = progress or Progress()
         self.found: list[Folder] = []  # by the last call of `folders`

@@ -12,6 +12,7 @@ from tfk8s_doctor.hcl.syntax import File
 from tfk8s_doctor.hcl.tree_cache import load_tree, store_tree
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.system.cache import Cache
+from tfk8s_doctor.system.memory import Memory
 from tfk8s_doctor.system.reader import Reader
 
 BYTES_PER_PROCESS = 500_000  # with less, an idle machine gains little and a busy one loses
@@ -45,6 +46,17 @@ def parse_paths(paths: Sequence[str], reader: Reader, cache: Cache | None) -> _P
         return {path: done[path] for path in paths}
 
 
+def parse_text(text: str, path: str) -> File:
+    return (parse_json_file if path.endswith(".json") else parse_file)(text, path)
+
+
+def remembered_tree(text: str, path: str, memory: Memory) -> File:
+    """The very tree of the last check, if the text is the same."""
+    file: File = memory.recall((path, text)) or parse_text(text, path)
+    memory.keep((path, text), file)
+    return file
+
+
 def _from_cache(path: str, reader: Reader, cache: Cache) -> File | None:
     try:
         return load_tree(cache, reader.read_text(Path(path)), path)
@@ -53,10 +65,9 @@ def _from_cache(path: str, reader: Reader, cache: Cache) -> File | None:
 
 
 def _parse_path(path: str, reader: Reader, cache: Cache | None) -> File | InputError:
-    parse = parse_json_file if path.endswith(".json") else parse_file
     try:
         text = reader.read_text(Path(path))
-        file = parse(text, path)
+        file = parse_text(text, path)
     except InputError as error:
         return error.with_traceback(None)
     if cache:

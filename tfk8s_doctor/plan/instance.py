@@ -24,8 +24,9 @@ from tfk8s_doctor.lang.values import (
 )
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import Span
-from tfk8s_doctor.plan.bodies import META_ARGUMENTS, names_in, setting
+from tfk8s_doctor.plan.bodies import META_ARGUMENTS, Evaluate, names_in, setting
 from tfk8s_doctor.plan.expansion import Condition, Slot
+from tfk8s_doctor.plan.recalled import recalled
 
 if TYPE_CHECKING:
     from tfk8s_doctor.plan.scope import ModuleInstance
@@ -91,8 +92,12 @@ class Instance:
         if name not in self._arguments:
             if name not in self.block.body.attributes and not self.block.body.blocks:
                 return NULL
+            memory = self.plan.root.reader.memory
+            evaluate: Evaluate = (
+                partial(recalled, memory, self.scope) if memory else self.scope.evaluate
+            )
             compute = partial(
-                setting, self.block.body, name, self.bindings, self.scope.evaluate, self.plan.budget
+                setting, self.block.body, name, self.bindings, evaluate, self.plan.budget
             )
             subject = f"{self.address.steps[-1]}.{name}"
             unique = subject if self.exact else f"{subject} ({id(self.bindings)})"

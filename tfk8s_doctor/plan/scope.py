@@ -51,6 +51,7 @@ class ModuleInstance:
         self.exact: bool = caller is None or slot is None or (caller.exact and slot.exact_key)
         self.evaluator = Evaluator(self, plan.root.files, plan.budget)
         self.call_bindings = slot.bindings if slot else _NO_BINDINGS
+        self.referenced: dict[tuple[str | int, ...], Value] = {}  # see `recalled`
         self._values: dict[str, Value] = {}
         self._in_progress: set[str] = set()
         self._expansions: dict[str, Expansion] = {}

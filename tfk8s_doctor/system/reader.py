@@ -2,6 +2,7 @@
 
 import codecs
 import errno
+import functools
 import io
 import os
 import stat
@@ -14,6 +15,7 @@ from tfk8s_doctor.model.errors import InputError, TooLargeError
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.boundary import Boundary, real_path
 from tfk8s_doctor.system.cache import Cache
+from tfk8s_doctor.system.memory import Memory
 
 LARGEST_FILE = 32 * 1024 * 1024
 T = TypeVar("T")
@@ -31,20 +33,27 @@ class Reader:
     A file that the user has named may be anywhere. For any other, give the boundary.
     """
 
-    def __init__(self, overlay: Overlay | None = None, cache: Cache | None = None) -> None:
+    def __init__(
+        self,
+        overlay: Overlay | None = None,
+        cache: Cache | None = None,
+        memory: Memory | None = None,
+    ) -> None:
         self.cache = cache  # what outlasts the run
+        self.memory = memory  # the same, within a process that checks many times
         # As on disk, writing follows a link and deleting does not.
         self.overlay = {real_path(p, new is not None): new for p, new in (overlay or {}).items()}
         paths = {p for f, new in self.overlay.items() if new is not None for p in (f, *f.parents)}
         self.added = {path for path in paths if not os.path.lexists(path)}  # files and folders
         self._names = {"..", *(path.name for path in (*self.overlay, *self.added))}
+        self._real_path = functools.cache(real_path)
         self._decoded: dict[Hashable, Any] = {}
 
     def _overlaid(self, path: str | Path, follow: bool = True) -> Path | None:
         """Its real path, if the overlay has it. Raises OSError if it is deleted there."""
         if not self.overlay or not (Path(path).name in self._names or os.path.islink(path)):  # noqa: PTH114
             return None  # resolving a path is slow
-        for real in (real_path(path, one) for one in (False, follow)):
+        for real in (self._real_path(str(path), one) for one in (False, follow)):
             if self.overlay.get(real, b"") is None:
                 raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
             if real in self.overlay or real in self.added:
@@ -53,6 +62,8 @@ class Reader:
 
     def status(self, path: str | Path, follow: bool = True) -> os.stat_result:
         """Raises like `os.stat`. The methods that only ask a question never raise."""
+        if self.memory:
+            self.memory.looks_at(path)
         if (real := self._overlaid(path, follow)) is None:
             return os.stat(path, follow_symlinks=follow)  # noqa: PTH116 (a Path is slow to make)
         data = self.overlay.get(real)
@@ -84,6 +95,8 @@ class Reader:
     def listing(self, folder: Path) -> dict[str, bool]:
         """The names in order, and whether each is a folder. A link to one is not."""
         found = {}
+        if self.memory:
+            self.memory.looks_at(folder)
         with suppress(OSError, ValueError), os.scandir(folder) as entries:
             found = {entry.name: entry.is_dir(follow_symlinks=False) for entry in entries}
         if self.overlay:

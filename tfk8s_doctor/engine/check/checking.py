@@ -121,6 +121,7 @@ class _Checker:
     def _outcome(self, folder: Folder, check: RootCheck) -> RootOutcome:
         run = self._run
         outcome = with_guesses_doubted(run, folder, check, outcome_of(check))
+        run.progress.checked(check)
         # A comment that is idle here may be needed in an environment that is left out.
         if any(replace(folder, environment=e) not in self._wanted for e in self._others(folder)):
             return outcome

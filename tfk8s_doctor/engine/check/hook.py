@@ -22,6 +22,7 @@ from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.system.boundary import absolute, relative, repository_of
+from tfk8s_doctor.system.memory import Memory
 from tfk8s_doctor.system.reader import Overlay, Reader
 
 if TYPE_CHECKING:
@@ -34,20 +35,35 @@ def check_commit(
     overlay: Overlay | None,
     baseline: BaselineChoice,
     progress: Progress | None,
+    memory: Memory | None = None,
 ) -> Result:
-    git, change, options = _commit(files, options, Reader(overlay))
+    git, change, options = _commit(files, options, Reader(overlay, memory=memory))
     if not change.paths:
         return Result(())
-    with Run(options, progress, overlay=overlay) as run:
+    with Run(options, progress, overlay=overlay, memory=memory) as run:
         selection = select(change, git.repository, run)
         result = check_folders(run, selection.folders, baseline, selection.around)
     is_blamed = result.findings or result.unchecked_changes
     if options.since == "HEAD" and is_blamed and git.commit("MERGE_HEAD"):
-        with Run(replace(options, since="MERGE_HEAD"), overlay=overlay) as run:
+        with Run(replace(options, since="MERGE_HEAD"), overlay=overlay, memory=memory) as run:
             run.adopt(*selection)
             merged = check_folders(run, selection.folders, baseline, selection.around)
         return _without_merged(result, merged)
     return result
+
+
+def check_outside_git(
+    files: Sequence[str],
+    options: Options,
+    overlay: Overlay | None,
+    baseline: BaselineChoice,
+    progress: Progress | None,
+    memory: Memory | None = None,
+) -> Result:
+    """The roots below the working directory that use the files, with no revision to compare."""
+    with Run(options, progress, overlay=overlay, memory=memory) as run:
+        selection = select(ChangedFiles(map(absolute, files), run.reader), Path.cwd(), run)
+        return check_folders(run, selection.folders, baseline, selection.around)
 
 
 def edit_commit(files: Sequence[str], options: Options, reported: Result) -> EditSummary:

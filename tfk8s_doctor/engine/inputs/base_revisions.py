@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import shutil
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tfk8s_doctor.config.discovery import Folder
@@ -131,10 +133,20 @@ class BaseRevisions:
         return self._revisions[repository]
 
     def _copy(self, repository: Path) -> Revision:
-        name = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tfk8s-doctor-"))
-        copy = Path(name).resolve() / repository.name
+        copy = self._empty_folder(repository).resolve() / repository.name
         (copy / ".git").mkdir(parents=True)  # marks the edge that `file()` may not cross
         return Revision(repository, self._ref, copy, self._reader)
+
+    def _empty_folder(self, repository: Path) -> Path:
+        """Work is remembered by path, so a process that checks many times uses the same again."""
+        make = partial(tempfile.TemporaryDirectory[str], prefix="tfk8s-doctor-")
+        if (memory := self._reader.memory) is None:
+            return Path(self._cleanup.enter_context(make()))
+        key = "copy", repository, self._ref
+        memory.keep(key, lasting := memory.recall(key) or make())
+        folder = Path(lasting.name, "copy")
+        self._cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+        return folder
 
 
 def _lacks_source(root: Root) -> bool:

@@ -17,7 +17,7 @@ from tfk8s_doctor.inventory.secrets.sources import SecretSources, is_marked, sec
 from tfk8s_doctor.kube.objects import CRD
 from tfk8s_doctor.lang.secrecy import placed
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import NULL, Map, Seq, String, Value
+from tfk8s_doctor.lang.values import NULL, Map, Seq, String, Value, once_for
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.secrecy import is_document
 from tfk8s_doctor.model.secret_text import is_common, says_nothing, secrets_in_string
@@ -67,7 +67,7 @@ class RootSecrets:
         for obj in self._declared:
             self._met.remember(_written(obj))
         for node in plan.root.tree.walk():
-            for expression, holder in secret_expressions(node):
+            for expression, holder in secret_expressions(node, plan.root.reader.memory):
                 sources.follow(node, expression, holder)
         self._search_by_place(sources.literals)
         if plan.root.inputs:
@@ -90,18 +90,13 @@ class RootSecrets:
 
     def _search_by_place(self, literals: set[str]) -> None:
         """What ends under a telling name may be written under one that tells nothing."""
-        guessed, names = Secrets(), set()
-        for place, value in (one for body in self._bodies() for one in placed(body)):
-            text = value.text if isinstance(value, String) else ""
-            if place.is_secret:
-                guessed.remember(value, secret=True)
-            elif place.is_plain:
-                names.add(text)
-            guessed.texts.update(text[start:end] for start, end in secrets_in_string(text))
+        found = [once_for(body, _guessed_and_names) for body in self._bodies()]
+        guessed = {text for texts, _ in found for text in texts}
+        names = {text for _, texts in found for text in texts}
         # A guess must not garble a report: `secret` often holds only the name of one.
         self._met.texts.update(
             text
-            for text in (guessed.texts | literals) - names
+            for text in (guessed | literals) - names
             if not (is_common(text) or says_nothing(text) or re.fullmatch(_NAME_OR_FILE, text))
         )
 
@@ -148,6 +143,18 @@ class RootSecrets:
             yield from (one.text for one in names if isinstance(one, String) and not one.sensitive)
             keys = (step.key for step in obj.resource.address.steps)
             yield from (key for key in keys if isinstance(key, str) and not is_document(key))
+
+
+def _guessed_and_names(body: Value) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    guessed, names = Secrets(), set()
+    for place, value in placed(body):
+        text = value.text if isinstance(value, String) else ""
+        if place.is_secret:
+            guessed.remember(value, secret=True)
+        elif place.is_plain:
+            names.add(text)
+        guessed.texts.update(text[start:end] for start, end in secrets_in_string(text))
+    return tuple(guessed.texts), tuple(names)
 
 
 def _written(obj: KubeObject) -> Value:

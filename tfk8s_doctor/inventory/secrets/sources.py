@@ -15,6 +15,7 @@ from tfk8s_doctor.hcl.syntax import Block, Body, Expression
 from tfk8s_doctor.hcl.walk import as_traversal, children, entry_of
 from tfk8s_doctor.lang.values import ValuePath
 from tfk8s_doctor.model.secrecy import KeyContext
+from tfk8s_doctor.system.memory import Memory
 
 _LONGEST_PATH = 8  # a loop of modules would lengthen it without end
 _READS_A_PATH = ("file", "filebase64", "templatefile", "fileset")
@@ -71,14 +72,17 @@ class SecretSources:
                 yield child, value, rest[rest.index(output) + 1 :], None
 
 
-def secret_expressions(module: ModuleNode) -> Iterator[tuple[Expression, Block | None]]:
+def secret_expressions(
+    module: ModuleNode, memory: Memory | None
+) -> Iterator[tuple[Expression, Block | None]]:
     """Those that a mark or a name shows to be secret, each with its block."""
     declared = module.module
     for local in declared.locals.values():
         yield from ((found, None) for found in _in_expression(local.expression, local.name))
     for _, block in declared.named_blocks:
         if block.type not in ("variable", "output"):
-            yield from ((found, block) for found in _in_body(block.body))
+            inside = memory.once_for(block, _in_block) if memory else _in_block(block)
+            yield from ((found, block) for found in inside)
     for child in module.children.values():
         for name in (name for name, one in child.module.variables.items() if is_marked(one)):
             if child.call and (given := child.call.body.expression(name)):
@@ -88,6 +92,10 @@ def secret_expressions(module: ModuleNode) -> Iterator[tuple[Expression, Block |
 def is_marked(variable: Block) -> bool:
     marks = (variable.body.expression(mark) for mark in ("sensitive", "ephemeral"))
     return any(is_literally(mark, True) for mark in marks)
+
+
+def _in_block(block: Block) -> list[Expression]:
+    return list(_in_body(block.body))
 
 
 def _in_body(body: Body) -> Iterator[Expression]:
