@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tfk8s_doctor.kube.crds import CustomKind
+from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema, Node, with_children
 from tfk8s_doctor.model.versions import Version
 
@@ -43,6 +44,16 @@ class Group:
         self._nodes: dict[int, Node] = {}
         self._sizes: dict[int, int] = {}
         self._schemas: dict[tuple[int, bool], KindSchema] = {}
+
+    def served(self) -> list[GroupVersionKind]:
+        """In the newest release of any chart."""
+        newest = ((kind, span) for kind in self._kinds for span in self.history(kind))
+        return [
+            GroupVersionKind(self.name, version, kind)
+            for kind, span in newest
+            if span.is_current
+            for version in span.crd["served"]
+        ]
 
     def history(self, kind: str) -> list[Releases]:
         return [

@@ -1,0 +1,1 @@
+"""What an editor asks of the engine: findings in unsaved text, completions and hovers."""
