@@ -5,6 +5,7 @@ Needs the programs of the end-to-end tests. Exits 1 if a target is missed.
 
 from __future__ import annotations
 
+import asyncio
 import compileall
 import os
 import sys
@@ -17,10 +18,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import tfk8s_doctor
-from benchmarks import shapes
+from benchmarks import editing, shapes
 from benchmarks.timing import Command, medians
 from benchmarks.workload import generate
 from tests.e2e.harness import Workspace, install, open_workspace, start_cluster
+from tests.repositories import Repository
 
 RUNS = 7
 FEW_RUNS = 3  # of what takes long
@@ -67,6 +69,24 @@ def against_tflint(workspace: Workspace) -> Iterator[Row]:
     yield Row("the same with the cache, one file edited", edited.wall, name, theirs.wall, 0.35)
 
 
+def in_an_editor(workspace: Workspace) -> Iterator[Row]:
+    folder, name = generate(1000, workspace.root), "`tflint --recursive`"
+    Repository(folder).commit()  # so each check compares with HEAD, as most do
+    tflint = Command(("tflint", "--recursive"), folder, workspace.environment, accepted=(0, 2))
+    theirs, diagnostics, completion = asyncio.run(editing.medians(_DOCTOR, tflint, RUNS))
+    yield Row(
+        "`server`: new diagnostics after an edit", diagnostics * 1e3, name, theirs * 1e3, 0.15, "ms"
+    )
+    yield Row(
+        "`server`: a completion during that check",
+        completion * 1e3,
+        name,
+        theirs * 1e3,
+        0.015,
+        "ms",
+    )
+
+
 def small_root(workspace: Workspace) -> Iterator[Row]:
     folder = generate(1, workspace.root)
     workspace.terraform("init")
@@ -109,6 +129,7 @@ def refusal(workspace: Workspace) -> Iterator[Row]:
 ROWS: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "plan": against_plan,
     "tflint": against_tflint,
+    "server": in_an_editor,
     "small": small_root,
     "large": large_root,
     "stages": partial(growth, shape="stages", size=2000),

@@ -14,7 +14,7 @@ import click
 
 from tfk8s_doctor import __version__
 
-_COMMANDS = ("check", "diagnose", "fix", "split", "graph", "snapshot", "explain", "hook")
+_COMMANDS = ("check", "diagnose", "fix", "split", "graph", "snapshot", "explain", "hook", "server")
 _INTERRUPTED, _PIPE_CLOSED, _SIGNALLED = 130, 141, 128
 
 

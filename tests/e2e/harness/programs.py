@@ -18,6 +18,7 @@ _ENVIRONMENTS = {
         "kubernetes-client=1.34.3",
         "kubernetes-helm=4.2.0",
         f"kubernetes-server={SERVER_VERSION}",
+        "nvim=0.12.2",
         "openssl",
         "opentofu=1.11.5",
         "terraform=1.15.5",

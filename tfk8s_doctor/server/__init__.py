@@ -1,0 +1,1 @@
+"""The language server: the protocol on one side, `engine.editor` on the other."""
