@@ -34,7 +34,7 @@ lowest: .venv-lowest/installed
 	$(PYTHON) -m venv --clear .venv-lowest
 	$(PYTHON) scripts/lowest_versions.py > .venv-lowest/constraints.txt
 	.venv-lowest/bin/pip install --quiet --no-compile \
-		--constraint .venv-lowest/constraints.txt --editable . pytest pytest-lsp hypothesis
+		--constraint .venv-lowest/constraints.txt --editable . pytest pytest-lsp hypothesis jsonschema
 	touch $@
 
 # Real Terraform against a real API server, real pre-commit, the action, and installs from a

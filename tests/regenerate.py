@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.error_page import error_page
+from tests.settings_schema import SCHEMA_FILE, settings_schema
 from tests.support import run
 
 PROJECT = Path(__file__).resolve().parents[1]
@@ -44,6 +45,7 @@ def main():
     wanted = {f"fixtures/{name}/output.txt": fixture_output(name) for name in FIXTURES}
     wanted |= {name: with_fresh_examples(read(name)) for name in WITH_EXAMPLES}
     wanted["docs/errors.md"] = error_page()
+    wanted[SCHEMA_FILE] = settings_schema()
     for name, text in wanted.items():
         path = PROJECT / name
         if not path.exists() or read(name) != text:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import field, replace
 from fnmatch import fnmatchcase
@@ -11,9 +10,19 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from tfk8s_doctor.config.environments import Environment
+from tfk8s_doctor.config.settings_keys import (
+    ENVIRONMENT_KEYS,
+    FILE_KEYS,
+    LEVELS,
+    PLAIN_NAME,
+    PRESENT_KEYS,
+    ROOT_KEYS,
+    VERSION,
+    Key,
+)
 from tfk8s_doctor.config.settings_toml import Section, suggestion
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
-from tfk8s_doctor.model.findings import SEVERITIES, Severity
+from tfk8s_doctor.model.findings import Severity
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.model.versions import Version, parse_version
 from tfk8s_doctor.system.boundary import Boundary, absolute, repository_of
@@ -22,22 +31,8 @@ from tfk8s_doctor.system.reader import Reader
 SETTINGS_FILE = ".tfk8s-doctor.toml"
 Level: TypeAlias = Severity | Literal["off"]
 
-_LEVELS = (*SEVERITIES, "off")
-_ENVIRONMENT_KEYS = ("var_files", "workspace", "contexts", "kubernetes_version", "cluster")
-_ROOT_KEYS = (*_ENVIRONMENT_KEYS, "rules", "present", "environments", "schemas", "chart_versions")
-_FILE_KEYS = (*_ROOT_KEYS, "exclude", "baseline", "root", "chart")
 # The checked tree may be a stranger's, so only whoever runs the check can grant these.
 _COMMAND_LINE_ONLY = ("live", "allow-exec", "kubeconfig")
-_NAME = r"[a-z0-9*][a-z0-9*.-]*"
-_PLAIN_NAME = re.compile(r"\w[\w.-]*")
-_VERSION = re.compile(r"v?\d+\.\d+(\.\d+)?")
-_SHAPES = {
-    "crds": (
-        re.compile(rf"(?=[^/]*[.*]){_NAME}(/[A-Z*][A-Za-z0-9*]*)?"),
-        'a group ("cert-manager.io"), a kind ("cert-manager.io/Certificate") or the name of a CRD',
-    ),
-    "namespaces": (re.compile(_NAME), "the name of a namespace"),
-}
 
 
 def _nothing(folder: Path) -> bool:
@@ -95,13 +90,13 @@ class SettingsFile:
         self.sections = [top, *top.tables("root")]
         self.charts = top.tables("chart")
         for section in self.sections:
-            _check_section(section, _FILE_KEYS if section is top else ("path", *_ROOT_KEYS))
+            _check_section(section, FILE_KEYS if section is top else ROOT_KEYS)
             _check_levels(section.table("rules"), rule_ids)
             _check_present(section.table("present"))
             self._schemas([section])
         self.environments = [one for s in self.sections for one in _environments(s).values()]
         for section in self.environments:
-            _check_section(section, _ENVIRONMENT_KEYS)
+            _check_section(section, ENVIRONMENT_KEYS)
         self._excluded = _patterns(top, "exclude")
         self._roots = [(_patterns(section, "path"), section) for section in self.sections[1:]]
         for patterns, section in self._roots:
@@ -153,7 +148,7 @@ class SettingsFile:
             _refuse_strays(table := section.table("chart_versions"))
             for chart in table.data:
                 text = table.text(chart) or ""
-                if not (_VERSION.fullmatch(text) and (version := parse_version(text))):
+                if not (VERSION.fullmatch(text) and (version := parse_version(text))):
                     raise table.error(f'"{chart}" must be a version such as "1.15.0"', chart)
                 versions.setdefault(chart, version)
         return SchemaSettings(tuple(paths), urls, versions, self._excludes_below)
@@ -207,31 +202,29 @@ def _environments(section: Section) -> dict[str, Section]:
     table = section.table("environments")
     _refuse_strays(table)
     for name in table.data:
-        if not _PLAIN_NAME.fullmatch(name):
+        if not PLAIN_NAME.fullmatch(name):
             raise table.error("an environment's name holds only letters, digits, - _ and .", name)
     return {name: table.table(name) for name in table.data}
 
 
-def _check_section(section: Section, keys: Collection[str]) -> None:
+def _check_section(section: Section, keys: Mapping[str, Key]) -> None:
     for key in section.data:
         if (option := key.replace("_", "-")) in _COMMAND_LINE_ONLY:
             message = f'"{key}" cannot be a setting: give --{option} on the command line'
             raise section.error(message, key)
-        if key in _FILE_KEYS and key not in keys:
+        if key in FILE_KEYS and key not in keys:
             raise section.error(f'"{key}" belongs at the top, above the first table', key)
     section.allow(keys)
-    section.texts("var_files")
-    section.texts("contexts")
-    section.text("kubernetes_version")
-    section.text("cluster")
-    if not _PLAIN_NAME.fullmatch(section.text("workspace") or "default"):
+    for key in section.data:
+        getattr(section, keys[key].form)(key)  # each form is a method that refuses any other
+    if not PLAIN_NAME.fullmatch(section.text("workspace") or "default"):
         raise section.error("a workspace's name holds only letters, digits, - _ and .", "workspace")
 
 
 def _refuse_strays(section: Section) -> None:
     """In TOML, a key that is written below a table's header is part of that table."""
     for key in section.data:
-        if key in _FILE_KEYS:
+        if key in FILE_KEYS:
             message = f'"{key}" is not part of [{section.at[-1]}]: move it above that line'
             raise section.error(message, key)
 
@@ -240,16 +233,16 @@ def _check_levels(rules: Section, rule_ids: Collection[str]) -> None:
     _refuse_strays(rules)
     rules.allow(rule_ids, "rule")
     for rule, level in rules.data.items():
-        if level not in _LEVELS:
+        if level not in LEVELS:
             word = level if isinstance(level, str) else None
-            advice = suggestion(word or "", _LEVELS)
+            advice = suggestion(word or "", LEVELS)
             raise rules.error(f'this is not a severity for "{rule}". {advice}', rule, word)
 
 
 def _check_present(present: Section) -> None:
     _refuse_strays(present)
-    present.allow(_SHAPES)
-    for key, (shape, wanted) in _SHAPES.items():
+    present.allow(PRESENT_KEYS)
+    for key, (shape, wanted) in PRESENT_KEYS.items():
         for name in present.texts(key):
             if not shape.fullmatch(name):
                 raise present.error(f'"{name}" is not {wanted}', key, name)
