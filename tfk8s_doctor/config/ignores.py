@@ -39,7 +39,7 @@ class Ignore:
             return False
         # A provider is to blame for findings that are filed under the objects that use it.
         blamed = finding.related if self.block.type in ("provider", "generate") else ()
-        spans = (label.span for label in (finding.primary, *blamed))
+        spans = (label.span for label in (finding.primary, *blamed) if not label.is_gone)
         return self.holds(finding.address.node) or any(map(self.block.span.contains, spans))
 
 

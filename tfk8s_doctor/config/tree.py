@@ -58,6 +58,13 @@ class ModuleNode:
     def is_local(self) -> bool:
         return local_source(Path(), self.source) is not None
 
+    @property
+    def downloaded(self) -> ModuleNode | None:
+        """The outermost module on the way to this one that is not from the repository."""
+        if self.parent is None:
+            return None
+        return self.parent.downloaded or (None if self.is_local else self)
+
     def walk(self) -> Iterator[ModuleNode]:
         yield self
         for child in self.children.values():

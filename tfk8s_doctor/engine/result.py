@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import field
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -111,4 +111,19 @@ def by_cause(findings: Iterable[Diagnostic]) -> list[list[Diagnostic]]:
     for finding in findings:
         cause = finding.cause or finding.address
         groups.setdefault((finding.root, finding.rule, finding.severity, cause), []).append(finding)
-    return list(groups.values())
+    merged: dict[Hashable, list[Diagnostic]] = {}
+    for group in groups.values():
+        merged.setdefault((group[0].root, change_asked(group)), []).extend(group)
+    return list(merged.values())
+
+
+def change_asked(group: list[Diagnostic]) -> Hashable:
+    """Equal for causes that the same change, in the same place, would mend."""
+    return frozenset(
+        (
+            (one.rule, one.severity, one.phase, one.message, one.advice, one.primary.span),
+            # Without a replacement for the primary line, the change may belong in a related one.
+            one.replacement or tuple(label.span for label in one.related),
+        )
+        for one in group
+    )

@@ -22,6 +22,7 @@ class Label:
     span: Span
     text: str
     source: str | None = None  # the line, without secrets; filled in once the rules have run
+    is_gone: bool = False  # of a deleted block: what stands at the span today is unrelated
 
 
 @fast_dataclass

@@ -34,6 +34,7 @@ class Arrow:
     start: Box
     end: Box  # what the start needs
     rules: tuple[str, ...] = ()  # why it needs that in an earlier apply, if it does
+    is_fault: bool = False  # a finding says so; an order between roots is none
 
 
 @fast_dataclass
@@ -76,7 +77,10 @@ def diagram_of(staging: Staging, whole: bool, show: Callable[[str], str]) -> Dia
         for end in boxes[other]
         if end.stage <= start.stage
     }
-    arrows = (Arrow(*pair, tuple(sorted(rules.get(pair, ())))) for pair in pairs | rules.keys())
+    arrows = (
+        Arrow(*pair, tuple(sorted(rules.get(pair, ()))), pair in rules)
+        for pair in pairs | rules.keys()
+    )
     drawn = sorted(box for own in boxes.values() for box in own)
     return Diagram(staging.sequence, tuple(drawn), tuple(sorted(arrows)), len(drawable - kept))
 

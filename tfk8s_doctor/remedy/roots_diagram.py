@@ -34,11 +34,18 @@ def diagram_of_roots(stagings: Mapping[str, Staging], diagrams: Mapping[str, Dia
         box = Box(last.get(root, 0), f"{root}: {node}", "data", node)
         return by_node.setdefault((root, node), box)
 
-    for root, staging in stagings.items():
-        for need in (one for one in needs_of(staging.inventories[0]) if one.kind != "handover"):
-            end = box_for(need.root, need.source.node if need.source else "outputs")
-            blocks = (need.kind,) if need.is_pending else ()
-            arrows.add(Arrow(box_for(root, need.address.node), end, blocks))
+    needs = [
+        (root, need)
+        for root, staging in stagings.items()
+        for need in needs_of(staging.inventories[0])
+        if need.kind != "handover"
+    ]
+    mutual = _in_circles({(root, need.root) for root, need in needs if need.is_pending})
+    for root, need in needs:
+        end = box_for(need.root, need.source.node if need.source else "outputs")
+        blocks = (need.kind,) if need.is_pending else ()
+        is_fault = need.is_pending and (root, need.root) in mutual
+        arrows.add(Arrow(box_for(root, need.address.node), end, blocks, is_fault))
     boxes = {*by_node.values(), *(box for own in placed.values() for box in own.values())}
     return Diagram(
         Sequence(tuple(_stage_of(turn, stagings) for turn in turns), tuple(loops)),
@@ -47,6 +54,14 @@ def diagram_of_roots(stagings: Mapping[str, Staging], diagrams: Mapping[str, Dia
         sum(diagram.omitted for diagram in diagrams.values()),
         tuple(turn.root for turn in turns),
     )
+
+
+def _in_circles(waits: set[tuple[str, str]]) -> set[tuple[str, str]]:
+    import networkx as nx
+
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.add_edges_from(waits)
+    return {(root, other) for root, other in waits if nx.has_path(graph, other, root)}
 
 
 def _placed(

@@ -34,7 +34,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         node = plan.graph.nodes.get(old.address.node)
         guard = node and switched_on(node.owner.module.resources[node.name], "prevent_destroy")
         if guard and old.removal and old.removal.action == "delete":
-            where = where_it_was(plan, old.address)
+            where = where_it_was(plan, old.address, "destroys it").span
             yield _finding(old.address, "is no longer declared", where, guard)
 
 

@@ -20,13 +20,14 @@ from tfk8s_doctor.rules.manifest_unknown_at_plan import unknown_essential
 from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Outcome, Rule
 from tfk8s_doctor.rules.shared.block_edits import wrapped
 from tfk8s_doctor.rules.shared.contents import faults_in, finding_for
-from tfk8s_doctor.rules.shared.dry_run import GIVE_IT_A_SCHEMA, dry_run_of
+from tfk8s_doctor.rules.shared.dry_run import dry_run_of, lasting_cure
 from tfk8s_doctor.rules.shared.spans import field_span
 from tfk8s_doctor.rules.shared.unknowns import caused_by, unknown_origins
 from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "field-unknown-at-plan"
 _FINAL_PLAN = "Provider produced inconsistent final plan"
+_EARLIER = "create what the value comes from in an earlier root"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
@@ -36,6 +37,9 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             reported.add(obj)
             finding = finding_for(obj, fault, RULE)
             finding = replace(finding, message=finding.message.rstrip("."))
+            if fault.kind in ("unknown-without-schema", "unknown-name-without-schema"):
+                advice = lasting_cure(inventory, obj, "schemaless", _EARLIER)
+                finding = replace(finding, advice=f"{fault.advice} {advice}")
             if fault.cure and fault.cure.converter:
                 finding = replace(finding, edits=_converted(obj, fault.path, fault.cure.converter))
             origins, resource = unknown_origins(fault.value), obj.resource
@@ -130,7 +134,7 @@ def _in_dry_run(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]:
         terraform_says=(
             "value is not known" if dry_run == "alpha" else "Provider produced invalid plan"
         ),
-        advice=GIVE_IT_A_SCHEMA[dry_run],
+        advice=lasting_cure(inventory, obj, dry_run, _EARLIER),
         cause=str(obj.gvk),
     )
     resource = obj.resource

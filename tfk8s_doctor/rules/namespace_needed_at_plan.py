@@ -7,7 +7,7 @@ from tfk8s_doctor.inventory.objects.kube_object import shown
 from tfk8s_doctor.lang.values import FALSE
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import DRY_RUN_ERROR, Rule
-from tfk8s_doctor.rules.shared.dry_run import GIVE_IT_A_SCHEMA, dry_run_of
+from tfk8s_doctor.rules.shared.dry_run import dry_run_of, lasting_cure
 from tfk8s_doctor.rules.shared.spans import namespace_span
 from tfk8s_doctor.rules.symptom import NO_SUCH_NAMESPACE, Symptom
 
@@ -43,7 +43,7 @@ def check(inventory: Inventory) -> Iterator[Finding]:
                 if dry_run == "alpha"
                 else f"{DRY_RUN_ERROR}: namespaces not found"
             ),
-            advice=GIVE_IT_A_SCHEMA[dry_run],
+            advice=lasting_cure(inventory, obj, dry_run, "create the namespace in an earlier root"),
             apply_first=(maker.resource.target,),
             prerequisite="namespace",
             cause=f"{dry_run} {maker.resource.node}",

@@ -55,7 +55,7 @@ def finding_for(
     if new:
         where = Label(new.span_of(dig(new.config.body, "apiVersion")), "is not what the state has")
     else:
-        where = Label(where_it_was(inventory.plan, old.address), f"{old.address} is gone")
+        where = where_it_was(inventory.plan, old.address, f"{old.address} is gone")
     return Finding(
         rule=ID,
         severity="error",

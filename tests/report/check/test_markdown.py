@@ -95,7 +95,7 @@ def test_a_limit_costs_explanations_before_findings():
             severity="error",
             phase="plan",
             address=f"a.b{n}",
-            message="why " * 100,
+            message="why " * 100 + str(n),
             primary=place,
         )
         for n in range(50)

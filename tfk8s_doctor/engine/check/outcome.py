@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tfk8s_doctor.analysis.needs import needs_of
 from tfk8s_doctor.engine.check.ignore_audit import Audit
+from tfk8s_doctor.engine.check.ownership import for_their_owner
 from tfk8s_doctor.engine.check.unchecked_changes import in_the_change
 from tfk8s_doctor.engine.masking.redaction import Redactor
 from tfk8s_doctor.engine.result import RootNeed, RootResult
@@ -79,7 +80,7 @@ class RootOutcome:
 
 def outcome_of(check: RootCheck) -> RootOutcome:
     inventory, staging = check.inventory, check.staging
-    findings = check.policy.as_reported(check.findings)
+    findings = for_their_owner(check.policy.as_reported(check.findings), check.plan.root)
     failing = {str(finding.address) for finding in findings if finding.severity == "error"}
     left = [item for item in check.unchecked if item.unanswered or item.address not in failing]
     addresses = {item.address for item in left if not (item.is_chart or item.partial)}

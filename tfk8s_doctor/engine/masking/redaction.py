@@ -137,6 +137,9 @@ class Redactor:
         return text and self._masker.prose(self.address(text))
 
     def label(self, label: Label) -> Label:
+        if label.is_gone:
+            span = label.span._replace(path=label.span.path and relative(label.span.path))
+            return replace(label, span=span, text=self.prose(label.text))
         if label not in self._labels:
             span = label.span
             line = "".join(self._source(span.path).lines[span.line - 1 : span.line])

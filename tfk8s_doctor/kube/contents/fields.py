@@ -223,7 +223,7 @@ def in_schemaless(inspection: Inspection) -> None:
                 "unknown-name-without-schema" if names_it else "unknown-without-schema"
             )
             fault = f"is unknown until apply, and {inspection.gvk.kind} has no schema"
-            advice = f"Give the CRD a schema with properties, or {_APPLY_FIRST}."
+            advice = f"{_APPLY_FIRST.capitalize()}."
             inspection.add(kind, path, value, fault, advice, doubt=_doubt(value))
 
 

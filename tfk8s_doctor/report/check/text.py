@@ -5,17 +5,18 @@ from __future__ import annotations
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
 
 from tfk8s_doctor.engine.failures import Failure
-from tfk8s_doctor.engine.result import Diagnostic, Result, RootResult, by_cause
+from tfk8s_doctor.engine.result import Diagnostic, Result, RootResult, by_cause, change_asked
 from tfk8s_doctor.model.address import without_keys
 from tfk8s_doctor.model.findings import SEVERITIES, Unchecked
 from tfk8s_doctor.model.words import counted, listed
 from tfk8s_doctor.report.check.log import add_open_errors, extent_of_log
 from tfk8s_doctor.report.check.wording import with_cure
 from tfk8s_doctor.report.page import Page
-from tfk8s_doctor.report.way_out import add_way_out, edit_command
+from tfk8s_doctor.report.way_out import add_way_out, edit_command, has_blocks
 
 STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
 CHANGED = "Changed, and not checked"
@@ -23,29 +24,39 @@ _MOST_CHANGED = 10  # for one reason
 _MOST_UNCHECKED_REASONS = 3
 _LONGEST_ADDRESS = 160
 _MOST_TARGETS = 3
+_MOST_ROOTS = 10
 _DIGITS = re.compile(r"[0-9]+")
+
+
+class _Entry(NamedTuple):
+    group: list[Diagnostic]
+    other_roots: list[str]  # in which the same holds
 
 
 def render(result: Result, width: int = 80, *, verbose: bool = False) -> Page:
     page = Page(width)
     several = len(result.roots) > 1
     advised: set[tuple[str, str]] = set()
-    for root in result.roots:
+    if not verbose and _is_clean(result):
+        _add_teardown_order(page, result)
+        _add_clean_summary(page, result)
+        return page
+    entries = _entries(result, verbose)
+    for root, own in zip(result.roots, entries, strict=True):
         left = other_unchecked(result, root)
         listed_here = [item for item in left if verbose or item.unanswered or not several]
         listed_here = [] if result.log else listed_here  # the log's errors have their own section
-        in_full = [finding for finding in root.findings if verbose or not _is_brief(finding)]
-        if several and (in_full or root.failure or listed_here):
+        if several and (own or root.failure or listed_here):
             page.gap()
             page.line((f"== {root.root} ==", "bold"))
         if root.failure:
             add_failure(page, root.failure)
-        for group in by_cause(in_full):
-            add_entry(page, group, verbose, None if verbose else advised)
+        for group, other_roots in own:
+            add_entry(page, group, verbose, None if verbose else advised, other_roots)
         if not (verbose or several):
             _add_brief_entries(page, root.findings)
         _add_unchecked(page, listed_here, verbose)
-        is_sure = any(one.severity == "error" for one in root.findings)
+        is_sure = any(one.severity == "error" for group, _ in own for one in group)
         if verbose or not several or is_sure or root.sequence.verb == "destroy":
             add_way_out(page, root)
     if several and not verbose:
@@ -71,6 +82,49 @@ def render(result: Result, width: int = 80, *, verbose: bool = False) -> Page:
         page.prose(more)
     add_summary(page, result, verbose)
     return page
+
+
+def _entries(result: Result, verbose: bool) -> list[list[_Entry]]:
+    """Those of each root. A line that several roots share is told under the first."""
+    entries: list[list[_Entry]] = []
+    told: dict[Hashable, list[str]] = {}
+    for root in result.roots:
+        entries.append([])
+        is_plain = root.sequence.is_plain and not has_blocks(root)  # it has no way out of its own
+        for group in by_cause(f for f in root.findings if verbose or not _is_brief(f)):
+            change = change_asked(group)
+            if change in told and is_plain and not verbose:
+                told[change].append(root.root)
+            else:
+                entries[-1].append(entry := _Entry(group, []))
+                told.setdefault(change, entry.other_roots)
+    return entries
+
+
+def _is_clean(result: Result) -> bool:
+    """Whether there is nothing to act on."""
+    return not (
+        result.log
+        or result.findings
+        or result.unchecked_changes
+        or any(item.unanswered for item in result.unchecked)
+        or any(root.failure or has_blocks(root) for root in result.roots)
+        or not all(root.sequence.is_plain for root in result.roots)
+    )
+
+
+def _add_clean_summary(page: Page, result: Result) -> None:
+    """Two lines at most, which only a terminal may wrap."""
+    totals, style = totals_of(result)
+    coverage, *assumptions = extent_of(result, listed_above=len(result.roots) == 1)
+    rest = unrelated_modules(result)
+    if len(result.roots) == 1 and result.unchecked:
+        names = list(dict.fromkeys(_brief(item.address) for item in result.unchecked))
+        rest = f"-v says why for {listed(names, 2)}."
+    page.gap()
+    page.line((f"{totals}. ", style), f"{coverage} {rest}".rstrip())
+    for text in assumptions:
+        page.line(text)
 
 
 def _add_teardown_order(page: Page, result: Result) -> None:
@@ -112,6 +166,7 @@ def add_entry(
     group: list[Diagnostic],
     verbose: bool = False,
     advised: set[tuple[str, str]] | None = None,
+    other_roots: Sequence[str] = (),
 ) -> None:
     """`advised` holds the rules and their advice that the page has already, and need not repeat."""
     group = sorted(group, key=lambda item: (item.primary.span, _in_counting_order(item.address)))
@@ -127,6 +182,8 @@ def add_entry(
     page.gap()
     if addresses[1:]:
         _add_item(page, "Also affected", _others(addresses, verbose))
+    if other_roots:
+        _add_item(page, "Also in", listed(list(other_roots), _MOST_ROOTS))
     if first.terraform_says:
         says = "Terraform says" if first.severity == "error" else "Terraform may say"
         _add_item(page, says, first.terraform_says)
@@ -271,8 +328,7 @@ def extent_of(result: Result, listed_above: bool) -> list[str]:
         _coverage(roots, listed_above),
         f"Assumed {state}. Asked {listed(clusters, len(clusters)) or 'no cluster'}."
         if result.live
-        else f"Assumed {state}, and {planned[0].assumed_cluster}. Objects that already exist were"
-        " not looked for: --live does that.",
+        else f"Assumed {state} and {planned[0].assumed_cluster}; asked no cluster (--live).",
     ]
 
 

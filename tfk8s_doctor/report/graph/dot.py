@@ -22,7 +22,8 @@ def render(diagram: Diagram) -> str:
             lines.append(f"    {names[box]} [{look}]")
         lines.append("  }")
     for arrow in diagram.arrows:
-        marks = f'color="{BLOCKING}", fontcolor="{BLOCKING}", penwidth=2'
+        red = f'color="{BLOCKING}", fontcolor="{BLOCKING}", ' if arrow.is_fault else ""
+        marks = f"{red}penwidth=2"
         look = f" [label={_quoted(', '.join(arrow.rules))}, {marks}]" if arrow.rules else ""
         lines.append(f"  {names[arrow.start]} -> {names[arrow.end]}{look}")
     return "\n".join([*lines, "}", ""])

@@ -24,7 +24,7 @@ def render(diagram: Diagram) -> str:
     for arrow in diagram.arrows:
         link = f"==>|{_quoted(', '.join(arrow.rules))}|" if arrow.rules else "-->"
         lines.append(f"  {names[arrow.start]} {link} {names[arrow.end]}")
-    if blocking := [str(at) for at, arrow in enumerate(diagram.arrows) if arrow.rules]:
+    if blocking := [str(at) for at, arrow in enumerate(diagram.arrows) if arrow.is_fault]:
         lines.append(f"  linkStyle {','.join(blocking)} stroke:{BLOCKING}")
     for kind in sorted({box.kind for box in diagram.boxes}):
         lines.append(f"  classDef {kind} fill:{FILLS[kind]},stroke:#555555,color:#000000")

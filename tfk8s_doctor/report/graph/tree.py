@@ -45,5 +45,5 @@ def show(diagram: Diagram, stream: IO[str]) -> None:
 def _need(arrow: Arrow) -> Text:
     if not arrow.rules:
         return Text(f"needs {label_of(arrow.end)}", "dim", overflow="fold")
-    text = f"blocked by {label_of(arrow.end)} ({', '.join(arrow.rules)})"
-    return Text(text, "red", overflow="fold")
+    verb, style = ("blocked by", "red") if arrow.is_fault else ("comes after", "")
+    return Text(f"{verb} {label_of(arrow.end)} ({', '.join(arrow.rules)})", style, overflow="fold")

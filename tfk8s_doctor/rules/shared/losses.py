@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from tfk8s_doctor.analysis.losses import Cause, Loss
+from tfk8s_doctor.config.tree import ModuleNode
+from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
-from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.address import Address, quote
 from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.model.words import listed
+from tfk8s_doctor.plan.graph import Node
 from tfk8s_doctor.plan.moves import address_in, literal_key
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.rules.shared.spans import changed_span
@@ -94,7 +98,7 @@ def cause_label(inventory: Inventory, cause: Cause) -> Label:
     if cause.new:
         text = "replaces it" if cause.verb == "replaces" else "changes it"
         return Label(changed_span(cause.new), text)
-    return Label(where_it_was(inventory.plan, cause.address), f"{cause.address} is gone")
+    return where_it_was(inventory.plan, cause.address, f"{cause.address} is gone")
 
 
 def users_labels(users: list[KubeObject], text: str) -> tuple[Label, ...]:
@@ -102,27 +106,49 @@ def users_labels(users: list[KubeObject], text: str) -> tuple[Label, ...]:
     return tuple(Label(header, text) for header in list(headers)[:3])
 
 
-def where_it_was(plan: Plan, address: Address) -> Span:
-    """The nearest place in today's files to an instance that is gone from them."""
+def where_it_was(plan: Plan, address: Address, text: str) -> Label:
+    """Where a deleted block stood, or else the nearest place to it in today's files."""
     if span := _removed_at(plan, address):
-        return span
+        return Label(span, text)
     for length in range(len(address.steps), 0, -1):
         if node := plan.graph.nodes.get(Address(address.steps[:length]).node):
-            block = (
-                node.owner.call if node.kind == "module" else node.owner.module.resources[node.name]
-            )
-            assert block is not None
+            block = _block_of(node)
+            if length < len(address.steps):
+                inner = Address(address.steps[: length + 1])
+                stood = _as_it_stood(plan, inner, node.owner, text)
+                return stood or Label(block.header, text)
             repeats = (block.body.attributes.get(name) for name in ("for_each", "count"))
             repeat = next(filter(None, repeats), None)
-            return repeat.span if repeat and length == len(address.steps) else block.header
-    earlier = plan.world.previous and plan.world.previous.graph.nodes.get(
-        Address(address.steps[:1]).node
-    )
-    wanted = Path(earlier.span.path).name if earlier else "main.tf"
+            return Label(repeat.span if repeat else block.header, text)
+    if label := _as_it_stood(plan, Address(address.steps[:1]), plan.root.tree, text):
+        return label
+    # A state does not say in which file a block was.
     paths = [file.path for file in (*plan.root.tree.module.files, *plan.root.terragrunt_files)]
-    return Span(
-        next((path for path in paths if Path(path).name == wanted), paths[0] if paths else "")
-    )
+    path = next((path for path in paths if Path(path).name == "main.tf"), paths[0] if paths else "")
+    return Label(Span(path), text, is_gone=True)
+
+
+def _block_of(node: Node) -> Block:
+    block = node.owner.call if node.kind == "module" else node.owner.module.resources[node.name]
+    assert block is not None
+    return block
+
+
+def _as_it_stood(plan: Plan, address: Address, holder: ModuleNode, text: str) -> Label | None:
+    """The header of a block in the base revision, unless its module is downloaded or another."""
+    previous = plan.world.previous
+    if previous is None or (node := previous.graph.nodes.get(address.node)) is None:
+        return None
+    block, folder = _block_of(node), holder.module.directory
+    old = Path(block.header.path)
+    then = os.path.relpath(old.parent, previous.root.tree.module.directory)
+    now = os.path.relpath(folder, plan.root.tree.module.directory)
+    if now != then or holder.downloaded:
+        return None
+    header = " ".join([block.type, *map(quote, block.labels)])
+    span = Span(str(folder / old.name), block.header.line, 1, block.header.line, len(header) + 1)
+    source = None if old.suffix == ".json" else f"{header} {{"
+    return Label(span, f"{text}: it stood here", source, is_gone=True)
 
 
 def _removed_at(plan: Plan, address: Address) -> Span | None:
