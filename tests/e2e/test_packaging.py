@@ -4,9 +4,11 @@ import json
 import os
 import shutil
 import sys
+import tarfile
 import tomllib
 import venv
 import zipfile
+from email import message_from_string
 from pathlib import Path
 
 import pytest
@@ -14,7 +16,10 @@ from packaging import tags
 
 from hatch_build import dependencies
 from tests.e2e.shipping import PROJECT, execute, path_with_tools, published
+from tests.support import PROVIDER, write
 from tfk8s_doctor import __version__
+
+METADATA = f"tfk8s_doctor-{__version__}.dist-info/METADATA"
 
 
 @pytest.fixture(scope="module")
@@ -23,9 +28,17 @@ def release(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def wheel(release, tmp_path_factory):
+def sdist(release, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sdist")
+    execute(release.path, sys.executable, "-m", "hatchling", "build", "-d", folder)
+    [built] = folder.glob("*.tar.gz")
+    return built
+
+
+@pytest.fixture(scope="module")
+def wheel(sdist, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    execute(folder, sys.executable, "-m", "pip", "wheel", "--no-deps", release.path)
+    execute(folder, sys.executable, "-m", "pip", "wheel", "--no-deps", sdist)
     [built] = folder.glob("*.whl")
     return built
 
@@ -58,6 +71,55 @@ def test_the_wheel_holds_every_file_of_the_package_and_the_licence(wheel):
     assert {name for name in held if ".dist-info/" not in name} == names
     for notice in ("/LICENSE", "/THIRD-PARTY-NOTICES.md"):
         assert any(name.endswith(notice) for name in held)
+
+
+def requirements_of(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        text = archive.read(METADATA).decode()
+    return " ".join(
+        one for one in message_from_string(text).get_all("Requires-Dist") if ";" not in one
+    )
+
+
+def test_the_machine_that_installs_the_sdist_chooses_the_dependencies(sdist, wheel, tmp_path):
+    with tarfile.open(sdist) as archive:
+        archive.extractall(tmp_path, filter="data")
+    [source] = tmp_path.iterdir()
+    assert "Dynamic: Requires-Dist" in (source / "PKG-INFO").read_text()
+    on_alpine = (
+        "import hatchling.build, packaging.tags as tags\n"
+        "tags.sys_tags = lambda: tags.cpython_tags((3, 12), ['cp312'], ['musllinux_1_2_x86_64'])\n"
+        "hatchling.build.build_wheel('..')"
+    )
+    execute(source, sys.executable, "-c", on_alpine)
+    [other] = tmp_path.glob("*-py3-none-any.whl")
+    assert "click" in requirements_of(other) and "google-re2" not in requirements_of(other)
+    with zipfile.ZipFile(other) as archive:
+        assert b"Provides-Extra: cel" in archive.read(METADATA)
+    # pip on Alpine passes over the wheel that needs it.
+    assert "google-re2" in requirements_of(wheel)
+    assert requirements_of(sdist.with_name(wheel.name)) == requirements_of(wheel)
+    assert "manylinux" in wheel.name and not wheel.name.endswith("-any.whl")
+
+
+def test_it_checks_a_certificate_with_no_network(programs, tmp_path):
+    certificate = """
+        resource "kubernetes_manifest" "tls" {
+          manifest = {
+            apiVersion = "cert-manager.io/v1"
+            kind       = "Certificate"
+            metadata   = { name = "tls", namespace = "default" }
+            spec       = { secretName = "tls", issuerRef = { name = "a" }, dnsName = ["a.test"] }
+          }
+        }
+    """
+    write(tmp_path, {"infra/main.tf": certificate, "infra/provider.tf": PROVIDER})
+    offline = ("unshare", "--net", "--map-root-user")
+    words = (*offline, programs / "tfk8s-doctor", "check", "--format=json", "--fail-on=warning")
+    env = {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    report = json.loads(execute(tmp_path, *words, env=env, status=1).stdout)
+    [finding] = [one for one in report["findings"] if one["rule"] == "schema-mismatch"]
+    assert "dnsNames" in json.dumps(finding)
 
 
 def test_it_runs_a_check_with_its_data(programs, tmp_path):
