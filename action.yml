@@ -48,6 +48,14 @@ inputs:
   sarif-file:
     description: Where to write a SARIF report, if anywhere.
     default: ""
+  comment:
+    description: >-
+      Keep one comment with the report on the pull request (true or false). The job needs the
+      permission `pull-requests: write`.
+    default: "false"
+  github-token:
+    description: The token that writes the comment.
+    default: ${{ github.token }}
   args:
     description: More arguments for `tfk8s-doctor check`. One on each line, with no quotes.
     default: ""
@@ -131,4 +139,21 @@ runs:
         CONTEXTS: ${{ inputs.context }}
         SARIF_FILE: ${{ inputs.sarif-file }}
         ARGS: ${{ inputs.args }}
+        COMMENT: ${{ inputs.comment }}
       run: bash "$GITHUB_ACTION_PATH/action/check.sh"
+
+    - id: comment
+      name: Comment on the pull request
+      if: ${{ !cancelled() && inputs.comment == 'true' && steps.install.outputs.program != '' }}
+      shell: bash
+      env:
+        PROGRAM: ${{ steps.install.outputs.program }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.library-path }}
+        REPORT: ${{ steps.check.outputs.report }}
+        TOKEN: ${{ inputs.github-token }}
+        PULL_NUMBER: ${{ github.event.pull_request.number }}
+        # Checks of different things each keep a comment of their own.
+        SUBJECT: >-
+          ${{ github.workflow }} ${{ github.job }} ${{ inputs.working-directory }}
+          ${{ inputs.paths }} ${{ inputs.var-files }} ${{ inputs.context }} ${{ inputs.args }}
+      run: '"${PROGRAM%/*}/python" -I "$GITHUB_ACTION_PATH/action/comment.py"'

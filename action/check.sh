@@ -29,6 +29,15 @@ case $LIVE in
   false) ;;
   *) fail "The input live must be true or false." ;;
 esac
+case ${COMMENT:-false} in
+  true)
+    report=$(mktemp "$RUNNER_TEMP/tfk8s-doctor-report.XXXXXX")
+    arguments+=("--output=markdown=$report")
+    echo "report=$report" >>"$GITHUB_OUTPUT"
+    ;;
+  false) ;;
+  *) fail "The input comment must be true or false." ;;
+esac
 if [[ ${FETCH:-} == true ]]; then
   arguments+=(--fetch)
 fi

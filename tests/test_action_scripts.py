@@ -9,6 +9,7 @@ import yaml
 
 PROJECT = Path(__file__).parents[1]
 ACTION = PROJECT / "action.yml"
+[CHECK] = (s for s in yaml.safe_load(ACTION.read_text())["runs"]["steps"] if s.get("id") == "check")
 # As setup-python's build does in a container, it starts only with its library on the path.
 PYTHON = """#!/bin/sh
 case ":$LD_LIBRARY_PATH:" in *":$HOME/python/lib:"*) ;; *) exit 127 ;; esac
@@ -33,7 +34,7 @@ def test_a_container_job_finds_pythons_library(tmp_path):
     values = {f"inputs.{name}": spec["default"] for name, spec in action["inputs"].items()}
     pairs = (line.split("=", 1) for line in output.read_text().splitlines())
     values |= {f"steps.install.outputs.{name}": value for name, value in pairs}
-    given = action["runs"]["steps"][-1]["env"]
+    given = CHECK["env"]
     job |= {name: values.get(text.strip("${} "), "") for name, text in given.items()}
     subprocess.run(["bash", PROJECT / "action/check.sh"], env=job, check=True)
     assert output.read_text().endswith("exit-code=0\n")
@@ -44,7 +45,7 @@ def test_a_plan_takes_the_place_of_the_base_revision(tmp_path, given):
     program = tmp_path / "program"
     program.write_text('#!/bin/sh\nprintf "%s\\n" "$@"\n')
     program.chmod(0o755)
-    job = dict.fromkeys(yaml.safe_load(ACTION.read_text())["runs"]["steps"][-1]["env"], "")
+    job = dict.fromkeys(CHECK["env"], "")
     job |= {"PROGRAM": program, "SINCE": "main", "FAIL_ON": "never", "LIVE": "false"} | given
     job |= {"PATH": os.environ["PATH"], "GITHUB_OUTPUT": tmp_path / "output"}
     said = subprocess.check_output(["bash", PROJECT / "action/check.sh"], env=job, text=True)

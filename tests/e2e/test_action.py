@@ -12,8 +12,9 @@ import yaml
 
 from tests.e2e.harness import program
 from tests.e2e.shipping import PROJECT, execute, path_with_tools
+from tests.github import github
 from tests.repositories import BACKEND, CRD, CRD_YAML, KIND_LINE, PAIR, WIDGET, Repository, under
-from tests.support import PROVIDER
+from tests.support import PROVIDER, write
 
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
 WORKFLOWS = sorted((PROJECT / "examples/github").glob("*.yml"))
@@ -34,7 +35,7 @@ class Runner:
     def __init__(self, temp):
         self.temp = temp
 
-    def run(self, checkout, event=None, inputs=None):
+    def run(self, checkout, event=None, inputs=None, variables=None):
         values = {f"inputs.{name}": spec["default"] for name, spec in ACTION["inputs"].items()}
         assert {f"inputs.{name}" for name in inputs or {}} <= values.keys()
         values |= {f"inputs.{name}": value for name, value in (inputs or {}).items()}
@@ -54,8 +55,11 @@ class Runner:
             "GITHUB_WORKSPACE": str(checkout.path),
             "RUNNER_TEMP": str(self.temp),
         }
-        log = ""
+        given |= variables or {}
+        log, status = "", 0
         for step in (step for step in ACTION["runs"]["steps"] if "run" in step):
+            if not (values["inputs.comment"] == "true" if step["id"] == "comment" else status == 0):
+                continue
             output.write_text("")
             script.write_text(step["run"])
             folder = checkout.path / filled(step.get("working-directory", "."))
@@ -66,10 +70,9 @@ class Runner:
             for line in output.read_text().splitlines():
                 name, _, value = line.partition("=")
                 values[f"steps.{step['id']}.outputs.{name}"] = value
-            if done.returncode:
-                break
+            status = status or done.returncode
         exit_code = filled(ACTION["outputs"]["exit-code"]["value"])
-        return Outcome(done.returncode, log, summary.read_text(), exit_code)
+        return Outcome(status, log, summary.read_text(), exit_code)
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +118,23 @@ def test_what_the_base_gained_meanwhile_is_not_this_changes(runner, origin):
     assert (outcome.status, outcome.exit_code) == (0, "0"), outcome.log
     assert "::warning" not in outcome.log
     assert "No findings" in outcome.summary
+
+
+def test_the_comment_follows_the_pull_request(runner, origin):
+    checkout, event = pull_request(origin, under("infra", PAIR))
+    event["pull_request.number"] = "7"
+    inputs = {"comment": "true", "github-token": "workflow"}
+    with github(comments := []) as variables:
+        assert runner.run(checkout, event, {"github-token": "workflow"}, variables).status == 1
+        assert comments == []
+        assert runner.run(checkout, event, inputs, variables).status == 1
+        assert "crd-created-in-same-plan" in comments[0]["body"]
+        (checkout.path / "infra/widget.tf").unlink()
+        assert runner.run(checkout, event, inputs, variables).status == 0
+        [comment] = comments
+        assert "No findings" in comment["body"]
+        comments.clear()
+        assert (runner.run(checkout, event, inputs, variables).status, comments) == (0, [])
 
 
 def test_a_partial_clone(runner, origin):
@@ -164,7 +184,7 @@ def test_inputs_are_never_read_as_code(runner, origin):
     assert runner.run(origin, None, {"fail-on": "never"}).status == 2
 
 
-@pytest.mark.parametrize("name", ["fail-on", "live"])
+@pytest.mark.parametrize("name", ["fail-on", "live", "comment"])
 def test_a_bad_input_is_named(runner, origin, name):
     outcome = runner.run(origin, None, {name: "yes"})
     assert (outcome.status, outcome.exit_code) == (2, "2")
@@ -221,6 +241,8 @@ def test_the_linters_accept_the_workflows_and_the_scripts(tmp_path):
     env = {"PATH": path_with_tools()}
     assert execute(tmp_path, "actionlint", env=env).stdout == ""
     assert execute(PROJECT, "actionlint", *WORKFLOWS, env=env).stdout == ""
+    own = PROJECT.glob(".github/workflows/*.yml")
+    assert execute(PROJECT, "actionlint", *own, env=env).stdout == ""
     assert execute(PROJECT, "shellcheck", *PROJECT.glob("action/*.sh"), env=env).stdout == ""
 
 
@@ -234,3 +256,20 @@ def test_the_gitlab_job_writes_its_reports(origin):
     execute(origin.path, "sh", "-ec", "\n".join(job["script"]), env=env, status=1)
     for name in job["artifacts"]["reports"].values():
         assert "crd-created-in-same-plan" in (origin.path / name).read_text()
+
+
+def test_the_atlantis_steps_check_the_files_and_then_the_plan(tmp_path):
+    settings = yaml.safe_load((PROJECT / "examples/atlantis/repos.yaml").read_text())
+    steps = settings["workflows"][settings["repos"][0]["workflow"]]["plan"]["steps"]
+    before, after = (step["run"] for step in steps if isinstance(step, dict))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = {"PATH": path, "WORKSPACE": "default", "CHECKPOINT_DISABLE": "1"}
+    env["SHOWFILE"] = str(tmp_path / "the plan.json")
+    failing = write(tmp_path / "failing", PAIR | {"main.tf": PROVIDER})
+    said = execute(failing, "sh", "-c", before, env=env, status=1).stdout
+    assert "crd-created-in-same-plan" in said
+    plain = write(tmp_path / "plain", {"main.tf": 'resource "terraform_data" "a" {}'})
+    execute(plain, program("terraform"), "plan", "-out=plan", env=env)
+    shown = execute(plain, program("terraform"), "show", "-json", "plan", env=env)
+    Path(env["SHOWFILE"]).write_text(shown.stdout)
+    assert "No findings" in execute(plain, "sh", "-c", after, env=env).stdout
