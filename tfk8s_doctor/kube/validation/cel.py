@@ -38,13 +38,15 @@ def check_rules(ruled: Iterable[tuple[Field, Node]]) -> None:
         # Whether the server sees a status depends on the CRD's subresources.
         data = field.data if field.path else field.data | {"status": GAP}
         hiding = set(_names_of_gaps(data, node, None))
-        subject = json.dumps(_typed(data, node), sort_keys=True)
         for rule in node[RULES]:
             words = _words(rule["rule"])
             is_transition = "oldSelf" in words and not rule.get("optionalOldSelf")
             if is_transition or None in hiding or hiding & words:
                 continue
-            holds, steps = _holds(rule["rule"], subject)
+            # Objects mostly agree in what one rule names, so that is tried first.
+            holds, steps = _holds(rule["rule"], _subject(data, node, words))
+            if holds is None and steps <= MOST_STEPS:
+                holds, steps = _holds(rule["rule"], _subject(data, node))
             if (spent := spent + steps) > MOST_STEPS:
                 field.verdict.unchecked.append(TOO_COSTLY)
                 return
@@ -61,8 +63,7 @@ def allows_change(rule: str, node: Node, old: Any, new: Any) -> bool | None:
     hiding = {name for data in (old, new) for name in _names_of_gaps(data, node, None)}
     if None in hiding or hiding & _words(rule):
         return None
-    subject, earlier = (json.dumps(_typed(data, node), sort_keys=True) for data in (new, old))
-    return _holds(rule, subject, earlier)[0]
+    return _holds(rule, _subject(new, node), _subject(old, node))[0]
 
 
 def _refuse(field: Field, rule: Node) -> None:
@@ -97,15 +98,22 @@ def _unescaped(name: str) -> str:
     return re.sub(r"__([a-z]+?)__", lambda found: _ESCAPES.get(found[1], found[1]), name)
 
 
-def _typed(data: Any, node: Node) -> list[Any]:
-    """With its type beside each value, as JSON, so that equal subjects are evaluated once."""
+def _subject(data: Any, node: Node, named: frozenset[str] | None = None) -> str:
+    """As JSON, so that equal subjects are evaluated once."""
+    return json.dumps(_typed(data, node, named), sort_keys=True)
+
+
+def _typed(data: Any, node: Node, named: frozenset[str] | None) -> list[Any]:
+    """With its type beside each value. Of a field that is not named, only a gap is left."""
     if isinstance(data, dict):
         fields, other = node.get("properties", {}), node.get("additionalProperties", {})
         given = ((key, item) for key, item in data.items() if item is not None or other)
-        return ["map", {key: _typed(item, fields.get(key, other)) for key, item in given}]
+        if named is not None:
+            given = ((k, GAP if k in fields and k not in named else item) for k, item in given)
+        return ["map", {key: _typed(item, fields.get(key, other), named) for key, item in given}]
     if isinstance(data, list):
         kind = "unordered" if node.get(LIST_TYPE) in ("set", "map") else "list"
-        return [kind, [_typed(item, node.get("items", {})) for item in data]]
+        return [kind, [_typed(item, node.get("items", {}), named) for item in data]]
     if data is GAP:
         return ["gap", None]
     if isinstance(data, str) and node.get("format") in _FORMATS:
