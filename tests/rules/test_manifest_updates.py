@@ -187,7 +187,7 @@ class Edited(Cluster):
 )
 def test_another_manager_adds_to_a_map(rest, meta, fails, tmp_path):
     found = verdicts_since(tmp_path, manifest("it", rest=rest, meta=meta), cluster=Edited())
-    assert found == [("error", "update-inconsistent", "kubernetes_manifest.it")] * fails
+    assert found == [("error", "value-rewritten", "kubernetes_manifest.it")] * fails
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,10 @@ class ResourceInstance(Instance):
 
     @property
     def is_new(self) -> bool:
+        # Comparing a recorded resource with its state is slow, and cannot make it new.
+        world = self.plan.world
+        if self.recorded is not None and not (world.saved or world.has_applied(self.address)):
+            return False
         return self.change.action == "create"
 
     @property

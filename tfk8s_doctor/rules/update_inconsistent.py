@@ -4,17 +4,15 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tfk8s_doctor.analysis.updates import foreign_entries, manifest_updates, refused_updates
+from tfk8s_doctor.analysis.updates import manifest_updates, refused_updates
 from tfk8s_doctor.analysis.validation import validation_of
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.contents import path_text
-from tfk8s_doctor.kube.contents.computed import ComputedFields
 from tfk8s_doctor.kube.contents.updates import counts_a_generation
 from tfk8s_doctor.kube.updates.manifest_update import ManifestUpdate, Planned
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, ValuePath, gaps, holds_sensitive, to_python
-from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.rules.rule import Rule
@@ -51,19 +49,6 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             yield _not_as_planned(obj, update).doubted(*doubts)
         else:
             yield from (finding.doubted(*doubts) for finding in _filled_in(obj, update))
-    for obj in inventory.manifests:
-        if entries := foreign_entries(inventory, obj):
-            path, manager = entries[0]
-            computed = ComputedFields.read(obj.resource.argument("computed_fields"))
-            wanted = computed.entries_with(path for path, _ in entries)
-            yield _finding(
-                obj,
-                path[:-1],
-                f"The field manager {quote(manager)} has added {path_text(path)} to {obj.title}."
-                " The provider plans to take it out, and the server keeps it.",
-                "Take it out of the object by hand, or list the map in computed_fields:",
-                f"computed_fields = [{', '.join(map(quote, wanted))}]",
-            )
 
 
 def _can_be_written(field: Planned) -> bool:
@@ -145,20 +130,6 @@ RULE = Rule(
             f"{_INCONSISTENT} ... TrafficPolicy: was ... but now null",
             f"{_INCONSISTENT} ... .serviceAccount: was",
             if_so=PLAN_AFRESH,
-        ),
-        Symptom(
-            "apply",
-            "somebody has added an entry to a map, as `kubectl rollout restart` does",
-            f'{_INCONSISTENT} ... new element "kubectl.kubernetes.io/restartedAt" has appeared',
-            overrules=True,
-            cure="List the map in computed_fields, beside metadata.labels and"
-            " metadata.annotations.",
-        ),
-        Symptom(
-            "apply",
-            "another field manager has added an entry to a map",
-            f"{_INCONSISTENT} ... new element ... has appeared",
-            if_so="Take it out of the object by hand, or list the map in computed_fields.",
         ),
     ),
 )

@@ -2,17 +2,47 @@
 
 from collections.abc import Iterator
 
+from tfk8s_doctor.analysis.updates import foreign_entries
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.inventory.objects.kube_object import KubeObject
+from tfk8s_doctor.kube.contents import path_text
+from tfk8s_doctor.kube.contents.computed import ComputedFields
+from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.lang.values import ValuePath
+from tfk8s_doctor.model.address import quote
+from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Outcome, Rule
 from tfk8s_doctor.rules.shared.contents import content_finding, faults_in
+from tfk8s_doctor.rules.shared.spans import field_span
 from tfk8s_doctor.rules.symptom import Symptom
 
 _INCONSISTENT = "Provider produced inconsistent result after apply"
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    return (content_finding(obj, fault, RULE) for obj, fault in faults_in(inventory, RULE))
+    yield from (content_finding(obj, fault, RULE) for obj, fault in faults_in(inventory, RULE))
+    for obj in inventory.manifests:
+        if entries := foreign_entries(inventory, obj):
+            yield _added_by_another(obj, entries)
+
+
+def _added_by_another(obj: KubeObject, entries: list[tuple[ValuePath, str]]) -> Finding:
+    path, manager = entries[0]
+    computed = ComputedFields.read(obj.resource.argument("computed_fields"))
+    wanted = computed.entries_with(path for path, _ in entries)
+    return Finding(
+        rule=RULE.id,
+        severity="error",
+        phase="apply",
+        address=obj.address,
+        message=f"The field manager {quote(manager)} has added {path_text(path)} to {obj.title}."
+        " The provider plans to take it out, and the server keeps it.",
+        primary=Label(field_span(obj, path[:-1], dig(obj.body, *path[:-1])), "lacks that entry"),
+        terraform_says=_INCONSISTENT,
+        advice="Take it out of the object by hand, or list the map in computed_fields:",
+        replacement=f"computed_fields = [{', '.join(map(quote, wanted))}]",
+        cause=f"{obj.resource.node} {path_text(path[:-1])}",
+    ).doubted(*obj.resource.conditions)
 
 
 RULE = Rule(
@@ -27,6 +57,20 @@ RULE = Rule(
         "never-settles": Outcome("warning", "apply", "will be updated in-place"),
     },
     symptoms=(
+        Symptom(
+            "apply",
+            "somebody has added an entry to a map, as `kubectl rollout restart` does",
+            f'{_INCONSISTENT} ... new element "kubectl.kubernetes.io/restartedAt" has appeared',
+            overrules=True,
+            cure="List the map in computed_fields, beside metadata.labels and"
+            " metadata.annotations.",
+        ),
+        Symptom(
+            "apply",
+            "another field manager has added an entry to a map",
+            f"{_INCONSISTENT} ... new element ... has appeared",
+            if_so="Take it out of the object by hand, or list the map in computed_fields.",
+        ),
         Symptom(
             "apply",
             "the server rewrote or dropped a value",

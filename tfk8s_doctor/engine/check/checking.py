@@ -65,7 +65,7 @@ class _Checker:
         self._run = run
         self._wanted = set(folders)
         self._names = {relative(folder.directory) for folder in folders}
-        self._together = RootGroups(run, [*folders, *around])
+        self._together = RootGroups(run, folders, around)
         self._editable: dict[Folder, RootCheck | Exception] = {}  # unless a worker made them
 
     def outcomes(self) -> Iterator[Outcomes]:

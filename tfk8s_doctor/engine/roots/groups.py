@@ -20,8 +20,11 @@ from tfk8s_doctor.system.boundary import relative
 
 
 class RootGroups:
-    def __init__(self, run: Run, folders: Sequence[Folder]) -> None:
+    def __init__(self, run: Run, own: Sequence[Folder], around: Sequence[Folder] = ()) -> None:
+        """Those `around` are only looked into, as far as the others' rules ask."""
         self._run = run
+        self._unprepared = set() if run.options.asks_clusters else set(around) - set(own)
+        folders = [*own, *around]
         run.fetch_for(folders)
         self._examined: dict[Folder, RootCheck | Exception] = {}
         is_several = len({folder.directory for folder in folders}) > 1
@@ -60,7 +63,8 @@ class RootGroups:
                 check = checks[folder] = replace(alone, surroundings=around)
                 if me:  # every cluster is asked before any rule reads another root's answers
                     inventories[me] = check.inventory
-                    prepare(check.inventory)
+                    if folder not in self._unprepared:
+                        prepare(check.inventory)
         except EXPECTED as error:
             checks[folder] = error
             return False
