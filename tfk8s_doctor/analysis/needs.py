@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from tfk8s_doctor.analysis.waits.requirements import requirements_of
+from tfk8s_doctor.analysis.waits.requirements import is_custom, requirements_of
 from tfk8s_doctor.analysis.waits.waiting import starts_anew, wait_of
 from tfk8s_doctor.inventory.index import InOtherRoot
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject, shown
 from tfk8s_doctor.inventory.objects.targets import Target
 from tfk8s_doctor.kube.views.cluster import ExistingObject
+from tfk8s_doctor.kube.waits.references import OUTSIDE_NAMESPACES
 from tfk8s_doctor.model.needs import Need
 from tfk8s_doctor.plan.instance import Instance
 
@@ -45,9 +46,9 @@ def _of_object(inventory: Inventory, obj: KubeObject) -> Iterator[Need]:
             at_plan=False,
         )
     yield from _awaited(inventory, obj)
-    arrives = obj.resource.action in ("create", "import")
-    for prior in inventory.owners(obj).recorded_elsewhere if arrives else ():
-        if prior.item.removal:  # it is let go of before it is taken over
+    for prior in inventory.owners(obj).recorded_elsewhere:
+        # It is let go of before it is taken over.
+        if prior.item.removal and obj.resource.action in ("create", "import"):
             yield Need(
                 address=obj.address,
                 span=obj.resource.block.header,
@@ -61,7 +62,7 @@ def _of_object(inventory: Inventory, obj: KubeObject) -> Iterator[Need]:
 def _awaited(inventory: Inventory, obj: KubeObject) -> Iterator[Need]:
     """What its pods or its claim need, where its resource waits for them."""
     requirements = requirements_of(inventory)
-    if (wait := wait_of(obj)) is None:
+    if not _may_name_another_roots(inventory, obj) or (wait := wait_of(obj)) is None:
         return
     for one in requirements.of(obj):
         owners = requirements.owners(one)
@@ -75,6 +76,14 @@ def _awaited(inventory: Inventory, obj: KubeObject) -> Iterator[Need]:
                 at_plan=False,
             )
             yield replace(need, doubts=(*need.doubts, *wait.doubts))
+
+
+def _may_name_another_roots(inventory: Inventory, obj: KubeObject) -> bool:
+    """It spares evaluating the pods of a root that has its namespaces to itself."""
+    index = inventory.index
+    if (obj.gvk and is_custom(obj.gvk)) or index.shares_namespace(obj):
+        return True
+    return any(map(index.tables.declared.of_kind, OUTSIDE_NAMESPACES))
 
 
 def _of_target(inventory: Inventory, target: Target) -> Iterator[Need]:

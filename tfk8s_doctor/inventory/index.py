@@ -15,6 +15,7 @@ from tfk8s_doctor.inventory.objects.config import ObjectConfig
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject, PriorObject
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.views.cluster import Absent, CannotTell, ClusterView, ExistingObject
+from tfk8s_doctor.lang.values import NULL, Value
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 T = TypeVar("T")
@@ -86,6 +87,10 @@ class GroupTables:
         self.recorded = _Table(
             (m.exported(old.config), (m, old)) for m in members for old in m.contents.prior_objects
         )
+        self.by_namespace: dict[Value, set[GroupedRoot]] = defaultdict(set)
+        for member in members:
+            for obj in member.objects:
+                self.by_namespace[member.exported(obj.config).effective_namespace(True)].add(member)
         self.installers = _by_api_group({m: m.contents.installers.configured for m in members})
         self.applied_installers = _by_api_group({m: m.applied_installers for m in members})
 
@@ -116,6 +121,11 @@ class ObjectIndex:
     @property
     def other_roots(self) -> list[GroupedRoot]:
         return [one for one in self.group.members if self.me and self.group.meet(self.me, one)]
+
+    def shares_namespace(self, obj: KubeObject) -> bool:
+        """Whether another root may declare anything in the namespace of this root's object."""
+        namespace = self.me.exported(obj.config).effective_namespace(True) if self.me else NULL
+        return any(one is not self.me for one in self.tables.by_namespace.get(namespace, ()))
 
     def of_kind(self, gvk: GroupVersionKind) -> list[KubeObject]:
         """This root's, in any version and any cluster."""

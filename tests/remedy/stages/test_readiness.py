@@ -1,9 +1,10 @@
 """A stage's pods get what they need, although nothing depends on it."""
 
 from tests.builders import crd, widget
+from tests.charts import body
 from tests.roots import checked
 from tests.support import PROVIDER, report, write
-from tests.workloads import awaited, reading, workload
+from tests.workloads import awaited, pod_spec, reading, workload
 
 OPERATOR = awaited("operator", workload(pod=reading()), "rollout = true")
 FIRST = crd(meta="depends_on = [kubernetes_manifest.operator]") + widget()
@@ -39,3 +40,11 @@ def test_no_stage_is_made_for_a_need_alone(tmp_path):
 def test_the_root_that_has_the_secret_goes_first(tmp_path):
     roots = {"app": OPERATOR, "vault": SECRET.replace("@", "")}
     assert checked(tmp_path, **roots)["order"] == ["vault", "app"]
+
+
+def test_so_does_one_that_has_a_class_outside_its_namespace(tmp_path):
+    web = workload(pod=pod_spec(priorityClassName="high"))
+    web["metadata"]["namespace"] = "shop"
+    high = body("PriorityClass", "high", "scheduling.k8s.io/v1") | {"value": 1}
+    roots = {"app": awaited("web", web, "rollout = true"), "base": awaited("high", high, "")}
+    assert checked(tmp_path, **roots)["order"] == ["base", "app"]

@@ -18,6 +18,7 @@ SERVICE = GroupVersionKind("", "v1", "Service")
 STORAGE_CLASS = GroupVersionKind("storage.k8s.io", "v1", "StorageClass")
 PRIORITY_CLASS = GroupVersionKind("scheduling.k8s.io", "v1", "PriorityClass")
 RUNTIME_CLASS = GroupVersionKind("node.k8s.io", "v1", "RuntimeClass")
+OUTSIDE_NAMESPACES = (VOLUME, STORAGE_CLASS, PRIORITY_CLASS, RUNTIME_CLASS)
 TOKEN_TYPE = "kubernetes.io/service-account-token"
 
 _TEMPLATES = {
