@@ -1,5 +1,5 @@
 repos:
   - repo: https://github.com/OWNER/tfk8s-doctor
-    rev: v0.1.0
+    rev: v0.2.0
     hooks:
       - id: tfk8s-doctor

@@ -6,14 +6,14 @@ _OPENING = """\
 <!-- Generated from the rules' symptoms by `python -m tests.regenerate`. -->
 # From Terraform's error to the rule
 
-Search this page for the words that Terraform printed, or give them to `tfk8s-doctor explain`.
-Any one line of a cell is enough, and `...` stands for what varies. One message can have several
-causes; [`tfk8s-doctor diagnose`](diagnose.md) tells you which is yours.
+Search this page for the words that Terraform printed, or give them to `tfk8s-doctor explain`, which
+also says each cause. `...` stands for what varies. Where a message has several causes,
+[`tfk8s-doctor diagnose`](diagnose.md) tells you which is yours.
 """
 _SECTIONS = {
-    "plan": ("The plan fails", "Terraform says"),
-    "apply": ("The plan passes, and the apply fails", "Terraform says"),
-    None: ("There is no error", "What you see"),
+    "plan": "The plan fails",
+    "apply": "The plan passes, and the apply fails",
+    None: "There is no error",
 }
 
 
@@ -22,15 +22,12 @@ def error_page():
 
 
 def _section(phase):
-    rows = {}
+    rules = {}
     for rule, symptom in symptoms():
-        if symptom.phase == phase:
-            rows.setdefault(symptom.words, []).append((symptom.cause, rule))
-    title, heading = _SECTIONS[phase]
-    lines = [f"## {title}", "", f"| {heading} | Cause | Rule |", "|---|---|---|"]
-    for words, causes in rows.items():
-        says = "<br>".join(f"`{one}`" if phase else one for one in words)
-        for at, (cause, rule) in enumerate(causes):
-            link = f"[{rule}](../tfk8s_doctor/rules/pages/{rule}.md)"
-            lines.append(f"| {'the same' if at else says} | {cause} | {link} |")
-    return "\n".join(lines) + "\n"
+        for words in symptom.words if symptom.phase == phase else ():
+            rules.setdefault(rule, {})[f"`{words}`" if phase else words] = None
+    lines = (
+        f"- [{rule}](../tfk8s_doctor/rules/pages/{rule}.md): {'; '.join(words)}"
+        for rule, words in sorted(rules.items())
+    )
+    return "\n".join([f"## {_SECTIONS[phase]}", "", *lines]) + "\n"

@@ -13,6 +13,7 @@ from tests.support import report
 from tfk8s_doctor.cli.main import cli
 from tfk8s_doctor.rules.registry import RULES
 
+OTHER_PAGES = "README.md ARCHITECTURE.md CHANGELOG.md CONTRIBUTING.md fixtures/README.md".split()
 MANUAL = sorted(path.relative_to(PROJECT).as_posix() for path in PROJECT.glob("docs/*.md"))
 
 
@@ -49,9 +50,13 @@ def test_error_table_is_made_from_the_rules():
     assert read("docs/errors.md") == error_page(), STALE
 
 
-def test_every_command_has_its_help():
-    shown = re.findall(r"^\$ tfk8s-doctor (\w+) --help$", read("docs/cli.md"), re.MULTILINE)
-    assert set(shown) == set(cli.list_commands(click.Context(cli)))
+@pytest.mark.parametrize("name", cli.list_commands(click.Context(cli)))
+def test_every_command_and_option_is_listed(name):
+    options = cli.get_command(click.Context(cli), name).params
+    shown = (one for one in options if isinstance(one, click.Option) and not one.hidden)
+    flags = {flag for one in shown for flag in one.opts if flag.startswith("--")}
+    assert flags - set(re.findall(r"--[\w-]+", read("docs/cli.md"))) == set()
+    assert re.search(rf"^\| `{name}\b", read("README.md"), re.MULTILINE)
 
 
 def test_every_key_of_the_json_report_is_described():
@@ -64,13 +69,20 @@ def test_readme_lists_every_page():
     assert [name for name in MANUAL if f"]({name})" not in read("README.md")] == []
 
 
-@pytest.mark.parametrize("name", ["README.md", "CONTRIBUTING.md", "fixtures/README.md", *MANUAL])
+def leads_somewhere(page, link):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    if not (anchor and target.exists()):
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+    return anchor in {re.sub(r"[^\w -]", "", one).replace(" ", "-").lower() for one in headings}
+
+
+@pytest.mark.parametrize("name", [*OTHER_PAGES, *MANUAL])
 def test_links_lead_somewhere(name):
     prose = re.sub(r"(?ms)^```.*?^```$|`[^`\n]*`", "", read(name))
-    targets = re.findall(r"\]\((?!\w+:)([^)#]+)", prose)
-    assert [
-        target for target in targets if not (PROJECT / name).parent.joinpath(target).exists()
-    ] == []
+    links = re.findall(r"\]\((?!\w+:)([^)]+)", prose)
+    assert [link for link in links if not leads_somewhere(PROJECT / name, link)] == []
 
 
 def test_the_example_rule_works(tmp_path):

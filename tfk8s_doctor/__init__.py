@@ -1,3 +1,3 @@
 """A pre-flight checker for Terraform configurations that manage Kubernetes."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

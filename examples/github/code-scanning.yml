@@ -14,7 +14,7 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-      - uses: OWNER/tfk8s-doctor@v0.1.0
+      - uses: OWNER/tfk8s-doctor@v0.2.0
         with:
           fail-on: never
           sarif-file: tfk8s-doctor.sarif

@@ -22,7 +22,7 @@ jobs:
         env:
           CONTENT: ${{ secrets.KUBECONFIG }}
         run: (umask 077 && printf '%s\n' "$CONTENT" >"$RUNNER_TEMP/kubeconfig")
-      - uses: OWNER/tfk8s-doctor@v0.1.0
+      - uses: OWNER/tfk8s-doctor@v0.2.0
         with:
           paths: infra/production
           var-files: infra/production/production.tfvars

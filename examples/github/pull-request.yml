@@ -12,4 +12,4 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-      - uses: OWNER/tfk8s-doctor@v0.1.0
+      - uses: OWNER/tfk8s-doctor@v0.2.0

@@ -8,7 +8,7 @@ tfk8s-doctor:
   variables:
     GIT_DEPTH: "0"
   before_script:
-    - pip install "git+https://github.com/OWNER/tfk8s-doctor@v0.1.0"
+    - pip install "git+https://github.com/OWNER/tfk8s-doctor@v0.2.0"
   script:
     # The first is set where the pipeline runs on the merged result. The default branch has neither.
     - >-

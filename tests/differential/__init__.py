@@ -1,1 +1,1 @@
-"""Changed manifests, judged by real Terraform and by tfk8s-doctor. See docs/schemas.md."""
+"""Changed manifests, judged by real Terraform and by tfk8s-doctor. See CONTRIBUTING.md."""

@@ -19,7 +19,7 @@ def published(folder):
     shutil.copytree(PROJECT, folder, symlinks=True, ignore=_NOT_SOURCE)
     repository = Repository(folder)
     repository.commit()
-    repository.git("tag", "v0.1.0")
+    repository.git("tag", "v0.2.0")
     return repository
 
 

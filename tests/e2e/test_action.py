@@ -236,7 +236,7 @@ def test_the_linters_accept_the_workflows_and_the_scripts(tmp_path):
     scratch = Repository(tmp_path)
     scratch.write({"action/action.yml": (PROJECT / "action.yml").read_text()})
     for path in WORKFLOWS:
-        text = path.read_text().replace("OWNER/tfk8s-doctor@v0.1.0", "./action")
+        text = path.read_text().replace("OWNER/tfk8s-doctor@v0.2.0", "./action")
         scratch.write({f".github/workflows/{path.name}": text})
     env = {"PATH": path_with_tools()}
     assert execute(tmp_path, "actionlint", env=env).stdout == ""

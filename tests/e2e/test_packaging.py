@@ -55,7 +55,7 @@ def programs(request, release, environment):
     source = (
         request.getfixturevalue("wheel")
         if request.param == "wheel"
-        else f"git+{release.url}@v0.1.0"
+        else f"git+{release.url}@v0.2.0"
     )
     pip = (sys.executable, "-m", "pip", "--python", environment / "bin/python")
     execute(environment, *pip, "install", "--no-compile", source)

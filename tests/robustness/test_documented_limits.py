@@ -1,4 +1,4 @@
-"""docs/limits.md gives the figures that the source has."""
+"""CONTRIBUTING.md gives the figures that the source has."""
 
 import re
 from importlib import import_module
@@ -8,7 +8,7 @@ import pytest
 
 PROJECT = Path(__file__).parents[2]
 ROWS = re.findall(
-    r"\| ([\d,]+) ?(\w*) \| `([\w.]+)\.(\w+)` \|", (PROJECT / "docs/limits.md").read_text()
+    r"\| ([\d,]+) ?(\w*) \| `([\w.]+)\.(\w+)` \|", (PROJECT / "CONTRIBUTING.md").read_text()
 )
 UNITS = {"": 1, "s": 1, "KiB": 1024, "MiB": 1024**2}
 READING_AND_PLANNING = (

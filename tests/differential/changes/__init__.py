@@ -1,1 +1,1 @@
-"""A valid object is applied, and then it is edited. See docs/changes.md."""
+"""A valid object is applied, and then it is edited. See CONTRIBUTING.md."""

@@ -126,6 +126,13 @@ def test_a_half_typed_block_keeps_the_other_findings(project, typed):
     assert fixed(typed + MISSPELT, finding.fixes[0], project.top / "main.tf") == typed + POD
 
 
+def test_a_finding_in_a_deleted_file_is_shown_in_an_open_one(tmp_path):
+    namespace = 'resource "kubernetes_namespace_v1" "a" {\n  metadata { name = "a" }\n}\n'
+    project = committed(tmp_path, {"gone.tf": namespace, "main.tf": POD})
+    (tmp_path / "gone.tf").unlink()
+    assert places(check(project, main_tf=POD)) == [("main.tf", 1, "destroys-data")]
+
+
 def test_a_half_typed_block_does_not_count_as_deleted(tmp_path):
     namespace = 'resource "kubernetes_namespace_v1" "a" {\n  metadata {\n    name = "a"\n  }\n}\n'
     pod = POD.replace('"default"', '"a"')

@@ -96,6 +96,8 @@ class Problems:
             for one, span in placed
             if span and self._reader.is_file(span.path)
         ]
+        # A deleted block's file may be gone too.
+        places = places or [Label(Span(str(path)), "") for path in self._files]
         message = finding.message
         if others:
             message += f" The same holds for {others} more of its instances."
