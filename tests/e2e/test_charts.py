@@ -81,7 +81,8 @@ def test_a_fetched_chart_gives_its_objects_and_its_schemas(tmp_path, env, server
 
 
 def test_only_a_pinned_version_is_fetched(tmp_path, env, server):
-    document = report(root(tmp_path, remote(server.url, "~1.0")), "--fetch-charts", env=env)
+    newest = local_release(rest=f'repository = "{server.url}"', path="app")
+    document = report(root(tmp_path, newest), "--fetch-charts", env=env)
     assert "not pinned" in document["unchecked"][0]["reason"]
     assert server.asked == []
 

@@ -126,6 +126,14 @@ def test_a_rule_runs_beside_a_gap_that_it_does_not_read():
     assert custom({"spec": {"a": 0, "b": OPAQUE}}, schema).refusals
 
 
+@pytest.mark.parametrize("rule", ["self.a == self.b", "self.a in [self.b]", "!(self.a != self.b)"])
+@pytest.mark.parametrize("other", [1, 2])
+def test_a_rule_that_compares_objects_sees_the_fields_that_it_does_not_name(rule, other):
+    inner = {"type": "object", "properties": {"n": {"type": "integer"}}}
+    verdict = custom({"spec": {"a": {"n": 1}, "b": {"n": other}}}, ruled(rule, a=inner, b=inner))
+    assert (bool(verdict.refusals), verdict.unchecked) == (other != 1, [])
+
+
 def test_a_rule_that_compares_objects_stops_at_a_gap():
     inner = {"type": "object", "properties": {"name": {"type": "string"}}}
     schema = ruled("self.a == self.b", a=inner, b=inner)
