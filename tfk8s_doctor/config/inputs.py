@@ -97,9 +97,16 @@ def read_variable_file(
     path: Path, reader: Reader, within: Boundary | None = None
 ) -> dict[str, Value] | None:
     """None for a file under git-crypt, which is decrypted wherever Terraform runs."""
+    if within:
+        within.refuse_escape(path)
+    values = reader.decoded(("variables", path), lambda: _variables_in(path, reader))
+    return None if values is None else dict(values)
+
+
+def _variables_in(path: Path, reader: Reader) -> dict[str, Value] | None:
     parse = parse_json_variables if path.suffix == ".json" else parse_file
     try:
-        body = parse(reader.read_text(path, within), str(path)).body
+        body = parse(reader.read_text(path), str(path)).body
     except EncryptedFileError:
         return None
     except InputError as error:

@@ -64,6 +64,11 @@ class Loader:
         return self._files[str(path)]
 
     def module(self, directory: Path, engine: Engine, boundary: Boundary) -> Module:
+        # Each environment and each caller asks again, and following links is slow.
+        key = "module", directory, engine, boundary
+        return self.reader.decoded(key, lambda: self._module(directory, engine, boundary))
+
+    def _module(self, directory: Path, engine: Engine, boundary: Boundary) -> Module:
         paths = configuration_files(directory, engine, self.reader)
         for path in paths:
             boundary.refuse_escape(path)

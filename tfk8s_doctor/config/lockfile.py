@@ -17,6 +17,10 @@ class Lock(NamedTuple):
 
 def read_lock_file(directory: Path, reader: Reader) -> dict[str, Lock]:
     """By `namespace/type`. A broken lock file tells nothing; `init` reports it."""
+    return reader.decoded(("locks", directory), lambda: _read(directory, reader))
+
+
+def _read(directory: Path, reader: Reader) -> dict[str, Lock]:
     path = directory / ".terraform.lock.hcl"
     if not reader.is_file(path):
         return {}

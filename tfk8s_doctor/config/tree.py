@@ -211,7 +211,7 @@ def _refuse_recursion(child: ModuleNode, call: Block, real: Path, callers: Seque
 
 def why_missing(directory: Path, source: str, where: Span, reader: Reader) -> str:
     """Why a local module whose folder is missing goes unchecked. Raises InputError for a typo."""
-    if meant := _meant(directory, reader):
+    if meant := reader.decoded(("meant", directory), lambda: _meant(directory, reader)):
         raise InputError(f'the module\'s folder does not exist. Did you mean "{meant}"?', where)
     if ".terraform" in directory.parts:
         cure = "run `terraform init`, which downloads it"

@@ -25,7 +25,7 @@ _TOKEN = """resource "kubernetes_secret_v1" "token" {
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    plan, uses = inventory.plan, AttributeReads()
+    plan, uses = inventory.plan, AttributeReads(inventory.plan.root.reader)
     for kind in ("resource", "data"):
         for account in plan.instances(_TYPES.__contains__, kind):
             read = [use for use in uses.of_instance(account) if use.path == (_ATTRIBUTE,)]

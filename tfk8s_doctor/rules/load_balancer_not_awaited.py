@@ -23,7 +23,7 @@ _INGRESSES = ("kubernetes_ingress", "kubernetes_ingress_v1")
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    uses = AttributeReads()
+    uses = AttributeReads(inventory.plan.root.reader)
     for obj in inventory.declared:
         resource = obj.resource
         if resource.type not in (*_SERVICES, *_INGRESSES) or not resource.is_new:

@@ -78,7 +78,7 @@ def _calls_unread(tree: ModuleNode) -> bool:
 def _mismatches(inventory: Inventory) -> Iterator[tuple[ProviderConfig, Address, _Mismatch]]:
     """Terraform validates a block that has no instances too, but no provider that nothing uses."""
     seen: set[Span] = set()
-    uses = AttributeReads()
+    uses = AttributeReads(inventory.plan.root.reader)
     for name, node in inventory.plan.graph.nodes.items():
         if node.kind not in ("resource", "data") or node.span in seen:
             continue

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tfk8s_doctor.config.module import is_literally, literal_text
+from tfk8s_doctor.config.module import Module, is_literally, literal_text
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl import syntax
 from tfk8s_doctor.hcl.syntax import Block, Body, Expression
@@ -16,6 +16,7 @@ from tfk8s_doctor.hcl.walk import as_traversal, children, entry_of
 from tfk8s_doctor.lang.values import ValuePath
 from tfk8s_doctor.model.secrecy import KeyContext
 from tfk8s_doctor.system.memory import Memory
+from tfk8s_doctor.system.reader import Reader
 
 _LONGEST_PATH = 8  # a loop of modules would lengthen it without end
 _READS_A_PATH = ("file", "filebase64", "templatefile", "fileset")
@@ -73,16 +74,14 @@ class SecretSources:
 
 
 def secret_expressions(
-    module: ModuleNode, memory: Memory | None
+    module: ModuleNode, reader: Reader
 ) -> Iterator[tuple[Expression, Block | None]]:
     """Those that a mark or a name shows to be secret, each with its block."""
     declared = module.module
-    for local in declared.locals.values():
-        yield from ((found, None) for found in _in_expression(local.expression, local.name))
-    for _, block in declared.named_blocks:
-        if block.type not in ("variable", "output"):
-            inside = memory.once_for(block, _in_block) if memory else _in_block(block)
-            yield from ((found, block) for found in inside)
+    # The module is kept with its result, so that no other gets its id.
+    yield from reader.decoded(
+        (_in_module, id(declared)), lambda: (list(_in_module(declared, reader.memory)), declared)
+    )[0]
     for child in module.children.values():
         for name in (name for name, one in child.module.variables.items() if is_marked(one)):
             if child.call and (given := child.call.body.expression(name)):
@@ -92,6 +91,15 @@ def secret_expressions(
 def is_marked(variable: Block) -> bool:
     marks = (variable.body.expression(mark) for mark in ("sensitive", "ephemeral"))
     return any(is_literally(mark, True) for mark in marks)
+
+
+def _in_module(module: Module, memory: Memory | None) -> Iterator[tuple[Expression, Block | None]]:
+    for local in module.locals.values():
+        yield from ((found, None) for found in _in_expression(local.expression, local.name))
+    for _, block in module.named_blocks:
+        if block.type not in ("variable", "output"):
+            inside = memory.once_for(block, _in_block) if memory else _in_block(block)
+            yield from ((found, block) for found in inside)
 
 
 def _in_block(block: Block) -> list[Expression]:

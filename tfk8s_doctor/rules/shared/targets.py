@@ -30,7 +30,7 @@ def absences(inventory: Inventory) -> Iterator[tuple[Target, Absence, list[KubeO
     """Each target whose absence would matter, with the objects of this root that are it."""
     if not inventory.targets:
         return
-    uses = AttributeReads()
+    uses = AttributeReads(inventory.plan.root.reader)
     for target in inventory.targets:
         if absence := _absence(target, uses):
             creators = inventory.owners_of_target(target).declared

@@ -12,6 +12,7 @@ from tfk8s_doctor.hcl.walk import chains
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.instance import Instance
+from tfk8s_doctor.system.reader import Reader
 
 
 class AttributeRead(NamedTuple):
@@ -23,16 +24,21 @@ class AttributeRead(NamedTuple):
     is_tried: bool  # it stands in try() or can()
 
 
+_ByModule = dict[int, tuple[Module, dict[str, list[AttributeRead]]]]
+
+
 class AttributeReads:
-    def __init__(self) -> None:
-        self._modules: dict[int, dict[str, list[AttributeRead]]] = {}
+    def __init__(self, reader: Reader) -> None:
+        # For the whole run. Each module is kept, so that no other gets its id.
+        self._modules: _ByModule = reader.decoded(AttributeReads, dict)
 
     def of(self, node: ModuleNode, name: str) -> list[AttributeRead]:
         if id(node.module) not in self._modules:
-            found = self._modules[id(node.module)] = defaultdict(list)
+            found = defaultdict(list)
             for used, use in _uses_in(node.module):
                 found[used].append(use)
-        return self._modules[id(node.module)].get(name, [])
+            self._modules[id(node.module)] = node.module, found
+        return self._modules[id(node.module)][1].get(name, [])
 
     def of_instance(self, instance: Instance) -> list[AttributeRead]:
         step = instance.address.steps[-1]
