@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 
-from celpy import celtypes
+from celpy import celtypes, evaluation
 from celpy.celparser import CELParser
 from celpy.evaluation import Activation, CELEvalError, Evaluator
 
@@ -24,12 +24,17 @@ _WORD = re.compile(r"\w+")
 _ESCAPES = {"underscores": "__", "dot": ".", "dash": "-", "slash": "/"}
 # With one child, these nodes of the syntax tree only slow the evaluation down.
 _LEVELS = "expr conditionalor conditionaland relation addition multiplication unary member".split()
+_LITERAL = ("primary", "literal", "list_lit", "exprlist")
 _FORMATS: dict[str, Callable[[str], Any]] = {
     "byte": lambda text: celtypes.BytesType(base64.b64decode(text)),
     "date": celtypes.TimestampType,
     "date-time": celtypes.TimestampType,
     "duration": celtypes.DurationType,
 }
+
+# The library subscripts types with this alias as it evaluates, only to call cast(). Hashing the
+# long union that it stands for takes a third of the time.
+vars(evaluation)["Result"] = object
 
 
 def check_rules(ruled: Iterable[tuple[Field, Node]]) -> None:
@@ -38,13 +43,16 @@ def check_rules(ruled: Iterable[tuple[Field, Node]]) -> None:
         # Whether the server sees a status depends on the CRD's subresources.
         data = field.data if field.path else field.data | {"status": GAP}
         hiding = set(_names_of_gaps(data, node, None))
+        present, subjects = frozenset(_keys_in(data)), dict[frozenset[str], str]()
         for rule in node[RULES]:
             words = _words(rule["rule"])
             is_transition = "oldSelf" in words and not rule.get("optionalOldSelf")
             if is_transition or None in hiding or hiding & words:
                 continue
             # Objects mostly agree in what one rule names, so that is tried first.
-            holds, steps = _holds(rule["rule"], _subject(data, node, words))
+            if (named := words & present) not in subjects:
+                subjects[named] = _subject(data, node, named)
+            holds, steps = _holds(rule["rule"], subjects[named])
             if holds is None and steps <= MOST_STEPS:
                 holds, steps = _holds(rule["rule"], _subject(data, node))
             if (spent := spent + steps) > MOST_STEPS:
@@ -88,6 +96,14 @@ def _names_of_gaps(data: object, node: Node, above: str | None) -> Iterator[str 
             yield from _names_of_gaps(item, inner, above if other is not None else key)
 
 
+def _keys_in(data: object) -> Iterator[str]:
+    if isinstance(data, dict):
+        yield from data
+        data = list(data.values())
+    for item in data if isinstance(data, list) else ():
+        yield from _keys_in(item)
+
+
 @lru_cache(maxsize=4096)
 def _words(rule: str) -> frozenset[str]:
     return frozenset(map(_unescaped, _WORD.findall(rule)))
@@ -119,6 +135,12 @@ def _typed(data: Any, node: Node, named: frozenset[str] | None) -> list[Any]:
     if isinstance(data, str) and node.get("format") in _FORMATS:
         return [node["format"], data]
     return ["float" if node.get("type") == "number" else type(data).__name__, data]
+
+
+@lru_cache(maxsize=16)
+def _value_of(subject: str) -> Any:
+    """The rules of one field come in a row, and none changes its subject."""
+    return _value(*json.loads(subject))
 
 
 def _value(kind: str, data: Any) -> Any:
@@ -159,7 +181,7 @@ class _Limited(Evaluator):
         super().__init__(ast, activation)
         self.outermost = outermost or self
         self.steps = 0
-        self._size = _size_of(ast)
+        self._size = ast.size
         self.failures: set[bool] = set()  # for each, whether it is the read of an absent field
         self._failed_below = False
 
@@ -168,6 +190,8 @@ class _Limited(Evaluator):
 
     def _visit_tree(self, tree: Any) -> Any:
         """Notes where a failure starts: the library also fails on what it does not support."""
+        if tree.constant is not None:
+            return tree.constant
         top = self.outermost
         beside, top._failed_below = top._failed_below, False
         result: Any = CELEvalError()
@@ -188,10 +212,6 @@ class _Limited(Evaluator):
         return super().evaluate(context)
 
 
-def _size_of(tree: Any) -> int:
-    return 1 + sum(map(_size_of, getattr(tree, "children", ())))
-
-
 @lru_cache(maxsize=1 << 14)
 def _holds(rule: str, subject: str, earlier: str | None = None) -> tuple[bool | None, int]:
     """With the steps that it took."""
@@ -201,7 +221,7 @@ def _holds(rule: str, subject: str, earlier: str | None = None) -> tuple[bool | 
         evaluator = _Limited(_parsed(rule), _activation())
         given = {"self": subject} | ({"oldSelf": earlier} if earlier else {})
         try:
-            result = evaluator.evaluate({k: _value(*json.loads(v)) for k, v in given.items()})
+            result = evaluator.evaluate({k: _value_of(v) for k, v in given.items()})
         except CELEvalError:
             # The server counts a rule that reads an absent field as broken.
             result = False if evaluator.failures == {True} else None
@@ -225,8 +245,21 @@ def _parsed(rule: str) -> Any:
 def _simplified(tree: Any) -> Any:
     if not hasattr(tree, "children"):
         return tree
+    tree.data = str(tree.data)  # a token is slow to compare
     tree.children = [_simplified(child) for child in tree.children]
     if tree.data == "member_dot":
         name = tree.children[1]
         tree.children[1] = name.update(value=_unescaped(name.value))
-    return tree.children[0] if tree.data in _LEVELS and len(tree.children) == 1 else tree
+    if tree.data in _LEVELS and len(tree.children) == 1:
+        return tree.children[0]
+    tree.size = 1 + sum(getattr(child, "size", 1) for child in tree.children)
+    tree.constant = _constant(tree)
+    return tree
+
+
+def _constant(tree: Any) -> Any:
+    """The value of a literal or of a list of them, which need not be read again each time."""
+    if tree.data == "primary" and all(part.data in _LITERAL for part in tree.iter_subtrees()):
+        with suppress(Exception):  # it fails again if the rule gets to it
+            return Evaluator(tree, _activation()).evaluate()
+    return None
