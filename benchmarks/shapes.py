@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from benchmarks.objects import fixable, fixable_shared, routes, typed
 from benchmarks.workload import PROVIDER
 
 Files = dict[str, str]
@@ -166,12 +167,19 @@ def instances(size: int) -> Files:
 
 SHAPES: dict[str, Callable[[int], Files]] = {
     shape.__name__.replace("_", "-"): shape
-    for shape in (stages, bundle, indexed, chain, fan_in, shared_crd, instances)
+    for shape in (
+        *(stages, bundle, indexed, chain, fan_in, shared_crd, instances),
+        *(typed, routes, fixable, fixable_shared),
+    )
 }
 
 
 def write(shape: str, size: int, folder: Path) -> Path:
-    for name, text in SHAPES[shape](size).items():
+    return write_files(SHAPES[shape](size), folder)
+
+
+def write_files(files: Files, folder: Path) -> Path:
+    for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
     return folder
@@ -198,6 +206,6 @@ def _call(name: str, source: str, *arguments: str) -> str:
 
 if __name__ == "__main__":
     if len(sys.argv) != 4 or sys.argv[1] not in SHAPES or not sys.argv[2].isdigit():
-        shapes = (f"  {name:12}{shape.__doc__}" for name, shape in SHAPES.items())
+        shapes = (f"  {name:16}{shape.__doc__}" for name, shape in SHAPES.items())
         sys.exit("\n".join([__doc__, "", *shapes]))
     write(sys.argv[1], int(sys.argv[2]), Path(sys.argv[3]))

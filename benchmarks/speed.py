@@ -8,6 +8,7 @@ from __future__ import annotations
 import asyncio
 import compileall
 import os
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -18,7 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import tfk8s_doctor
-from benchmarks import editing, shapes
+from benchmarks import editing, monorepos, shapes
 from benchmarks.timing import Command, medians
 from benchmarks.workload import generate
 from tests.e2e.harness import Workspace, install, open_workspace, start_cluster
@@ -126,6 +127,25 @@ def refusal(workspace: Workspace) -> Iterator[Row]:
     yield Row(work, refused.cpu, "`stages` at 2,000", stages.cpu, 2, "s of CPU")
 
 
+def against_shape(
+    workspace: Workspace, *, shape: str, other: str, size: int, most: float
+) -> Iterator[Row]:
+    both = (_on_shape(workspace, "check", one, size) for one in (shape, other))
+    ours, theirs = medians(*both, runs=FEW_RUNS)
+    work = f"`check` on `{shape}` at {size:,}"
+    yield Row(work, ours.cpu, f"`{other}` at {size:,}", theirs.cpu, most, "s of CPU")
+
+
+def second_check(workspace: Workspace) -> Iterator[Row]:
+    folder, cache = monorepos.cloud_roots(60, workspace.root / "roots"), workspace.root / "trees"
+    environment = {**workspace.environment, "TFK8S_DOCTOR_CACHE_DIR": str(cache)}
+    warm = replace(_quiet_check(workspace, folder), environment=environment)
+    cold = replace(warm, before=partial(shutil.rmtree, cache, ignore_errors=True))
+    first, second = medians(cold, warm, runs=FEW_RUNS)
+    work = "a second `check` of 61 roots, of which one touches Kubernetes"
+    yield Row(work, second.cpu, "the first", first.cpu, 0.35, "s of CPU")
+
+
 ROWS: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "plan": against_plan,
     "tflint": against_tflint,
@@ -139,6 +159,9 @@ ROWS: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "fan-in": partial(growth, shape="fan-in", size=60, command="graph"),
     "shared-crd": partial(growth, shape="shared-crd", size=20, most=2.5),
     "refusal": refusal,
+    "routes": partial(against_shape, shape="routes", other="typed", size=300, most=4),
+    "fixable": partial(against_shape, shape="fixable-shared", other="fixable", size=500, most=1.5),
+    "monorepo": second_check,
 }
 
 
