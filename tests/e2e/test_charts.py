@@ -245,6 +245,13 @@ def test_a_chart_that_takes_too_long_is_unchecked(tmp_path, env, monkeypatch):
     assert "more than 1 s" in templated(tmp_path, env, template)["unchecked"][0]["reason"]
 
 
+def test_past_the_limit_of_the_run_a_chart_is_unchecked(tmp_path, env, monkeypatch):
+    monkeypatch.setattr("tfk8s_doctor.kube.charts.helm_calls.MOST_SECONDS", 0)
+    report = templated(tmp_path, env, '{{ fail "no" }}')
+    assert not report["findings"]
+    assert "has used its 0 s for Helm" in report["unchecked"][0]["reason"]
+
+
 def test_equal_charts_and_values_are_rendered_once(tmp_path, env, monkeypatch):
     calls, real = [], helm.template
     monkeypatch.setattr(helm, "template", lambda *given: calls.append(1) or real(*given))

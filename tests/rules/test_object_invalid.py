@@ -181,6 +181,22 @@ def test_rules_that_pass_their_limit_are_not_run_for_the_next_object(tmp_path, m
     assert left == ["kubernetes_manifest.b", "kubernetes_manifest.c"]
 
 
+def test_past_the_limit_of_the_run_objects_are_unchecked_and_keep_other_faults(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("tfk8s_doctor.analysis.validation.MOST_CEL_SECONDS", 1e-12)
+    spec = {"type": "integer", "maximum": 50, "x-kubernetes-validations": [{"rule": "self < 5"}]}
+    cluster = Cluster(widgets={"v1": {"type": "object", "properties": {"spec": spec}}})
+    sizes = {"a": 6, "b": 7, "c": 51}
+    text = "".join(widget(n, name=f'"{n}"', rest=f"spec = {size}") for n, size in sizes.items())
+    inventory = inventory_of(tmp_path, text, cluster=cluster)
+    prepare(inventory)
+    left = [item.address for item in unchecked(inventory) if "s for CEL rules" in item.reason]
+    assert left == ["kubernetes_manifest.b", "kubernetes_manifest.c"]
+    refused = [str(one.obj.address) for one in validation_of(inventory).refused]
+    assert refused == ["kubernetes_manifest.a", "kubernetes_manifest.c"]
+
+
 @pytest.mark.parametrize("name", ["var.name", '"${var.name}-web"'])
 def test_an_empty_default_may_stand_for_a_value_that_is_always_given(tmp_path, name):
     text = 'variable "name" { default = "%s" }\n'

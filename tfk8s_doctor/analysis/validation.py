@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import cached_property
 
 from tfk8s_doctor.analysis.clean_cache import CleanCache
@@ -26,6 +27,7 @@ from tfk8s_doctor.plan.empty_defaults import empty_defaults, has_a_hole
 
 # What the rules about a manifest's fields report, and the server would refuse too.
 MISFITS = ("stray-field", "not-a-quantity", "not-base64", "refused-in-dry-run")
+MOST_CEL_SECONDS = 300  # for the whole run
 
 
 @fast_dataclass
@@ -68,6 +70,7 @@ def manifest_faults(inventory: Inventory) -> list[tuple[KubeObject, Fault]]:
 class Validation:
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
+        self._in_cel = inventory.plan.root.reader.in_cel
         self.schema = inventory.kinds.schema_at_apply
         # None stands for a misspelt field of a manifest, which explains whatever is missing.
         self._faults = {
@@ -80,12 +83,19 @@ class Validation:
         costly = set()  # kinds whose CEL rules have passed their limit once, and are not run again
         for obj in inventory.objects:
             if obj.gvk and obj.gvk.kind != "List" and isinstance(obj.body, Map):
-                given = obj.gvk, self.schema(obj), obj.apply_method, obj.gvk not in costly
-                found = cache.faults(validate, _has_faults, as_applied(obj), *given)
+                why_no_cel = TOO_COSTLY if obj.gvk in costly else self._why_no_cel()
+                body, given = as_applied(obj), (obj.gvk, self.schema(obj), obj.apply_method)
+                with nullcontext() if is_builtin_group(obj.gvk.group) else self._in_cel.running():
+                    found = cache.faults(validate, _has_faults, body, *given, why_no_cel)
                 self.verdicts[obj] = found or Verdict(obj.body)
                 if TOO_COSTLY in self.verdicts[obj].unchecked:
                     costly.add(obj.gvk)
         cache.store()
+
+    def _why_no_cel(self) -> str | None:
+        if self._in_cel.seconds < MOST_CEL_SECONDS:
+            return None
+        return f"this run has used its {MOST_CEL_SECONDS} s for CEL rules; check less at a time"
 
     def unchecked(self, obj: KubeObject) -> str | None:
         verdict = self.verdicts.get(obj)
@@ -107,10 +117,12 @@ class Validation:
             if not update.leftovers or obj not in self.verdicts or not obj.gvk:
                 continue
             assert isinstance(update.stored, Map)
-            given = obj.gvk, self.schema(obj), obj.apply_method
+            given = obj.gvk, self.schema(obj), obj.apply_method, self._why_no_cel()
+            with self._in_cel.running():
+                sent = validate(update.sent, *given)
             new = [
                 refusal
-                for path, refusal in validate(update.sent, *given).refusals.items()
+                for path, refusal in sent.refusals.items()
                 if path not in self.verdicts[obj].refusals and not self._is_overruled(obj, refusal)
             ]
             accepted = validate(update.stored, *given).refusals if new else {}

@@ -16,6 +16,7 @@ from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.boundary import Boundary, real_path
 from tfk8s_doctor.system.cache import Cache
 from tfk8s_doctor.system.memory import Memory
+from tfk8s_doctor.system.stopwatch import Stopwatch
 
 LARGEST_FILE = 32 * 1024 * 1024
 T = TypeVar("T")
@@ -41,6 +42,7 @@ class Reader:
     ) -> None:
         self.cache = cache  # what outlasts the run
         self.memory = memory  # the same, within a process that checks many times
+        self.in_cel, self.in_helm = Stopwatch(), Stopwatch()  # for the limits of the whole run
         # As on disk, writing follows a link and deleting does not.
         self.overlay = {real_path(p, new is not None): new for p, new in (overlay or {}).items()}
         paths = {p for f, new in self.overlay.items() if new is not None for p in (f, *f.parents)}

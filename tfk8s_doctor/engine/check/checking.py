@@ -77,6 +77,8 @@ class _Checker:
         from tfk8s_doctor.system.workers import Workers, usable_cores  # slow to import
 
         cores = usable_cores()
+        self._run.reader.in_cel.share()
+        self._run.reader.in_helm.share()
         with Workers(self._of_group, groups, cores if cores > 1 else 0) as workers:
             for at, found in workers.results():
                 lost = {one: _failed(one, _KILLED) for one in groups[at] if one in self._wanted}

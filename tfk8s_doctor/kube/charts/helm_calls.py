@@ -13,6 +13,8 @@ from tfk8s_doctor.lang.values import String, from_python
 from tfk8s_doctor.system.reader import Reader
 from tfk8s_doctor.system.workers import once
 
+MOST_SECONDS = 600  # for all calls of a run
+
 
 class Helm(NamedTuple):
     program: str
@@ -21,8 +23,13 @@ class Helm(NamedTuple):
 
     def template(self, call: helm.TemplateCall) -> helm.Answer:
         def ask() -> helm.Answer | helm.HelmUnusableError:
+            if self.reader.in_helm.seconds >= MOST_SECONDS:
+                return helm.HelmUnusableError(
+                    f"this run has used its {MOST_SECONDS} s for Helm; check fewer roots at a time"
+                )
             try:
-                return helm.template(self.program, call, self.environment)
+                with self.reader.in_helm.running():
+                    return helm.template(self.program, call, self.environment)
             except helm.HelmUnusableError as error:
                 return error
 

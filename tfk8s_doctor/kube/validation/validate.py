@@ -24,7 +24,7 @@ from tfk8s_doctor.kube.validation import (
 )
 from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
 from tfk8s_doctor.kube.validation.decoding import HEADER, Decoder
-from tfk8s_doctor.kube.validation.field import GAP, NEWER, TOO_COSTLY, Field, Verdict
+from tfk8s_doctor.kube.validation.field import GAP, NEWER, Field, Verdict
 from tfk8s_doctor.lang.values import Map
 
 # By the end of a definition's name. Each runs wherever its definition is used.
@@ -41,7 +41,7 @@ def validate(
     gvk: GroupVersionKind,
     schema: KindSchema | None,
     apply_method: ApplyMethod,
-    cel: bool = True,
+    why_no_cel: str | None = None,
 ) -> Verdict:
     """Without a schema, only what holds for any kind."""
     verdict = Verdict(body)
@@ -61,8 +61,8 @@ def validate(
         _visit_custom(top, schema.resolve(schema.root), ruled)
         if ruled and not cel_extra.is_installed():
             verdict.unchecked.append(cel_extra.NOT_INSTALLED)
-        elif ruled and not cel:
-            verdict.unchecked.append(TOO_COSTLY)
+        elif ruled and why_no_cel:
+            verdict.unchecked.append(why_no_cel)
         # The server does not run these rules on an object that its schema refuses.
         elif ruled and all(found.kind == "dropped-field" for found in verdict.refusals.values()):
             from tfk8s_doctor.kube.validation.cel import check_rules
