@@ -114,12 +114,13 @@ def _variables_in(path: Path, reader: Reader) -> dict[str, Value] | None:
     if body.blocks:
         message = "a variable file holds only assignments such as name = value, and no blocks"
         raise InputError(message, body.blocks[0].header)
-    return {name: constant(item.expression) for name, item in body.attributes.items()}
+    files = Files(Path(), (), reader)
+    return {name: constant(item.expression, files) for name, item in body.attributes.items()}
 
 
-def constant(expression: Expression) -> Value:
+def constant(expression: Expression, files: Files | None = None) -> Value:
     try:
-        return Evaluator(ClosedScope(), Files(Path(), ())).evaluate(expression)
+        return Evaluator(ClosedScope(), files or Files(Path(), ())).evaluate(expression)
     except EvalError as error:
         # The message could quote an unquoted secret, which reads as a reference.
         message = "this must be a constant; text needs quotes"

@@ -76,8 +76,9 @@ class Module:
 def assemble(directory: Path, files: Iterable[File]) -> Module:
     module = Module(directory, sorted(files, key=lambda file: (is_override(file.path), file.path)))
     for file in module.files:
+        overriding = is_override(file.path)
         for block in file.body.blocks:
-            _add(module, block, is_override(file.path))
+            _add(module, block, overriding)
     return module
 
 
