@@ -14,7 +14,18 @@ import click
 
 from tfk8s_doctor import __version__
 
-_COMMANDS = ("check", "diagnose", "fix", "split", "graph", "snapshot", "explain", "hook", "server")
+_COMMANDS = (
+    "check",
+    "diagnose",
+    "fix",
+    "migrate",
+    "split",
+    "graph",
+    "snapshot",
+    "explain",
+    "hook",
+    "server",
+)
 _INTERRUPTED, _PIPE_CLOSED, _SIGNALLED = 130, 141, 128
 
 

@@ -85,9 +85,14 @@ def write_file(
                 os.fsync(file.fileno())
 
 
-def rewrite_files(contents: Mapping[Path, tuple[bytes, bytes]]) -> None:
-    """Changes each file from its old content to its new one: all of them, or none."""
+def rewrite_files(
+    contents: Mapping[Path, tuple[bytes, bytes]], created: Mapping[Path, bytes] = {}
+) -> None:
+    """Changes each file from its old content to its new one, and creates others: all of them, or none."""
     with _signals_deferred(), ExitStack() as undo:
+        for path, new in created.items():
+            write_file(path, new, replace=False)
+            undo.callback(path.unlink)
         for path, (old, new) in contents.items():
             try:
                 if path.read_bytes() != old:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Mapping
 from contextlib import ExitStack
 from functools import cache, partial
 from pathlib import Path
@@ -39,7 +39,7 @@ def edits_for(
         sandbox, own, files = _examined(sandbox, wanted, cleanup)
         left_alone = [key_of(*pair) for pair in own.findings if not is_wanted(*pair)]
         while True:
-            sandboxes = _with_bystanders(sandbox, own, files, cleanup)
+            sandboxes = with_bystanders(sandbox, own, files, cleanup)
             first = Tree(sandboxes, {}, cleanup)
             edited = Trials(sandboxes, wanted, first, cleanup, left_alone).run()
             if edited.files.keys() <= files:
@@ -56,7 +56,7 @@ def offered_edits(
     offered = {}
     with ExitStack() as cleanup:
         sandbox, own, files = _examined(sandbox, wanted, cleanup)
-        tree = Tree(_with_bystanders(sandbox, own, files, cleanup), {}, cleanup)
+        tree = Tree(with_bystanders(sandbox, own, files, cleanup), {}, cleanup)
         for folder, finding, (patch, *_) in tree.offers(wanted):
             users = tree.vetting.users(folder, finding) if finding.adds_keys else {}
             moves = any(any(held_by(tree.checks[one].plan, users[one])) for one in users)
@@ -74,7 +74,7 @@ def _examined(
     return sandbox, tree, {path for patch in patches for path in patch.paths}
 
 
-def _with_bystanders(
+def with_bystanders(
     sandbox: EditSandbox, own: Tree, files: set[Path], cleanup: ExitStack
 ) -> list[EditSandbox]:
     """They are checked offline: the state and the cluster that were named are not theirs."""
@@ -113,9 +113,12 @@ def _read_all(files: set[Path], check: RootCheck) -> object:
     return check.findings, values_of(check.plan.eventual)
 
 
-def write(edited: Edited) -> None:
+def write(edited: Edited, created: Mapping[Path, bytes] = {}) -> None:
     reader = Reader()
     for path, (_, content) in edited.files.items():
         if fault := syntax_fault(path, content, [path], reader):
             raise InputError(fault)
-    rewrite_files(edited.files)
+    for path, content in created.items():
+        if fault := syntax_fault(path, content, (), reader):
+            raise InputError(fault)
+    rewrite_files(edited.files, created)

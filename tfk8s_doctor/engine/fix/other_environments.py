@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tfk8s_doctor.analysis.preparation import prepare
@@ -38,7 +38,16 @@ def environments_of_root(run: Run, check: RootCheck) -> RootEnvironments:
     loaded = list(_read(run, folder, others)) if others else []
     if own is None:  # the default values may be those of one of them
         loaded = [one for one in loaded if not (one.inventory and _alike(one.inventory, plan))]
-    names = set(_given(run, check, with_files=own is None or bool(others)))
+    return among(
+        check, loaded, set(given_variables(run, check, with_files=own is None or bool(others)))
+    )
+
+
+def among(
+    check: RootCheck, loaded: Sequence[OtherEnvironment], given: set[str]
+) -> RootEnvironments:
+    """`given` holds the variables that may have other values, even if they do not in `loaded`."""
+    plan, names = check.plan, set(given)
     for inventory in filter(None, (one.inventory for one in loaded)):
         mine, theirs = plan.root.inputs, inventory.plan.root.inputs
         names |= {name for name in {*mine, *theirs} if mine.get(name) != theirs.get(name)}
@@ -67,7 +76,7 @@ def _alike(other: Inventory, plan: Plan) -> bool:
     return all(other.plan.scope.evaluate(one) == plan.scope.evaluate(one) for one in inputs)
 
 
-def _given(run: Run, check: RootCheck, *, with_files: bool) -> Iterator[str]:
+def given_variables(run: Run, check: RootCheck, *, with_files: bool) -> Iterator[str]:
     """The variables that the next run may be given other values for."""
     root = check.plan.root
     yield from (name[len("TF_VAR_") :] for name in run.environment if name.startswith("TF_VAR_"))

@@ -71,7 +71,7 @@ def steps_for(
             ]
         elif ids:
             owners = {one.address: one.owner for one in wanted}
-            steps += (_import(address, ids[address], owners.get(address)) for address in ids)
+            steps += (importing(address, ids[address], owners.get(address)) for address in ids)
         steps += forgetting
     steps += (_forget(plan, abilities, old, old.node in destroyed) for old in leaving)
     return list(dict.fromkeys(steps))
@@ -103,7 +103,7 @@ def _import_command(staging: Staging, takeover: Takeover, reason: str) -> StateC
     return StateCommand("import", (str(address), takeover.import_id or ""), reason, before)
 
 
-def _import(address: Address, identifier: str | IdTable, owner: str | None) -> NewBlock:
+def importing(address: Address, identifier: str | IdTable, owner: str | None = None) -> NewBlock:
     owner = " ".join((owner or "").split())
     remark = f"# Take care: this object belongs to {owner}.\n" if owner else ""
     if isinstance(identifier, str):
@@ -155,15 +155,19 @@ def _forget(
     elif _is_named_by_removed(plan, old):
         reason = "a removed block that is there already would destroy it"
     else:
-        if abilities.removed_takes_lifecycle:
-            remark, lifecycle = "", "\n  lifecycle {\n    destroy = false\n  }\n"
-        else:
-            remark, lifecycle = "# OpenTofu keeps the object. Terraform would destroy it.\n", ""
-        text = f"{remark}removed {{\n  from = {old.node}\n{lifecycle}}}\n"
-        with_lifecycle = lifecycle and abilities.engine == "tofu"
-        floor = since.TOFU_REMOVED_LIFECYCLE if with_lifecycle else since.REMOVED
-        return NewBlock("removed", old.node, text, floor)
+        return removed_block(old.node, abilities)
     return _state_rm(plan, old, reason)
+
+
+def removed_block(node: str, abilities: Abilities) -> NewBlock:
+    if abilities.removed_takes_lifecycle:
+        remark, lifecycle = "", "\n  lifecycle {\n    destroy = false\n  }\n"
+    else:
+        remark, lifecycle = "# OpenTofu keeps the object. Terraform would destroy it.\n", ""
+    text = f"{remark}removed {{\n  from = {node}\n{lifecycle}}}\n"
+    with_lifecycle = lifecycle and abilities.engine == "tofu"
+    floor = since.TOFU_REMOVED_LIFECYCLE if with_lifecycle else since.REMOVED
+    return NewBlock("removed", node, text, floor)
 
 
 def _state_rm(plan: Plan, old: Address, reason: str) -> StateCommand:

@@ -1,4 +1,4 @@
-"""The one new file that `fix --write` adds to a root."""
+"""The one new file that `fix` or `migrate` adds to a root."""
 
 from __future__ import annotations
 
@@ -14,12 +14,12 @@ from tfk8s_doctor.system.reader import Reader
 
 _STEM = "tfk8s-doctor"
 _HEADER = (
-    "# Written by `tfk8s-doctor fix`. Delete it once every state of this root has applied it.\n"
+    "# Written by `tfk8s-doctor {}`. Delete it once every state of this root has applied it.\n"
 )
 
 
-def text_of(blocks: Iterable[NewBlock]) -> str:
-    return "\n".join([_HEADER, *(block.text for block in blocks)])
+def text_of(blocks: Iterable[NewBlock], command: str = "fix") -> str:
+    return "\n".join([_HEADER.format(command), *(block.text for block in blocks)])
 
 
 def free_name(directory: Path, reader: Reader) -> str:

@@ -74,6 +74,16 @@ class RootEnvironments:
             if other.inventory is None or ids is None:
                 return None
             rows.append((other.inventory, ids))
+        found = self.for_all(rows)
+        if found and forgets:
+            self.presumed |= {one.name: None for one in self._others if one.takeovers is None}
+        return found
+
+    def for_all(
+        self, rows: Sequence[tuple[Inventory, Ids]]
+    ) -> Mapping[Address, str | IdTable] | None:
+        """The imports that give each environment its IDs. The first row is this one's."""
+        own = rows[0][1]
         is_fixed = self._is_fixed(own, self._inputs)
         found: Mapping[Address, str | IdTable] | None = own
         if not is_fixed or any(ids != own for _, ids in rows):
@@ -81,8 +91,6 @@ class RootEnvironments:
             found = next(filter(None, tables), None)
         if found is None and self._others and all(ids == own for _, ids in rows):
             found = own
-        if found and forgets:
-            self.presumed |= {one.name: None for one in self._others if one.takeovers is None}
         return found
 
     def _ids_in(self, other: OtherEnvironment, group: Sequence[Takeover]) -> Ids | None:
@@ -116,6 +124,7 @@ class RootEnvironments:
         blind = self._without(frozenset(inputs))
         return all(
             address in blind
+            and address in self._objects
             and not blind[address].resource.conditions
             and _naming(blind[address]) == _naming(self._objects[address])
             for address in addresses

@@ -43,13 +43,13 @@ def takeovers(inventory: Inventory, findings: Iterable[Finding]) -> dict[Hashabl
         # Terraform refuses an import into an instance that turns out not to be declared.
         unsure = old is None and bool(obj.resource.conditions)
         spelt = takeover.is_move or takeover.import_id is not None
-        if spelt and not unsure and not _key_holds_secret(inventory, takeover):
+        if spelt and not unsure and not key_holds_secret(inventory, takeover):
             cluster = inventory.providers.cluster_of(obj.provider)
             chosen.setdefault((cluster.label, inventory.identity(obj)), takeover)
     return chosen
 
 
-def _key_holds_secret(inventory: Inventory, takeover: Takeover) -> bool:
+def key_holds_secret(inventory: Inventory, takeover: Takeover) -> bool:
     """`for_each` over split YAML makes a whole document, perhaps a Secret, the key."""
     steps = (*takeover.address.steps, *(takeover.old.steps if takeover.old else ()))
     documents = [step.key for step in steps if isinstance(step.key, str) and is_document(step.key)]

@@ -99,10 +99,12 @@ def _add_backend(page: Page, fix: Fix) -> None:
 
 def diff(fix: Fix) -> str:
     """For `git apply` or `patch -p1`. Empty without blocks."""
-    if not fix.blocks:
-        return ""
-    lines = text_of(fix.blocks).split("\n")[:-1]
-    path = path_of_blocks(fix) + ("\t" if " " in path_of_blocks(fix) else "")
+    return new_file_patch(path_of_blocks(fix), text_of(fix.blocks)) if fix.blocks else ""
+
+
+def new_file_patch(name: str, text: str) -> str:
+    lines = text.split("\n")[:-1]
+    path = name + ("\t" if " " in name else "")
     head = f"--- /dev/null\n+++ b/{path}\n@@ -0,0 +1,{len(lines)} @@\n"
     return head + "".join(f"+{line}\n" for line in lines)
 
