@@ -35,6 +35,10 @@ class Abilities:
         return self.may_have(floor) and known >= floor
 
     @property
+    def product(self) -> str:
+        return "OpenTofu" if self.engine == "tofu" else "Terraform"
+
+    @property
     def exclude(self) -> bool:
         return self.engine == "tofu" and self.surely_has(TOFU_EXCLUDE)
 

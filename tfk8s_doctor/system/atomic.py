@@ -88,7 +88,7 @@ def write_file(
 def rewrite_files(
     contents: Mapping[Path, tuple[bytes, bytes]], created: Mapping[Path, bytes] = {}
 ) -> None:
-    """Changes each file from its old content to its new one, and creates others: all of them, or none."""
+    """Changes each file from its old content to its new one, and adds others: all or none."""
     with _signals_deferred(), ExitStack() as undo:
         for path, new in created.items():
             write_file(path, new, replace=False)

@@ -29,7 +29,6 @@ FIRST_APPLY_ONLY = (
     "We have not seen the remote state, so the stages are for a first apply or a rebuild."
     " A root that has been applied most likely needs none: --state or --live would tell."
 )
-_PRODUCTS = {"terraform": "Terraform", "tofu": "OpenTofu"}
 
 
 @fast_dataclass
@@ -196,6 +195,6 @@ def _cautions(
     floor = max((block.needs for block in blocks), default=None)
     if floor and not abilities.surely_has(floor):
         yield (
-            f"The blocks need {_PRODUCTS[abilities.engine]} {floor[0]}.{floor[1]} or later. For an"
+            f"The blocks need {abilities.product} {floor[0]}.{floor[1]} or later. For an"
             " older one, say so in required_version and run fix again."
         )

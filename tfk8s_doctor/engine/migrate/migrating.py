@@ -16,18 +16,15 @@ from tfk8s_doctor.engine.edits.trials import MOST_TRIALS, Edited
 from tfk8s_doctor.engine.failures import EXPECTED, Failure, failure_of
 from tfk8s_doctor.engine.fix.one_root import refuse_foreign_state
 from tfk8s_doctor.engine.masking.redaction import Redactor
+from tfk8s_doctor.engine.migrate.cautions import cautions
 from tfk8s_doctor.engine.migrate.deployments import sandboxes_for
-from tfk8s_doctor.engine.migrate.renames import Rename, Renames, deprecated_in
-from tfk8s_doctor.engine.root_check import RootCheck
+from tfk8s_doctor.engine.migrate.renames import Rename, Renames, blocks_by_root, deprecated_in
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.model.versions import lowest_allowed
-from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.provider_configs import constraint_on
-from tfk8s_doctor.remedy.abilities import abilities_of
 from tfk8s_doctor.remedy.adoption import blocks_file
-from tfk8s_doctor.remedy.adoption.blocks import NewBlock
 from tfk8s_doctor.remedy.edits.patches import Patch
 from tfk8s_doctor.remedy.migration.successors import renamed
 from tfk8s_doctor.rules.provider_syntax_mismatch import ID as SYNTAX_RULE
@@ -91,7 +88,7 @@ def migrate(run: Run, path: str, *, write: bool) -> Migration:
             {relative(name): text.decode() for name, text in created.items()},
             tuple(_item(one.header, one.name, renamed(one.name)) for one in renames.going()),
             tuple(one._replace(detail=redactor.prose(one.detail)) for one in dict.fromkeys(left)),
-            tuple(dict.fromkeys(_cautions(renames, before, ours, locks))),
+            tuple(dict.fromkeys(cautions(renames, before, ours, locks))),
             failures,
             write,
         )
@@ -165,7 +162,7 @@ def _tried(
             root / blocks_file.free_name(root, sandboxes[0].run.reader): blocks_file.text_of(
                 blocks, "migrate"
             ).encode()
-            for root, blocks in _blocks(going).items()
+            for root, blocks in blocks_by_root(going).items()
         }
         added = {name.resolve(): text for name, text in created.items()}
         after = Tree(sandboxes, {**before.files, **changed, **added}, cleanup)
@@ -201,39 +198,3 @@ def _errors(
         for folder, found in tree.findings
         if found.severity == "error"
     )
-
-
-def _blocks(going: Sequence[Rename]) -> dict[Path, list[NewBlock]]:
-    by_root: dict[Path, list[NewBlock]] = {}
-    for one in going:
-        for (root, _), blocks in one.blocks.items():
-            by_root.setdefault(root, []).extend(blocks)
-    return by_root
-
-
-def _cautions(
-    renames: Renames, tree: Tree, ours: set[Path], locks: Mapping[Path, bytes]
-) -> Iterator[str]:
-    checks: dict[Path, RootCheck] = {f.directory: check for f, check in tree.checks.items()}
-    for directory, blocks in _blocks(renames.going()).items():
-        check, deployments = checks[directory], renames.deployments[directory]
-        if unseen := [one.name for one in deployments if not one.is_seen]:
-            which = f" in {listed(unseen, 6)}" if all(unseen) else ""
-            yield (
-                f"We have not seen the state of {check.name}{which}, and take the files as applied."
-                " Where an object is not there, the plan stops."
-            )
-        if any("for_each = lookup(" in block.text for block in blocks):
-            yield (
-                f"The imports of {check.name} look their IDs up. Add a row for any other"
-                " environment, or its apply forgets the objects and then finds that they exist."
-            )
-        floor = max(block.needs for block in blocks)
-        if not abilities_of(check.plan.root).surely_has(floor):
-            yield f"The blocks need {check.plan.root.engine} {floor[0]}.{floor[1]} or later."
-    for check in (checks[directory] for directory in checks if directory in ours):
-        for node in check.plan.root.tree.walk():
-            if node.unread:
-                yield f"{node.name} in {check.name} was not looked at: {node.unread}."
-    for lock in locks:
-        yield f"{relative(lock)} still selects Helm provider 2: run `init -upgrade`."

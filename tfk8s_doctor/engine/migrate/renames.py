@@ -50,6 +50,14 @@ class Rename:
         self.left = self.left or reason
 
 
+def blocks_by_root(going: Sequence[Rename]) -> dict[Path, list[NewBlock]]:
+    by_root: dict[Path, list[NewBlock]] = {}
+    for one in going:
+        for (root, _), blocks in one.blocks.items():
+            by_root.setdefault(root, []).extend(blocks)
+    return by_root
+
+
 def deprecated_in(check: RootCheck) -> Iterator[tuple[ModuleNode, str]]:
     for node in check.plan.root.tree.walk():
         for name, block in node.module.resources.items():

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from tfk8s_doctor.config.module import is_literally
+from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.inventory.appliers import applier_of
 from tfk8s_doctor.inventory.appliers.applier import Applier
 from tfk8s_doctor.inventory.inventory import Inventory
@@ -64,7 +66,8 @@ def _to_import(deployment: Deployment, node: str) -> Ids:
     if node not in plan.graph.nodes:
         return {}
     found = plan.graph.nodes[node]
-    applier = applier_of(found.owner.module.resources[found.name].labels[0])
+    block = found.owner.module.resources[found.name]
+    applier = applier_of(block.labels[0])
     if applier is None:
         raise CannotMigrateError("we do not know how its type is imported")
     if found.owner.prefix + renamed(found.name) in plan.prior.nodes:
@@ -76,11 +79,32 @@ def _to_import(deployment: Deployment, node: str) -> Ids:
             raise CannotMigrateError(f"its name or namespace is secret or not seen: {_HINT}")
         if key_holds_secret(deployment.inventory, Takeover(address, identifier)):
             raise CannotMigrateError("the key of an instance holds a secret")
+        if obstacle := _obstacle(block):
+            raise CannotMigrateError(obstacle)
         if not plan.imports.may_import(address):
             ids[address] = identifier
         elif not ((written := plan.imports.of(address)) and written.id == String(identifier)):
             raise CannotMigrateError("an import block for it may name another object")
     return ids
+
+
+def _obstacle(block: Block) -> str | None:
+    """What the provider's importers get wrong."""
+    given = block.body.attributes
+    if block.labels[0] == "kubernetes_secret":
+        if given.keys() & {"data_wo", "binary_data_wo"}:
+            return "an import would copy its write-only data into the state"
+        may_be_immutable = "immutable" in given and not is_literally(
+            given["immutable"].expression, False
+        )
+        if may_be_immutable and "binary_data" in given:
+            return "an import reads binary_data as data, and so replaces an immutable Secret"
+    expires = any("ttl_seconds_after_finished" in one.body.attributes for one in block.body.blocks)
+    return (
+        "a Job with ttl_seconds_after_finished may be gone, and then cannot be imported"
+        if expires
+        else None
+    )
 
 
 def _held(deployment: Deployment, node: str, applier: Applier) -> dict[Address, ObjectConfig]:
