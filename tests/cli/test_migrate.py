@@ -265,13 +265,19 @@ def test_a_data_source_that_an_import_may_put_off_is_named(tmp_path):
     assert "put off data.external.d" in run(tmp_path, "migrate").stderr
 
 
-def test_a_rename_that_brings_an_error_is_left(tmp_path, monkeypatch):
+def test_a_rename_that_brings_a_finding_is_left(tmp_path, monkeypatch):
     monkeypatch.setattr(mentions, "_references", lambda _: ())
     text = namespace() + namespace(
         "kubernetes_namespace.a.id", label="b", type="kubernetes_role_v1"
     )
     assert migrated(tmp_path, {"main.tf": PROVIDER + text}, status=1) == {}
     assert "finds undeclared-reference" in run(tmp_path, "migrate").stderr
+
+
+def test_a_stateful_set_with_claims_is_handed_over(tmp_path):
+    claims = 'spec {\n volume_claim_template {\n metadata { name = "d" }\n}\n}'
+    text = PROVIDER + namespace(extra=claims, type="kubernetes_stateful_set")
+    assert 'id = "default/shop"' in migrated(tmp_path, {"main.tf": text})[BLOCKS]
 
 
 def test_first_apply_does_not_set_a_real_state_aside(tmp_path):

@@ -81,8 +81,8 @@ def deployments_of(checks: Mapping[Folder, RootCheck], own: EditSandbox) -> list
         if named == [folder] and (options.state or (options.live and root.backend)):
             return True
         # Environments in one workspace differ in their backend, and we have seen one state.
-        is_own = folder.environment and folder.environment.workspace
-        is_own = is_own or workspaces.count(root.workspace or "default") == 1
+        has_workspace = folder.environment and folder.environment.workspace
+        is_own = has_workspace or workspaces.count(root.workspace or "default") == 1
         return bool(is_own and (root.backend or local_state_path(root) or options.since))
 
     return [Deployment(_name(f), check.inventory, is_seen(f, check)) for f, check in checks.items()]

@@ -27,6 +27,7 @@ from tfk8s_doctor.plan.provider_configs import constraint_on
 from tfk8s_doctor.remedy.adoption import blocks_file
 from tfk8s_doctor.remedy.edits.patches import Patch
 from tfk8s_doctor.remedy.migration.successors import renamed
+from tfk8s_doctor.rules.import_unworkable import ID as IMPORT_RULE
 from tfk8s_doctor.rules.provider_syntax_mismatch import ID as SYNTAX_RULE
 from tfk8s_doctor.system.boundary import relative
 
@@ -153,7 +154,7 @@ def _files(tree: Tree) -> set[Path]:
 def _tried(
     renames: Renames, before: Tree, sandboxes: Sequence[EditSandbox], cleanup: ExitStack
 ) -> tuple[dict[Path, bytes], dict[Path, bytes]]:
-    """The edited and the new files, without the renames that would bring an error."""
+    """The edited and the new files, without the renames that would bring an error or a warning."""
     for trial in range(1, MOST_TRIALS + 1):
         if not (going := renames.going()):
             break
@@ -172,7 +173,7 @@ def _tried(
             for folder, node in one.nodes
             for spelling in (node, node.removesuffix(one.name) + renamed(one.name))
         }
-        harm = [*(_errors(after, by_node) - _errors(before, by_node))]
+        harm = [*(_alarms(after, by_node) - _alarms(before, by_node))]
         harm += (
             (folder, None, "an error") for folder in before.checks.keys() - after.checks.keys()
         )
@@ -189,12 +190,13 @@ def _tried(
     return {}, {}
 
 
-def _errors(
+def _alarms(
     tree: Tree, by_node: Mapping[tuple[Folder, str], Rename]
 ) -> Counter[tuple[Folder, Rename | str | None, str]]:
     """Alike for a block's old and new address."""
     return Counter(
         (folder, by_node.get((folder, found.address.node), found.address.node), found.rule)
         for folder, found in tree.findings
-        if found.severity == "error"
+        # That warning is of a StatefulSet that no typed resource has made.
+        if found.severity != "note" and (found.severity, found.rule) != ("warning", IMPORT_RULE)
     )
