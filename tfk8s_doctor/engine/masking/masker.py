@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from copy import copy
 from functools import cached_property
 
 from tfk8s_doctor.engine.masking.configuration import in_configuration
@@ -25,6 +26,12 @@ class Masker:
         cased = (text for secret in telling for text in (secret.lower(), secret.upper()))
         spelt = (text for secret in telling for text in spellings(secret))
         return {*spelt, *(text for text in cased if not is_common(text))}
+
+    def within(self, text: str) -> Masker:
+        """For the lines of this text, which are then not searched for every other secret."""
+        narrow = copy(self)
+        narrow._telling = {secret for secret in self._telling if secret in text}
+        return narrow
 
     def prose(self, text: str) -> str:
         return _starred(text, [*self._known(text), *secrets_in_prose(text)])

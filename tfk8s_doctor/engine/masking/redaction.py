@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -86,8 +87,9 @@ class Redactor:
 
     def lines(self, path: Path) -> list[str]:
         """Those of a file that may be quoted, with their secrets masked."""
-        written = enumerate(self._source(str(path)).lines)
-        return [self._line(str(path), at) or "*" * len(line) for at, line in written]
+        written, narrow = self._source(str(path)).lines, copy(self)
+        narrow._masker = self._masker.within("\n".join(written))
+        return [narrow._line(str(path), at) or "*" * len(line) for at, line in enumerate(written)]
 
     def _new_text(self, edit: Edit) -> str:
         return "".join(part if isinstance(part, str) else self._kept(part) for part in edit.text)
