@@ -12,7 +12,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from itertools import accumulate, chain, repeat
+from itertools import accumulate, chain, islice, repeat
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -26,7 +26,8 @@ _Place: TypeAlias = tuple[int, int]  # one of an entry's tables, and a position 
 _NAMES, _SPANS, _PIECES, _TEXTS, _OTHERS = range(5)
 _NODES: tuple[Any, ...] = (tuple, Attribute, Block, Comment, *syntax.Expression.__args__)
 _TAGS = {node: tag for tag, node in enumerate(_NODES)}
-_BODY, _OBJECT, _TEXT, _NUMBER = -1, -2, -3, -4  # the last two are joined from pieces of the file
+# The last two are joined from pieces of the file.
+_BODY, _OBJECT, _TEXT, _NUMBER = range(len(_NODES), len(_NODES) + 4)
 # Escapes and numbers such as 1e3 stand for characters that need not be in the file.
 _ESCAPED = '\n\r\t"\\0123456789/-'
 _new: Callable[..., Any] = tuple.__new__
@@ -80,7 +81,8 @@ class _Encoder:
             _packed(self._offsets),
             _packed(piece for piece, _ in self._texts),
             _packed(span[1:] for _, span in self._texts),
-            [[tag, *[starts[table] + at for table, at in fields]] for tag, fields in self._nodes],
+            _packed((tag, len(fields)) for tag, fields in self._nodes),
+            _packed(tuple(starts[table] + at for table, at in fields) for _, fields in self._nodes),
         ]
 
     def _add(self, item: Any) -> _Place:
@@ -147,25 +149,24 @@ def _decode(stored: list[Any], source: str, path: str) -> Any:
         offsets = _unpacked(packed)
         return map(source.__getitem__, map(slice, offsets[::2], offsets[1::2]))
 
-    names, spans, offsets, text_offsets, text_spans, nodes = stored
+    names, spans, offsets, text_offsets, text_spans, heads, positions = stored
     texts = zip(pieces_of(text_offsets), spans_of(text_spans), strict=True)
     made: list[Any] = [*names, *spans_of(spans), *pieces_of(offsets)]
     made += map(_new, repeat(Literal), texts)
-    at = made.__getitem__
-    for node in nodes:
-        tag = node.pop(0)
-        if tag >= 0:
-            made.append(_new(_NODES[tag], map(at, node)))
+    all_fields, nodes = map(made.__getitem__, _unpacked(positions)), iter(_unpacked(heads))
+    for tag, length in zip(nodes, nodes, strict=True):
+        fields = islice(all_fields, length)
+        if tag < _BODY:
+            made.append(_new(_NODES[tag], fields))
         elif tag == _OBJECT:
-            fields = map(at, node)
             span = next(fields)
             made.append(_new(ObjectOf, (tuple(zip(fields, fields, strict=True)), span)))
         elif tag == _BODY:
-            blocks, *attributes = map(at, node)
+            blocks, *attributes = fields
             made.append(Body({one.name: one for one in attributes}, blocks))
         elif tag == _TEXT:
-            made.append("".join(map(at, node)))
+            made.append("".join(fields))
         else:
-            digits = "".join(map(at, node))
+            digits = "".join(fields)
             made.append(Fraction(digits) if "/" in digits else int(digits))
     return made[-1]

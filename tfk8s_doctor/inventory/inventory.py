@@ -95,6 +95,7 @@ class Inventory:
         self.hints = Hints(self.plan, self.declared, self.releases)
         self.derived: dict[Hashable, Any] = {}  # see `per_inventory`
         self._owners: dict[KubeObject, Owners] = {}
+        self._namespace_owners: dict[KubeObject, Owners] = {}
         self._applying: dict[KubeObject, Applying | None] = {}
         self._by_address: dict[Address, list[KubeObject]] = defaultdict(list)
         for obj in self.objects:
@@ -125,7 +126,8 @@ class Inventory:
     def owners(self, obj: KubeObject) -> Owners:
         if (owners := self._owners.get(obj)) is None:
             owners = self.index.find(obj.provider, obj.config, self.kinds.namespaced(obj))
-        return self._owners.setdefault(obj, owners)
+            self._owners[obj] = owners
+        return owners
 
     def owners_of_target(self, target: Target) -> Owners:
         namespaced, gvk = target.namespaced, target.config.gvk
@@ -143,7 +145,9 @@ class Inventory:
         name = obj.config.effective_namespace(self.kinds.namespaced(obj))
         if not isinstance(name, (String, Opaque)):
             return None
-        owners = self.index.find(obj.provider, ObjectConfig(NAMESPACE, name, NULL), False)
+        if (owners := self._namespace_owners.get(obj)) is None:
+            owners = self.index.find(obj.provider, ObjectConfig(NAMESPACE, name, NULL), False)
+            self._namespace_owners[obj] = owners
         creators = [one for one in owners.declared if not one.resource.excludes(obj.resource)]
         # A release makes its namespace only if nothing else has.
         others = () if creators else owners.declared_elsewhere

@@ -61,12 +61,16 @@ class Budget:
 
     def made(self, value: AnyValue, span: Span) -> AnyValue:
         """Pays for the parts of a value that are new."""
-        size, depth, _ = self._extent(value)
+        if isinstance(value, (Seq, Map)):
+            (size, depth, _), steps = value.extent or self._measure(value), 0
+        else:
+            size, depth, _ = self._extent(value)
+            steps = size
         if size > LARGEST_VALUE:
             raise LimitError(f"this value holds more than {LARGEST_VALUE:,} items", span)
         if depth > DEEPEST_VALUE:
             raise LimitError(f"this value is nested more than {DEEPEST_VALUE} deep", span)
-        self.spend(0 if isinstance(value, (Seq, Map)) else size, span)
+        self.spend(steps, span)
         return value
 
     def visit(self, span: Span, *values: Value | None) -> None:
@@ -123,14 +127,15 @@ class Budget:
             if type(item) is String and not item.sensitive:  # by far the commonest
                 size += 1 + len(item.text) // CHARACTERS_PER_ITEM
                 continue
-            item_size, item_depth, holds_plain = self._extent(item)
+            measured = item.extent if type(item) is Map else None
+            item_size, item_depth, holds_plain = measured or self._extent(item)
             if item.sensitive or not holds_plain:
                 is_plain = False
             size += item_size
             if item_depth > depth:
                 depth = item_depth
         if isinstance(collection, Map):
-            size += sum(map(len, collection.entries)) // CHARACTERS_PER_ITEM
+            size += len("".join(collection.entries)) // CHARACTERS_PER_ITEM
         if not items:
             size, depth = _extent_of_type(collection.element)
         self.steps += len(items)

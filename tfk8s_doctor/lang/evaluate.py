@@ -77,6 +77,8 @@ class Evaluator:
     def evaluate(self, expression: Expression, bindings: Bindings = _NO_BINDINGS) -> Value:
         """Raises EvalError where Terraform would fail."""
         self._budget.evaluating(expression.span)
+        if type(expression) is syntax.Literal and type(expression.value) is str:  # the commonest
+            return String(expression.value, span=expression.span)
         try:
             return _HANDLERS[type(expression)](self, expression, bindings)
         except EvalError as error:
@@ -198,12 +200,13 @@ class Evaluator:
         return self._budget.made(Seq(tuple(items), span=node.span), node.span)
 
     def _object(self, node: syntax.ObjectOf, bindings: Bindings) -> Value:
-        named = []
-        for key, item in node.items:
-            if type(key) is not syntax.Literal or type(name := key.value) is not str:
+        items: Any = node.items
+        for key, _ in items:
+            if type(key) is not syntax.Literal or type(key.value) is not str:
                 return self._with_computed_keys(node, bindings)
-            named.append((name, item))
-        entries = {name: self.evaluate(item, bindings) for name, item in named}
+        entries = {}
+        for key, item in items:
+            entries[key.value] = self.evaluate(item, bindings)
         return self._budget.made(Map(entries, span=node.span), node.span)
 
     def _with_computed_keys(self, node: syntax.ObjectOf, bindings: Bindings) -> Value:

@@ -55,10 +55,12 @@ def dig(value: Value, *path: str | int) -> Value:
     """The value at a path, or null where the path leads nowhere."""
     try:
         for step in path:
-            if isinstance(value, Map) and isinstance(step, str):
+            if type(value) is Map and isinstance(step, str):
                 if step not in value.entries:
                     return NULL
-                value = marked(value.entries[step], value.sensitive)
+                value = marked(value.entries[step]) if value.sensitive else value.entries[step]
+            elif type(value) is Null:
+                return NULL
             else:
                 value = index(value, String(step) if isinstance(step, str) else Number(step))
     except EvalError:
@@ -89,7 +91,7 @@ def _element(target: Value, key: Value) -> Value:
         if isinstance(target.entries, Outputs) and isinstance(key, String) and not key.sensitive:
             raise MissingOutput(target.entries, key.text)
         raise EvalError(f"this {target.kind} has no key{_quoted(key)}")
-    position = convert(key, NUMBER)
+    position = key if isinstance(key, Number) else convert(key, NUMBER)
     if isinstance(position, Number) and position.number in range(len(target.items)):
         return target.items[int(position.number)]
     raise EvalError(f"this {target.kind} of {len(target.items)} has no element{_quoted(key)}")

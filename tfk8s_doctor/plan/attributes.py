@@ -20,6 +20,7 @@ from tfk8s_doctor.lang.values import (
     Opaque,
     Origin,
     Seq,
+    String,
     Value,
     ValuePath,
     marked,
@@ -39,8 +40,14 @@ def subject_of(instance: Instance, path: ValuePath) -> str:
 
 
 def attribute_value(instance: Instance, name: str, unset: Unset) -> Value:
+    given = instance.argument(name)
+    if (kept := instance.seen_blocks.get(name)) and kept[0] is given:
+        return kept[1]
     is_block = any(nested_type(block) == name for block in instance.block.body.blocks)
-    return _seen(instance, instance.argument(name), (name,), unset, is_block)
+    value = _seen(instance, given, (name,), unset, is_block)
+    if is_block and isinstance(given, Seq):  # its records ask `unset` anew each time
+        instance.seen_blocks[name] = given, value
+    return value
 
 
 def _seen(instance: Instance, given: Value, path: ValuePath, unset: Unset, is_block: bool) -> Value:
@@ -75,8 +82,14 @@ def _blocks(
 
 
 def _record(instance: Instance, content: Value, path: ValuePath, unset: Unset) -> Opaque:
+    texts: dict[str, Value] = {}
+
     def member(name: str) -> Value:
         given = content.entries.get(name, NULL) if isinstance(content, Map) else NULL
+        if isinstance(given, String):
+            if name not in texts:
+                texts[name] = _seen(instance, given, (*path, name), unset, False)
+            return texts[name]
         nested = isinstance(given, Seq) and not given.kind_certain and bool(given.items)
         is_block = nested and isinstance(given, Seq) and isinstance(given.items[0], Map)
         return _seen(instance, given, (*path, name), unset, is_block)

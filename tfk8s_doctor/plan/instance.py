@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Protocol
 
 from tfk8s_doctor.hcl.syntax import Block
@@ -74,6 +74,11 @@ class Instance:
     @property
     def surely_pending(self) -> bool:
         return bool(self.pending) and not self.conditions
+
+    @cached_property
+    def seen_blocks(self) -> dict[str, tuple[Value, Value]]:
+        """Nested blocks as they are written, and as a reference gives them."""
+        return {}
 
     def attribute(self, name: str) -> Value:
         """What a reference to one of its attributes gives while Terraform plans."""

@@ -72,12 +72,12 @@ class Kinds:
 
     def status(self, obj: KubeObject) -> KindStatus | None:
         """None for a release, and where the kind cannot be seen."""
-        if obj.gvk is None or obj.gvk == HELM_RELEASE:
+        if (gvk := obj.gvk) is None or gvk == HELM_RELEASE:
             return None
-        key = (obj.provider, obj.gvk, obj.applier.plans_with_cluster)
-        if key not in self._statuses:
-            self._statuses[key] = self._status(obj, obj.gvk)
-        return self._statuses[key]
+        key = (obj.provider, gvk, obj.applier.plans_with_cluster)
+        if (status := self._statuses.get(key)) is None:
+            status = self._statuses[key] = self._status(obj, gvk)
+        return status
 
     def installers_of(self, provider: Provider, gvk: GroupVersionKind) -> list[Installer]:
         """Those of this root, whether they have been applied or not."""

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import Bool, Null, Number, Seq, String, Value, marked
+from tfk8s_doctor.lang.values import Bool, Map, Null, Number, Seq, String, Value, marked
 
 
 def each(value: Value, *path: str) -> Iterator[Value]:
     """The values at a path in which "*" stands for each item. A hidden list is one hidden item."""
+    if type(value) is Map and path and path[0] not in value.entries and path[0] != "*":
+        return  # most fields are not set
     if "*" not in path:
         if not isinstance(found := dig(value, *path), Null):
             yield found
