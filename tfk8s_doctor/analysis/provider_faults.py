@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -10,22 +9,23 @@ from tfk8s_doctor.hcl.walk import as_traversal
 from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.lang.values import FALSE, Seq, String
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.versions import Version
 from tfk8s_doctor.plan.instance import step_into
 
 _PEM_SETTINGS = ("cluster_ca_certificate", "client_certificate", "client_key")
 _PEM_IN_BASE64 = "LS0tLS1CRUdJTi"
-_FILE_NAME = re.compile(r"[^\n]+\.(?:pem|crt|key|cert)")
+_FILE_NAME = lazy_pattern(r"[^\n]+\.(?:pem|crt|key|cert)")
 # Go takes "name:6443" for a scheme and something after it, so that passes for a URL.
-_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|/")
-_PLAIN_HTTP = re.compile(r"(?:localhost|127\.0\.0\.1):(?!\d*443\b)\d+")  # kubectl proxy
+_URL = lazy_pattern(r"[A-Za-z][A-Za-z0-9+.-]*:|/")
+_PLAIN_HTTP = lazy_pattern(r"(?:localhost|127\.0\.0\.1):(?!\d*443\b)\d+")  # kubectl proxy
 # What the clouds document these attributes to hold.
-_BASE64_ATTRIBUTE = re.compile(
+_BASE64_ATTRIBUTE = lazy_pattern(
     r"(?:data\.)?(?:aws_eks_cluster\..+\.certificate_authority\.0\.data"
     r"|google_container_cluster\..+\.master_auth\.0\.cluster_ca_certificate"
     r"|azurerm_kubernetes_cluster\..+\.kube_(?:admin_)?config\.0\.\w+)"
 )
-_BARE_ADDRESS = re.compile(r"(?:data\.)?google_container_cluster\.[^.]+(?:\.\d+)?\.endpoint")
+_BARE_ADDRESS = lazy_pattern(r"(?:data\.)?google_container_cluster\.[^.]+(?:\.\d+)?\.endpoint")
 _EXEC_VERSIONS = ("client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1")
 # From these releases on, client-go lacks v1alpha1.
 _WITHOUT_ALPHA: dict[str, Version] = {

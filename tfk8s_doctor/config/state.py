@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import field, replace
 from functools import partial
@@ -19,12 +18,13 @@ from tfk8s_doctor.model.address import Address, parse_address
 from tfk8s_doctor.model.conflicts import CONFLICT, conflict_marker
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.system.reader import Reader
 
 LARGEST_STATE = 512 * 1024 * 1024
 _PIECE = 1024 * 1024
-_PROVIDER_ALIAS = re.compile(r"\]\.([\w-]+(?:\[.+\])?)")
+_PROVIDER_ALIAS = lazy_pattern(r"\]\.([\w-]+(?:\[.+\])?)")
 
 
 class EncryptedStateError(InputError):

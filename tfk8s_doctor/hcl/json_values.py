@@ -10,9 +10,10 @@ from tfk8s_doctor.hcl.literals import normalized, number_value
 from tfk8s_doctor.hcl.syntax import Expression, Literal, ObjectOf, TupleOf
 from tfk8s_doctor.hcl.tokens import DEEPEST_NESTING, MOST_TOKENS, too_deep, too_long
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.span import Span
 
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"""[ \t\r\n]*+(
       "(?:[^"\\\n]++|\\.|(?!))*+"
     | -?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?

@@ -25,12 +25,13 @@ from tfk8s_doctor.hcl.tokens import (
     unexpected,
 )
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.span import Span
 
 # Letters, `_` and all beyond ASCII, which is checked later: `\w` lacks the combining marks.
 _NAME = r"[^\x00-@\[-^`{-\x7f][^\x00-,./:-@\[-^`{-\x7f]*+"
 # `|(?!)` never matches. Without it, Python before 3.11.5 lets a possessive group take too much.
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     rf"""[ \t]*+(?:
       (?P<name>{_NAME}(?:(?:[ \t]*::[ \t]*{_NAME}|(?!)){{1,8}}+(?=\s*\())?)
     | (?P<newline>\r?\n)
@@ -48,8 +49,8 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-_QUOTED_TEXT = re.compile(r'(?:[^"\\$%\n]++|\\.|\$\$\{|%%\{|[$%](?!\{)|(?!))*+')
-_BARE_LINE = re.compile(r"(?:[^$%\n]++|\$\$\{|%%\{|[$%](?!\{)|(?!))*+\n?")
+_QUOTED_TEXT = lazy_pattern(r'(?:[^"\\$%\n]++|\\.|\$\$\{|%%\{|[$%](?!\{)|(?!))*+')
+_BARE_LINE = lazy_pattern(r"(?:[^$%\n]++|\$\$\{|%%\{|[$%](?!\{)|(?!))*+\n?")
 _KEYWORDS = frozenset({"for", "in", "if", "else", "endif", "endfor"})
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "${": "}", "%{": "}", "${~": "}", "%{~": "}"}
 _STRAYS = {

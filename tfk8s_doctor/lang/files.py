@@ -7,12 +7,13 @@ from pathlib import Path
 
 from tfk8s_doctor.lang.errors import EvalError, FailureKind
 from tfk8s_doctor.model.errors import InputError, TooLargeError
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.system.boundary import Boundary
 from tfk8s_doctor.system.reader import Reader
 
 MOST_GLOB_ALTERNATIVES = 1024
-_BRACES = re.compile(r"(?<!\\)\{([^{}]*)\}")
-_PATTERN_PIECE = re.compile(r"\\(.)|\[(\^?)((?:\\.|[^\]\\])+)\]|(\*+)|(.)", re.DOTALL)
+_BRACES = lazy_pattern(r"(?<!\\)\{([^{}]*)\}")
+_PATTERN_PIECE = lazy_pattern(r"\\(.)|\[(\^?)((?:\\.|[^\]\\])+)\]|(\*+)|(.)", re.DOTALL)
 
 
 class Files:

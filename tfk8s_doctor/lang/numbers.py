@@ -1,15 +1,15 @@
 """Numbers to and from text, as Terraform's 512-bit floats would have them."""
 
-import re
 from decimal import Context, Decimal
 from fractions import Fraction
 
 from tfk8s_doctor.lang.values import Numeric
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 LONGEST_NUMBER = 4000  # digits, whether written out or implied by an exponent
 _PRECISION_BITS = 512
 _DIGITS_THAT_MAY_SUFFICE = range(150, 158)
-_DECIMAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE]([-+]?[0-9]{1,9}))?")
+_DECIMAL = lazy_pattern(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE]([-+]?[0-9]{1,9}))?")
 
 
 def is_decimal(text: str) -> bool:

@@ -7,19 +7,20 @@ from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 Key: TypeAlias = str | int | None
 
 _NAME = r"""[^\s."\[\]]++"""  # `is_name` has the last word
-_STEP = re.compile(
+_STEP = lazy_pattern(
     rf"(?P<name>(?:data\.)?{_NAME}\.{_NAME})"
     r'(?:\[\s*(?:(?P<index>[0-9]{1,18})|"(?P<text>(?:[^"\\]|\\.)*)")\s*\])?(?:\.(?=.)|\Z)',
     re.DOTALL,
 )
-_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
+_KEY = lazy_pattern(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _UNESCAPES = {escaped: plain for plain, escaped in _ESCAPES.items()} | {"$${": "${", "%%{": "%{"}
-_ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}|\\U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|\\.|\$\$\{|%%\{")
+_ESCAPE = lazy_pattern(r"\\u[0-9a-fA-F]{4}|\\U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|\\.|\$\$\{|%%\{")
 
 
 class Step(NamedTuple):

@@ -6,7 +6,9 @@ import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-_SECRET_NAME = re.compile(
+from tfk8s_doctor.model.patterns import lazy_pattern
+
+_SECRET_NAME = lazy_pattern(
     r"(password|passwd|passphrase|secret|token|credentials?|kube_?config(_raw)?"
     r"|(?<![a-z])(pass|pwd)|secret[_-]?(value|string|data)|connection[_-]?string"
     r"|(api|access|secret|private|client|license|signing|encryption)[_-]?key(_pem|_data)?)\Z",

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
 from tfk8s_doctor.lang.convert import to_text
 from tfk8s_doctor.lang.values import Map, Number, Opaque, Seq, String, Value, items_of, unless_plain
+from tfk8s_doctor.model.patterns import lazy_pattern
 
-_YAML_KEY = re.compile(r"""(?:- +)?["']?[\w./-]+["']?:(?:\s+|$)""")
-_FIELD_NAME = re.compile(r"[A-Za-z_./-]*")
+_YAML_KEY = lazy_pattern(r"""(?:- +)?["']?[\w./-]+["']?:(?:\s+|$)""")
+_FIELD_NAME = lazy_pattern(r"[A-Za-z_./-]*")
 _PUNCTUATION = " \t\"',:/@=|>"
 
 

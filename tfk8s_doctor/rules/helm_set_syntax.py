@@ -17,6 +17,7 @@ from tfk8s_doctor.lang.values import Opaque, String
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.edits import Edit, Kept
 from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.rules.rule import Rule
@@ -29,9 +30,9 @@ if TYPE_CHECKING:
 ID = "helm-set-syntax"
 _FAILED = "Failed parsing key"
 _USE_VALUES = "Pass it through `values = [yamlencode(...)]`, which has no such syntax."
-_COMMA = re.compile(r"(?<!\\),")
+_COMMA = lazy_pattern(r"(?<!\\),")
 # A map of strings, and then a key whose prefix is a domain.
-_DOTTED_KEY = re.compile(
+_DOTTED_KEY = lazy_pattern(
     r"((?:^|.*\.)(?:\w*[aA]nnotations|\w*[lL]abels|nodeSelector)\.)((?:[a-z0-9-]+\.)+[a-z0-9-]+/[\w.-]+)"
 )
 

@@ -19,15 +19,18 @@ from tfk8s_doctor.kube.views.cluster import Absent, ExistingObject
 from tfk8s_doctor.kube.waits.fields import each, text, texts
 from tfk8s_doctor.kube.waits.references import CONFIG_MAP, STORAGE_CLASS, VOLUME
 from tfk8s_doctor.lang.values import Null, String
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.lifecycle import ignored_paths
 
 # Resource types of other providers that put objects into a cluster.
-_INSTALLS = re.compile(r"addon|extension|kustomiz|k8s|flux|argocd|rancher|carvel|_default_service")
+_INSTALLS = lazy_pattern(
+    r"addon|extension|kustomiz|k8s|flux|argocd|rancher|carvel|_default_service"
+)
 # Annotations and labels that ask a controller to fill an object in.
-_ASKS_CONTROLLER = re.compile(r"inject|generat|replicat|reflect|sealed|sync")
+_ASKS_CONTROLLER = lazy_pattern(r"inject|generat|replicat|reflect|sealed|sync")
 _ROLES = ("Role", "ClusterRole")
-_NOT_LETTERS = re.compile(r"[-_.]")
+_NOT_LETTERS = lazy_pattern(r"[-_.]")
 _SHORTEST_SLIP = 4  # in a shorter word, one letter is a difference that is meant
 
 

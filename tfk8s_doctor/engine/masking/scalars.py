@@ -6,22 +6,23 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.secrecy import KeyContext
 from tfk8s_doctor.model.secret_text import says_nothing
 
-_HOLE = re.compile(
+_HOLE = lazy_pattern(
     r"\{\{(?:(?!\{\{|\}\}).|(?!))*+\}\}|(?<![$%])[$%]\{(?:[^{}]|\{[^{}]*+\}|(?!))*+\}", re.DOTALL
 )
-_WRITES_NO_SCALAR = re.compile(
+_WRITES_NO_SCALAR = lazy_pattern(
     r"%|\{\{-?\s*(?:(?:if|else|end|range|with|define)\b|/\*|\$\w+ *:?=)|.*\bnindent\b"
 )
 # In a hole, these strings are a message, a name or a key. Any other may be the value.
-_STRING_IN_HOLE = re.compile(
+_STRING_IN_HOLE = lazy_pattern(
     r"""(\b(?:required|include|template|fail|printf|file\w*\("""
     r"""|(?:index|get|hasKey) [\w.$]+)\s*|\[)?"""
     r'''"((?:[^"\\\n]|\\.|(?!))*+)"'''
 )
-_ESCAPE = re.compile(r"""\\(.)|'"'"'""")  # the second is the shell's way to write a single quote
+_ESCAPE = lazy_pattern(r"""\\(.)|'"'"'""")  # the second is the shell's way to write a single quote
 _MEANINGS = {"n": "\n", "t": "\t", "r": " ", None: "'"}
 
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Hashable
 from typing import NamedTuple
 
 from tfk8s_doctor.inventory.clusters.provider import KUBECONFIG_SETTINGS, Provider
 from tfk8s_doctor.lang.values import NULL, Seq, String, Unknown, Value
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 LOCATING_SETTINGS = ("host", "config_context_cluster", "config_context", *KUBECONFIG_SETTINGS)
 # Each machine has its own cluster by these names.
-_LOCAL_HOST = re.compile(r"localhost|127\.\d|0\.0\.0\.0|\[::1\]|kubernetes\.default|host\.docker")
-_LOCAL_CONTEXT = re.compile(
+_LOCAL_HOST = lazy_pattern(r"localhost|127\.\d|0\.0\.0\.0|\[::1\]|kubernetes\.default|host\.docker")
+_LOCAL_CONTEXT = lazy_pattern(
     r"default|minikube|docker-(for-)?desktop|rancher-desktop|microk8s|orbstack|colima|kind-kind"
     r"|k3d-k3s-default|kubernetes-admin@(kubernetes|cluster\.local)|admin@talos-default"
 )

@@ -3,13 +3,14 @@
 import re
 
 from tfk8s_doctor.inventory.clusters.provider import family_of
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.plan.absent import AbsentModule
 from tfk8s_doctor.plan.graph import Node
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.provider_configs import passed_providers, provider_config_of, resolve
 
-_CLOUD_MODULE = re.compile(r"/(aws|google|azurerm|digitalocean|oci|hcloud)(//|$)")
-_KUBERNETES_WORDS = re.compile(r"k8s|kube|helm|addon|argo|flux", re.IGNORECASE)
+_CLOUD_MODULE = lazy_pattern(r"/(aws|google|azurerm|digitalocean|oci|hcloud)(//|$)")
+_KUBERNETES_WORDS = lazy_pattern(r"k8s|kube|helm|addon|argo|flux", re.IGNORECASE)
 
 
 def uses_kubernetes(plan: Plan, name: str, node: Node) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -12,10 +11,11 @@ from tfk8s_doctor.inventory.crds.gitops import APPLICATIONS, ARGO_RESOURCES, is_
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.inventory.releases.releases import Releases
 from tfk8s_doctor.kube.objects import GroupVersionKind
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan
 
-_INSTALLING_COMMAND = re.compile(
+_INSTALLING_COMMAND = lazy_pattern(
     r"\bkubectl\b[^\n|;&]{0,200}\b(apply|create)\b|\bhelm\b[^\n|;&]{0,200}\b(install|upgrade)\b"
     r"|\b(istioctl|cilium|linkerd) install\b|\bflux (install|bootstrap)\b"
 )

@@ -12,9 +12,10 @@ from tfk8s_doctor.lang.functions.providers import IDENTIFIER
 from tfk8s_doctor.lang.values import Null, Seq, String, Value, ValuePath
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 DEFAULTS = ("metadata.labels", "metadata.annotations")
-_STEP = re.compile(
+_STEP = lazy_pattern(
     rf'\s*(?:\.\s*({IDENTIFIER.pattern})|\[\s*(?:(\d{{1,9}})|"((?:[^"\\]|\\.)*)")\s*\])\s*'
 )
 

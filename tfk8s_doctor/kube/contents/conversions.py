@@ -8,11 +8,12 @@ from decimal import Context, Decimal
 from tfk8s_doctor.kube.contents.expected import Form
 from tfk8s_doctor.lang.numbers import parse_number
 from tfk8s_doctor.lang.values import Bool, Number, Numeric, String
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 _TRUTHS = dict.fromkeys(("1", "t", "T", "true", "TRUE", "True"), True) | dict.fromkeys(
     ("0", "f", "F", "false", "FALSE", "False"), False
 )
-_EXOTIC_FLOAT = re.compile(r"[+-]?(?:inf|infinity|0x[\da-f_.]+p[+-]?\d+)", re.IGNORECASE)
+_EXOTIC_FLOAT = lazy_pattern(r"[+-]?(?:inf|infinity|0x[\da-f_.]+p[+-]?\d+)", re.IGNORECASE)
 _SIGNIFICANT_DIGITS = 10
 
 

@@ -7,10 +7,12 @@ import re
 from fractions import Fraction
 from functools import lru_cache
 
-_SYNTAX = re.compile(
+from tfk8s_doctor.model.patterns import lazy_pattern
+
+_SYNTAX = lazy_pattern(
     r"([+-]?)(\d{0,40})(?:\.(\d{0,40}))?(?:([KMGTPE]i)|([numkMGTPE]?)|[eE]([+-]?\d{1,2}))", re.ASCII
 )
-_LOOSE_SYNTAX = re.compile(r"[+-]?[0-9]*(?:\.[0-9]*)?(?:[KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?")
+_LOOSE_SYNTAX = lazy_pattern(r"[+-]?[0-9]*(?:\.[0-9]*)?(?:[KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?")
 _BINARY = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
 _DECIMAL = ("n", "u", "m", "", "k", "M", "G", "T", "P", "E")  # from 10^-9, by thousands
 _NANO = 10**9

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import re
 from datetime import UTC, datetime
 from fractions import Fraction
 
@@ -18,6 +17,7 @@ from tfk8s_doctor.kube.contents.quantity import canonical, may_be_quantity
 from tfk8s_doctor.lang.numbers import number_text
 from tfk8s_doctor.lang.values import Bool, Map, Null, Number, Numeric, Seq, String, Value, ValuePath
 from tfk8s_doctor.model.address import quote
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 NAME, NAMESPACE = ("metadata", "name"), ("metadata", "namespace")
 # The provider strips these from what the server returns.
@@ -25,9 +25,9 @@ SERVER_SET = frozenset(
     ("uid", "creationTimestamp", "resourceVersion", "generation", "selfLink", "managedFields")
 )
 _EXACT = 2**53
-_INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
-_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)")
-_BASE64 = re.compile(r"[A-Za-z0-9+/]*={0,2}")
+_INTEGER = lazy_pattern(r"[+-]?[0-9]{1,18}")
+_TIME = lazy_pattern(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)")
+_BASE64 = lazy_pattern(r"[A-Za-z0-9+/]*={0,2}")
 DROP = Cure(drop="if-literal")
 _DELETE = "Delete the key, which means the same, or list it in computed_fields."
 

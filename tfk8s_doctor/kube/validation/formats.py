@@ -7,8 +7,10 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4}|(?!))*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
-_LEADING_ZEROS = re.compile(r"(?<![\w])0+(?=\d)")
+from tfk8s_doctor.model.patterns import lazy_pattern
+
+_BASE64 = lazy_pattern(r"(?:[A-Za-z0-9+/]{4}|(?!))*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+_LEADING_ZEROS = lazy_pattern(r"(?<![\w])0+(?=\d)")
 _DATE = r"\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])"
 
 

@@ -10,9 +10,10 @@ from tfk8s_doctor.kube.validation.keywords import DUPLICATE_KEY
 from tfk8s_doctor.kube.validation.metadata import check_selector, unmet_label, unmet_part
 from tfk8s_doctor.kube.validation.names import DNS_LABEL, DNS_SUBDOMAIN
 from tfk8s_doctor.kube.validation.pods import check_pod
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 _ALWAYS_VALIDATED = (("restartPolicy",), ("activeDeadlineSeconds",))
-_PERCENT = re.compile(r"([0-9]{1,9})%")
+_PERCENT = lazy_pattern(r"([0-9]{1,9})%")
 _METRICS = {
     "Resource": "resource",
     "ContainerResource": "containerResource",
@@ -30,7 +31,7 @@ _FIELDS = (
     ("month", 1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"),
     ("day of the week", 0, 6, "sun mon tue wed thu fri sat"),
 )
-_RANGE = re.compile(
+_RANGE = lazy_pattern(
     r"(?:[*?](?:-[^/]*)?|\+?(\w{1,9})(?:-\+?(\w{1,9}))?)(?:/\+?(\d{1,9}))?", re.ASCII
 )
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -15,6 +14,7 @@ from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.waits.fields import each, text
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Value
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.words import listed
 
 AT_ONCE = "Error waiting for operation to complete"
@@ -33,8 +33,8 @@ _CONDITIONS = {
         "NonStructuralSchema", "Terminating", "StorageMigrating",
     ),
 }  # fmt: skip
-_STEP = re.compile(r'\s*\.\s*([^\W\d][\w-]*)|\s*\[\s*(?:\d+|"(?:[^"\\]|\\.)*")\s*\]')
-_DOTTED_INDEX = re.compile(r"\.(\d+)(?=[.\[]|$)")
+_STEP = lazy_pattern(r'\s*\.\s*([^\W\d][\w-]*)|\s*\[\s*(?:\d+|"(?:[^"\\]|\\.)*")\s*\]')
+_DOTTED_INDEX = lazy_pattern(r"\.(\d+)(?=[.\[]|$)")
 
 
 class WaitFault(NamedTuple):

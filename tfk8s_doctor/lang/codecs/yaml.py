@@ -12,12 +12,13 @@ from tfk8s_doctor.lang.codecs.tokens import TOKEN, Encoded, Tokens
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.values import Null, Opaque, String, Value, marked
 from tfk8s_doctor.model.conflicts import CONFLICT, conflict_marker
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.span import LineMap
 
-_SEPARATOR = re.compile(r"^---(?:[ \t]+(?:#.*)?)?\r?$\n?", re.MULTILINE)
-_CONTENT = re.compile(r"^[ \t\ufeff]*[^#\s\ufeff]", re.MULTILINE)
-_BEFORE_INDENTATION = re.compile(rf"{TOKEN.pattern}++(?=  +\S)")
-_ALONE_ON_LINE = re.compile(rf"[ \t]*+{TOKEN.pattern}(?:[ \t\r]|{TOKEN.pattern}|(?!))*+$")
+_SEPARATOR = lazy_pattern(r"^---(?:[ \t]+(?:#.*)?)?\r?$\n?", re.MULTILINE)
+_CONTENT = lazy_pattern(r"^[ \t\ufeff]*[^#\s\ufeff]", re.MULTILINE)
+_BEFORE_INDENTATION = lazy_pattern(rf"{TOKEN.pattern}++(?=  +\S)")
+_ALONE_ON_LINE = lazy_pattern(rf"[ \t]*+{TOKEN.pattern}(?:[ \t\r]|{TOKEN.pattern}|(?!))*+$")
 
 
 class Dialect(Enum):

@@ -9,15 +9,16 @@ from tfk8s_doctor.lang.codecs.yaml import Dialect
 from tfk8s_doctor.lang.codecs.yaml_scalars import kubernetes_scalar, timestamp
 from tfk8s_doctor.lang.convert import to_text
 from tfk8s_doctor.lang.values import Bool, Map, Number, Opaque, Seq, String, Value
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 _WIDTH = 80
 _LONGEST_SIMPLE_KEY = 128
 _UNPRINTABLE = r"[^\n\x20-\x7e\xa0-\ud7ff\ue000-\ufefe\uff00-\ufffd]"
-_NEEDS_QUOTES = re.compile(rf"{_UNPRINTABLE}|[\u2028\u2029]| \n| \Z")
-_NEEDS_ESCAPE = re.compile(rf'{_UNPRINTABLE}|[\n"\\\u2028\u2029]')
+_NEEDS_QUOTES = lazy_pattern(rf"{_UNPRINTABLE}|[\u2028\u2029]| \n| \Z")
+_NEEDS_ESCAPE = lazy_pattern(rf'{_UNPRINTABLE}|[\n"\\\u2028\u2029]')
 _ESCAPES = dict(zip('\0\a\b\t\n\v\f\r\x1b"\\\x85\u2028\u2029', '0abtnvfre"\\NLP', strict=True))
-_NOT_PLAIN = re.compile(r"""^(?:[ #,\[\]{}&*!|>'"%@`]|[-?](?: |$)|---|\.\.\.)|:(?: |$)| #| $""")
-_SEXAGESIMAL = re.compile(r"[-+]?[0-9][0-9_]*(?::[0-5]?[0-9])+(?:\.[0-9_]*)?")
+_NOT_PLAIN = lazy_pattern(r"""^(?:[ #,\[\]{}&*!|>'"%@`]|[-?](?: |$)|---|\.\.\.)|:(?: |$)| #| $""")
+_SEXAGESIMAL = lazy_pattern(r"[-+]?[0-9][0-9_]*(?::[0-5]?[0-9])+(?:\.[0-9_]*)?")
 
 
 def encode(value: Value, dialect: Dialect = Dialect.TERRAFORM) -> String | Opaque:
