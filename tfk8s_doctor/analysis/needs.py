@@ -46,7 +46,8 @@ def _of_object(inventory: Inventory, obj: KubeObject) -> Iterator[Need]:
             at_plan=False,
         )
     yield from _awaited(inventory, obj)
-    for prior in inventory.owners(obj).recorded_elsewhere:
+    has_removals = inventory.index.tables.has_removals
+    for prior in inventory.owners(obj).recorded_elsewhere if has_removals else ():
         # It is let go of before it is taken over.
         if prior.item.removal and obj.resource.action in ("create", "import"):
             yield Need(

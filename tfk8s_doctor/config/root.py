@@ -16,7 +16,7 @@ from tfk8s_doctor.config.lockfile import Lock, read_lock_file
 from tfk8s_doctor.config.module import Module, is_proxy
 from tfk8s_doctor.config.terragrunt import has_terragrunt
 from tfk8s_doctor.config.tree import ModuleNode, TreeBuilder
-from tfk8s_doctor.hcl.syntax import File
+from tfk8s_doctor.hcl.syntax import File, Literal
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.outputs import MissingOutput
 from tfk8s_doctor.lang.values import Value
@@ -82,6 +82,27 @@ def load_root(
     `dependencies` gives the outputs of the Terragrunt unit in a folder.
     """
     directory, reader = folder.directory, loader.reader
+    base = today.directory if today else directory
+    # Most roots differ from one environment to the next only in their inputs.
+    shared: list[tuple[Root, Boundary]] = reader.decoded(
+        (
+            "root",
+            replace(folder, environment=None),
+            workspace or environment.get("TF_WORKSPACE"),
+            environment.get("TF_DATA_DIR"),
+            today and (today.tree, today.boundary, today.data_dir, base),
+        ),
+        list,
+    )
+
+    def inputs_of(module: Module, boundary: Boundary) -> dict[str, Value]:
+        if not folder.is_root:
+            return {}
+        sources = variable_files(directory, variables, base, reader)
+        return read_inputs(module, sources, environment, reader, boundary)
+
+    for root, boundary in () if fetcher else shared:
+        return replace(root, files=root.files.anew(), inputs=inputs_of(root.tree.module, boundary))
     boundary = Boundary.around(directory, [folder.found_under])
     data_dir = absolute(directory / environment.get("TF_DATA_DIR", ".terraform"))
     if "TF_DATA_DIR" in environment and Path(environment["TF_DATA_DIR"]).is_absolute():
@@ -98,16 +119,10 @@ def load_root(
     else:
         module = loader.module(directory, folder.engine, boundary)
     builder = TreeBuilder(loader, folder.engine, boundary, fetcher)
-    base = today.directory if today else directory
     downloaded_for = directory
     if today and not reader.exists(data_dir, follow=True):
         data_dir, downloaded_for = today.data_dir, base
-    inputs = {}
-    if unit:
-        inputs = unit.inputs(module, variables, base)
-    elif folder.is_root:
-        sources = variable_files(directory, variables, base, reader)
-        inputs = read_inputs(module, sources, environment, reader, boundary)
+    inputs = unit.inputs(module, variables, base) if unit else inputs_of(module, boundary)
     downloads = downloaded_modules(data_dir, downloaded_for, reader)
     fetched = unit.fetched if unit else None
     package = fetched.package if fetched else None
@@ -132,7 +147,15 @@ def load_root(
     if stack := stack_files(directory, reader):
         reason = "Stacks files are not read, so its components' modules are checked alone"
         root = replace(root, unchecked=(Unchecked(stack[0], reason),), fully_read=False)
+    if not (unit or fetcher) and all(map(_is_settled, tree.walk())):
+        shared.append((replace(root, files=root.files.anew()), boundary))
     return _of_unit(root, unit) if unit else root
+
+
+def _is_settled(node: ModuleNode) -> bool:
+    """No input chooses its source, and no saved plan will fill it in."""
+    written = (node.call and node.call.body.expression(name) for name in ("source", "version"))
+    return not node.unread and all(one is None or isinstance(one, Literal) for one in written)
 
 
 def empty_root(folder: Folder, reader: Reader) -> Root:

@@ -81,16 +81,15 @@ class GroupTables:
 
     def __init__(self, group: RootGroup) -> None:
         self.group, members = group, group.members
-        self.declared = _Table(
-            (m.exported(obj.config), (m, obj)) for m in members for obj in m.objects
-        )
+        declared = [(m.exported(obj.config), (m, obj)) for m in members for obj in m.objects]
+        self.declared = _Table(declared)
         self.recorded = _Table(
             (m.exported(old.config), (m, old)) for m in members for old in m.contents.prior_objects
         )
         self.by_namespace: dict[Value, set[GroupedRoot]] = defaultdict(set)
-        for member in members:
-            for obj in member.objects:
-                self.by_namespace[member.exported(obj.config).effective_namespace(True)].add(member)
+        for config, (member, _) in declared:
+            self.by_namespace[config.effective_namespace(True)].add(member)
+        self.has_removals = any(old.removal for m in members for old in m.contents.prior_objects)
         self.installers = _by_api_group({m: m.contents.installers.configured for m in members})
         self.applied_installers = _by_api_group({m: m.applied_installers for m in members})
 

@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from copy import copy
 from pathlib import Path
+from typing import Self
 
 from tfk8s_doctor.lang.errors import EvalError, FailureKind
 from tfk8s_doctor.model.errors import InputError, TooLargeError
@@ -30,6 +32,12 @@ class Files:
         self.globbed: set[Path] = set()
         self._located: dict[str, Path | None] = {}
         self._posing: tuple[Path, Path] | None = None
+
+    def anew(self) -> Self:
+        """For the same folder, with nothing read yet."""
+        other = copy(self)
+        other.touched, other.globbed, other._located = set(), set(), {}
+        return other
 
     def pose_as(self, original: Path, copy: Path) -> None:
         """In a copy of a tree, spell absolute paths as the original does, so that they compare."""

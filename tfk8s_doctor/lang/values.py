@@ -77,6 +77,9 @@ class String(_Marks):
     def type(self) -> Type:
         return STRING
 
+    def __hash__(self) -> int:
+        return hash(self.text)  # names are looked up often
+
 
 @fast_dataclass(slots=True)
 class Number(_Marks):

@@ -95,7 +95,7 @@ class Boundary:
         """For a path whose links are resolved."""
         # A checkout in CI keeps its access token in .git/config.
         return any(
-            real.is_relative_to(folder) and ".git" not in real.relative_to(folder).parts
+            real.is_relative_to(folder) and ".git" not in real.parts[len(folder.parts) :]
             for folder in self.folders
         )
 

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from tfk8s_doctor.config.discovery import Folder
@@ -38,6 +38,7 @@ class BaseRevisions:
         self._name = ref[:12] if len(ref) >= 40 and ref.isalnum() else ref
         self._cleanup = cleanup
         self._revisions: dict[Path, Revision] = {}
+        self._repository_of = cache(lambda directory: repository_of(directory.resolve()))
 
     def prepare(self, folders: Iterable[Folder]) -> None:
         """Before any worker starts, so that they share one copy and this process removes it."""
@@ -123,7 +124,7 @@ class BaseRevisions:
         return bool(earlier and not self._reader.exists(earlier, follow=True))
 
     def _revision(self, folder: Folder) -> Revision:
-        repository = repository_of(folder.directory.resolve())
+        repository = self._repository_of(folder.directory)
         if repository is None:
             raise InputError(f"--since {self._ref}: {folder.directory} is not in a git repository")
         if repository not in self._revisions:

@@ -12,7 +12,7 @@ from tfk8s_doctor.inventory.contents import RootContents
 from tfk8s_doctor.inventory.objects.config import ObjectConfig
 from tfk8s_doctor.inventory.objects.kube_object import PriorObject
 from tfk8s_doctor.lang.outputs import exported
-from tfk8s_doctor.lang.values import Origin
+from tfk8s_doctor.lang.values import Null, Origin, String
 from tfk8s_doctor.plan.state_locations import kept_by
 
 _OWN = Origin("other", "a value of the root", "cannot be seen")
@@ -75,6 +75,8 @@ class GroupedRoot:
 
     def exported(self, config: ObjectConfig) -> ObjectConfig:
         """Another root has an opaque name only through an output."""
+        if isinstance(config.name, String) and isinstance(config.namespace, (String, Null)):
+            return config
         name, namespace = (exported(v, self.tag, _OWN) for v in (config.name, config.namespace))
         return config._replace(name=name, namespace=namespace)
 
