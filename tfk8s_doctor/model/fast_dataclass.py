@@ -1,7 +1,8 @@
 """Dataclasses that only mypy keeps frozen, which is faster at run time.
 
 `frozen=True` makes an instance three times as slow to build. And `dataclass` compiles each method
-that it adds to a class, which would be a quarter of the start-up, so it adds only `__init__`.
+that it adds to a class, which would be a quarter of the start-up, so it adds only `__init__`,
+and that on first use.
 """
 
 from collections.abc import Callable
@@ -25,12 +26,25 @@ def fast_dataclass(cls: type | None = None, /, **options: bool) -> Any:
             cls.__repr__ = _represent
         cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` works out a signature for it
         # `dataclass` orders only what it also compares.
-        made = dataclass(cls, **options | {"repr": False, "eq": options.get("order", False)})
+        own = {"init": False, "repr": False, "eq": options.get("order", False)}
+        made = dataclass(cls, **options | own)
+        if options.get("init", True) and "__init__" not in vars(made):
+            _init_on_first_use(made, options.get("slots", False))
         if options.get("eq", True):
             _compare_by_fields(made)
         return made
 
     return decorate if cls is None else decorate(cls)
+
+
+def _init_on_first_use(cls: Any, slots: bool) -> None:
+    def first(self: Any, /, *arguments: Any, **named: Any) -> None:
+        twin = type(cls.__name__, (cls,), {"__doc__": cls.__doc__})
+        made: Any = dataclass(repr=False, eq=False, slots=slots)(twin)
+        cls.__init__ = made.__init__
+        cls.__init__(self, *arguments, **named)
+
+    cls.__init__ = first
 
 
 def _compare_by_fields(cls: Any) -> None:
