@@ -20,8 +20,9 @@ from typing import NamedTuple
 
 import tfk8s_doctor
 from benchmarks import editing, monorepos, shapes
+from benchmarks.environments import EDITED, environments
 from benchmarks.timing import Command, medians
-from benchmarks.workload import generate
+from benchmarks.workload import CERTIFICATE, PROVIDER, generate
 from tests.e2e.harness import Workspace, install, open_workspace, start_cluster
 from tests.repositories import Repository
 
@@ -66,8 +67,8 @@ def against_tflint(workspace: Workspace) -> Iterator[Row]:
     cached.run()
     uncached = _quiet_check(workspace, folder, "--no-cache")
     theirs, whole, edited = medians(tflint, uncached, cached, runs=RUNS)
-    yield Row("1,000 manifests, `--no-cache`", whole.wall, name, theirs.wall, 0.6)
-    yield Row("the same with the cache, one file edited", edited.wall, name, theirs.wall, 0.35)
+    yield Row("1,000 manifests, `--no-cache`", whole.wall, name, theirs.wall, 0.4)
+    yield Row("the same with the cache, one file edited", edited.wall, name, theirs.wall, 0.25)
 
 
 def in_an_editor(workspace: Workspace) -> Iterator[Row]:
@@ -89,13 +90,31 @@ def in_an_editor(workspace: Workspace) -> Iterator[Row]:
 
 
 def small_root(workspace: Workspace) -> Iterator[Row]:
-    folder = generate(1, workspace.root)
+    yield _against_validate(workspace, generate(1, workspace.root), "two resources")
+
+
+def certificate(workspace: Workspace) -> Iterator[Row]:
+    (workspace.root / "main.tf").write_text(PROVIDER + CERTIFICATE)
+    yield _against_validate(workspace, workspace.root, "one Certificate")
+
+
+def _against_validate(workspace: Workspace, folder: Path, content: str) -> Row:
     workspace.terraform("init")
     validate = Command(("terraform", "validate"), folder, workspace.environment)
     (check := _quiet_check(workspace, folder)).run()
     ours, theirs = medians(check, validate, runs=3 * RUNS)
-    work = "a root of two resources, with the cache"
-    yield Row(work, ours.wall, "`terraform validate`", theirs.wall, 0.6)
+    work = f"a root of {content}, with the cache"
+    return Row(work, ours.wall, "`terraform validate`", theirs.wall, 0.5)
+
+
+def hook(workspace: Workspace) -> Iterator[Row]:
+    folders = (environments(n, workspace.root / str(n)) for n in (50, 5))
+    words = (*_DOCTOR, "hook", EDITED)
+    both = [Command(words, one, workspace.environment, says="No findings") for one in folders]
+    medians(*both, runs=1)  # fills the cache
+    large, tenth = medians(*both, runs=FEW_RUNS)
+    work = "`hook` on `environments` at 50, one root edited"
+    yield Row(work, large.cpu, "at 5", tenth.cpu, 2, "s of CPU")
 
 
 def large_root(workspace: Workspace) -> Iterator[Row]:
@@ -151,6 +170,8 @@ ROWS: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "tflint": against_tflint,
     "server": in_an_editor,
     "small": small_root,
+    "certificate": certificate,
+    "hook": hook,
     "large": large_root,
     "stages": partial(growth, shape="stages", size=2000),
     "bundle": partial(growth, shape="bundle", size=2000),

@@ -4,6 +4,20 @@ from pathlib import Path
 
 MANIFESTS_IN_A_MODULE = 50
 PROVIDER = 'provider "kubernetes" {\n  config_path = "~/.kube/config"\n}\n'
+CERTIFICATE = """
+resource "kubernetes_manifest" "certificate" {
+  manifest = {
+    apiVersion = "cert-manager.io/v1"
+    kind       = "Certificate"
+    metadata   = { name = "web", namespace = "default" }
+    spec = {
+      secretName = "web-tls"
+      dnsNames   = ["web.example.com"]
+      issuerRef  = { name = "public", kind = "ClusterIssuer" }
+    }
+  }
+}
+"""
 _MODULE_HEAD = """\
 variable "team" {
   type = string
