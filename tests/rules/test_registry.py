@@ -9,7 +9,7 @@ from tfk8s_doctor.analysis.preparation import prepare
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.kube.contents.fault import FaultKind
-from tfk8s_doctor.rules.registry import RULES
+from tfk8s_doctor.rules.registry import RULES, idle_rules
 from tfk8s_doctor.system.reader import Reader
 
 CASES = sorted((Path(__file__).parents[1] / "cases").glob("*/config/main.tf"))
@@ -27,6 +27,10 @@ def test_each_rule_has_a_test_file():
     assert {rule.replace("-", "_") for rule in RULES} <= tested
 
 
+def test_each_rule_is_in_the_module_of_its_id():
+    assert [rule.id for rule in RULES.values()] == list(RULES)
+
+
 def test_each_fault_of_a_field_belongs_to_one_rule():
     claimed = [kind for rule in RULES.values() for kind in rule.outcomes]
     assert sorted(claimed) == sorted(get_args(FaultKind))
@@ -41,3 +45,4 @@ def test_rules_read_no_file_and_run_in_any_order(root, monkeypatch):
     monkeypatch.setattr(Reader, "read_bytes", refuse)
     forwards = {name: list(rule.check(one)) for name, rule in RULES.items()}
     assert {name: list(RULES[name].check(other)) for name in reversed(RULES)} == forwards
+    assert not any(forwards[name] for name in idle_rules(one))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 
 from tfk8s_doctor.analysis.preparation import prepare
@@ -95,17 +96,69 @@ _MODULES = (
     "undeclared_reference",
     "unused_ignore",
 )
-RULES: dict[str, Rule] = {
-    rule.id: rule for rule in (import_module(f"{__package__}.{name}").RULE for name in _MODULES)
+_RANK = {name.replace("_", "-"): position for position, name in enumerate(_MODULES)}
+# Importing the rules is slow, so these wait for a root that has what they are about.
+_ABOUT: dict[Callable[[Inventory], object], set[str]] = {
+    lambda inventory: any(obj.applier.is_release for obj in inventory.declared): {
+        "release-stuck-pending",
+        *(rule_id for rule_id in _RANK if rule_id.startswith("helm-")),
+    },
+    lambda inventory: inventory.plan.prior.entries: {
+        "state-version-not-served",
+        "state-unreadable",
+        "destroys-in-use",
+        "destroys-data",
+        "stored-version-dropped",
+        "replacement-collides",
+    },
+    lambda inventory: inventory.plan.world.destroying: {
+        "crd-destroyed-first",
+        "operator-destroyed-first",
+        "credentials-destroyed-first",
+        "deletion-blocked",
+    },
 }
-_RANK = {rule_id: position for position, rule_id in enumerate(RULES)}
+
+
+@cache
+def _imported(rule_id: str) -> Rule:
+    rule: Rule = import_module(f"{__package__}.{_MODULES[_RANK[rule_id]]}").RULE
+    return rule
+
+
+class _Rules(Mapping[str, Rule]):
+    """By id. Each is imported when it is asked for."""
+
+    def __getitem__(self, rule_id: str) -> Rule:
+        return _imported(rule_id)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_RANK)
+
+    def __len__(self) -> int:
+        return len(_RANK)
+
+
+RULES: Mapping[str, Rule] = _Rules()
+
+
+def idle_rules(inventory: Inventory) -> set[str]:
+    """Those that can find nothing in this root."""
+    return {rule_id for has, rules in _ABOUT.items() if not has(inventory) for rule_id in rules}
+
+
+def import_rules() -> None:
+    """Before workers start, or each would import them again."""
+    for rule_id in RULES:
+        _imported(rule_id)
 
 
 def run_rules(inventory: Inventory) -> list[Finding]:
     """As if the state held only what we have seen of it."""
     prepare(inventory)
     run = "destroy" if inventory.plan.world.destroying else "apply"
-    rules = (rule for rule in RULES.values() if run in rule.runs)
+    idle = idle_rules(inventory)
+    rules = (RULES[one] for one in RULES if one not in idle and run in RULES[one].runs)
     findings = dict.fromkeys(f for rule in rules for f in rule.check(inventory))
     if inventory.plan.root.is_component:
         findings = dict.fromkeys(_in_a_stack(f) for f in findings if not _is_deferred(f))

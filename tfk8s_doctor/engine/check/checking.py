@@ -24,6 +24,7 @@ from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding, Unchecked
 from tfk8s_doctor.remedy.root_order import in_order
+from tfk8s_doctor.rules.registry import import_rules
 from tfk8s_doctor.system.boundary import relative, repository_of
 
 _FEWEST_ROOTS_IN_PARALLEL = 6
@@ -76,6 +77,7 @@ class _Checker:
             return
         from tfk8s_doctor.system.workers import Workers, usable_cores  # slow to import
 
+        import_rules()
         cores = usable_cores()
         self._run.reader.in_cel.share()
         self._run.reader.in_helm.share()
