@@ -12,6 +12,7 @@ from tfk8s_doctor.model.patterns import lazy_pattern
 Key: TypeAlias = str | int | None
 
 _NAME = r"""[^\s."\[\]]++"""  # `is_name` has the last word
+IDENTIFIER = lazy_pattern(r"[^\W\d][\w-]*")
 _STEP = lazy_pattern(
     rf"(?P<name>(?:data\.)?{_NAME}\.{_NAME})"
     r'(?:\[\s*(?:(?P<index>[0-9]{1,18})|"(?P<text>(?:[^"\\]|\\.)*)")\s*\])?(?:\.(?=.)|\Z)',

@@ -11,9 +11,8 @@ from tfk8s_doctor.engine.editor.outline import Cursor, Entry, Word, cursor_at
 from tfk8s_doctor.engine.editor.schemas import Field, ManifestSchema, groups_like
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_document
-from tfk8s_doctor.lang.functions.providers import IDENTIFIER
 from tfk8s_doctor.lang.values import String
-from tfk8s_doctor.model.address import quote
+from tfk8s_doctor.model.address import IDENTIFIER, quote
 
 
 class Completion(NamedTuple):

@@ -8,9 +8,8 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from tfk8s_doctor.kube.contents.fault import Fault
-from tfk8s_doctor.lang.functions.providers import IDENTIFIER
 from tfk8s_doctor.lang.values import Null, Seq, String, Value, ValuePath
-from tfk8s_doctor.model.address import quote
+from tfk8s_doctor.model.address import IDENTIFIER, quote
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.patterns import lazy_pattern
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple, TypeAlias
 
-from tfk8s_doctor.lang.functions.providers import IDENTIFIER
 from tfk8s_doctor.lang.values import Null, Opaque, Value, ValuePath
-from tfk8s_doctor.model.address import quote
+from tfk8s_doctor.model.address import IDENTIFIER, quote
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 FaultKind: TypeAlias = Literal[

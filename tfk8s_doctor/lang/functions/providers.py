@@ -29,14 +29,11 @@ from tfk8s_doctor.lang.values import (
     joined,
     opaque_from,
 )
-from tfk8s_doctor.model.address import quote
+from tfk8s_doctor.model.address import IDENTIFIER, quote
 from tfk8s_doctor.model.errors import InputError
 
 # The provider cuts the text here before it parses any of it.
 _SEPARATOR = re.compile(r"(?:\A|\n)---\s*")
-
-
-IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
 
 
 @function("provider::kubernetes::manifest_decode_multi", STRING, copes="opaque")
