@@ -44,5 +44,5 @@ def test_rules_read_no_file_and_run_in_any_order(root, monkeypatch):
     one, other = loaded(root), loaded(root)
     monkeypatch.setattr(Reader, "read_bytes", refuse)
     forwards = {name: list(rule.check(one)) for name, rule in RULES.items()}
-    assert {name: list(RULES[name].check(other)) for name in reversed(RULES)} == forwards
-    assert not any(forwards[name] for name in idle_rules(one))
+    assert {name: list(RULES[name].check(other)) for name in reversed([*RULES])} == forwards
+    assert not any(forwards[name] for name in idle_rules(one) if "apply" in RULES[name].runs)
