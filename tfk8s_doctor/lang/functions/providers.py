@@ -101,7 +101,7 @@ def encode_expr(value: Value) -> Value:
 
 @function("provider::terraform::encode_tfvars", DYNAMIC, returns=STRING)
 def encode_tfvars(value: Value) -> Value:
-    if not isinstance(value, Map) or not all(map(hcl.IDENTIFIER.fullmatch, value.entries)):
+    if not isinstance(value, Map) or not all(map(IDENTIFIER.fullmatch, value.entries)):
         raise EvalError("it needs an object whose keys are identifiers")
     return String(hcl.encode_attributes(value.entries))
 
