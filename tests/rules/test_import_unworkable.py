@@ -14,6 +14,10 @@ def ignoring(what):
     return manifest("it", meta=f"lifecycle {{\n ignore_changes = {what}\n }}")
 
 
+def secret(rest):
+    return f'resource "kubernetes_secret_v1" "it" {{\n metadata {{ name = "a" }}\n {rest}\n}}\n'
+
+
 def stateful_set(namespace=""):
     return f"""
 resource "kubernetes_stateful_set_v1" "it" {{
@@ -77,10 +81,13 @@ def test_a_claim_template(namespace, warns, tmp_path):
         (ignoring("[manifest.data]"), True),
         (stateful_set(), False),
         (stateful_set('namespace = ""'), True),
+        (secret('data_wo = { a = "b" }\ndata_wo_revision = 1'), False),
+        (secret('binary_data = { a = "Yg==" }\nimmutable = true'), False),
+        (secret('binary_data = { a = "Yg==" }'), True),
     ],
 )
 def test_no_such_import_is_offered(text, offered, tmp_path):
-    cluster = Cluster({"ConfigMap/a", "StatefulSet/a"})
+    cluster = Cluster({"ConfigMap/a", "StatefulSet/a", "Secret/a"})
     (finding,) = findings_of(tmp_path, text, cluster=cluster)
     assert (finding.rule, finding.adoption is not None) == ("object-exists", offered)
 

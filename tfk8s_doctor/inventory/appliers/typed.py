@@ -7,7 +7,7 @@ from typing import Literal
 from tfk8s_doctor.hcl.syntax import Body, Expression
 from tfk8s_doctor.inventory.appliers.applier import Applier, ImportObstacle
 from tfk8s_doctor.inventory.objects.config import ObjectConfig, or_default
-from tfk8s_doctor.kube.objects import NAMESPACE, ObjectRef
+from tfk8s_doctor.kube.objects import NAMESPACE, SECRET, ObjectRef
 from tfk8s_doctor.kube.providers import replacements
 from tfk8s_doctor.kube.providers.typed import TYPED_KINDS, typed_kind
 from tfk8s_doctor.kube.providers.typed_bodies import provider_refuses, typed_body
@@ -79,6 +79,8 @@ class TypedApplier(Applier):
     def import_obstacle(
         self, resource: Instance, made_by: Applier | None = None
     ) -> ImportObstacle | None:
+        if self._kind.gvk == SECRET:
+            return _of_secret(resource)
         if self._kind.gvk.kind != "StatefulSet" or isinstance(made_by, TypedApplier):
             return None
         claims = resource.argument("spec", "volume_claim_template")
@@ -101,3 +103,27 @@ class TypedApplier(Applier):
 
     def import_id(self, ref: ObjectRef) -> str | None:
         return None if self.name in _WITHOUT_IMPORTER else super().import_id(ref)
+
+
+def _of_secret(resource: Instance) -> ImportObstacle | None:
+    """The provider's importer reads every key into `data`."""
+    for name in ("data_wo", "binary_data_wo"):
+        if resource.argument(name) != NULL:
+            return ImportObstacle(
+                resource.span_of(name),
+                "apply",
+                "An import copies its write-only data into the state.",
+                "Delete the Secret, and let Terraform create it.",
+                "",
+                ("the apply itself succeeds",),
+            )
+    if resource.argument("binary_data") != NULL and switch(resource.argument("immutable")):
+        return ImportObstacle(
+            resource.span_of("binary_data"),
+            "apply",
+            "An import reads binary_data as data, and so replaces an immutable Secret.",
+            "Delete the Secret when its pods can do without it, and let Terraform create it.",
+            f"{resource.address} must be replaced",
+            ("replacing it may do no harm",),
+        )
+    return None
