@@ -117,7 +117,8 @@ def _of_secret(resource: Instance) -> ImportObstacle | None:
                 "",
                 ("the apply itself succeeds",),
             )
-    if resource.argument("binary_data") != NULL and switch(resource.argument("immutable")):
+    may_be_immutable = switch(resource.argument("immutable")) is not False
+    if resource.argument("binary_data") != NULL and may_be_immutable:
         return ImportObstacle(
             resource.span_of("binary_data"),
             "apply",

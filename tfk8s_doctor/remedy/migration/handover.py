@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from tfk8s_doctor.config.module import is_literally
 from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.inventory.appliers import applier_of
 from tfk8s_doctor.inventory.appliers.applier import Applier
@@ -73,14 +72,15 @@ def _to_import(deployment: Deployment, node: str) -> Ids:
     if found.owner.prefix + renamed(found.name) in plan.prior.nodes:
         raise CannotMigrateError(f"the state holds {renamed(found.name)} already")
     ids: Ids = {}
-    for address, config in _held(deployment, node, applier).items():
+    held = _held(deployment, node, applier)
+    if held and (obstacle := _obstacle(block, plan.instances_of(node), applier)):
+        raise CannotMigrateError(obstacle)
+    for address, config in held.items():
         ref = config.ref(applier.namespaced)
         if not (identifier := applier.import_id(ref) if ref else None):
             raise CannotMigrateError(f"its name or namespace is secret or not seen: {_HINT}")
         if key_holds_secret(deployment.inventory, Takeover(address, identifier)):
             raise CannotMigrateError("the key of an instance holds a secret")
-        if obstacle := _obstacle(block):
-            raise CannotMigrateError(obstacle)
         if not plan.imports.may_import(address):
             ids[address] = identifier
         elif not ((written := plan.imports.of(address)) and written.id == String(identifier)):
@@ -88,17 +88,11 @@ def _to_import(deployment: Deployment, node: str) -> Ids:
     return ids
 
 
-def _obstacle(block: Block) -> str | None:
+def _obstacle(block: Block, instances: list[Instance], applier: Applier) -> str | None:
     """What the provider's importers get wrong."""
-    given = block.body.attributes
-    if block.labels[0] == "kubernetes_secret":
-        if given.keys() & {"data_wo", "binary_data_wo"}:
-            return "an import would copy its write-only data into the state"
-        may_be_immutable = "immutable" in given and not is_literally(
-            given["immutable"].expression, False
-        )
-        if may_be_immutable and "binary_data" in given:
-            return "an import reads binary_data as data, and so replaces an immutable Secret"
+    for instance in instances:
+        if obstacle := applier.import_obstacle(instance, applier):
+            return obstacle.problem[0].lower() + obstacle.problem[1:].rstrip(".")
     expires = any("ttl_seconds_after_finished" in one.body.attributes for one in block.body.blocks)
     return (
         "a Job with ttl_seconds_after_finished may be gone, and then cannot be imported"
