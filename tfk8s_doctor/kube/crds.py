@@ -52,7 +52,7 @@ def read_crd(document: object) -> CustomKind | None:
     if not isinstance(group, str) or not isinstance(kind, str):
         return None
     scope = _at(spec, "scope")
-    namespaced = scope == "Namespaced" if isinstance(scope, str) else None
+    namespaced = scope == "Namespaced" if scope in ("Namespaced", "Cluster") else None
     listed = _at(spec, "versions")
     if (served := _served_versions(listed)) is None:
         return CustomKind(group, kind, namespaced)
