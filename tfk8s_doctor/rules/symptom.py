@@ -44,6 +44,7 @@ NOT_THE_RELEASES = (
     "exists and cannot be imported into the current release",
     "rendered manifests contain a ... resource that already exists",  # all that Helm 3.1 says
 )
+INCONSISTENT = "Provider produced inconsistent result after apply"
 NOT_IN_SCHEMA = "Manifest configuration incompatible with resource schema"
 OLD_TYPE_GONE = (
     "UpgradeResourceState ... failed to determine resource GVK",

@@ -18,11 +18,10 @@ from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.spans import field_span
 from tfk8s_doctor.rules.shared.updates import PLAN_AFRESH, planned_afresh
-from tfk8s_doctor.rules.symptom import Symptom
+from tfk8s_doctor.rules.symptom import INCONSISTENT, Symptom
 
 ID = "update-inconsistent"
 _GENERATION = "deprecated.daemonset.template.generation"
-_INCONSISTENT = "Provider produced inconsistent result after apply"
 _WITH_TEMPLATE = "Change one of metadata.annotations with each template, such as a digest of it."
 
 
@@ -96,7 +95,7 @@ def _finding(
         address=obj.address,
         message=f"{message} The change is made, but the apply fails.",
         primary=Label(field_span(obj, path, dig(obj.body, *path)), "changes"),
-        terraform_says=_INCONSISTENT,
+        terraform_says=INCONSISTENT,
         advice=advice,
         replacement=replacement,
         cause=f"{obj.resource.node} {path_text(path)}",
@@ -112,23 +111,23 @@ RULE = Rule(
         Symptom(
             "apply",
             "an update changes a DaemonSet's template",
-            f"{_INCONSISTENT} ... {_GENERATION} ... was cty.StringVal",
+            f"{INCONSISTENT} ... {_GENERATION} ... was cty.StringVal",
             overrules=True,
             cure=_WITH_TEMPLATE,
         ),
         Symptom(
             "apply",
             "an update adds a part that has defaults",
-            f"{_INCONSISTENT} ... .object. ... was null, but now",
+            f"{INCONSISTENT} ... .object. ... was null, but now",
             overrules=True,
             cure="The change is made, so apply again. Next time, write the defaults out.",
         ),
         Symptom(
             "apply",
             "an update makes the server drop or rewrite one of its defaults",
-            f"{_INCONSISTENT} ... .nodePort: was ... but now null",
-            f"{_INCONSISTENT} ... TrafficPolicy: was ... but now null",
-            f"{_INCONSISTENT} ... .serviceAccount: was",
+            f"{INCONSISTENT} ... .nodePort: was ... but now null",
+            f"{INCONSISTENT} ... TrafficPolicy: was ... but now null",
+            f"{INCONSISTENT} ... .serviceAccount: was",
             if_so=PLAN_AFRESH,
         ),
     ),

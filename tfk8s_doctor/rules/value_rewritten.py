@@ -14,9 +14,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Outcome, Rule
 from tfk8s_doctor.rules.shared.contents import content_finding, faults_in
 from tfk8s_doctor.rules.shared.spans import field_span
-from tfk8s_doctor.rules.symptom import Symptom
-
-_INCONSISTENT = "Provider produced inconsistent result after apply"
+from tfk8s_doctor.rules.symptom import INCONSISTENT, Symptom
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
@@ -38,7 +36,7 @@ def _added_by_another(obj: KubeObject, entries: list[tuple[ValuePath, str]]) -> 
         message=f"The field manager {quote(manager)} has added {path_text(path)} to {obj.title}."
         " The provider plans to take it out, and the server keeps it.",
         primary=Label(field_span(obj, path[:-1], dig(obj.body, *path[:-1])), "lacks that entry"),
-        terraform_says=_INCONSISTENT,
+        terraform_says=INCONSISTENT,
         advice="Take it out of the object by hand, or list the map in computed_fields:",
         replacement=f"computed_fields = [{', '.join(map(quote, wanted))}]",
         cause=f"{obj.resource.node} {path_text(path[:-1])}",
@@ -51,8 +49,8 @@ RULE = Rule(
     check=check,
     needs="schema",
     outcomes={
-        "rewritten": Outcome("error", "apply", _INCONSISTENT),
-        "retyped": Outcome("error", "apply", f"{_INCONSISTENT}: wrong final value type"),
+        "rewritten": Outcome("error", "apply", INCONSISTENT),
+        "retyped": Outcome("error", "apply", f"{INCONSISTENT}: wrong final value type"),
         "set-without-schema": Outcome("error", "apply", "cannot convert value of unknown type"),
         "never-settles": Outcome("warning", "apply", "will be updated in-place"),
     },
@@ -60,7 +58,7 @@ RULE = Rule(
         Symptom(
             "apply",
             "somebody has added an entry to a map, as `kubectl rollout restart` does",
-            f'{_INCONSISTENT} ... new element "kubectl.kubernetes.io/restartedAt" has appeared',
+            f'{INCONSISTENT} ... new element "kubectl.kubernetes.io/restartedAt" has appeared',
             overrules=True,
             cure="List the map in computed_fields, beside metadata.labels and"
             " metadata.annotations.",
@@ -68,14 +66,13 @@ RULE = Rule(
         Symptom(
             "apply",
             "another field manager has added an entry to a map",
-            f"{_INCONSISTENT} ... new element ... has appeared",
+            f"{INCONSISTENT} ... new element ... has appeared",
             if_so="Take it out of the object by hand, or list the map in computed_fields.",
         ),
         Symptom(
             "apply",
             "the server rewrote or dropped a value",
-            "Provider produced inconsistent result after apply"
-            " ... kubernetes_manifest. ... .object",
+            f"{INCONSISTENT} ... kubernetes_manifest. ... .object",
             cure="Write the value as the server stores it, or add the field to computed_fields,"
             " beside metadata.labels and metadata.annotations.",
         ),

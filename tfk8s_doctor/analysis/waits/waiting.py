@@ -9,15 +9,15 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.objects import SECRET
 from tfk8s_doctor.kube.waits.fields import each, text
-from tfk8s_doctor.kube.waits.references import CLAIM, TOKEN_TYPE, has_pods, pod_of
+from tfk8s_doctor.kube.waits.references import CLAIM, ROLLS_OUT, TOKEN_TYPE, has_pods, pod_of
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Map, Null, Value
 from tfk8s_doctor.plan.instance import Instance, switch
 
 TIMED_OUT = "context deadline exceeded"
 HOOK_TIMED_OUT = "timed out waiting for the condition"
-_ROLLS_OUT = ("DaemonSet", "Deployment", "StatefulSet")
-_ROLLOUT = ("wait_for_rollout", "Waiting for rollout to finish")
+ROLLOUT = "Waiting for rollout to finish"
+_ROLLOUT = ("wait_for_rollout", ROLLOUT)
 # The argument that is on by default, and the words of the time-out.
 _TYPED = {
     "DaemonSet": _ROLLOUT,
@@ -77,7 +77,7 @@ def wait_of(obj: KubeObject) -> Wait | None:
     elif obj.applier.is_release:
         wait = _of_chart(obj, kind)
     elif obj.applier.has_body:
-        wait = _if_on(obj, "wait_for_rollout", TIMED_OUT) if kind in _ROLLS_OUT else None
+        wait = _if_on(obj, "wait_for_rollout", TIMED_OUT) if kind in ROLLS_OUT else None
         if wait and kind != "Deployment":
             wait = _doubted(wait, f"not every kubectl provider waits for a {kind}")
     else:
@@ -168,7 +168,7 @@ def _of_manifest(obj: KubeObject, kind: str) -> Wait | None:
         return None
     wait = Wait("Operation timed out")
     if switch(dig(block, "rollout")):
-        return wait if kind in _ROLLS_OUT else None
+        return wait if kind in ROLLS_OUT else None
     if obj.resource.action == "update":  # what it waits for may hold still
         return None
     if conditions := list(each(block, "condition", "*")):

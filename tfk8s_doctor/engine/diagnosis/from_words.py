@@ -17,7 +17,7 @@ from tfk8s_doctor.model.findings import Adoption, Finding, Label
 from tfk8s_doctor.model.words import listed, sentence
 from tfk8s_doctor.rules import provider_unknown_at_plan, value_rewritten
 from tfk8s_doctor.rules.recognition import decisive, likely
-from tfk8s_doctor.rules.symptom import NAME_IN_USE, NOT_THE_RELEASES
+from tfk8s_doctor.rules.symptom import INCONSISTENT, NAME_IN_USE, NOT_THE_RELEASES
 
 # It stops at a map's key, which computed_fields cannot take, and which the user may have made up.
 _NEW_VALUE = re.compile(r'new value: \.object((?:\.\w++|\[\d{1,9}\]|(?!)){1,40}+)(?:\["|:)')
@@ -92,7 +92,7 @@ def _with_computed_fields(finding: Finding, clues: Sequence[Clue], obj: KubeObje
         finding,
         message=f"The server rewrote or dropped {listed(new)} of {obj.title}.",
         primary=replace(finding.primary, text=f"fails at line {clues[0].error.line} of the log"),
-        terraform_says="Provider produced inconsistent result after apply",
+        terraform_says=INCONSISTENT,
         advice="Write the value as the server stores it, or let the server decide:",
         replacement=f"computed_fields = [{', '.join(map(quote, entries))}]",
         cause=f"{obj.resource.node} {new}",

@@ -19,6 +19,7 @@ STORAGE_CLASS = GroupVersionKind("storage.k8s.io", "v1", "StorageClass")
 PRIORITY_CLASS = GroupVersionKind("scheduling.k8s.io", "v1", "PriorityClass")
 RUNTIME_CLASS = GroupVersionKind("node.k8s.io", "v1", "RuntimeClass")
 OUTSIDE_NAMESPACES = (VOLUME, STORAGE_CLASS, PRIORITY_CLASS, RUNTIME_CLASS)
+ROLLS_OUT = ("DaemonSet", "Deployment", "StatefulSet")
 TOKEN_TYPE = "kubernetes.io/service-account-token"
 
 _TEMPLATES = {

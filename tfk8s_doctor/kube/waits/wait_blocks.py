@@ -12,6 +12,7 @@ from tfk8s_doctor.kube.builtin.spelling import near_name
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.waits.fields import each, text
+from tfk8s_doctor.kube.waits.references import ROLLS_OUT
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Value
 from tfk8s_doctor.model.patterns import lazy_pattern
@@ -20,7 +21,6 @@ from tfk8s_doctor.model.words import listed
 AT_ONCE = "Error waiting for operation to complete"
 TIMED_OUT = "Operation timed out"
 
-_ROLLS_OUT = ("DaemonSet", "Deployment", "StatefulSet")
 # All that Kubernetes sets, for the kinds to which no other controller adds any.
 _CONDITIONS = {
     ("apps", "DaemonSet"): (),
@@ -50,12 +50,12 @@ def wait_faults(
 ) -> Iterator[WaitFault]:
     """The provider takes the first of `rollout`, `condition` and `fields` that is set."""
     rollout, conditions = text(block, "rollout"), list(each(block, "condition", "*"))
-    if rollout == "true" and gvk.kind not in _ROLLS_OUT:
+    if rollout == "true" and gvk.kind not in ROLLS_OUT:
         yield WaitFault(
             dig(block, "rollout"),
             f"a rollout, which a {gvk.kind} does not have",
             f"{AT_ONCE}: no status viewer has been implemented",
-            f"Set rollout only for a {listed(_ROLLS_OUT).replace(' and ', ' or ')}.",
+            f"Set rollout only for a {listed(ROLLS_OUT).replace(' and ', ' or ')}.",
         )
     if rollout not in ("", "false"):
         return
@@ -82,7 +82,7 @@ def _of_condition(
             dig(condition, "type"),
             f'the condition "{name}", which a {gvk.kind} never has',
             TIMED_OUT,
-            "Use rollout = true." if gvk.kind in _ROLLS_OUT else advice,
+            "Use rollout = true." if gvk.kind in ROLLS_OUT else advice,
         )
     elif (status := text(condition, "status")) in ("true", "false"):
         yield WaitFault(

@@ -1,6 +1,7 @@
 """The words with which the providers give up waiting."""
 
-ROLLOUT = "Waiting for rollout to finish"
+from tfk8s_doctor.analysis.waits.waiting import HOOK_TIMED_OUT, ROLLOUT, TIMED_OUT
+
 NO_PODS = f"{ROLLOUT} ... out of ... new replicas have been updated"
 NOT_READY = (
     ROLLOUT,
@@ -14,7 +15,7 @@ NOT_READY = (
 UNMET_WAIT = ("timed out waiting on conditions", "timed out waiting on field matchers")
 NO_ADDRESS = "Load Balancer is not ready yet"
 # Much else prints these too.
-DEADLINE = ("context deadline exceeded", "timed out waiting for the condition")
+DEADLINE = (TIMED_OUT, HOOK_TIMED_OUT)
 WEBHOOK_FAILED = "failed calling webhook"
 NOT_DELETED = "Timed out when waiting for resource ... to be deleted"
 
