@@ -67,6 +67,33 @@ def test_a_part_loses_its_last_entry(keywords, fails, tmp_path):
     assert [rule for _, rule, _ in found] == ["object-invalid"] * fails
 
 
+@pytest.mark.parametrize(
+    ("part", "expected"),
+    [
+        ('params = { «module = ["a"]|» }', []),
+        ('tlsConfig = { «serverName = "a"|» }', [("error", "object-invalid")]),
+    ],
+)
+def test_the_shipped_schemas_know_which_parts_are_replaced_whole(part, expected, tmp_path):
+    text = f"""
+resource "helm_release" "crds" {{
+  name       = "crds"
+  repository = "https://prometheus-community.github.io/helm-charts"
+  chart      = "prometheus-operator-crds"
+  version    = "20.0.0"
+}}
+resource "kubernetes_manifest" "it" {{
+  manifest = {{
+    apiVersion = "monitoring.coreos.com/v1alpha1"
+    kind       = "ScrapeConfig"
+    metadata   = {{ name = "a", namespace = "default" }}
+    spec       = {{ {part} }}
+  }}
+}}
+"""
+    assert [verdict[:2] for verdict in verdicts_since(tmp_path, text)] == expected
+
+
 def test_a_dry_run_gets_the_leftovers(tmp_path):
     inventory = inventory_since(tmp_path, workload(container=NO_PROBE))
     sent = body_sent(inventory, inventory.manifests[0])

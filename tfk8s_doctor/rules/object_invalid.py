@@ -50,11 +50,7 @@ def _with_old_values(inventory: Inventory, obj: KubeObject) -> Iterator[Finding]
         return
     doubts = inventory.kinds.schema_doubts(obj)
     if dry_runs_of(inventory).outcome(obj) != "accepted":
-        status = inventory.kinds.status(obj)
-        # The shipped table does not mark every atomic map.
-        is_shipped = bool(status and status.candidates and status.candidates.has_history)
-        unsure = doubts or ["its CRD may have that part replaced whole"] * is_shipped
-        yield from (_emptied(obj, path).doubted(*unsure) for path in update.emptied)
+        yield from (_emptied(obj, path).doubted(*doubts) for path in update.emptied)
     if not (refusals := validation_of(inventory).refused_leftovers.get(obj)):
         yield from _with_shared_node_port(obj, update)
         return
