@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -26,15 +26,17 @@ from tfk8s_doctor.kube.views.admission import (
 )
 from tfk8s_doctor.kube.views.cluster import Absent, CannotTell, ExistingObject, ServedKind
 from tfk8s_doctor.lang.values import Map, String, Value, holds_sensitive
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 _NOT_SENT = Unanswered("its dry run was not sent")
-_NOT_FOUND = re.compile(r"not found|was found|not exist", re.IGNORECASE)
-_NAME = re.compile(r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?")
+_NOT_FOUND = lazy_pattern(r"not found|was found|not exist", re.IGNORECASE)
+_NAME = lazy_pattern(r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?")
 # Any one of the verbs will do: some typed resources patch, and others update.
 Permission = tuple[AccessRequest, ...]
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class DryRun:
     needs: list[Permission] = field(default_factory=list)
     trial: DryRunCall | None = None

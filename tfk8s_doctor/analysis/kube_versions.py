@@ -12,12 +12,13 @@ from tfk8s_doctor.kube.builtin.definitions import NEWEST_RELEASE
 from tfk8s_doctor.kube.validation.field import Refusal
 from tfk8s_doctor.kube.views.assumed import SUPPORTED_RELEASES
 from tfk8s_doctor.kube.views.cluster import ClusterView
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.plan.instance import Instance
 
 # We know a cluster's release, and not its patch.
 _PATCHES = (99, 0)
-_PRE_RELEASE = re.compile(r"[\d.]+-")
-_TAKES_PRE_RELEASES = re.compile(r"\S-\w|!=")
+_PRE_RELEASE = lazy_pattern(r"[\d.]+-")
+_TAKES_PRE_RELEASES = lazy_pattern(r"\S-\w|!=")
 
 
 class UnmetVersion(NamedTuple):

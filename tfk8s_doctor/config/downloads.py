@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.versions import meets
 from tfk8s_doctor.system.boundary import absolute
 from tfk8s_doctor.system.reader import Reader
 
 FETCHED_MODULES = ".fetched-modules"  # in the cache; hidden, so no search for roots enters it
 FETCH_FAILED = "it was not fetched"
-_GETTER_AND_LOGIN = re.compile(r"(?:\w+::)?(?:[\w+]+://)?(?:[^/@]*@)?")
+_GETTER_AND_LOGIN = lazy_pattern(r"(?:\w+::)?(?:[\w+]+://)?(?:[^/@]*@)?")
 
 
 class Fetched(NamedTuple):

@@ -10,20 +10,21 @@ from typing import NamedTuple
 
 from tfk8s_doctor.config.engine import VARIABLE_FILES, is_configuration
 from tfk8s_doctor.config.terragrunt import MARKERS
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.system.boundary import Boundary
 from tfk8s_doctor.system.reader import Reader
 
 _LEVELS_UP = 2
-_FOLDERS = re.compile(
+_FOLDERS = lazy_pattern(
     r"_?(?:tf[-_]?)?(?:envs?|environments?|vars|variables|configs?|workspaces?|stages?"
     r"|workspace[-_](?:variables|vars)|env[-_]?vars|var[-_]?files|params|parameters|values)"
 )
-_ENVIRONMENT = re.compile(
+_ENVIRONMENT = lazy_pattern(
     r"(?:dev(?:el(?:op(?:ment)?)?)?|te?st(?:ing)?|qa|uat|sit|int(?:egration)?|stag(?:e|ing)|stg"
     r"|(?:pre|non)?pr(?:o?d|oduction)|live|sandbox|sbx|review|preview|perf|acc(?:eptance)?)\d*"
 )
-_COMMON = re.compile(r"common|shared|globals?|base|defaults?|all|secrets?|credentials|versions?")
-_NEVER_APPLIED = re.compile(
+_COMMON = lazy_pattern(r"common|shared|globals?|base|defaults?|all|secrets?|credentials|versions?")
+_NEVER_APPLIED = lazy_pattern(
     r"examples?|samples?|templates?|tmpl|tpl|dist|skel(?:eton)?|fixtures?|tests|backends?"
     r"|bak|backup|old|orig|copy|enc|sops|encrypted"
 )

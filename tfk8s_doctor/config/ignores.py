@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.hcl.syntax import Block, Comment, File
 from tfk8s_doctor.model.address import without_keys
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.findings import Finding
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.span import Span
 
 _MARK = "tfk8s-doctor:"
 # It must open its line of the comment, so that prose about ignoring is not one.
-_DIRECTIVE = re.compile(
+_DIRECTIVE = lazy_pattern(
     rf"^[ \t#/*]*{_MARK}[ \t]*ignore(?![\w-])[ \t:=]*(\w[\w-]*(?:[ \t]*,[ \t]*\w[\w-]*)*)?",
     re.MULTILINE,
 )
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class Ignore:
     """One rule of one comment."""
 

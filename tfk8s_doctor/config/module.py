@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from tfk8s_doctor.hcl.syntax import (
@@ -42,7 +42,7 @@ class Requirement:
     constraint: str | None = None
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class Module:
     directory: Path
     files: list[File] = field(default_factory=list)

@@ -11,9 +11,12 @@ from typing import Any
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.config.state import State, parse_state
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 SECONDS_TO_PULL = 120
-_SUMMARY = re.compile(r"^Error: ([A-Za-z ,]{3,80})", re.MULTILINE)  # details may hold a credential
+_SUMMARY = lazy_pattern(
+    r"^Error: ([A-Za-z ,]{3,80})", re.MULTILINE
+)  # details may hold a credential
 
 
 class StateUnavailable(Exception):

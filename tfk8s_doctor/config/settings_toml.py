@@ -12,11 +12,12 @@ from typing import Any, TypeAlias
 from tfk8s_doctor.model.conflicts import naming_conflicts
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.span import Span
 
 LARGEST_SETTINGS = 256 * 1024  # characters
 _LONGEST_STATEMENT = 200  # lines; a longer array is located less exactly
-_POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)\Z")
+_POSITION = lazy_pattern(r" \(at (?:line (\d+), column (\d+)|end of document)\)\Z")
 
 KeyPath: TypeAlias = tuple[str | int, ...]
 

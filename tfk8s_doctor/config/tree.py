@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -18,6 +17,8 @@ from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.boundary import Boundary, absolute, real_path
 from tfk8s_doctor.system.reader import Reader
@@ -26,13 +27,13 @@ if TYPE_CHECKING:
     from tfk8s_doctor.config.fetching.fetcher import ModuleFetcher
 
 _TYPO_LIKENESS = 0.8
-_DIGITS = re.compile(r"\d+")
+_DIGITS = lazy_pattern(r"\d+")
 MOST_MODULE_CALLS = 20_000
 DEEPEST_MODULE_CALL = 64
 MOST_DECLARATIONS = 1_000_000  # a module's count again for each call of it
 
 
-@dataclass(eq=False)
+@fast_dataclass(frozen=False, eq=False)
 class ModuleNode:
     """One call of a module, whatever its `count` or `for_each`."""
 

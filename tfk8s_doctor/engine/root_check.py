@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from tfk8s_doctor.analysis.preparation import prepare
@@ -12,6 +12,7 @@ from tfk8s_doctor.engine.check.severity import SeverityPolicy
 from tfk8s_doctor.engine.inputs.clusters import Clusters
 from tfk8s_doctor.inventory.contents import RootContents
 from tfk8s_doctor.inventory.inventory import Inventory, Surroundings
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.findings import Finding, Unchecked
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.world import World
@@ -23,7 +24,7 @@ from tfk8s_doctor.rules.shared.unchecked import unchecked
 from tfk8s_doctor.system.boundary import relative
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class RootCheck:
     contents: RootContents
     clusters: Clusters

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import groupby
 
 from tfk8s_doctor.hcl.scan import Scanner
 from tfk8s_doctor.hcl.tokens import END
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 
 _BRACKETS = {"LPAR": 1, "LSQB": 1, "LBRACE": 1, "RPAR": -1, "RSQB": -1, "RBRACE": -1}
 _MOST_UNTIDY = 0.1  # of a file's lines; with more, it has a style of its own
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class _Line:
     number: int  # from 0
     text: str

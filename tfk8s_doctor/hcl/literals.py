@@ -5,12 +5,13 @@ import unicodedata
 from fractions import Fraction
 
 from tfk8s_doctor.model.errors import InputError, TooLargeError
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.span import Span
 
 LONGEST_NUMBER = 1000  # characters
 LARGEST_EXPONENT = 1000
 
-_ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)|\$\$\{|%%\{")
+_ESCAPE = lazy_pattern(r"\\(?:u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)|\$\$\{|%%\{")
 _MEANINGS = {
     "\\n": "\n",
     "\\r": "\r",

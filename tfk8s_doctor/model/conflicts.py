@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.span import Span
 
 CONFLICT = "this file holds merge-conflict markers; finish the merge"
-_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
+_MARKER = lazy_pattern(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 
 
 def conflict_marker(text: str) -> int | None:

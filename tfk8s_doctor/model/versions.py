@@ -1,11 +1,12 @@
 """Version numbers and Terraform's constraints on them."""
 
-import re
 from typing import TypeAlias
+
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 Version: TypeAlias = tuple[int, int, int]
 
-_CLAUSE = re.compile(r"\s*(~>|>=|<=|!=|=|>|<)?\s*v?(\d{1,9}(?:\.\d{1,9}){0,2})")
+_CLAUSE = lazy_pattern(r"\s*(~>|>=|<=|!=|=|>|<)?\s*v?(\d{1,9}(?:\.\d{1,9}){0,2})")
 
 
 def parse_version(text: str) -> Version | None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 
 from tfk8s_doctor.config.module import literal_text
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.plan.instance import Instance
 
-_HOLE = re.compile(r"^$|^[-./:]|[-./:]$|\.\.")
+_HOLE = lazy_pattern(r"^$|^[-./:]|[-./:]$|\.\.")
 
 
 def has_a_hole(text: str) -> bool:

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import os
-import re
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import IO, TypeAlias
 
 from tfk8s_doctor.model.findings import Label
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 Piece: TypeAlias = str | tuple[str, str]  # text, or text and its rich style
 WIDEST = 100
 _FORCING_COLOUR = {"FORCE_COLOR", "TTY_COMPATIBLE"}
 _GUTTER = "blue"
-_CODE = re.compile(r"`[^`]{1,36}`")  # a command that is short enough to keep on one line
+_CODE = lazy_pattern(r"`[^`]{1,36}`")  # a command that is short enough to keep on one line
 _GLUE = "\x00"  # stands for a space while text is wrapped; printable text has none
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = lazy_pattern(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:

@@ -1,6 +1,5 @@
 """A manifest sets a field that another manager owns to another value."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,13 +8,16 @@ from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.kube.views.cluster import CannotTell
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.targets import awaits_changes
 from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "field-manager-conflict"
-_CLIENT_SIDE = re.compile("kubectl-client-side-apply|terraform-provider-kubectl|before-first-apply")
+_CLIENT_SIDE = lazy_pattern(
+    "kubectl-client-side-apply|terraform-provider-kubectl|before-first-apply"
+)
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:

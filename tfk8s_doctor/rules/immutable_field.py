@@ -14,6 +14,7 @@ from tfk8s_doctor.kube.views.impact import RefusedChange
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, String, walk
 from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.lifecycle import ignored_paths, switched_on
 from tfk8s_doctor.plan.triggers import has_unseen_trigger
@@ -23,7 +24,7 @@ from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "immutable-field"
 # In the kind or a field of a custom resource, these suggest that its operator deletes data with it.
-_STATEFUL = re.compile(
+_STATEFUL = lazy_pattern(
     r"storage|volume|persist|database|bucket|disk|backup|deletion", re.IGNORECASE
 )
 

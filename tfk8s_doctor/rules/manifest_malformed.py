@@ -1,6 +1,5 @@
 """A manifest, or the `for_each` that makes manifests, has a shape that Terraform refuses."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,6 +13,7 @@ from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Null, Opaque, Seq, String, Unknown, Value
 from tfk8s_doctor.model.edits import Edit, Kept
 from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.plan.scope import ModuleInstance
 from tfk8s_doctor.rules.rule import GVK_ERROR, Outcome, Rule
 from tfk8s_doctor.rules.shared.block_edits import wrapped
@@ -22,7 +22,7 @@ from tfk8s_doctor.rules.symptom import NOT_IN_SCHEMA, Symptom
 
 ID = "manifest-malformed"
 _NOT_AN_OBJECT = 'Failed to extract "manifest" attribute value from resource configuration'
-_FILE_NAME = re.compile(r"[^\n:]+\.(?:ya?ml|json)")
+_FILE_NAME = lazy_pattern(r"[^\n:]+\.(?:ya?ml|json)")
 _ONE_EACH = "Give each object a resource instance of its own, with for_each."
 _KEYED = """\
 for_each = {

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,10 +14,11 @@ from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.objects import NAMESPACE
 from tfk8s_doctor.kube.waits.fields import text
 from tfk8s_doctor.kube.waits.references import CLAIM, STORAGE_CLASS, has_pods
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.plan.instance import Instance, switch
 
 # Of the clouds whose clusters may have no other nodes.
-_NODE_POOL = re.compile(
+_NODE_POOL = lazy_pattern(
     r"aws_eks_node_group|google_container_node_pool|scaleway_k8s_pool|exoscale_sks_nodepool"
     r"|oci_containerengine_node_pool|ovh_cloud_project_kube_nodepool"
 )

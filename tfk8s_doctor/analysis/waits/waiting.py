@@ -12,6 +12,7 @@ from tfk8s_doctor.kube.waits.fields import each, text
 from tfk8s_doctor.kube.waits.references import CLAIM, ROLLS_OUT, TOKEN_TYPE, has_pods, pod_of
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Map, Null, Value
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.plan.instance import Instance, switch
 
 TIMED_OUT = "context deadline exceeded"
@@ -30,7 +31,7 @@ _TYPED = {
 _READY_CONDITIONS = {"Deployment": "Available", "Job": "Complete", "Pod": "Ready"}
 _READY_PHASES = {"PersistentVolumeClaim": "Bound", "Pod": "Running"}
 _READY_COUNTS = ("status.readyReplicas", "status.availableReplicas", "status.succeeded")
-_AMOUNT = re.compile(r"(\d{1,9})(%?)", re.ASCII)
+_AMOUNT = lazy_pattern(r"(\d{1,9})(%?)", re.ASCII)
 
 
 class Wait(NamedTuple):

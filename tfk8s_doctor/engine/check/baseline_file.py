@@ -14,12 +14,13 @@ from unicodedata import normalize
 from tfk8s_doctor.engine.result import Diagnostic
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import SEVERITIES
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.reader import Reader
 
 FORMAT = "tfk8s-doctor-baseline"
 FORMAT_VERSION = 1
-_KEY = re.compile(r'\["((?:[^"\\]|\\.)*)"\]')
+_KEY = lazy_pattern(r'\["((?:[^"\\]|\\.)*)"\]')
 _LONGEST_PLAIN_KEY = 200
 
 

@@ -12,10 +12,11 @@ from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.lang.values import gaps
 from tfk8s_doctor.model.findings import Unchecked
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.plan.edited import is_edited
 from tfk8s_doctor.plan.instance import Instance
 
-_KUBERNETES = re.compile(r"kubernetes|kubectl|k8s|helm", re.IGNORECASE)
+_KUBERNETES = lazy_pattern(r"kubernetes|kubectl|k8s|helm", re.IGNORECASE)
 _GIVE_SCHEMA = "Name its CRD in the setting `schemas`, or use --snapshot or --live."
 _GIVE_VALUE = "Give what is missing with --var or --var-file, or check a saved plan with --plan."
 _ASK_AGAIN = "Check again once that answers."

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import NamedTuple
 
 from tfk8s_doctor.lang.values import ValuePath
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 HCL_SUFFIXES = (".tf", ".tofu", ".tfvars", ".hcl")
 _MARK = "\ue000"  # stands at the cursor, so that there is a word even where none is typed yet
@@ -44,7 +45,7 @@ class Word(NamedTuple):
     is_quoted: bool = False
 
 
-@dataclass(eq=False)
+@fast_dataclass(frozen=False, eq=False)
 class Entry:
     """A block, a key with its value, or an item of a list."""
 
@@ -159,7 +160,7 @@ def _word(found: re.Match[str], group: str, base: int, is_quoted: bool) -> Word:
     return Word(found[group], base + found.start(group), base + found.end(group), is_quoted)
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class _Bracket:
     opening: str
     holder: Entry

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ from tfk8s_doctor.kube.views.cluster import ClusterView, Questions, WrappedView
 from tfk8s_doctor.kube.views.overrides import UnaskedCluster, WithPresent
 from tfk8s_doctor.lang.values import Map, String
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 if TYPE_CHECKING:
     from tfk8s_doctor.kube.views.connection import Connection
@@ -46,7 +47,7 @@ class _Recording(WrappedView):
             raise _unreachable(self._provider, error.message) from None
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class Clusters:
     """The clusters of one root."""
 

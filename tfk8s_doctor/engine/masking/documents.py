@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -16,6 +16,7 @@ from tfk8s_doctor.engine.masking.scalars import (
     in_template,
     moved,
 )
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.secrecy import SECRET, KeyContext, looks_secret
 from tfk8s_doctor.model.secret_text import secrets_in_string
 
@@ -25,7 +26,7 @@ _COMMENT = re.compile(r"(?<!\S)#.*")
 _ENTRY = re.compile(r"""^[ \t-]*+(?:["']?([\w./-]++)["']?:(?:[ \t]++|$))?(.*)""", re.MULTILINE)
 
 
-@dataclass(eq=False)
+@fast_dataclass(frozen=False, eq=False)
 class _Node:
     start: int = 0
     end: int = 0

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from tfk8s_doctor.engine.result import Diagnostic
 from tfk8s_doctor.model.edits import Edit, Kept, Replacement
 from tfk8s_doctor.model.findings import Finding, Label
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.remedy.invocation import Invocation
 from tfk8s_doctor.remedy.stages.loops import Loop
 from tfk8s_doctor.remedy.stages.planner import Sequence, Stage
@@ -25,8 +26,8 @@ if TYPE_CHECKING:
 
 LONGEST_QUOTED_LINE = 2000
 # The shell's way of writing a single quote may be among the escapes.
-_KEY = re.compile(r"""\["((?:'"'"'|[^"\\]|\\.|(?!))*+)"\]""")
-_MASKED = re.compile(r"\*(?!\])")  # any star but that of a splat
+_KEY = lazy_pattern(r"""\["((?:'"'"'|[^"\\]|\\.|(?!))*+)"\]""")
+_MASKED = lazy_pattern(r"\*(?!\])")  # any star but that of a splat
 
 
 class Redactor:

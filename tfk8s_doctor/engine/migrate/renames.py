@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from tfk8s_doctor.engine.migrate.deployments import deployments_of
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.hcl.source import Splice
 from tfk8s_doctor.model.edits import Edit
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.provider_configs import provider_config_of, selection_of
 from tfk8s_doctor.remedy.abilities import abilities_of, program_version
@@ -35,7 +36,7 @@ from tfk8s_doctor.remedy.migration.successors import (
 from tfk8s_doctor.system.boundary import relative
 
 
-@dataclass(eq=False)
+@fast_dataclass(frozen=False, eq=False)
 class Rename:
     """One block, however many roots and calls have it."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -25,12 +24,13 @@ from tfk8s_doctor.inventory.clusters.root_group import Membership
 from tfk8s_doctor.kube.views.assumed import AssumedCluster
 from tfk8s_doctor.lang.outputs import exported
 from tfk8s_doctor.lang.values import Map, Opaque, Origin, String, Value, gaps, origins_of
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.plan.data_sources import REMOTE_STATE
 from tfk8s_doctor.plan.instance import Instance
 
 T = TypeVar("T")
 # Roots below such a folder are alternatives, even where they name one context.
-_EXAMPLES = re.compile(r"_?(examples?|samples?|tests?|testdata|fixtures|e2e|tutorials?)")
+_EXAMPLES = lazy_pattern(r"_?(examples?|samples?|tests?|testdata|fixtures|e2e|tutorials?)")
 _OWN = Origin("other", "a value of the root", "cannot be seen")
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from tfk8s_doctor.inventory.clusters.provider import Provider
@@ -13,6 +12,7 @@ from tfk8s_doctor.inventory.objects.config import ObjectConfig
 from tfk8s_doctor.inventory.objects.kube_object import PriorObject
 from tfk8s_doctor.lang.outputs import exported
 from tfk8s_doctor.lang.values import Null, Origin, String
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.plan.state_locations import kept_by
 
 _OWN = Origin("other", "a value of the root", "cannot be seen")
@@ -35,7 +35,7 @@ class Membership(NamedTuple):
         return agree and self.cluster == other.cluster
 
 
-@dataclass(eq=False)
+@fast_dataclass(frozen=False, eq=False)
 class GroupedRoot:
     """A root in one environment."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
@@ -17,12 +16,13 @@ from tfk8s_doctor.kube.objects import CRD, GroupVersionKind
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Opaque, Value, gaps, once_for, origins_of, to_python
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.plan.absent import AbsentModule
 from tfk8s_doctor.plan.instance import Arguments, Instance
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.resources import ResourceInstance
 
-_CRD_FILE = re.compile(r"(?P<group>[a-z0-9-]+(?:\.[a-z0-9-]+)+)_(?P<plural>[a-z0-9]+)\.ya?ml$")
+_CRD_FILE = lazy_pattern(r"(?P<group>[a-z0-9-]+(?:\.[a-z0-9-]+)+)_(?P<plural>[a-z0-9]+)\.ya?ml$")
 
 
 @fast_dataclass

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 from tfk8s_doctor.inventory.appliers.applier import Applier
@@ -13,6 +13,7 @@ from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind
 from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
 from tfk8s_doctor.lang.values import NULL, Null, Opaque, String, Unknown, Value
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.changes import Change
 from tfk8s_doctor.plan.lifecycle import ignored_paths
@@ -30,7 +31,7 @@ def shown(value: Value) -> str:
     return "(unnamed)"
 
 
-@dataclass(eq=False)
+@fast_dataclass(frozen=False, eq=False)
 class KubeObject:
     resource: ResourceInstance  # which may create many
     applier: Applier
@@ -123,7 +124,7 @@ class KubeObject:
         )
 
 
-@dataclass(eq=False)
+@fast_dataclass(frozen=False, eq=False)
 class PriorObject:
     """An object in the state, or in the base revision."""
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
 from tfk8s_doctor.kube.builtin.definitions import NEWEST_RELEASE, read_data
 from tfk8s_doctor.kube.objects import GroupVersionKind
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 DEFAULT_VERSION = f"1.{NEWEST_RELEASE}"
 
-_VERSION = re.compile(r"v(\d{1,4})(?:(alpha|beta)(\d{1,4}))?")
+_VERSION = lazy_pattern(r"v(\d{1,4})(?:(alpha|beta)(\d{1,4}))?")
 
 
 class BuiltinKind(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,7 +45,7 @@ class LocalChart:
     missing_dependencies: list[MissingDependency]  # enabled, or perhaps enabled
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class _Cache:
     """What the releases that read through one `Files` share."""
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_documents
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.values import String, to_python
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 _SEPARATOR = re.compile(r"\n---")
 _FIRST_CONTENT = re.compile(r"^( *+)[^#\s]", re.MULTILINE)
@@ -40,7 +41,7 @@ class FoundCrd(NamedTuple):
     kept: bool | None  # whether Helm leaves it behind
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class ChartContents:
     crds: list[FoundCrd] = field(default_factory=list)
     namespaces: list[str] = field(default_factory=list)

@@ -7,16 +7,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from tfk8s_doctor.kube.charts.doubt import HOLE, separate
 from tfk8s_doctor.lang.values import Map, Opaque, Origin, Seq, Value, ValuePath
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 _KEY = re.compile(r"""("[^"]*+"|'[^']*+'|[^\s"'{\[#](?:[^:]|:\S|(?!))*+) *+:(?: ++(.*)|$)""")
 _VARIES = Origin("other", "the chart", "renders it from something that we cannot see")
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class Outline:
     """One document of a template."""
 
@@ -66,7 +67,7 @@ def _varying() -> Opaque:
     return Opaque(object(), (_VARIES,))
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class _Level:
     """A key or a list item under which later lines may stand."""
 

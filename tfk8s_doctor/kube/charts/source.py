@@ -6,7 +6,6 @@ import io
 import os
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from pathlib import Path
@@ -29,7 +28,7 @@ class UnreadableError(Exception):
     """A part of a chart is broken, past a limit or outside the checked tree."""
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class ReadBudget:
     files: int = MOST_FILES
     size: int = MOST_UNPACKED_BYTES

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TypeAlias
 
 from tfk8s_doctor.kube.charts.template_syntax import (
@@ -16,6 +16,7 @@ from tfk8s_doctor.kube.charts.template_syntax import (
     Pipeline,
     parse,
 )
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 Keys: TypeAlias = tuple[str, ...]
 _Places: TypeAlias = frozenset[Keys]  # the values that an expression may stand for
@@ -27,7 +28,7 @@ _LOOK_UPS = frozenset({"index", "get", "hasKey"})
 MOST_PLACES = 64
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class ValueReads:
     named: set[Keys] = field(default_factory=set)  # with each map on the way
     whole: set[Keys] = field(default_factory=set)  # handed on, so any key below may be read

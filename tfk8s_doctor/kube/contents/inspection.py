@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from tfk8s_doctor.kube.contents.computed import ComputedFields
 from tfk8s_doctor.kube.contents.expected import Expected
@@ -12,9 +12,10 @@ from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.lang.secrecy import is_secret_at
 from tfk8s_doctor.lang.values import Map, Seq, Value, ValuePath
 from tfk8s_doctor.model.address import quote
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class Inspection:
     manifest: Map
     gvk: GroupVersionKind

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import re
-
 from tfk8s_doctor.kube.builtin.spelling import near_name
 from tfk8s_doctor.kube.contents.computed import Key
 from tfk8s_doctor.kube.contents.expected import Expected
 from tfk8s_doctor.kube.contents.fault import FaultKind, described, kind_of, path_text, type_words
 from tfk8s_doctor.kube.contents.inspection import Inspection
 from tfk8s_doctor.lang.values import Map, Null, Opaque, Seq, String, Unknown, Value, ValuePath, gaps
+from tfk8s_doctor.model.patterns import lazy_pattern
 
-_FIELD_NAME = re.compile(r"[a-z][A-Za-z0-9]*")
+_FIELD_NAME = lazy_pattern(r"[a-z][A-Za-z0-9]*")
 _LEVELS_SEARCHED = 3
 _TOP_LEVELS = ((), ("metadata",))
 

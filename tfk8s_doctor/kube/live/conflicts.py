@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from tfk8s_doctor.kube.live.api import Document, mapping_at, mappings_at, text_at
@@ -26,7 +26,7 @@ _ATOMIC_MAPS = ("selector", "Selector", "Ref")  # how the names of built-in ones
 _IMPLIED_MANAGER = "before-first-apply"
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class Prediction:
     conflicts: list[FieldConflict] = field(default_factory=list)
     needs_values: bool = False  # a contested field lies outside what was fetched

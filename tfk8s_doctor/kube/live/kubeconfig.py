@@ -10,7 +10,7 @@ import base64
 import os
 import stat
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -68,7 +68,7 @@ class _Entry(NamedTuple):
 _NO_ENTRY = _Entry({}, Path())
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class _Kubeconfig:
     current: str = ""
     entries: dict[tuple[str, str], _Entry] = field(default_factory=dict)

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import base64
 import json
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -29,6 +28,7 @@ from tfk8s_doctor.lang.values import (
     from_python,
     opaque_from,
 )
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 DATA = Path(__file__).parent / "data" / "typed_bodies.json"
 Member = Mapping[str, Any]
@@ -39,7 +39,7 @@ _SENT_EMPTY = """egress emptyDir ingress metadata namespaceSelector podSelector 
 _WRITE_ONLY = ("data_wo", "binary_data_wo")
 # Of an autoscaler's target, it sends only the amount that the type names.
 _AMOUNTS = {"AverageValue": "averageValue", "Utilization": "averageUtilization", "Value": "value"}
-_OCTAL = re.compile(r"[0-7]{1,11}")
+_OCTAL = lazy_pattern(r"[0-7]{1,11}")
 
 
 def typed_body(resource_type: str, argument: Callable[[str], Value]) -> Value:

@@ -8,7 +8,6 @@ from __future__ import annotations
 import base64
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
@@ -40,6 +39,7 @@ from tfk8s_doctor.lang.values import (
     from_python,
     opaque_from,
 )
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 CLAIM_SIZE = ("spec", "resources", "requests", "storage")
 ONLY_AFTER_APPLY = "its new value is known only after apply"
@@ -101,7 +101,7 @@ def _key(gvk: GroupVersionKind) -> str:
     return f"{gvk.group}/{gvk.kind}".lstrip("/")
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class _UpdateComparison:
     schema: KindSchema
     entries: Mapping[str, Any]

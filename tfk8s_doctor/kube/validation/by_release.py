@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ipaddress
-import re
 
 from tfk8s_doctor.kube.validation.field import Field
 from tfk8s_doctor.kube.validation.names import DNS_1035_LABEL, DNS_LABEL
+from tfk8s_doctor.model.patterns import lazy_pattern
 
-_VARIABLE = re.compile(r"[-._a-zA-Z][-._a-zA-Z0-9]*")
+_VARIABLE = lazy_pattern(r"[-._a-zA-Z][-._a-zA-Z0-9]*")
 _EVER = 1000
 
 

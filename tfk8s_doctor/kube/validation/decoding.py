@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from fractions import Fraction
 from typing import Any
@@ -17,13 +16,14 @@ from tfk8s_doctor.kube.validation.apply_method import ApplyMethod
 from tfk8s_doctor.kube.validation.field import GAP, NEWER, Field, Verdict
 from tfk8s_doctor.kube.validation.formats import is_base64
 from tfk8s_doctor.lang.values import Bool, Map, Null, Number, Seq, String, Value, ValuePath
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 MOST_DEFAULTS = 100_000  # values in one object, after which they count as unseen
 OPEN = "x-kubernetes-preserve-unknown-fields"
 EMBEDDED = "x-kubernetes-embedded-resource"
 HEADER = ("apiVersion", "kind", "metadata")
-_INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
-_FIELD_NAME = re.compile(r"[a-z][A-Za-z0-9]*")
+_INTEGER = lazy_pattern(r"[+-]?[0-9]{1,18}")
+_FIELD_NAME = lazy_pattern(r"[a-z][A-Za-z0-9]*")
 _TYPES = {"string": str, "number": (int, float), "bool": bool}
 
 

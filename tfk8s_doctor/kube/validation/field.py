@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fractions import Fraction
 from typing import Any, Final, Literal, TypeAlias
 
@@ -51,7 +51,7 @@ class Refusal:
     releases: range | None = None  # where it is known exactly which refuse it
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class Verdict:
     """What is found in one object."""
 

@@ -8,12 +8,13 @@ from tfk8s_doctor.kube.validation.by_release import check_variable_name
 from tfk8s_doctor.kube.validation.field import Field, unique
 from tfk8s_doctor.kube.validation.metadata import check_requirement, check_selector
 from tfk8s_doctor.kube.validation.resources import check_resources
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 _HANDLERS = ("exec", "httpGet", "tcpSocket", "grpc")
 _PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
 _ENV_FIELDS = """metadata.name metadata.namespace metadata.uid spec.nodeName spec.serviceAccountName
     status.hostIP status.hostIPs status.podIP status.podIPs""".split()
-_OTHER_ENV_FIELDS = re.compile(r"metadata\.(?:labels|annotations)\['.*'\]|spec\.host", re.DOTALL)
+_OTHER_ENV_FIELDS = lazy_pattern(r"metadata\.(?:labels|annotations)\['.*'\]|spec\.host", re.DOTALL)
 
 
 def _pod_spec(spec: Field) -> None:

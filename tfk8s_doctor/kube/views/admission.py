@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal, NamedTuple
 
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 
 class AccessRequest(NamedTuple):
@@ -39,14 +40,14 @@ class Unanswered(NamedTuple):
     failed: bool = True  # False where nothing went wrong, and the question cannot be put yet
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class AdmissionQuestions:
     lists_crds: bool = False
     access: set[AccessRequest] = field(default_factory=set)
     trials: set[DryRunCall] = field(default_factory=set)
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class Admission:
     """In the tables, None means allowed."""
 

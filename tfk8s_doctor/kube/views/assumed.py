@@ -33,11 +33,12 @@ from tfk8s_doctor.kube.views.cluster import (
 )
 from tfk8s_doctor.kube.views.impact import ChangeImpact
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 # Kubernetes supports three releases, and the clouds keep one more.
 SUPPORTED_RELEASES = 4
 # As `kubectl version` and the clouds print it: 1.33, v1.33.4, 1.33.4-gke.100, 1.33+
-_VERSION = re.compile(r"v?1\.(\d{1,3})(?:\.\d{1,4})?(?:[-+][\w.+-]*)?", re.ASCII)
+_VERSION = lazy_pattern(r"v?1\.(\d{1,3})(?:\.\d{1,4})?(?:[-+][\w.+-]*)?", re.ASCII)
 _KIND_LIKENESS = 0.85
 _NOT_ASKED = CannotTell("no cluster was asked", asked=False)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple, Protocol
 
 from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
@@ -70,7 +70,7 @@ class Applying:
     manager: str
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class Questions:
     """All that the rules will ask of a cluster."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -148,7 +148,7 @@ def resolve_connection(
     return replace(connection, helm_driver=driver, folder=base.absolute())
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class _Block:
     """Reads settings, and notes those that matter and are missing."""
 

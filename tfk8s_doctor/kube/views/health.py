@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tfk8s_doctor.kube.objects import ObjectRef
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 Topic: TypeAlias = Literal["storage", "webhooks", "api-services"]
 Cause: TypeAlias = Literal[
@@ -45,13 +46,13 @@ class Stall(NamedTuple):
     says: str
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class HealthQuestions:
     topics: set[Topic] = field(default_factory=set)
     stalled: set[ObjectRef] = field(default_factory=set)  # a release stands for its objects
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class Health:
     """The answers. What the cluster would not list is None, or empty."""
 

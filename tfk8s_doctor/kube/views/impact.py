@@ -5,12 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tfk8s_doctor.kube.objects import ObjectRef
 from tfk8s_doctor.kube.views.health import Health, HealthQuestions
 from tfk8s_doctor.lang.values import Value, ValuePath, to_python
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 Transition: TypeAlias = Literal["add", "change", "remove"]
 
@@ -64,7 +65,7 @@ class StoredCrd(NamedTuple):
     kept: bool  # by `helm.sh/resource-policy`
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class ImpactQuestions:
     updates: dict[Update, Value] = field(default_factory=dict)  # each with its body
     holders: set[Holder] = field(default_factory=set)
@@ -78,7 +79,7 @@ class ImpactQuestions:
         self.health.topics |= other.health.topics
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class ChangeImpact:
     """The answers. Where there is none, the files and the state decide alone."""
 

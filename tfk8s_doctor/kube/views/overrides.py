@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,7 @@ from tfk8s_doctor.kube.views.cluster import (
     TakenAsPresent,
     WrappedView,
 )
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 if TYPE_CHECKING:
     from tfk8s_doctor.kube.catalog import Catalog
@@ -90,7 +91,7 @@ class UnaskedCluster(WrappedView):
         return self._unanswered
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class Facts:
     absent_kinds: set[GroupVersionKind] = field(default_factory=set)
     schemaless: set[GroupVersionKind] = field(default_factory=set)

@@ -20,17 +20,18 @@ from tfk8s_doctor.lang.values import (
     located,
     marked,
 )
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.span import Span
 
 DEEPEST_NESTING = 128
-_LEXEME = re.compile(
+_LEXEME = lazy_pattern(
     r'[ \t\r\n]*+(?:(?P<string>"(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4}|(?!))*+")'
     r"|(?P<number>-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)"
     rf"|(?P<word>true|false|null)|(?P<token>{TOKEN.pattern})|(?P<mark>.|\Z))",
     re.DOTALL,
 )
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
-_UNSAFE_IN_HTML = re.compile(r"[<>&\u2028\u2029]")
+_SURROGATE = lazy_pattern(r"[\ud800-\udfff]")
+_UNSAFE_IN_HTML = lazy_pattern(r"[<>&\u2028\u2029]")
 
 
 def decode(text: String | Opaque) -> Value | None:

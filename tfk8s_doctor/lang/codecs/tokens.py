@@ -1,6 +1,5 @@
 """Stand-ins for the opaque parts of a text, so that code for plain strings can work on it."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -8,12 +7,13 @@ from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.types import DYNAMIC, STRING, Primitive
 from tfk8s_doctor.lang.values import Opaque, String, Value, joined, origins_of
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.span import LineMap, Span
 
 # Private-use characters: no format gives them a meaning, and nothing can cut one in half.
 _FIRST, _LAST = 0xF0000, 0x10FFFD
-TOKEN = re.compile(f"([{chr(_FIRST)}-{chr(_LAST)}])")
-_MAYBE_NUMBER = re.compile(r"[-+.0-9]*")
+TOKEN = lazy_pattern(f"([{chr(_FIRST)}-{chr(_LAST)}])")
+_MAYBE_NUMBER = lazy_pattern(r"[-+.0-9]*")
 
 
 @fast_dataclass(slots=True)

@@ -1,7 +1,7 @@
 """Builds values from the events of a YAML parser."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 import yaml
@@ -12,6 +12,7 @@ from tfk8s_doctor.lang.codecs.yaml_scalars import TAG_PREFIX, kubernetes_scalar,
 from tfk8s_doctor.lang.convert import to_text
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.values import Bool, Map, Null, Number, Opaque, Seq, String, Value
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.span import LineMap, Span
 
 DEEPEST_NESTING = 128
@@ -42,7 +43,7 @@ def read(
         raise reader.failure(problem, None) from None
 
 
-@dataclass(slots=True)
+@fast_dataclass(frozen=False, slots=True)
 class _Collection:
     """One that is still being read."""
 

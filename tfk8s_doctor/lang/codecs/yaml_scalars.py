@@ -6,6 +6,7 @@ from datetime import datetime
 
 from tfk8s_doctor.lang.numbers import parse_number
 from tfk8s_doctor.lang.values import Numeric
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 Scalar = str | bool | Numeric | None
 TAG_PREFIX = "tag:yaml.org,2002:"
@@ -21,11 +22,11 @@ _WORDS: dict[str, Scalar] = {
     **dict.fromkeys(["", "~", *_spellings("null")], None),
 }
 _NOT_A_NUMBER = (".nan", ".NaN", ".NAN")
-_INFINITY = re.compile(r"[-+]?\.(inf|Inf|INF)")
-_TERRAFORM_RADIX = re.compile(r"0o[0-7]+|0x[0-9a-fA-F]+")
-_KUBERNETES_RADIX = re.compile(r"[-+]?0([oO][0-7]+|[xX][0-9a-fA-F]+|[bB][01]+)")
-_OLD_OCTAL = re.compile(r"[-+]?0[0-7]{1,21}")
-_TIMESTAMP = re.compile(
+_INFINITY = lazy_pattern(r"[-+]?\.(inf|Inf|INF)")
+_TERRAFORM_RADIX = lazy_pattern(r"0o[0-7]+|0x[0-9a-fA-F]+")
+_KUBERNETES_RADIX = lazy_pattern(r"[-+]?0([oO][0-7]+|[xX][0-9a-fA-F]+|[bB][01]+)")
+_OLD_OCTAL = lazy_pattern(r"[-+]?0[0-7]{1,21}")
+_TIMESTAMP = lazy_pattern(
     r"(\d{4})-(\d\d?)-(\d\d?)"
     r"(?:([Tt ])(\d\d?):(\d\d?):(\d\d?)(?:[.,]\d+)?(Z|[-+]\d\d:\d\d)?)?",
     re.ASCII,

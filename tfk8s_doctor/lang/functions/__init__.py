@@ -7,6 +7,7 @@ from importlib import import_module
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.functions.registry import FUNCTIONS, CallSite, Function, uncomputed
 from tfk8s_doctor.lang.values import Value, located
+from tfk8s_doctor.model.patterns import lazy_pattern
 
 __all__ = ["CallSite", "call"]
 
@@ -29,7 +30,7 @@ _FAMILIES = (
     "providers",
 )
 # A configuration may give the Kubernetes provider any local name.
-_ANY_PROVIDER = re.compile(r"^provider::.+::(?=manifest_(?:decode|decode_multi|encode)$)")
+_ANY_PROVIDER = lazy_pattern(r"^provider::.+::(?=manifest_(?:decode|decode_multi|encode)$)")
 
 
 def call(name: str, arguments: list[Value], site: CallSite) -> Value:

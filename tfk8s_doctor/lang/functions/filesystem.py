@@ -31,9 +31,10 @@ from tfk8s_doctor.lang.values import (
     holds_sensitive,
     marked,
 )
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.span import LineMap
 
-_IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
+_IDENTIFIER = lazy_pattern(r"[^\W\d][\w-]*")
 
 
 def _located(site: CallSite, path: String) -> Path:

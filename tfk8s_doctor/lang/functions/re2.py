@@ -1,10 +1,10 @@
 """RE2's syntax, as the `regex` package spells it."""
 
 import re
-from dataclasses import dataclass
 
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.functions.registry import Uncomputable
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 LONGEST_PATTERN = 20_000
 DEEPEST_GROUP = 50
@@ -46,7 +46,7 @@ _CLASSES = {
 _ANCHORS = {r"\A": r"\A", r"\z": r"\Z", r"\b": r"(?a:\b)", r"\B": r"(?a:\B)"}
 
 
-@dataclass(slots=True)
+@fast_dataclass(frozen=False, slots=True)
 class _Group:
     flags: set[str]
     repeats: int = 1  # the most that anything in it is repeated

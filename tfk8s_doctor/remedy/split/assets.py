@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 import stat
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from tfk8s_doctor.config.engine import is_configuration
 from tfk8s_doctor.config.git import Git
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.remedy.split.blueprint import Blueprint
@@ -37,7 +38,7 @@ _VALUE_FILES = (
 _SECRET_CONTENT = re.compile(rb"PRIVATE KEY|client-key-data|\0GITCRYPT\0")
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class Assets:
     """Of one layer, by their paths in it."""
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.editor import unused_name
@@ -47,7 +47,7 @@ class Rewrite:
     marked: Span | None  # what to wrap in sensitive()
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class Ports:
     """What one module gains in one layer."""
 

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from tfk8s_doctor.config.module import dotted_name
 from tfk8s_doctor.config.state import State
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.plan.graph import CALL
 from tfk8s_doctor.plan.provider_configs import passed_providers, provider_config_of, resolve
 from tfk8s_doctor.remedy.split.layering import Layering, is_remote
@@ -26,7 +27,7 @@ SETTINGS_BLOCKS = ("terraform", "language")  # every layer has them
 _UNUSED_FIRST = ("module", "output", "data", "local", "variable")
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class LayerContents:
     """One layer."""
 

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.system.atomic import drafted, refuse_link_out
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class Output:
     """By absolute paths below `folder`. Where a path is in two tables, the first counts."""
 

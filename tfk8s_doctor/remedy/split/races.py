@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from tfk8s_doctor.model.address import parse_address
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.remedy.split.layering import Layering
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class Races:
     """Those between two blocks of one layer."""
 

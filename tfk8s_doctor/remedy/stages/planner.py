@@ -7,7 +7,7 @@ so no sequence is shorter.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cache, partial
 from typing import Literal, TypeAlias
 
@@ -65,7 +65,7 @@ class Sequence:
         return not (self.stages or self.loops or self.replaces)
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class Staging:
     """A sequence with the simulation behind it. The lists include the last, untargeted apply."""
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from tfk8s_doctor.analysis.needs import needs_of
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.model.needs import Need
 from tfk8s_doctor.model.words import listed
@@ -25,7 +26,7 @@ class Turn(NamedTuple):
     apply: int | Stage
 
 
-@dataclass
+@fast_dataclass(frozen=False)
 class _Root:
     name: str
     staging: Staging

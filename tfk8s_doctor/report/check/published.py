@@ -9,11 +9,12 @@ from typing import Any
 
 from tfk8s_doctor.engine.result import Result
 from tfk8s_doctor.model.address import quote
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.remedy.invocation import Invocation
 
-_QUOTED = re.compile(r'"((?:[^"\\]|\\.)+)"')
+_QUOTED = lazy_pattern(r'"((?:[^"\\]|\\.)+)"')
 # Such a value is also a word of our own sentences, so it counts only inside quotes.
-_WORD = re.compile(r".{0,3}|[A-Za-z][a-z]{0,11}|[\d.]+")
+_WORD = lazy_pattern(r".{0,3}|[A-Za-z][a-z]{0,11}|[\d.]+")
 _IN_QUOTES = r'"[^"\s]*"'
 _OUR_OWN = frozenset(
     "root rule severity phase source span cause state environment name"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -12,6 +11,7 @@ from tfk8s_doctor.engine.failures import Failure
 from tfk8s_doctor.engine.result import Diagnostic, Result, RootResult, by_cause, change_asked
 from tfk8s_doctor.model.address import without_keys
 from tfk8s_doctor.model.findings import SEVERITIES, Unchecked
+from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.words import counted, listed
 from tfk8s_doctor.report.check.log import add_open_errors, extent_of_log
 from tfk8s_doctor.report.check.wording import with_cure
@@ -25,7 +25,7 @@ _MOST_UNCHECKED_REASONS = 3
 _LONGEST_ADDRESS = 160
 _MOST_TARGETS = 3
 _MOST_ROOTS = 10
-_DIGITS = re.compile(r"[0-9]+")
+_DIGITS = lazy_pattern(r"[0-9]+")
 
 
 class _Entry(NamedTuple):

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block, Expression
 from tfk8s_doctor.hcl.walk import expressions_in
+from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
 _IN_TABLES = {"resource", "data", "ephemeral", "action", "module", "variable", "output", "provider"}
 _ADDRESSES = {("import", "to"), ("moved", "from"), ("moved", "to"), ("removed", "from")}
 
 
-@dataclass(eq=False)
+@fast_dataclass(frozen=False, eq=False)
 class ExprSite:
     owner: ModuleNode
     block: Block | None  # None for a local value
