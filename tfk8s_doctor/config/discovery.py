@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from errno import ELOOP, ENOENT, ENOTDIR
 from pathlib import Path
@@ -28,7 +27,7 @@ from tfk8s_doctor.hcl.walk import entry_of
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
-from tfk8s_doctor.system.boundary import Boundary, absolute
+from tfk8s_doctor.system.boundary import Boundary, absolute, real_path
 from tfk8s_doctor.system.reader import Reader
 
 if TYPE_CHECKING:
@@ -54,6 +53,9 @@ class Folder:
     borrowed: tuple[Path, ...] = ()  # a Terragrunt unit's source, and the files that it includes
     environment: Environment | None = None
     is_component: bool = False  # of a Terraform Stack
+
+    def __hash__(self) -> int:
+        return hash((self.directory, self.environment and self.environment.name))  # a common key
 
 
 class NoConfigurationError(InputError):
@@ -152,13 +154,13 @@ def _blocks(paths: Iterable[Path], loader: Loader) -> list[Block]:
 def _uncalled(
     blocks: dict[Path, list[Block]], named: Sequence[Path], units: Mapping[Path, UnitOutline]
 ) -> list[Path]:
-    by_real_path = {directory.resolve(): directory for directory in blocks}
+    by_real_path = {real_path(directory): directory for directory in blocks}
     callees: dict[Path, list[Path]] = {}
     for directory, declared in blocks.items():
         start = (directory in units and units[directory].source) or directory
         sources = [local_source(start, source) for source in _sources(start, declared)]
         sources += [start] if start != directory else []
-        real = (Path(os.path.realpath(source)) for source in sources if source)
+        real = (real_path(source) for source in sources if source)
         callees[directory] = [by_real_path[path] for path in real if path in by_real_path]
     called = {callee for group in callees.values() for callee in group}
     chosen: list[Path] = []

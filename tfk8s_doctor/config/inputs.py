@@ -20,6 +20,8 @@ from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.boundary import Boundary, absolute, relative
 from tfk8s_doctor.system.reader import EncryptedFileError, Reader
 
+_NO_FILES = Files(Path("/"), ())
+
 
 class VariableOption(NamedTuple):
     """One `--var NAME=VALUE` or `--var-file FILE`. Their order on the command line counts."""
@@ -35,6 +37,8 @@ def variable_files(
 
     def as_it_was(name: str) -> Path:
         path = locate_variable_file(name, today, reader)
+        if directory == today:
+            return path
         earlier = absolute(directory / os.path.relpath(path, today))
         return earlier if reader.is_file(earlier) else path
 
@@ -114,13 +118,12 @@ def _variables_in(path: Path, reader: Reader) -> dict[str, Value] | None:
     if body.blocks:
         message = "a variable file holds only assignments such as name = value, and no blocks"
         raise InputError(message, body.blocks[0].header)
-    files = Files(Path(), (), reader)
-    return {name: constant(item.expression, files) for name, item in body.attributes.items()}
+    return {name: constant(item.expression) for name, item in body.attributes.items()}
 
 
-def constant(expression: Expression, files: Files | None = None) -> Value:
+def constant(expression: Expression) -> Value:
     try:
-        return Evaluator(ClosedScope(), files or Files(Path(), ())).evaluate(expression)
+        return Evaluator(ClosedScope(), _NO_FILES).evaluate(expression)
     except EvalError as error:
         # The message could quote an unquoted secret, which reads as a reference.
         message = "this must be a constant; text needs quotes"

@@ -79,10 +79,18 @@ class Loader:
                 if isinstance(file := self._files[str(path)], InputError):
                     raise InputError(file.message, file.span or Span(str(path)))
                 files.append(file)
-            module = assemble(directory, files)
-            _refuse_circular_locals(module)
-            self._modules[directory, engine] = module
+            self._modules[directory, engine] = self._assembled(directory, files)
         return self._modules[directory, engine]
+
+    def _assembled(self, directory: Path, files: list[File]) -> Module:
+        """The very module of the last check, if it has the same trees. It keeps those alive."""
+        memory, key = self.reader.memory, (directory, *map(id, files))
+        module: Module | None = memory.recall(key) if memory else None
+        if module is None:
+            _refuse_circular_locals(module := assemble(directory, files))
+        if memory:
+            memory.keep(key, module)
+        return module
 
 
 def _refuse_circular_locals(module: Module) -> None:

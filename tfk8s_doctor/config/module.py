@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import field
 from pathlib import Path
+from typing import Any, TypeVar
 
 from tfk8s_doctor.hcl.syntax import (
     Attribute,
@@ -21,6 +22,7 @@ from tfk8s_doctor.model.address import is_name
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 
+T = TypeVar("T")
 PREFIXED_BLOCKS = ("data", "ephemeral", "action")  # a reference starts with the block's type
 _LABEL_COUNTS = {
     "resource": 2,
@@ -59,6 +61,14 @@ class Module:
     moved: list[Block] = field(default_factory=list)
     removed: list[Block] = field(default_factory=list)
     imports: list[Block] = field(default_factory=list)
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, compare=False)
+
+    def once(self, work: Callable[..., T], *arguments: Hashable) -> T:
+        """`work(module, *arguments)`, kept for its other calls, environments and checks."""
+        if (key := (work, *arguments)) not in self._derived:
+            self._derived[key] = work(self, *arguments)
+        result: T = self._derived[key]
+        return result
 
     @property
     def named_blocks(self) -> Iterator[tuple[str, Block]]:

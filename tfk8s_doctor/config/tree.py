@@ -118,7 +118,7 @@ class TreeBuilder:
         root = ModuleNode(module, package=package)
         files = Files(module.directory, self.boundary.folders, self._loader.reader)
         scope = StaticScope.of_root(module, inputs, files)
-        self._add_children(root, scope, (module.directory.resolve(),))
+        self._add_children(root, scope, (real_path(module.directory),))
         return root
 
     def _add_children(
@@ -172,7 +172,7 @@ class TreeBuilder:
             return why_missing(directory, child.source or "", where, reader)
         self.boundary = self.boundary.including(directory)
         module = self._loader.module(directory, self._engine, self.boundary)
-        return self._folders.setdefault(directory, _Folder(module, directory.resolve()))
+        return self._folders.setdefault(directory, _Folder(module, real_path(directory)))
 
     def _remote(self, child: ModuleNode, parent: ModuleNode, call: Block) -> Path | str:
         """What `init` has downloaded comes first, as Terraform will use that."""

@@ -18,7 +18,6 @@ from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.remedy.invocation import Invocation
 from tfk8s_doctor.remedy.stages.planner import Staging, plan_stages
-from tfk8s_doctor.remedy.stages.teardown import plan_teardown
 from tfk8s_doctor.rules.registry import run_rules
 from tfk8s_doctor.rules.shared.unchecked import unchecked
 from tfk8s_doctor.system.boundary import relative
@@ -77,6 +76,8 @@ class RootCheck:
     @cached_property
     def staging(self) -> Staging:
         if self.plan.world.destroying:
+            from tfk8s_doctor.remedy.stages.teardown import plan_teardown  # slow to import
+
             return plan_teardown(self.inventory, self.findings)
         return plan_stages(self.inventory, self.findings, self.check)
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Self
 from tfk8s_doctor.config.discovery import Folder, discover, named_folder
 from tfk8s_doctor.config.downloads import FETCHED_MODULES
 from tfk8s_doctor.config.engine import Engine, detect_engine
-from tfk8s_doctor.config.inputs import VariableOption
+from tfk8s_doctor.config.inputs import VariableOption, variable_files
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.planned_root import as_planned
 from tfk8s_doctor.config.root import Root, load_root
@@ -46,7 +46,7 @@ from tfk8s_doctor.plan.revision import world_since
 from tfk8s_doctor.plan.targeting import Targeting
 from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.remedy.invocation import invocation_for
-from tfk8s_doctor.system.boundary import relative
+from tfk8s_doctor.system.boundary import forget_real_folders, real_path, relative
 from tfk8s_doctor.system.cache import Cache, cache_folder
 from tfk8s_doctor.system.memory import Memory
 from tfk8s_doctor.system.reader import Overlay
@@ -70,6 +70,7 @@ class Run:
         overlay: Overlay | None = None,
         memory: Memory | None = None,
     ) -> None:
+        forget_real_folders()
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST_RECURSION))
         if (options.kubeconfig or options.context) and not (options.live or options.snapshot):
             raise InputError("--kubeconfig and --context choose the cluster for --live: add --live")
@@ -182,7 +183,7 @@ class Run:
         folders = list({folder.directory: folder for folder in folders}.values())
         self.found = []  # the folders were not found by a full search
         self._root_count = sum(folder.is_root for folder in folders)
-        roots = [folder.directory.resolve() for folder in folders if folder.is_root]
+        roots = [real_path(folder.directory) for folder in folders if folder.is_root]
         self._top = Path(os.path.commonpath(roots)) if roots else None
         if self.options.state and self._root_count > 1:
             raise InputError(f"--state is for one root, and there are {self._root_count}: name one")
@@ -286,6 +287,15 @@ class Run:
             return self.known.applied(folder, earlier=True) is not None
         return self.options.live and plan.root.backend is not None
 
+    def may_differ_from_state(self, folder: Folder) -> bool:
+        """Whether it has a state of its own, or any file that it has read so far has changed."""
+        if (plan := self.known.applied(folder)) is None or local_state_path(plan.root):
+            return True
+        root, options = plan.root, self.options_for(folder).variables
+        given = variable_files(root.directory, options, root.directory, self.reader)
+        paths = [*folder.borrowed, *(one for one in given if isinstance(one, Path))]
+        return self._base is not None and self._base.has_changed(folder, root, paths)
+
     def _before_any_apply(self, folder: Folder, earlier: bool) -> tuple[Root, World] | None:
         root: Root | None = None
         if not earlier:
@@ -306,7 +316,10 @@ class Run:
     def examine(self, folder: Folder) -> RootCheck:
         """Raises InputError where the root cannot be checked."""
         settings, options = self.settings_of(folder), self.options_for(folder)
-        root = as_planned(self.load(folder), self._saved) if self._saved else self.load(folder)
+        if self._saved:
+            root = as_planned(self.load(folder), self._saved)
+        else:
+            root = self.known.loaded(folder) or self.load(folder)
         graph = Graph(root.tree)
         clusters = Clusters(
             self.options,

@@ -134,11 +134,13 @@ def _appended(table: list[T], item: T) -> int:
 
 def _packed(rows: Iterable[tuple[int, ...]]) -> str:
     """As JSON, these numbers would take longer to read than all the rest."""
-    return array("I", chain.from_iterable(rows)).tobytes().hex()
+    numbers = list(chain.from_iterable(rows))
+    width = "H" if max(numbers, default=0) < 1 << 16 else "I"
+    return width + array(width, numbers).tobytes().hex()
 
 
 def _unpacked(packed: str) -> Sequence[int]:
-    return array("I", bytes.fromhex(packed))
+    return array(packed[0], bytes.fromhex(packed[1:]))
 
 
 def _decode(stored: list[Any], source: str, path: str) -> Any:

@@ -35,7 +35,10 @@ class RootContents:
         connect: Connect,
         previous: RootContents | None = None,
         abandoned: Abandoned = tuple,
+        only: Callable[[str], object] = applier_of,
     ) -> None:
+        """`only` says of which resource types the objects are wanted."""
+        self._only = only
         self.plan = plan
         self.connect = connect
         self.previous = previous  # those of `plan.world.previous`
@@ -46,7 +49,7 @@ class RootContents:
     @cached_property
     def declared(self) -> list[KubeObject]:
         """The object, or the release, that each resource instance stands for."""
-        return list(_declared_objects(self.plan, self.providers))
+        return list(_declared_objects(self.plan, self.providers, self._only))
 
     @cached_property
     def objects(self) -> list[KubeObject]:
@@ -99,9 +102,11 @@ class RootContents:
         return RootSecrets(self.plan, self.declared)
 
 
-def _declared_objects(plan: Plan, providers: Providers) -> Iterator[KubeObject]:
+def _declared_objects(
+    plan: Plan, providers: Providers, only: Callable[[str], object]
+) -> Iterator[KubeObject]:
     # Listed first, so that too many are refused before any is evaluated.
-    for resource in list(plan.instances(applier_of)):
+    for resource in list(plan.instances(only)):
         applier, provider = applier_of(resource.type), providers.of(resource)
         if applier and provider and isinstance(resource, ResourceInstance):
             late = applier.reads_at_apply

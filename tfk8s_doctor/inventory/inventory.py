@@ -95,7 +95,7 @@ class Inventory:
         self.hints = Hints(self.plan, self.declared, self.releases)
         self.derived: dict[Hashable, Any] = {}  # see `per_inventory`
         self._owners: dict[KubeObject, Owners] = {}
-        self._namespace_owners: dict[KubeObject, Owners] = {}
+        self._namespaces: dict[KubeObject, ObjectNamespace | None] = {}
         self._applying: dict[KubeObject, Applying | None] = {}
         self._by_address: dict[Address, list[KubeObject]] = defaultdict(list)
         for obj in self.objects:
@@ -142,12 +142,15 @@ class Inventory:
 
     def namespace_of(self, obj: KubeObject) -> ObjectNamespace | None:
         """None for an object outside namespaces, and where the name is unknown until apply."""
+        if obj not in self._namespaces:
+            self._namespaces[obj] = self._namespace_of(obj)
+        return self._namespaces[obj]
+
+    def _namespace_of(self, obj: KubeObject) -> ObjectNamespace | None:
         name = obj.config.effective_namespace(self.kinds.namespaced(obj))
         if not isinstance(name, (String, Opaque)):
             return None
-        if (owners := self._namespace_owners.get(obj)) is None:
-            owners = self.index.find(obj.provider, ObjectConfig(NAMESPACE, name, NULL), False)
-            self._namespace_owners[obj] = owners
+        owners = self.index.find(obj.provider, ObjectConfig(NAMESPACE, name, NULL), False)
         creators = [one for one in owners.declared if not one.resource.excludes(obj.resource)]
         # A release makes its namespace only if nothing else has.
         others = () if creators else owners.declared_elsewhere

@@ -10,7 +10,7 @@ from typing import Self
 from tfk8s_doctor.lang.errors import EvalError, FailureKind
 from tfk8s_doctor.model.errors import InputError, TooLargeError
 from tfk8s_doctor.model.patterns import lazy_pattern
-from tfk8s_doctor.system.boundary import Boundary
+from tfk8s_doctor.system.boundary import Boundary, real_path
 from tfk8s_doctor.system.reader import Reader
 
 MOST_GLOB_ALTERNATIVES = 1024
@@ -25,9 +25,9 @@ class Files:
         self, base: Path, boundaries: Sequence[Path], reader: Reader | None = None
     ) -> None:
         self.reader = reader or Reader()
-        self.base = Path(os.path.realpath(base))
+        self.base = real_path(base)
         self.absolute_base = self.base  # as `abspath` and `path.cwd` spell it
-        self._boundary = Boundary(tuple(Path(os.path.realpath(one)) for one in boundaries), True)
+        self._boundary = Boundary(tuple(map(real_path, boundaries)), True)
         self.touched: set[Path] = set()
         self.globbed: set[Path] = set()
         self._located: dict[str, Path | None] = {}
@@ -140,15 +140,17 @@ class Files:
         return list(self.reader.listing(found))
 
     def _resolve(self, written: str) -> Path | None:
+        if "\0" in written:
+            return None
         try:
             path = Path(written).expanduser() if written.startswith("~") else Path(written)
             if self._posing and path.is_absolute():
                 original, copy = self._posing
                 if path.is_relative_to(original) and not path.is_relative_to(copy):
                     path = copy / path.relative_to(original)
-            real = Path(os.path.realpath(self.base / path))
+            real = real_path(self.base / path)
             if self._posing and not self._boundary.holds_real(real):  # as to a fetched module
-                real = Path(os.path.realpath(self.absolute_base / path))
+                real = real_path(self.absolute_base / path)
         except (OSError, ValueError, RuntimeError):
             return None
         return real if self._boundary.holds_real(real) else None

@@ -16,19 +16,22 @@ _DELIMITERS = tuple("-_:;/\\,.(){}[]|?!~ \t@#$%^&*+\"'")
 
 def concatenate(parts: Sequence[tuple[Value, Span]], span: Span) -> Value:
     values = [_as_text(value, where) for value, where in parts]
-    if any(isinstance(value, Unknown) for value in values):
+    known = [value.text for value in values if type(value) is String]
+    if len(known) < len(values) and any(isinstance(value, Unknown) for value in values):
         return _unknown_text(values)
-    if sum(len(value.text) for value in values if isinstance(value, String)) > LONGEST_STRING:
+    if sum(map(len, known)) > LONGEST_STRING:
         raise EvalError(
             f"this string is longer than {LONGEST_STRING >> 20} MiB", span, kind="limit"
         )
+    lines = _line_map(values, [where for _, where in parts]) if span.end_line > span.line else None
+    sensitive = any(value.sensitive for value in values)
+    if len(known) == len(values):
+        return String("".join(known), lines, sensitive=sensitive, span=span)
     pieces = [
         value.text if isinstance(value, String) else value
         for value in values
         if isinstance(value, (String, Opaque))
     ]
-    lines = _line_map(values, [where for _, where in parts]) if span.end_line > span.line else None
-    sensitive = any(value.sensitive for value in values)
     return located(joined(pieces, sensitive=sensitive, lines=lines), span)
 
 
@@ -77,6 +80,8 @@ def _source_lines(value: Value, span: Span, count: int) -> Sequence[int]:
     nested = value.lines if isinstance(value, (String, Opaque)) else None
     if nested and nested.lines and nested.path == span.path and len(nested.lines) == count:
         return nested.lines
+    if count == 1:
+        return (span.line,)
     return [min(span.line + offset, span.end_line) for offset in range(count)]
 
 

@@ -210,7 +210,9 @@ def once_for(value: Value, work: Callable[..., T], *arguments: object) -> T:
         return work(value, *arguments)
     if (results := value.results) is None:
         object.__setattr__(value, "results", results := {})
-    key = (work, *[one if isinstance(one, tuple) else id(one) for one in arguments])
+    key: Hashable = work
+    if arguments:
+        key = (work, *[one if isinstance(one, tuple) else id(one) for one in arguments])
     if key not in results:
         results[key] = work(value, *arguments), arguments  # kept alive, so that no id is reused
     result: T = results[key][0]

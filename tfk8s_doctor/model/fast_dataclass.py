@@ -56,7 +56,7 @@ class _UntilFirstUse:
         annotations = inspect.get_annotations(cls)
         names = (*annotations, "__doc__", "__module__", "__post_init__")
         own = {name: getattr(cls, name) for name in names if hasattr(cls, name)}
-        bases = tuple(filter(is_dataclass, cls.__bases__))
+        bases: tuple[Any, ...] = tuple(filter(is_dataclass, cls.__bases__))
         twin = self._make(type(cls.__name__, bases, own | {"__annotations__": annotations}))
         for name in _ADDED:
             setattr(cls, name, getattr(twin, name))
@@ -64,6 +64,8 @@ class _UntilFirstUse:
 
 
 def _compare_by_fields(cls: Any) -> None:
+    key: Callable[[Any], Any]
+
     def first_key(self: Any) -> Any:
         nonlocal key
         key = attrgetter("__class__", *(one.name for one in fields(cls) if one.compare))
@@ -72,7 +74,7 @@ def _compare_by_fields(cls: Any) -> None:
     def equals(self: Any, other: Any) -> Any:
         return key(self) == key(other) if type(other) is type(self) else NotImplemented
 
-    key: Callable[[Any], Any] = first_key
+    key = first_key
     cls.__eq__ = equals
     cls.__hash__ = vars(cls).get("__hash__") or (lambda self: hash(key(self)))
 

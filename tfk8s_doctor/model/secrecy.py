@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from tfk8s_doctor.model.patterns import lazy_pattern
@@ -25,6 +26,7 @@ _PLAIN_KEYS = frozenset(
 _PLAIN_ENDINGS = ("kind", "name", "names", "namespace", "policy", "port")
 
 
+@lru_cache(maxsize=4096)
 def looks_secret(name: str) -> bool:
     return _SECRET_NAME.search(name) is not None
 
@@ -93,6 +95,7 @@ class KeyContext(NamedTuple):
 SECRET = KeyContext(within="secret")
 
 
+@lru_cache(maxsize=4096)
 def _is_plain_key(key: str) -> bool:
     return key.lower() in _PLAIN_KEYS or key.lower().endswith(_PLAIN_ENDINGS)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Literal, TypeAlias
 
 from tfk8s_doctor.config.state import Recorded
@@ -94,16 +95,18 @@ def _changed_paths(
 ) -> Iterator[ValuePath]:
     exact = provider_schemas.knows(resource.type) or resource.plan.world.previous is not None
     from_files = resource.plan.world.previous is not None
-    known: Iterable[str] = provider_schemas.names(resource.type)
+    unwritten: Iterable[str] = chain(TRIGGERS, provider_schemas.names(resource.type))
     earlier = resource.plan.world.previous and getattr(recorded, "instance", None)
     if earlier and earlier.block is resource.block:  # so no argument has been taken out
-        known = ()
-    for name in dict.fromkeys([*resource.argument_names, *TRIGGERS, *known]):
+        unwritten = ()
+    for name in dict.fromkeys([*resource.argument_names, *unwritten]):
         # No state holds a write-only argument, so it never makes a change.
         if (old := recorded.attribute(name)) is None or name.endswith("_wo"):
             continue
+        if (new := after(name)) is old:
+            continue
         facts = provider_schemas.attribute(resource.type, name)
-        if not isinstance(new := after(name), Null):
+        if not isinstance(new, Null):
             if isinstance(old, Null) and facts and facts.default is not None:
                 old = facts.default
             is_own_map = facts and facts.when_unset == "null" and facts.type.kind == "map"

@@ -11,7 +11,7 @@ from functools import cached_property
 from heapq import heappop, heappush
 from typing import Literal, NamedTuple, TypeAlias
 
-from tfk8s_doctor.config.module import PREFIXED_BLOCKS
+from tfk8s_doctor.config.module import PREFIXED_BLOCKS, Module
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block, Body, Expression
 from tfk8s_doctor.hcl.walk import Reference, references
@@ -69,6 +69,15 @@ class Graph:
         self._next: dict[tuple[str, str], str] = {}  # on the way from one node to another
         for module in tree.walk():
             self.nodes.update(_declared(module))
+
+    @cached_property
+    def types(self) -> dict[NodeKind, dict[str, str]]:
+        """The type of each resource, and of each data source."""
+        found: dict[NodeKind, dict[str, str]] = {"resource": {}, "data": {}}
+        for name, node in self.nodes.items():
+            if node.kind in found:
+                found[node.kind][name] = node.owner.module.resources[node.name].labels[0]
+        return found
 
     def edges(self, name: str) -> dict[str, Edge]:
         """What a node needs directly."""
@@ -180,7 +189,8 @@ class Graph:
         owner, declared = node.owner, node.owner.module
         if node.kind in ("resource", "data"):
             block = declared.resources[node.name]
-            yield from _body_edges(owner, block.body)
+            for reference, edge in declared.once(_references_of, node.name):
+                yield node_for(owner, reference), edge
             yield provider_config_of(owner, block).node, Edge("provider", block.header)
         elif node.kind == "local":
             yield from _expression_edges(owner, declared.locals[node.name].expression)
@@ -251,19 +261,27 @@ def _call_edges(node: Node, caller: ModuleNode, call: Block) -> Iterator[tuple[s
 
 
 def _body_edges(module: ModuleNode, body: Body) -> Iterator[tuple[str, Edge]]:
+    return ((node_for(module, reference), edge) for reference, edge in _references_in(body))
+
+
+def _references_of(module: Module, resource: str) -> list[tuple[Reference, Edge]]:
+    return _references_in(module.resources[resource].body)
+
+
+def _references_in(body: Body) -> list[tuple[Reference, Edge]]:
+    found = []
     for name, attribute in body.attributes.items():
         if name not in _NOT_REFERENCES:
             kind: EdgeKind = "depends_on" if name == "depends_on" else "reference"
-            yield from _expression_edges(module, attribute.expression, kind)
+            found += [(one, Edge(kind, one.span)) for one in references(attribute.expression)]
     for block in body.blocks:
-        yield from _body_edges(module, block.body)
+        found += _references_in(block.body)
+    return found
 
 
-def _expression_edges(
-    module: ModuleNode, expression: Expression, kind: EdgeKind = "reference"
-) -> Iterator[tuple[str, Edge]]:
+def _expression_edges(module: ModuleNode, expression: Expression) -> Iterator[tuple[str, Edge]]:
     for reference in references(expression):
-        yield node_for(module, reference), Edge(kind, reference.span)
+        yield node_for(module, reference), Edge("reference", reference.span)
 
 
 def _reached(names: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:

@@ -24,9 +24,8 @@ from tfk8s_doctor.lang.values import (
 )
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import Span
-from tfk8s_doctor.plan.bodies import META_ARGUMENTS, Evaluate, names_in, setting
+from tfk8s_doctor.plan.bodies import META_ARGUMENTS, names_in, setting
 from tfk8s_doctor.plan.expansion import Condition, Slot
-from tfk8s_doctor.plan.recalled import recalled
 
 if TYPE_CHECKING:
     from tfk8s_doctor.plan.scope import ModuleInstance
@@ -97,13 +96,8 @@ class Instance:
         if name not in self._arguments:
             if name not in self.block.body.attributes and not self.block.body.blocks:
                 return NULL
-            memory = self.plan.root.reader.memory
-            evaluate: Evaluate = (
-                partial(recalled, memory, self.scope) if memory else self.scope.evaluate
-            )
-            compute = partial(
-                setting, self.block.body, name, self.bindings, evaluate, self.plan.budget
-            )
+            body, evaluate = self.block.body, self.scope.evaluate_argument
+            compute = partial(setting, body, name, self.bindings, evaluate, self.plan.budget)
             subject = f"{self.address.steps[-1]}.{name}"
             unique = subject if self.exact else f"{subject} ({id(self.bindings)})"
             self._arguments[name] = self.scope.once(unique, self.span_of(name), compute)
@@ -131,7 +125,8 @@ class Instance:
 
     def excludes(self, other: Instance) -> bool:
         """Whether their conditions show that the two never exist together."""
-        return any(mine.excludes(theirs) for mine in self.conditions for theirs in other.conditions)
+        mine = self.conditions
+        return bool(mine) and any(one.excludes(two) for one in mine for two in other.conditions)
 
     @property
     def target(self) -> Address:

@@ -62,7 +62,7 @@ class PriorState:
         self.entries: dict[Address, Recorded] = {}
         statements = self._statements() if state else []
         for address, entry in state.items():
-            moved, span = _follow(address, statements)
+            moved, span = _follow(address, statements) if statements else (address, None)
             moved = self._recounted(moved)
             if moved != address and moved not in state and moved not in self.entries:
                 self.moves.append(Move(address, moved, span))
@@ -121,14 +121,18 @@ class PriorState:
 
     def _recounted(self, address: Address) -> Address:
         """After a `count` that came or went. Only OpenTofu follows that on a module call."""
-        moved = Address()
+        steps, node = [], self._root.tree
         for step in address.steps:
-            moved = moved.child(*step)
-            if step.key in (None, 0) and (self._root.engine == "tofu" or not moved.is_module):
-                block = self._block_at(moved)
-                if block and "for_each" not in block.body.attributes:
-                    moved = moved.with_key(0 if "count" in block.body.attributes else None)
-        return moved
+            is_call, name = step.name.startswith("module."), step.name.removeprefix("module.")
+            block = (node.module.calls if is_call else node.module.resources).get(name)
+            follows = step.key in (None, 0) and (self._root.engine == "tofu" or not is_call)
+            if block and follows and "for_each" not in block.body.attributes:
+                step = Step(step.name, 0 if "count" in block.body.attributes else None)
+            steps.append(step)
+            if not is_call or name not in node.children:
+                break
+            node = node.children[name]
+        return Address((*steps, *address.steps[len(steps) :]))
 
 
 def _follow(address: Address, statements: list[_Statement]) -> tuple[Address, Span | None]:

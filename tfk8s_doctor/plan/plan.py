@@ -14,7 +14,7 @@ from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.changes import Change, recorded_arguments
 from tfk8s_doctor.plan.errors import EvaluationErrors
-from tfk8s_doctor.plan.graph import Graph
+from tfk8s_doctor.plan.graph import Graph, NodeKind
 from tfk8s_doctor.plan.imports import Imports
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.lifecycle import switched_on
@@ -92,10 +92,12 @@ class Plan:
             module, name = found.owner.parent, f"module.{found.name}"
         else:
             module, name = found.owner, found.name
-        members = (
-            m for scope in self._scopes_near(module, near) for m in _sound_members(scope, name)
-        )
-        return [member for member in members if isinstance(member, Instance)]
+        return [
+            member
+            for scope in self._scopes_near(module, near)
+            for member in _sound_members(scope, name)
+            if isinstance(member, Instance)
+        ]
 
     def _scopes_near(self, module: ModuleNode, near: ModuleInstance | None) -> list[ModuleInstance]:
         scope = near
@@ -112,12 +114,14 @@ class Plan:
         return [member for member in members if isinstance(member, ModuleInstance)]
 
     def instances(
-        self, wanted: Callable[[str], object], kind: str = "resource"
+        self, wanted: Callable[[str], object], kind: NodeKind = "resource"
     ) -> Iterator[Instance]:
         """The instances of the resources, or the data sources, whose type is wanted."""
-        for name, node in self.graph.nodes.items():
-            if node.kind == kind and wanted(node.owner.module.resources[node.name].labels[0]):
-                yield from self.instances_of(name)
+        types = self.graph.types[kind]
+        if chosen := set(filter(wanted, set(types.values()))):
+            for name, resource_type in types.items():
+                if resource_type in chosen:
+                    yield from self.instances_of(name)
 
     def absent_modules(self) -> Iterator[Instance]:
         for module in self.root.tree.walk():

@@ -92,10 +92,10 @@ class ResourceInstance(Instance):
         return super().surely_pending and self.change.certain
 
     def argument(self, name: str, *path: str) -> Value:
-        value = super().argument(name, *path)
-        if self.saved and not isinstance(super().argument(name), Null):
+        value = Instance.argument(self, name, *path)  # `super` is slow, and this is called most
+        if self.plan.world.saved and self.saved and not isinstance(super().argument(name), Null):
             value = step_into(self._saved_arguments(name), *path)
-        if isinstance(value, Null) and (variable := self.resource_type.variable_for(name)):
+        if type(value) is Null and (variable := self.resource_type.variable_for(name)):
             return String(text) if (text := self.plan.world.environment.get(variable)) else value
         return value
 

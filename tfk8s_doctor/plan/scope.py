@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from tfk8s_doctor.config.inputs import constant
@@ -21,6 +21,7 @@ from tfk8s_doctor.lang.values import Null, Opaque, Origin, OriginKind, String, V
 from tfk8s_doctor.model.address import Address, Key, Step
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.absent import AbsentModule
+from tfk8s_doctor.plan.bodies import Evaluate
 from tfk8s_doctor.plan.data_sources import DataInstance
 from tfk8s_doctor.plan.expansion import Condition, Expansion, Slot, expand
 from tfk8s_doctor.plan.instance import Instance
@@ -64,6 +65,15 @@ class ModuleInstance:
             return self.evaluator.evaluate(expression, bindings)
         except EvalError as error:
             return self.plan.errors.record(error)
+
+    @cached_property
+    def evaluate_argument(self) -> Evaluate:
+        """The same, but an editor gets the value of its last check where that still holds."""
+        if (memory := self.plan.root.reader.memory) is None:
+            return self.evaluate
+        from tfk8s_doctor.plan.recalled import recalled  # slow to import
+
+        return partial(recalled, memory, self)
 
     def once(self, name: str, span: Span, compute: Callable[[], Value]) -> Value:
         if name not in self._values:

@@ -45,7 +45,9 @@ class World:
         return self.own_catalog or _shipped_catalog()
 
     def has_applied(self, address: Address) -> bool:
-        return self.all_applied or any(targeting.includes(address) for targeting in self.applied)
+        if self.all_applied or not self.applied:  # it is asked very often
+            return self.all_applied
+        return any(targeting.includes(address) for targeting in self.applied)
 
     def after(self, targeting: Targeting) -> World:
         return replace(self, applied=(*self.applied, targeting))

@@ -21,6 +21,7 @@ from tfk8s_doctor.model.fast_dataclass import fast_dataclass
 from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.remedy.abilities import abilities_of
 from tfk8s_doctor.remedy.stages import planner
+from tfk8s_doctor.system.boundary import real_path
 
 _SHORTEST_SECRET = 6  # a shorter one is too likely to be part of an innocent value
 
@@ -118,9 +119,9 @@ def invocation_for(
             files.append(locate_variable_file(text, root.directory, root.reader))
             settled |= _names_in(files[-1], root) if has_values else set()
             # From the real folder, which is where a link's `..` leads.
-            real = files[-1].parent.resolve() / files[-1].name
+            real = real_path(files[-1], follow=False)
             # Terragrunt runs Terraform in a copy of the folder, so it needs the whole path.
-            spelt = real if is_unit else os.path.relpath(real, root.directory.resolve())
+            spelt = real if is_unit else os.path.relpath(real, real_path(root.directory))
             arguments.insert(0, f"-var-file={spelt}")
         # A variable that is not declared is meant for another root, and Terraform would refuse it.
         elif name in root.tree.module.variables and name not in settled:

@@ -9,7 +9,7 @@ from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.versions import parse_version
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.rules.rule import Rule
-from tfk8s_doctor.rules.shared.uses import AttributeRead, AttributeReads, reader_of
+from tfk8s_doctor.rules.shared.uses import AttributeRead, reader_of, reads_of_instance
 from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "default-secret-name-empty"
@@ -25,10 +25,10 @@ _TOKEN = """resource "kubernetes_secret_v1" "token" {
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    plan, uses = inventory.plan, AttributeReads(inventory.plan.root.reader)
+    plan = inventory.plan
     for kind in ("resource", "data"):
         for account in plan.instances(_TYPES.__contains__, kind):
-            read = [use for use in uses.of_instance(account) if use.path == (_ATTRIBUTE,)]
+            read = [use for use in reads_of_instance(account) if use.path == (_ATTRIBUTE,)]
             if read and not _may_have_one(inventory, account):
                 yield from (_finding(inventory, account, use) for use in read if not use.is_tried)
 

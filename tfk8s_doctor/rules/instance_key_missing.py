@@ -25,16 +25,21 @@ _ADVICE = {
 def check(inventory: Inventory) -> Iterator[Finding]:
     first_calls = {id(node.module): node for node in [*inventory.plan.root.tree.walk()][::-1]}
     for owner in first_calls.values():
-        resources = owner.module.resources
-        repeated = {
-            name: block
-            for name, block in resources.items()
-            if block.body.attributes.keys() & _ADVICE
-        }
-        own = {name: block for name, block in repeated.items() if is_own(block)}
-        for reader, expression, is_ours in _expressions(owner.module, bool(own)):
-            if wanted := repeated if is_ours else own:
-                yield from _of_expression(owner, reader if is_ours else None, expression, wanted)
+        for reader, expression, wanted in owner.module.once(_naming_repeated):
+            yield from _of_expression(owner, reader, expression, wanted)
+
+
+def _naming_repeated(module: Module) -> list[tuple[str | None, Expression, dict[str, Block]]]:
+    """Each expression that refers to a block with instances, after its reader if that is ours."""
+    blocks = module.resources.items()
+    repeated = {name: block for name, block in blocks if block.body.attributes.keys() & _ADVICE}
+    own = {name: block for name, block in repeated.items() if is_own(block)}
+    return [
+        (reader if is_ours else None, expression, wanted)
+        for reader, expression, is_ours in (_expressions(module, bool(own)) if repeated else ())
+        if (wanted := repeated if is_ours else own)
+        and any(_name(reference.steps) in wanted for reference in references(expression))
+    ]
 
 
 def _expressions(module: Module, with_others: bool) -> Iterator[tuple[str, Expression, bool]]:
@@ -57,8 +62,6 @@ def _of_expression(
     owner: ModuleNode, reader: str | None, expression: Expression, wanted: dict[str, Block]
 ) -> Iterator[Finding]:
     """Neither try() nor an untaken branch hides this error."""
-    if not any(_name(reference.steps) in wanted for reference in references(expression)):
-        return
     for steps, span, _ in chains(expression):
         name = _name(tuple(step.value for step in steps))
         following = steps[name.count(".") + 1 :]

@@ -12,7 +12,7 @@ from tfk8s_doctor.plan.instance import switch
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.block_edits import with_argument
 from tfk8s_doctor.rules.shared.targets import absences
-from tfk8s_doctor.rules.shared.uses import AttributeRead, AttributeReads, reader_of
+from tfk8s_doctor.rules.shared.uses import AttributeRead, reader_of, reads_of_instance
 from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "load-balancer-not-awaited"
@@ -23,7 +23,6 @@ _INGRESSES = ("kubernetes_ingress", "kubernetes_ingress_v1")
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:
-    uses = AttributeReads(inventory.plan.root.reader)
     for obj in inventory.declared:
         resource = obj.resource
         if resource.type not in (*_SERVICES, *_INGRESSES) or not resource.is_new:
@@ -33,15 +32,15 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         has_none = resource.type in _SERVICES and is_other
         if not has_none and not _returns_at_once(obj):
             continue
-        for use in uses.of_instance(resource):
+        for use in reads_of_instance(resource):
             # Which instance a computed key picks, we cannot tell.
             is_this_one = use.key == resource.address.key or not has_none
             if is_this_one and _indexes_address(use):
                 yield _finding(obj, use, has_none)
-    yield from _through_data_sources(inventory, uses)
+    yield from _through_data_sources(inventory)
 
 
-def _through_data_sources(inventory: Inventory, uses: AttributeReads) -> Iterator[Finding]:
+def _through_data_sources(inventory: Inventory) -> Iterator[Finding]:
     """One that is read as soon as its object has been created."""
     graph = inventory.plan.graph
     for target, _, creators in absences(inventory):
@@ -52,7 +51,7 @@ def _through_data_sources(inventory: Inventory, uses: AttributeReads) -> Iterato
         # Anything else that it waits for may be there to pass the time.
         if graph.nearest_resources(source.node) != [creator.resource.node]:
             continue
-        for use in uses.of_instance(source) if _returns_at_once(creator) else ():
+        for use in reads_of_instance(source) if _returns_at_once(creator) else ():
             if _indexes_address(use):
                 finding = _finding(creator, use, False)
                 finding = replace(finding, address=reader_of(source, use))

@@ -10,7 +10,7 @@ from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.builtin.spelling import near_name
 from tfk8s_doctor.kube.contents.fault import Cure, Fault, described, kind_of
 from tfk8s_doctor.lang.traversal import dig
-from tfk8s_doctor.lang.values import Map, Null, Opaque, Seq, String, Unknown, Value
+from tfk8s_doctor.lang.values import Map, Null, Opaque, Seq, String, Unknown, Value, once_for
 from tfk8s_doctor.model.edits import Edit, Kept
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.patterns import lazy_pattern
@@ -33,7 +33,7 @@ for_each = {
 
 def check(inventory: Inventory) -> Iterator[Finding]:
     for obj in inventory.manifests:
-        for fault in shape_faults(obj.config.body):
+        for fault in once_for(obj.config.body, shape_faults):
             finding = content_finding(obj, fault, RULE)
             if fault.path == ("status",):
                 finding = _without_status(finding, obj)

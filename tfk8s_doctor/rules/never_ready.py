@@ -47,6 +47,8 @@ def _of_pods(obj: KubeObject) -> Iterator[tuple[Value, str, str]]:
     pod = pod_of(obj.gvk, obj.body)
     for container in containers_of(pod):
         contexts = dig(container, "securityContext"), dig(pod, "spec", "securityContext")
+        if contexts[0] is contexts[1] is NULL:
+            continue
         # A typed resource sends runAsNonRoot in each context, so a container inherits none.
         is_typed = not obj.applier.has_body and not obj.is_rendered
         own = contexts[:1] if is_typed and contexts[0] != NULL else contexts

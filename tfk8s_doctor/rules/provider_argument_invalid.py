@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfk8s_doctor.config.module import nested_type
+from tfk8s_doctor.config.module import Module, nested_type
 from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.kube.builtin.spelling import near_name
@@ -19,6 +19,7 @@ from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "provider-argument-invalid"
 _TERRAFORMS_OWN = "count for_each provider depends_on lifecycle provisioner connection _".split()
+_NO_MEMBER = Member()
 _CORRECT = "Correct the block; the provider's documentation lists its arguments."
 
 
@@ -41,7 +42,8 @@ def check(inventory: Inventory) -> Iterator[Finding]:
         seen.add(block.header)
         if source not in selections:
             selections[source] = selected(source, selection_of(root, source))
-        for fault in _of_resource(block, chosen) if (chosen := selections[source]) else ():
+        own, chosen = node.removeprefix(owner.prefix), selections[source]
+        for fault in owner.module.once(_of_resource, own, chosen) if chosen else ():
             yield Finding(
                 rule=ID,
                 severity="error",
@@ -55,15 +57,15 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             ).doubted(*fault.doubts)
 
 
-def _of_resource(block: Block, selection: Selection) -> Iterator[_Fault]:
+def _of_resource(module: Module, resource: str, selection: Selection) -> list[_Fault]:
+    block = module.resources[resource]
     name = ("data." if block.type == "data" else "") + block.labels[0]
-    member = selection.members().get(name, Member())
+    member = selection.members().get(name, _NO_MEMBER)
     if bits := member.as_block & selection.bits:
         skipped = (*_TERRAFORMS_OWN, *(CHANGED_IN_HELM_3 if "helm" in selection.source else ()))
-        yield from _of_block(block, name, member, selection._replace(bits=bits), skipped)
-    else:
-        says = "Invalid data source" if block.type == "data" else "Invalid resource type"
-        yield _lacking(block.header, "The provider", name, says, Member(), selection)
+        return list(_of_block(block, name, member, selection._replace(bits=bits), skipped))
+    says = "Invalid data source" if block.type == "data" else "Invalid resource type"
+    return [_lacking(block.header, "The provider", name, says, _NO_MEMBER, selection)]
 
 
 def _of_block(
@@ -73,13 +75,13 @@ def _of_block(
     faults = [
         _lacking(attribute.span, title, name, "Unsupported argument", member, selection)
         for name, attribute in body.attributes.items()
-        if name not in skipped and not members.get(name, Member()).as_argument & bits
+        if name not in skipped and not members.get(name, _NO_MEMBER).as_argument & bits
     ]
     nested = [(nested_type(one), one) for one in body.blocks if nested_type(one) not in skipped]
     faults += (
         _lacking(one.header, title, name, "Unsupported block type", member, selection)
         for name, one in nested
-        if not members.get(name, Member()).as_block & bits
+        if not members.get(name, _NO_MEMBER).as_block & bits
     )
     yield from faults
     # What is misspelt explains what is missing.
@@ -88,7 +90,7 @@ def _of_block(
         if inner.required & bits == bits and name not in written:
             yield _missing(block, title, name, is_block=bool(inner.as_block & bits))
     for name, one in nested:
-        inner = members.get(name, Member())
+        inner = members.get(name, _NO_MEMBER)
         if not inner.as_block & bits:
             continue
         narrowed = selection._replace(bits=inner.as_block & bits)
@@ -112,7 +114,7 @@ def _lacking(
     span: Span, title: str, name: str, says: str, parent: Member, selection: Selection
 ) -> _Fault:
     members = selection.members(parent.inner)
-    member = members.get(name, Member())
+    member = members.get(name, _NO_MEMBER)
     if member.as_block & selection.bits:
         return _Fault(span, f"In {title}, {name} is a block.", says, f"Write {name} {{ ... }}.")
     if member.as_argument & selection.bits:

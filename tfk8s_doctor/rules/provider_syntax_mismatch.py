@@ -18,7 +18,7 @@ from tfk8s_doctor.plan.provider_configs import ProviderConfig, provider_config_o
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.block_edits import as_list, as_object
 from tfk8s_doctor.rules.shared.charts import is_editable
-from tfk8s_doctor.rules.shared.uses import AttributeReads
+from tfk8s_doctor.rules.shared.uses import reads_of
 from tfk8s_doctor.rules.symptom import Symptom
 
 ID = "provider-syntax-mismatch"
@@ -78,7 +78,6 @@ def _calls_unread(tree: ModuleNode) -> bool:
 def _mismatches(inventory: Inventory) -> Iterator[tuple[ProviderConfig, Address, _Mismatch]]:
     """Terraform validates a block that has no instances too, but no provider that nothing uses."""
     seen: set[Span] = set()
-    uses = AttributeReads(inventory.plan.root.reader)
     for name, node in inventory.plan.graph.nodes.items():
         if node.kind not in ("resource", "data") or node.span in seen:
             continue
@@ -94,7 +93,7 @@ def _mismatches(inventory: Inventory) -> Iterator[tuple[ProviderConfig, Address,
             seen.add(node.span)
             found += _of_blocks(block.body)
         if config.source == _HELM and node.kind == "resource":
-            found += _of_metadata(uses, node.owner, node.name)
+            found += _of_metadata(node.owner, node.name)
         yield from ((config, parse_address(name), mismatch) for mismatch in found)
 
 
@@ -142,8 +141,8 @@ def _of_blocks(body: Body) -> Iterator[_Mismatch]:
         yield _Mismatch((3, 0, 0), False, written[0].span, what, "Unsupported argument", advice)
 
 
-def _of_metadata(uses: AttributeReads, module: ModuleNode, name: str) -> Iterator[_Mismatch]:
-    for use in uses.of(module, name):
+def _of_metadata(module: ModuleNode, name: str) -> Iterator[_Mismatch]:
+    for use in reads_of(module, name):
         if use.path[:2] == ("metadata", 0) and use.is_sure:
             whole, inner = use.spans[1], use.spans[0]
             edit = Edit(whole, (Kept(inner, f"{name}.metadata"),))

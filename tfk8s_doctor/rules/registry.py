@@ -110,7 +110,17 @@ _ABOUT: dict[Callable[[Inventory], object], set[str]] = {
         "destroys-data",
         "stored-version-dropped",
         "replacement-collides",
+        "update-inconsistent",
     },
+    lambda inventory: inventory.plan.prior.entries or inventory.plan.world.destroying: {
+        "destroy-prevented"
+    },
+    lambda inventory: inventory.plan.prior.entries or inventory.plan.imports: {"import-unworkable"},
+    lambda inventory: inventory.plan.imports: {"import-target-missing", "import-of-another-object"},
+    lambda inventory: inventory.targets: {"object-not-awaited", "object-missing"},
+    lambda inventory: inventory.contents.lookups: {"create-if-absent"},
+    lambda inventory: inventory.repeated: {"instances-unknown-at-plan"},
+    lambda inventory: inventory.index.me: {"crd-from-another-root"},
     lambda inventory: inventory.plan.world.destroying: {
         "crd-destroyed-first",
         "operator-destroyed-first",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from tfk8s_doctor.model.errors import InputError
@@ -12,19 +13,34 @@ from tfk8s_doctor.model.span import Span
 
 _TERRAFORM_FILES = (".tf", ".tofu", ".tfvars", ".terraform.lock.hcl")
 _MOST_STEPS = 100_000  # more than in any path that a system would follow
+_real_folders: dict[str, str] = {}
 
 
 def absolute(path: str | Path) -> Path:
     """Without following links, so that reports name the path that the user knows."""
-    return Path(os.path.normpath(Path.cwd() / path))
+    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 def real_path(path: str | Path, follow: bool = True) -> Path:
     """With links resolved; without `follow`, all but the last. It need not exist."""
-    if "\0" in str(path):
-        return Path(os.devnull)
-    folder, name = os.path.split(path)
-    return Path(os.path.realpath(path)) if follow else Path(os.path.realpath(folder), name)
+    return Path(os.devnull if "\0" in str(path) else _real(str(path), follow))
+
+
+def _real(path: str, follow: bool = True) -> str:
+    """As `os.path.realpath`, which would look at each of the folders above it again."""
+    folder, name = os.path.split(path if os.path.isabs(path) else Path.cwd() / path)  # noqa: PTH117
+    if name in ("", ".", "..") or (follow and os.path.islink(path)):  # noqa: PTH114
+        return os.path.realpath(path)
+    if (real := _real_folders.get(folder)) is None:
+        real = os.path.realpath(folder)
+        if os.path.isdir(real):  # noqa: PTH112 (one that is yet to come may come as a link)
+            _real_folders[folder] = real
+    return os.path.join(real, name)  # noqa: PTH118
+
+
+def forget_real_folders() -> None:
+    """Before each run, since links may have changed."""
+    _real_folders.clear()
 
 
 def relative(path: str | Path) -> str:
@@ -38,7 +54,8 @@ def folder_above(paths: Iterable[str]) -> str:
 
 
 def repository_of(directory: Path) -> Path | None:
-    return next((d for d in (directory, *directory.parents) if (d / ".git").exists()), None)
+    above = chain([directory], directory.parents)
+    return next((d for d in above if os.path.exists(f"{d}/.git")), None)  # noqa: PTH110
 
 
 def _holds_home(folder: Path) -> bool:
@@ -81,7 +98,7 @@ class Boundary:
     @classmethod
     def around(cls, directory: Path, named: Iterable[Path] = ()) -> Boundary:
         """For a root, found under one of the `named` folders."""
-        real = directory.resolve()
+        real = real_path(directory)
         if repository := repository_of(real):
             return cls((repository,), True)
         candidates = [folder.resolve() for folder in (*named, Path.cwd())]
@@ -89,15 +106,17 @@ class Boundary:
         return cls((real, *above), False)
 
     def holds(self, path: Path) -> bool:
-        return "\0" not in str(path) and self.holds_real(Path(os.path.realpath(path)))
+        return "\0" not in str(path) and self.holds_real(_real(str(path)))
 
-    def holds_real(self, real: Path) -> bool:
+    def holds_real(self, real: str | Path) -> bool:
         """For a path whose links are resolved."""
-        # A checkout in CI keeps its access token in .git/config.
-        return any(
-            real.is_relative_to(folder) and ".git" not in real.parts[len(folder.parts) :]
-            for folder in self.folders
-        )
+        path = os.path.normcase(f"{real}{os.sep}")
+        for folder in self.folders:
+            top = os.path.normcase(folder).rstrip(os.sep) + os.sep
+            # A checkout in CI keeps its access token in .git/config.
+            if path.startswith(top) and ".git" not in path[len(top) :].split(os.sep):  # noqa: PTH206
+                return True
+        return False
 
     def refuse_escape(self, path: Path) -> None:
         """Outside git, a link may lead to another Terraform file: roots often share one."""

@@ -24,9 +24,6 @@ _ENTRIES = "*" + "[0-9a-f]" * 64 + ".entry*"  # the folder may be one that holds
 
 
 class Cache:
-    def __init__(self) -> None:
-        self._untrimmed = LARGEST_CACHE  # so that the first entry of a run trims the folder
-
     def load(self, kind: str, content: bytes) -> Any | None:
         """What `store` was given for this kind of work on this content, if it is still there."""
         with suppress(OSError, ValueError, RuntimeError):
@@ -46,10 +43,8 @@ class Cache:
                 return
             path = _path(kind, content)
             write_file(path, _checksum(path, data) + b"\n" + data, private=True)
-            # Listing the folder is slow, so it waits until the entries add up.
-            self._untrimmed += max(len(data), _SMALLEST_ON_DISK)
-            if self._untrimmed > LARGEST_CACHE // 16:
-                self._untrimmed = 0
+            # Listing the folder is slow, so the key decides: on average, once for each 4 MB.
+            if int(path.stem, 16) % (LARGEST_CACHE // 16) < max(len(data), _SMALLEST_ON_DISK):
                 _trim(path.parent)
 
 

@@ -4,10 +4,8 @@ import os
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
-S = TypeVar("S")
-T = TypeVar("T")
 Stamp: TypeAlias = tuple[int, int, int] | None
 
 
@@ -44,13 +42,6 @@ class Memory:
 
     def keep(self, key: Hashable, work: object) -> None:
         self._used[key] = work
-
-    def once_for(self, subject: S, work: Callable[[S], T]) -> T:
-        """`work(subject)`, where that depends on nothing else and the subject never changes."""
-        key = work, id(subject)
-        kept: tuple[T, S] = self.recall(key) or (work(subject), subject)  # so no id is reused
-        self.keep(key, kept)
-        return kept[0]
 
     def looks_at(self, path: str | Path) -> None:
         """To be called before the file or the folder is read."""

@@ -47,13 +47,15 @@ class Reader:
         self.overlay = {real_path(p, new is not None): new for p, new in (overlay or {}).items()}
         paths = {p for f, new in self.overlay.items() if new is not None for p in (f, *f.parents)}
         self.added = {path for path in paths if not os.path.lexists(path)}  # files and folders
-        self._names = {"..", *(path.name for path in (*self.overlay, *self.added))}
+        self._names = {"", ".", "..", *(path.name for path in (*self.overlay, *self.added))}
         self._real_path = functools.cache(real_path)
+        self._listings: dict[str, Mapping[str, bool]] = {}
         self._decoded: dict[Hashable, Any] = {}
 
     def _overlaid(self, path: str | Path, follow: bool = True) -> Path | None:
         """Its real path, if the overlay has it. Raises OSError if it is deleted there."""
-        if not self.overlay or not (Path(path).name in self._names or os.path.islink(path)):  # noqa: PTH114
+        name = os.path.basename(path) if self.overlay else None  # noqa: PTH119
+        if name is None or not (name in self._names or os.path.islink(path)):  # noqa: PTH114
             return None  # resolving a path is slow
         for real in (self._real_path(str(path), one) for one in (False, follow)):
             if self.overlay.get(real, b"") is None:
@@ -94,8 +96,16 @@ class Reader:
     def permits(self, path: Path, access: int) -> bool:
         return self.exists(path) and (os.access(path, access) or real_path(path) in self.added)
 
-    def listing(self, folder: Path) -> dict[str, bool]:
+    def listing(self, folder: Path) -> Mapping[str, bool]:
         """The names in order, and whether each is a folder. A link to one is not."""
+        if not (found := self._listings.get(str(folder))):  # a download may yet fill it
+            found = self._listings[str(folder)] = self._listing(folder)
+        return found
+
+    def forget_listing(self, folder: Path) -> None:
+        self._listings.pop(str(folder), None)
+
+    def _listing(self, folder: Path) -> dict[str, bool]:
         found = {}
         if self.memory:
             self.memory.looks_at(folder)
@@ -114,7 +124,7 @@ class Reader:
         while pending:
             entries = self.listing(folder := pending.pop())
             yield folder, [name for name in entries if not entries[name]]
-            pending += filter(enters, (folder / n for n in reversed(entries) if entries[n]))
+            pending += filter(enters, (folder / n for n in [*entries][::-1] if entries[n]))
 
     def open(self, path: Path) -> BinaryIO:
         """For what may be too large for `read_bytes`, or a pipe. Raises OSError."""

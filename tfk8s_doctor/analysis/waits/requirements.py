@@ -26,7 +26,7 @@ from tfk8s_doctor.kube.waits.references import (
     references_of,
 )
 from tfk8s_doctor.kube.waits.storage import may_be_default
-from tfk8s_doctor.lang.values import NULL, Null, String, Value
+from tfk8s_doctor.lang.values import NULL, Null, String, Value, once_for
 
 _STATEFUL_SET = GroupVersionKind("apps", "v1", "StatefulSet")
 _IN_EVERY_NAMESPACE = {
@@ -54,7 +54,7 @@ class Requirement(NamedTuple):
 
     @property
     def config(self) -> ObjectConfig:
-        return _config(self.user, self.reference)
+        return config_of(self.user, self.reference)
 
     @property
     def title(self) -> str:
@@ -121,7 +121,7 @@ class Requirements:
                 from tfk8s_doctor.kube.catalog.references import named_in
 
                 for one in named_in("maker", obj.gvk, obj.body):
-                    made[_config(obj, one).identity(True)].append((obj, one.required))
+                    made[config_of(obj, one).identity(True)].append((obj, one.required))
         return made
 
     @cached_property
@@ -153,7 +153,7 @@ class Requirements:
         return any(_may_be(need.reference.name, obj.config.name) for need in named)
 
     def _resolved(self, obj: KubeObject, reference: Reference) -> Requirement:
-        inventory, config = self._inventory, _config(obj, reference)
+        inventory, config = self._inventory, config_of(obj, reference)
         same_cluster = inventory.providers.same_cluster
         if isinstance(reference.name, Null):
             classes = inventory.index.of_kind(STORAGE_CLASS)
@@ -222,8 +222,11 @@ def _references(obj: KubeObject) -> list[Reference]:
         return [one for one in named_in("reference", obj.gvk, obj.body) if one.required]
     if obj.gvk is None or not (has_pods(obj.gvk) or obj.gvk in (CLAIM, SECRET)):
         return []
-    found = references_of(obj.gvk, obj.body)
-    return [one for one in found if not _is_everywhere(one)]
+    return once_for(obj.body, _of_builtin, obj.gvk)
+
+
+def _of_builtin(body: Value, gvk: GroupVersionKind) -> list[Reference]:
+    return [one for one in references_of(gvk, body) if not _is_everywhere(one)]
 
 
 def _is_everywhere(reference: Reference) -> bool:
@@ -231,7 +234,7 @@ def _is_everywhere(reference: Reference) -> bool:
     return isinstance(name, String) and (reference.gvk, name) in _IN_EVERY_NAMESPACE
 
 
-def _config(user: KubeObject, reference: Reference) -> ObjectConfig:
+def config_of(user: KubeObject, reference: Reference) -> ObjectConfig:
     given = reference.namespace
     namespace = user.config.namespace if isinstance(given, Null) else given
     return ObjectConfig(reference.gvk, reference.name, namespace if reference.namespaced else NULL)

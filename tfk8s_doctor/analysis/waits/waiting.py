@@ -61,14 +61,16 @@ def awaits_deletion(obj: KubeObject) -> bool | None:
 
 def wait_block(resource: Instance) -> Value:
     """A manifest's, in either spelling."""
-    given = (*each(resource.argument("wait_for")), *each(resource.argument("wait")))
-    blocks = [one if isinstance(one, Map) else dig(one, 0) for one in given]
-    return next((one for one in blocks if not isinstance(one, Null)), NULL)
+    for name in ("wait_for", "wait"):
+        given = resource.argument(name)
+        if not isinstance(block := given if isinstance(given, Map) else dig(given, 0), Null):
+            return block
+    return NULL
 
 
 def wait_of(obj: KubeObject) -> Wait | None:
     """When the object is applied. None if it is not waited for, or has nothing to wait for."""
-    if obj.gvk is None or obj.gvk.kind == "CronJob" or (has_pods(obj.gvk) and not runs_pods(obj)):
+    if obj.gvk is None or obj.gvk.kind == "CronJob":
         return None
     kind = obj.gvk.kind
     if obj.applier.plans_with_cluster:
@@ -83,9 +85,11 @@ def wait_of(obj: KubeObject) -> Wait | None:
             wait = _doubted(wait, f"not every kubectl provider waits for a {kind}")
     else:
         wait = _of_typed(obj, kind)
-    if wait and kind == "DaemonSet":
+    if wait is None or (has_pods(obj.gvk) and not runs_pods(obj)):
+        return None
+    if kind == "DaemonSet":
         return _doubted(wait, "a DaemonSet that selects no node is ready at once")
-    if wait and has_pods(obj.gvk) and text(obj.body, "spec", "replicas") is None:
+    if has_pods(obj.gvk) and text(obj.body, "spec", "replicas") is None:
         return _doubted(wait, "it may have no replicas")
     return wait
 

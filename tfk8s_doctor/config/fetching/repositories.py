@@ -71,7 +71,7 @@ def check_out(source: GitSource, environment: Mapping[str, str]) -> Checkout:
 
 def _members(git: Git, commit: str) -> list[Member]:
     """A submodule is an empty folder, as one that is not checked out."""
-    entries = list(git.entries(commit))
+    entries = git.entries(commit)
     blobs = git.blobs([one.id for one in entries if not one.is_submodule], LARGEST_PACKAGE)
     if blobs is None:
         raise DownloadError("the repository lacks some of its files")

@@ -44,7 +44,7 @@ def check_commit(
         selection = select(change, git.repository, run)
         result = check_folders(run, selection.folders, baseline, selection.around)
     is_blamed = result.findings or result.unchecked_changes
-    if options.since == "HEAD" and is_blamed and git.commit("MERGE_HEAD"):
+    if options.since == "HEAD" and is_blamed and git.is_merging():
         with Run(replace(options, since="MERGE_HEAD"), overlay=overlay, memory=memory) as run:
             run.adopt(*selection)
             merged = check_folders(run, selection.folders, baseline, selection.around)

@@ -27,7 +27,7 @@ from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.world import World
-from tfk8s_doctor.system.boundary import relative, repository_of
+from tfk8s_doctor.system.boundary import real_path, relative, repository_of
 from tfk8s_doctor.system.reader import Reader
 
 
@@ -38,7 +38,7 @@ class BaseRevisions:
         self._name = ref[:12] if len(ref) >= 40 and ref.isalnum() else ref
         self._cleanup = cleanup
         self._revisions: dict[Path, Revision] = {}
-        self._repository_of = cache(lambda directory: repository_of(directory.resolve()))
+        self._repository_of = cache(lambda directory: repository_of(real_path(directory)))
 
     def prepare(self, folders: Iterable[Folder]) -> None:
         """Before any worker starts, so that they share one copy and this process removes it."""
@@ -114,6 +114,12 @@ class BaseRevisions:
         except InputError as earlier:
             return earlier.message == error.message
         return False
+
+    def has_changed(self, folder: Folder, root: Root, given: Iterable[Path]) -> bool:
+        """Whether its configuration has, or a file that it is `given` or has read so far."""
+        folders = {root.directory, *(n.module.directory for n in root.tree.walk() if not n.unread)}
+        paths = (*folders, *given, *root.files.touched, *root.files.globbed)
+        return any(map(self._revision(folder).has_changed, paths))
 
     def lacks_environment(self, folder: Folder) -> bool:
         """Whether the root was there, but not the environment's own file, as after a rename."""

@@ -28,7 +28,7 @@ from tfk8s_doctor.plan.state_locations import (
     read_by,
 )
 from tfk8s_doctor.plan.world import World
-from tfk8s_doctor.system.boundary import relative
+from tfk8s_doctor.system.boundary import real_path, relative
 
 # Loads a root, or with True its base revision, with a world in which nothing is applied yet.
 Load: TypeAlias = Callable[[Folder, bool], tuple[Root, World] | None]
@@ -54,9 +54,10 @@ class KnownRoots:
 
     def know(self, folders: Sequence[Folder]) -> None:
         """A root that is named alone is checked alone."""
-        roots = {f.directory.resolve(): replace(f, environment=None) for f in folders if f.is_root}
+        roots = {real_path(f.directory): replace(f, environment=None) for f in folders if f.is_root}
         self._folders = roots if len(roots) > 1 else {}
         self._locations = None
+        self._plans, self._outputs = {}, {}  # each may read the outputs of one that is new
 
     @property
     def folders(self) -> list[Folder]:
@@ -71,6 +72,11 @@ class KnownRoots:
                     world = replace(loaded[1], all_applied=True)
                     self._plans[folder, earlier] = Plan(loaded[0], world, resource_type_of)
         return self._plans[folder, earlier]
+
+    def loaded(self, folder: Folder) -> Root | None:
+        """If it has been loaded already."""
+        plan = self._plans.get((folder, False))
+        return plan.root if plan else None
 
     def remote_states(self, reader: Folder, earlier: bool) -> Callable[[Instance], Map | None]:
         """Gives the `outputs` of a `terraform_remote_state` in the root `reader`."""
@@ -169,7 +175,7 @@ class KnownRoots:
         return self._locations
 
     def _at(self, reader: Folder, directory: Path) -> Folder | None:
-        root = self._folders.get(directory.resolve())
+        root = self._folders.get(real_path(directory))
         return root and _fitting(reader, self._each(root))
 
     def _each(self, root: Folder) -> list[Folder]:

@@ -21,7 +21,7 @@ from tfk8s_doctor.system.boundary import relative
 
 class RootGroups:
     def __init__(self, run: Run, own: Sequence[Folder], around: Sequence[Folder] = ()) -> None:
-        """Those `around` are only looked into, as far as the others' rules ask."""
+        """Of those `around`, only the neighbours join, and only to be looked into."""
         self._run = run
         self._unprepared = set() if run.options.asks_clusters else set(around) - set(own)
         folders = [*own, *around]
@@ -30,6 +30,11 @@ class RootGroups:
         is_several = len({folder.directory for folder in folders}) > 1
         asked = folders if run.options.asks_clusters and is_several else ()
         self._shared = memberships(run, folders, {one: self._servers(one) for one in asked})
+        if around and not run.options.asks_clusters:
+            from tfk8s_doctor.engine.roots.neighbours import with_neighbours  # slow to import
+
+            near = with_neighbours(run, own, around, self._examined_ahead)
+            folders = [folder for folder in folders if folder.directory in near]
         self.groups = groups_of(folders, self._shared)
 
     def all_checks(self) -> dict[Folder, RootCheck | Exception]:
@@ -76,8 +81,12 @@ class RootGroups:
         except EXPECTED as error:
             return error
 
-    def _servers(self, folder: Folder) -> Mapping[str, Hashable]:
+    def _examined_ahead(self, folder: Folder) -> RootCheck | Exception:
         check = self._examined[folder] = self._examine(folder)
+        return check
+
+    def _servers(self, folder: Folder) -> Mapping[str, Hashable]:
+        check = self._examined_ahead(folder)
         with suppress(*EXPECTED):  # it fails again when it is checked
             if isinstance(check, RootCheck):
                 providers = check.contents.providers

@@ -21,13 +21,15 @@ from tfk8s_doctor.engine.failures import EXPECTED
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.roots.sharing import names_cluster
 from tfk8s_doctor.engine.run import Run
+from tfk8s_doctor.kube.objects import CRD
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.plan.data_sources import REMOTE_STATE
 from tfk8s_doctor.system.boundary import Boundary
 
-_MAY_NAME_CLUSTER = re.compile(r'\b(?:config_context(?:_cluster)?|host)\\?"?\s*[=:]')
-_PROVIDER = re.compile(r'\bprovider\W+(?:kubernetes|helm|kubectl)|"provider"\s*:')
-_OUTPUT = re.compile(r'\boutput\s+"?\w|"output"\s*:')
+# Each starts with its word, for which `re` searches much faster than for a boundary.
+_MAY_NAME_CLUSTER = re.compile(r'(?:config_context(?:_cluster)?|host(?<!\whost))\\?"?\s*[=:]')
+_PROVIDER = re.compile(r'provider(?:\W+(?:kubernetes|helm|kubectl)|"\s*:)')
+_OUTPUT = re.compile(r'output(?<!\woutput)(?:\s+"?\w|"\s*:)')
 Evaluate = Callable[[RootCheck], object]
 
 
@@ -189,7 +191,11 @@ def _reads(folder: Folder, change: ChangedFiles, run: Run, evaluate: Evaluate) -
 def _changed_groups(folder: Folder, run: Run) -> set[str]:
     """The API groups of the CRDs that its change deletes or upgrades."""
     with suppress(*EXPECTED):
-        losses = losses_of(run.examine(folder).inventory)
+        check = run.examine(folder)
+        applied = check.contents.prior_objects
+        if not any(old.applier.is_release or old.config.gvk == CRD for old in applied):
+            return set()
+        losses = losses_of(check.inventory)
         kinds = [*(loss.kind for loss in losses.all), *(one.after for one in losses.crd_updates)]
         return {kind.group for kind in kinds if kind}
     return set()

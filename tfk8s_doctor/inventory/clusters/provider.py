@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeAlias
 
 from tfk8s_doctor.hcl.syntax import Body, Expression
 from tfk8s_doctor.hcl.walk import entry_of
+from tfk8s_doctor.kube.providers import ProviderFamily
 from tfk8s_doctor.kube.views.cluster import ClusterView
-from tfk8s_doctor.kube.views.connection import ProviderFamily
 from tfk8s_doctor.lang.values import Map, Null, Seq, String, Unknown, Value, gaps
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.model.versions import Version, allows_from, lowest_allowed

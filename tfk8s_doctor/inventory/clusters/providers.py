@@ -21,6 +21,7 @@ class Providers:
         self._plan = plan
         self._connect = connect
         self._clusters: dict[Provider, Provider] = {}
+        self._of_prior: dict[tuple[str | None, str], Provider | None] = {}
         self._known: dict[tuple[str, str, Value | None], Provider] = {}
 
     def of(self, instance: Instance) -> Provider | None:
@@ -55,9 +56,14 @@ class Providers:
 
     def of_prior(self, old: PriorObject) -> Provider | None:
         """Today's provider for an object in the state. One of its own family if there is one."""
-        alike = [one for one in self.in_use if old.provider_alias in (None, one.alias)]
-        alike = alike or [one for one in self.declared if old.provider_alias in (None, one.alias)]
-        return min(alike, key=lambda one: (one.family != old.family, bool(one.alias)), default=None)
+        if (key := (old.provider_alias, old.family)) not in self._of_prior:
+            self._of_prior[key] = self._likeliest(*key)
+        return self._of_prior[key]
+
+    def _likeliest(self, alias: str | None, family: str) -> Provider | None:
+        alike = [one for one in self.in_use if alias in (None, one.alias)]
+        alike = alike or [one for one in self.declared if alias in (None, one.alias)]
+        return min(alike, key=lambda one: (one.family != family, bool(one.alias)), default=None)
 
     def doubts_about_prior(self, old: PriorObject) -> tuple[str, ...]:
         """Only a raw state names the provider configuration of what is gone from the files."""

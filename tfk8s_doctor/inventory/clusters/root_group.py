@@ -74,11 +74,15 @@ class GroupedRoot:
         return (mine.is_whole and theirs.is_whole) or None
 
     def exported(self, config: ObjectConfig) -> ObjectConfig:
-        """Another root has an opaque name only through an output."""
-        if isinstance(config.name, String) and isinstance(config.namespace, (String, Null)):
-            return config
-        name, namespace = (exported(v, self.tag, _OWN) for v in (config.name, config.namespace))
-        return config._replace(name=name, namespace=namespace)
+        return exported_config(config, self.tag)
+
+
+def exported_config(config: ObjectConfig, tag: Hashable) -> ObjectConfig:
+    """Another root has an opaque name only through an output."""
+    if isinstance(config.name, String) and isinstance(config.namespace, (String, Null)):
+        return config
+    name, namespace = (exported(v, tag, _OWN) for v in (config.name, config.namespace))
+    return config._replace(name=name, namespace=namespace)
 
 
 class RootGroup:

@@ -62,6 +62,7 @@ class Kinds:
     def __init__(self, contents: RootContents, index: ObjectIndex) -> None:
         self._contents = contents
         self._index = index
+        self._of_object: dict[KubeObject, KindStatus] = {}
         self._statuses: dict[tuple[Provider, GroupVersionKind, bool], KindStatus] = {}
 
     def namespaced(self, obj: KubeObject) -> bool | None:
@@ -72,11 +73,14 @@ class Kinds:
 
     def status(self, obj: KubeObject) -> KindStatus | None:
         """None for a release, and where the kind cannot be seen."""
+        if status := self._of_object.get(obj):  # most rules ask, and this key is the quicker
+            return status
         if (gvk := obj.gvk) is None or gvk == HELM_RELEASE:
             return None
         key = (obj.provider, gvk, obj.applier.plans_with_cluster)
         if (status := self._statuses.get(key)) is None:
             status = self._statuses[key] = self._status(obj, gvk)
+        self._of_object[obj] = status
         return status
 
     def installers_of(self, provider: Provider, gvk: GroupVersionKind) -> list[Installer]:

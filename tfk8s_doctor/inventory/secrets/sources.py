@@ -15,8 +15,6 @@ from tfk8s_doctor.hcl.syntax import Block, Body, Expression
 from tfk8s_doctor.hcl.walk import as_traversal, children, entry_of
 from tfk8s_doctor.lang.values import ValuePath
 from tfk8s_doctor.model.secrecy import KeyContext
-from tfk8s_doctor.system.memory import Memory
-from tfk8s_doctor.system.reader import Reader
 
 _LONGEST_PATH = 8  # a loop of modules would lengthen it without end
 _READS_A_PATH = ("file", "filebase64", "templatefile", "fileset")
@@ -73,15 +71,9 @@ class SecretSources:
                 yield child, value, rest[rest.index(output) + 1 :], None
 
 
-def secret_expressions(
-    module: ModuleNode, reader: Reader
-) -> Iterator[tuple[Expression, Block | None]]:
+def secret_expressions(module: ModuleNode) -> Iterator[tuple[Expression, Block | None]]:
     """Those that a mark or a name shows to be secret, each with its block."""
-    declared = module.module
-    # The module is kept with its result, so that no other gets its id.
-    yield from reader.decoded(
-        (_in_module, id(declared)), lambda: (list(_in_module(declared, reader.memory)), declared)
-    )[0]
+    yield from module.module.once(_in_module)
     for child in module.children.values():
         for name in (name for name, one in child.module.variables.items() if is_marked(one)):
             if child.call and (given := child.call.body.expression(name)):
@@ -93,17 +85,14 @@ def is_marked(variable: Block) -> bool:
     return any(is_literally(mark, True) for mark in marks)
 
 
-def _in_module(module: Module, memory: Memory | None) -> Iterator[tuple[Expression, Block | None]]:
+def _in_module(module: Module) -> list[tuple[Expression, Block | None]]:
+    found: list[tuple[Expression, Block | None]] = []
     for local in module.locals.values():
-        yield from ((found, None) for found in _in_expression(local.expression, local.name))
+        found += ((one, None) for one in _in_expression(local.expression, local.name))
     for _, block in module.named_blocks:
         if block.type not in ("variable", "output"):
-            inside = memory.once_for(block, _in_block) if memory else _in_block(block)
-            yield from ((found, block) for found in inside)
-
-
-def _in_block(block: Block) -> list[Expression]:
-    return list(_in_body(block.body))
+            found += ((one, block) for one in _in_body(block.body))
+    return found
 
 
 def _in_body(body: Body) -> Iterator[Expression]:

@@ -7,8 +7,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import field, replace
 from pathlib import Path
-from typing import Literal, TypeAlias
 
+from tfk8s_doctor.kube.providers import ProviderFamily
 from tfk8s_doctor.lang.values import (
     NULL,
     Bool,
@@ -25,8 +25,6 @@ from tfk8s_doctor.lang.values import (
     marked,
 )
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
-
-ProviderFamily: TypeAlias = Literal["kubernetes", "helm", "kubectl"]
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _DEFAULT_KUBECONFIG = "~/.kube/config"

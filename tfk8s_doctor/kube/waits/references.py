@@ -54,7 +54,8 @@ def pod_of(gvk: GroupVersionKind | None, body: Value) -> Value:
 
 
 def containers_of(pod: Value) -> list[Value]:
-    return [*each(pod, "spec", "initContainers", "*"), *each(pod, "spec", "containers", "*")]
+    spec = dig(pod, "spec")
+    return [*each(spec, "initContainers", "*"), *each(spec, "containers", "*")]
 
 
 def references_of(gvk: GroupVersionKind, body: Value) -> Iterator[Reference]:

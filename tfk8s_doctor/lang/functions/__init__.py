@@ -1,6 +1,5 @@
 """The functions of Terraform and OpenTofu, but for `try` and `can`, which the evaluator has."""
 
-import re
 from functools import lru_cache
 from importlib import import_module
 

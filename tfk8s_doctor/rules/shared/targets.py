@@ -7,7 +7,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.inventory.objects.targets import Target
 from tfk8s_doctor.model.findings import Label
-from tfk8s_doctor.rules.shared.uses import AttributeReads
+from tfk8s_doctor.rules.shared.uses import reads_of_instance
 
 # For an absent object the provider leaves these null, and the plan goes on.
 _NULL_WHEN_ABSENT = frozenset(
@@ -30,9 +30,8 @@ def absences(inventory: Inventory) -> Iterator[tuple[Target, Absence, list[KubeO
     """Each target whose absence would matter, with the objects of this root that are it."""
     if not inventory.targets:
         return
-    uses = AttributeReads(inventory.plan.root.reader)
     for target in inventory.targets:
-        if absence := _absence(target, uses):
+        if absence := _absence(target):
             creators = inventory.owners_of_target(target).declared
             yield target, absence, [o for o in creators if not o.resource.excludes(target.instance)]
 
@@ -46,13 +45,13 @@ def awaits_changes(target: Target) -> bool:
     return any(other.pending is not False for node in nodes for other in plan.instances_of(node))
 
 
-def _absence(target: Target, uses: AttributeReads) -> Absence | None:
+def _absence(target: Target) -> Absence | None:
     instance = target.instance
     if target.is_patched:
         return Absence("does not exist") if instance.is_new else None
     if says := _FAILS_WHEN_ABSENT.get(instance.type):
         return Absence(says)
-    read = [u for u in uses.of_instance(instance) if u.path and u.path[0] in _NULL_WHEN_ABSENT]
+    read = [u for u in reads_of_instance(instance) if u.path and u.path[0] in _NULL_WHEN_ABSENT]
     sure = sorted((use for use in read if use.is_sure), key=lambda use: -len(use.path))
     if sure and len(sure[0].path) > 1:
         label = Label(sure[0].spans[-1], f"fails, as {sure[0].path[0]} is null")

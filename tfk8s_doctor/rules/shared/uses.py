@@ -12,7 +12,6 @@ from tfk8s_doctor.hcl.walk import chains
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.instance import Instance
-from tfk8s_doctor.system.reader import Reader
 
 
 class AttributeRead(NamedTuple):
@@ -24,26 +23,14 @@ class AttributeRead(NamedTuple):
     is_tried: bool  # it stands in try() or can()
 
 
-_ByModule = dict[int, tuple[Module, dict[str, list[AttributeRead]]]]
+def reads_of(node: ModuleNode, name: str) -> list[AttributeRead]:
+    return node.module.once(_by_block).get(name, [])
 
 
-class AttributeReads:
-    def __init__(self, reader: Reader) -> None:
-        # For the whole run. Each module is kept, so that no other gets its id.
-        self._modules: _ByModule = reader.decoded(AttributeReads, dict)
-
-    def of(self, node: ModuleNode, name: str) -> list[AttributeRead]:
-        if id(node.module) not in self._modules:
-            found = defaultdict(list)
-            for used, use in _uses_in(node.module):
-                found[used].append(use)
-            self._modules[id(node.module)] = node.module, found
-        return self._modules[id(node.module)][1].get(name, [])
-
-    def of_instance(self, instance: Instance) -> list[AttributeRead]:
-        step = instance.address.steps[-1]
-        uses = self.of(instance.scope.node, step.name)
-        return [use for use in uses if use.key in (None, step.key) and _is_read(instance, use)]
+def reads_of_instance(instance: Instance) -> list[AttributeRead]:
+    step = instance.address.steps[-1]
+    uses = reads_of(instance.scope.node, step.name)
+    return [use for use in uses if use.key in (None, step.key) and _is_read(instance, use)]
 
 
 def reader_of(instance: Instance, use: AttributeRead) -> Address:
@@ -56,6 +43,13 @@ def _is_read(instance: Instance, use: AttributeRead) -> bool:
         return True
     expansion = instance.scope.expansion(use.reader)
     return bool(expansion.slots) and not expansion.condition
+
+
+def _by_block(module: Module) -> dict[str, list[AttributeRead]]:
+    found = defaultdict(list)
+    for used, use in _uses_in(module):
+        found[used].append(use)
+    return found
 
 
 def _uses_in(module: Module) -> Iterator[tuple[str, AttributeRead]]:
