@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.inventory import Inventory
@@ -13,6 +12,7 @@ from tfk8s_doctor.kube.crds import CustomKind, read_crd
 from tfk8s_doctor.kube.objects import CRD, NAMESPACE, GroupVersionKind
 from tfk8s_doctor.kube.views.impact import StoredCrd
 from tfk8s_doctor.lang.values import NULL, Opaque, String, Value, to_python, walk
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.changes import recorded_arguments
 
 CLAIM = GroupVersionKind("", "v1", "PersistentVolumeClaim")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.releases.renderings import Renderings
@@ -12,6 +11,7 @@ from tfk8s_doctor.kube.builtin.definitions import NEWEST_RELEASE
 from tfk8s_doctor.kube.validation.field import Refusal
 from tfk8s_doctor.kube.views.assumed import SUPPORTED_RELEASES
 from tfk8s_doctor.kube.views.cluster import ClusterView
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.plan.instance import Instance
 

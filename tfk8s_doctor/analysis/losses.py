@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from tfk8s_doctor.analysis.holdings import HeldCrd, held_crds, held_objects
 from tfk8s_doctor.inventory.clusters.provider import Provider
@@ -18,6 +18,7 @@ from tfk8s_doctor.kube.views.impact import Holder
 from tfk8s_doctor.lang.values import String, to_python
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.lifecycle import ignored_paths, skips_destroy
 
 Verb: TypeAlias = Literal["deletes", "replaces", "updates"]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tfk8s_doctor.hcl.walk import as_traversal
 from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.lang.values import FALSE, Seq, String
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.versions import Version
 from tfk8s_doctor.plan.instance import step_into

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 from tfk8s_doctor.hcl.walk import references
 from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
@@ -11,6 +11,7 @@ from tfk8s_doctor.inventory.releases.location import ChartLocation, locate_chart
 from tfk8s_doctor.inventory.releases.renderings import NOT_IN_REPOSITORY
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Seq, String
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.instance import Instance
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from tfk8s_doctor.analysis.credentials import credentials_of
 from tfk8s_doctor.analysis.waits.deletions import (
@@ -22,6 +22,7 @@ from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Seq, String
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.lifecycle import skips_destroy
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tfk8s_doctor.config.module import Module, literal_text
 from tfk8s_doctor.hcl.json_blocks import parse_json_variables
@@ -16,6 +16,7 @@ from tfk8s_doctor.lang.evaluate import ClosedScope, Evaluator
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Opaque, Origin, String, Value
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.boundary import Boundary, absolute, relative
 from tfk8s_doctor.system.reader import EncryptedFileError, Reader

@@ -1,11 +1,11 @@
 """The provider versions that `init` chose."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.system.boundary import Boundary
 from tfk8s_doctor.system.reader import Reader
 

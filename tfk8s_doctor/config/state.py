@@ -9,7 +9,7 @@ from dataclasses import field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.config.root import Root
@@ -18,6 +18,7 @@ from tfk8s_doctor.model.address import Address, parse_address
 from tfk8s_doctor.model.conflicts import CONFLICT, conflict_marker
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.secrecy import looks_secret
 from tfk8s_doctor.system.reader import Reader

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import field
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from tfk8s_doctor.config.downloads import Download
 from tfk8s_doctor.config.engine import Engine, configuration_files, configuration_names
@@ -18,6 +18,7 @@ from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Value
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.boundary import Boundary, absolute, real_path

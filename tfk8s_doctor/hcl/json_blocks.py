@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
 
 from tfk8s_doctor.hcl.build import set_twice
 from tfk8s_doctor.hcl.json_values import read_json
@@ -21,6 +20,7 @@ from tfk8s_doctor.hcl.syntax import (
 )
 from tfk8s_doctor.model.conflicts import naming_conflicts
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 
 

@@ -10,13 +10,13 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.hcl.layout import tidied
 from tfk8s_doctor.hcl.native import parse_file
 from tfk8s_doctor.hcl.syntax import Expression, ObjectOf
 from tfk8s_doctor.hcl.walk import children, expressions_in
 from tfk8s_doctor.model.edits import Edit, Kept
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.system.reader import source_text
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias, dataclass_transform
+from typing import TYPE_CHECKING, Self, TypeAlias, dataclass_transform
 
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 
 # mypy takes exponential time to narrow a union of recursive tuples, so it sees plain classes.

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from tfk8s_doctor.hcl.literals import normalized
 from tfk8s_doctor.hcl.syntax import Conditional, Expression, Literal, Template, TemplateFor
 from tfk8s_doctor.hcl.tokens import DEEPEST_NESTING, too_deep
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 
 

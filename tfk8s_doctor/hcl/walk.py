@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import typing
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from tfk8s_doctor.hcl import syntax
 from tfk8s_doctor.hcl.syntax import (
@@ -18,6 +18,7 @@ from tfk8s_doctor.hcl.syntax import (
     ObjectOf,
     TemplateFor,
 )
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from tfk8s_doctor.inventory.clusters.names import reach_one_cluster
 from tfk8s_doctor.inventory.clusters.provider import Provider
@@ -17,6 +17,7 @@ from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.views.cluster import Absent, CannotTell, ClusterView, ExistingObject
 from tfk8s_doctor.lang.values import NULL, Value
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from tfk8s_doctor.inventory.appliers.applier import ImportedObject
 from tfk8s_doctor.inventory.clusters.provider import Connect
@@ -36,6 +36,7 @@ from tfk8s_doctor.lang.values import (
     to_python,
 )
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.needs import Need
 from tfk8s_doctor.plan.world import World
 

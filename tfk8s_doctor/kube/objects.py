@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 
 class GroupVersionKind(NamedTuple):

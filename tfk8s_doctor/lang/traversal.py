@@ -1,7 +1,6 @@
 """Attribute access and indexing."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from tfk8s_doctor.lang.convert import convert, to_text, type_name
 from tfk8s_doctor.lang.errors import EvalError
@@ -29,6 +28,7 @@ from tfk8s_doctor.lang.values import (
     opaque_from,
     unknown_from,
 )
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 
 class Unexpanded(NamedTuple):

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import field, replace
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from tfk8s_doctor.lang.types import (
     BOOL,
@@ -25,6 +25,7 @@ from tfk8s_doctor.lang.types import (
 )
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import LineMap, Span
 
 Numeric: TypeAlias = int | Fraction

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.patterns import lazy_pattern
 
 Key: TypeAlias = str | int | None

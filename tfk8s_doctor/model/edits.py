@@ -1,8 +1,7 @@
 """Changes to a file of the user's."""
 
-from typing import NamedTuple
-
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 
 

@@ -1,6 +1,6 @@
 """Places in source files."""
 
-from typing import NamedTuple
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 
 class Span(NamedTuple):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from tfk8s_doctor.hcl.syntax import Body
 from tfk8s_doctor.lang.errors import EvalError
@@ -24,6 +23,7 @@ from tfk8s_doctor.lang.values import (
     origins_of,
 )
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan import local_data
 from tfk8s_doctor.plan.attributes import attribute_value, subject_of
 from tfk8s_doctor.plan.graph import CALL

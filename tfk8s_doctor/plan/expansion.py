@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tfk8s_doctor.hcl.syntax import Attribute, Body, Expression
 from tfk8s_doctor.lang.choices import candidates_of, either
@@ -33,6 +33,7 @@ from tfk8s_doctor.lang.values import (
 from tfk8s_doctor.model.address import Address, Key
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 MOST_INSTANCES_OF_A_BLOCK = 50_000
 # The result of these is sensitive as a whole if an argument is.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block, Expression
@@ -12,6 +11,7 @@ from tfk8s_doctor.lang.convert import elements
 from tfk8s_doctor.lang.loops import Bindings
 from tfk8s_doctor.lang.values import NULL, Map, Number, Seq, String, Value, opaque_from
 from tfk8s_doctor.model.address import Address, Key
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.moves import address_in, literal_key
 from tfk8s_doctor.plan.scope import ModuleInstance

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
 
 from tfk8s_doctor.config.module import is_literally
 from tfk8s_doctor.config.root import Root
@@ -13,6 +12,7 @@ from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block, Expression, GetAttr, Index, Literal, Name
 from tfk8s_doctor.model.address import Address, Key, Step, parse_address, quote
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.lifecycle import skips_destroy
 

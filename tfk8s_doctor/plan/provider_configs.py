@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from tfk8s_doctor.config.module import dotted_name, instance_key, is_proxy, literal_text
 from tfk8s_doctor.config.root import Root
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block, Expression, ObjectOf
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 
 class ProviderConfig(NamedTuple):

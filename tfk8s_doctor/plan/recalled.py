@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from tfk8s_doctor.hcl.syntax import Call, Expression, GetAttr, Index, Name, ObjectOf
 from tfk8s_doctor.hcl.walk import as_traversal
@@ -17,6 +17,7 @@ from tfk8s_doctor.lang.evaluate import Evaluator
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.loops import Bindings
 from tfk8s_doctor.lang.values import Map, Seq, String, Value, gaps, holds_sensitive, items_of
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.system.memory import Memory
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.config.module import Module
 from tfk8s_doctor.config.state import initialised_backend
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Null, String, Value
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.bodies import setting
 from tfk8s_doctor.plan.instance import Instance, step_into
 from tfk8s_doctor.plan.plan import Plan

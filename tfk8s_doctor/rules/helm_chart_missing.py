@@ -1,7 +1,6 @@
 """The provider does not find the chart that a release means."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.analysis.release_files import ReleaseFiles, release_files
 from tfk8s_doctor.config.terragrunt import CACHE_FOLDER
@@ -11,6 +10,7 @@ from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.lang.values import Null, String
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.edits import Edit
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.empty_defaults import empty_defaults

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tfk8s_doctor.config.module import literal_text, nested_type
 from tfk8s_doctor.hcl.syntax import Expression, ObjectOf, TupleOf
@@ -16,6 +16,7 @@ from tfk8s_doctor.inventory.releases.values import SET_ARGUMENTS, entries_of
 from tfk8s_doctor.lang.values import Opaque, String
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.edits import Edit, Kept
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.span import Span

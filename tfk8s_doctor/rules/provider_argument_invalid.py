@@ -1,7 +1,6 @@
 """A block has an argument that its provider lacks, or lacks one that its provider requires."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.config.module import Module, nested_type
 from tfk8s_doctor.hcl.syntax import Block
@@ -9,6 +8,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.kube.builtin.spelling import near_name
 from tfk8s_doctor.kube.providers.arguments import SOURCES, Member, Selection, selected
 from tfk8s_doctor.model.address import parse_address
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.provider_configs import provider_config_of, selection_of

@@ -1,7 +1,6 @@
 """The files use syntax that the selected major version of a provider does not have."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.config.module import is_literally, nested_type
 from tfk8s_doctor.config.tree import ModuleNode
@@ -10,6 +9,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.releases.values import SET_ARGUMENTS
 from tfk8s_doctor.model.address import Address, parse_address
 from tfk8s_doctor.model.edits import Edit, Kept
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.model.versions import Version, allows_from, lowest_allowed

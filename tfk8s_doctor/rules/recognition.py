@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.rules.registry import RULES
 from tfk8s_doctor.rules.symptom import Symptom
 

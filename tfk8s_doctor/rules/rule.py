@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.kube.contents.fault import Fault, FaultKind, kind_of
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Finding, Phase, Severity
 from tfk8s_doctor.rules.symptom import Symptom
 

@@ -1,7 +1,6 @@
 """The provider cannot read what the state holds of a resource, whatever the files say."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.config.state import StateEntry
 from tfk8s_doctor.inventory.inventory import Inventory
@@ -10,6 +9,7 @@ from tfk8s_doctor.kube.contents import path_text
 from tfk8s_doctor.kube.contents.stored_types import outgrown_list
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.views.cluster import Absent
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Finding, Label
 from tfk8s_doctor.rules.rule import Rule
 from tfk8s_doctor.rules.shared.state_commands import reimport

@@ -7,11 +7,11 @@ import time
 import urllib.request
 from http.client import HTTPException
 from pathlib import Path
-from typing import NamedTuple
 from urllib.error import HTTPError, URLError
 
 from tfk8s_doctor import __version__
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.system.atomic import write_file
 from tfk8s_doctor.system.cache import is_private
 from tfk8s_doctor.system.reader import LARGEST_FILE

@@ -10,7 +10,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from time import monotonic
-from typing import NamedTuple
+
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 
 class ProgramLimits(NamedTuple):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.analysis.waits.requirements import Chain, Requirement, requirements_of
 from tfk8s_doctor.analysis.waits.waiting import Wait, is_new, starts_anew, step_of, wait_of
@@ -13,6 +12,7 @@ from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.views.cluster import ExistingObject
 from tfk8s_doctor.kube.waits.references import SERVICE, Reference
 from tfk8s_doctor.lang.traversal import dig
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 
 class Awaited(NamedTuple):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tfk8s_doctor.inventory.releases.values import effective_arguments, set_values
 from tfk8s_doctor.kube.waits.fields import text
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.instance import Instance
 
 if TYPE_CHECKING:

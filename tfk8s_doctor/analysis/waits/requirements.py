@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from tfk8s_doctor.analysis.waits.waiting import release_waits, runs_pods, wait_of
 from tfk8s_doctor.inventory.index import Owners
@@ -27,6 +27,7 @@ from tfk8s_doctor.kube.waits.references import (
 )
 from tfk8s_doctor.kube.waits.storage import may_be_default
 from tfk8s_doctor.lang.values import NULL, Null, String, Value, once_for
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 _STATEFUL_SET = GroupVersionKind("apps", "v1", "StatefulSet")
 _IN_EVERY_NAMESPACE = {

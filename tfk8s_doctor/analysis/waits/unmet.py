@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tfk8s_doctor.analysis.waits.requirements import Requirement, is_custom, requirements_of
 from tfk8s_doctor.analysis.waits.waiting import is_new
@@ -19,6 +19,7 @@ from tfk8s_doctor.kube.views.cluster import Absent, ExistingObject
 from tfk8s_doctor.kube.waits.fields import each, text, texts
 from tfk8s_doctor.kube.waits.references import CONFIG_MAP, STORAGE_CLASS, VOLUME
 from tfk8s_doctor.lang.values import Null, String
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.lifecycle import ignored_paths

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
@@ -12,6 +11,7 @@ from tfk8s_doctor.kube.waits.fields import each, text
 from tfk8s_doctor.kube.waits.references import CLAIM, ROLLS_OUT, TOKEN_TYPE, has_pods, pod_of
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Map, Null, Value
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.plan.instance import Instance, switch
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.analysis.waits.known_charts import known_chart
 from tfk8s_doctor.analysis.waits.requirements import requirements_of
@@ -18,6 +17,7 @@ from tfk8s_doctor.kube.waits.references import SERVICE, has_pods, pod_of
 from tfk8s_doctor.kube.waits.webhooks import Labels, Operation, labels_of
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Value
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 _POD = GroupVersionKind("", "v1", "Pod")
 

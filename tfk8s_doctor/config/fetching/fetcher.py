@@ -10,7 +10,6 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from tfk8s_doctor.config.downloads import FETCH_FAILED, Fetched
@@ -28,6 +27,7 @@ from tfk8s_doctor.config.fetching.sources import (
     parse_source,
 )
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.system.atomic import write_file
 from tfk8s_doctor.system.boundary import Boundary, real_path
 from tfk8s_doctor.system.cache import is_private

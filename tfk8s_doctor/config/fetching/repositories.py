@@ -6,12 +6,13 @@ import re
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tfk8s_doctor.config.fetching.package_files import LARGEST_PACKAGE, Member, refuse_too_much
 from tfk8s_doctor.config.fetching.sources import GitSource
 from tfk8s_doctor.config.git import REPOSITORY_VARIABLES, Git
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.system.download import LONGEST_DOWNLOAD, DownloadError
 from tfk8s_doctor.system.programs import ProgramLimits, TooMuchOutputError, run_within
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 from urllib.parse import parse_qsl, unquote
 
 from tfk8s_doctor.config.engine import Engine
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.system.download import DownloadError
 
 _DEFAULT_REGISTRIES = {"terraform": "registry.terraform.io", "tofu": "registry.opentofu.org"}

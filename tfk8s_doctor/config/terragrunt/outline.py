@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.config.engine import configuration_names
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.terragrunt import UNIT_FILE
 from tfk8s_doctor.config.terragrunt.unit import Unit
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.system.boundary import Boundary
 
 

@@ -8,11 +8,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 from unicodedata import normalize
 
 from tfk8s_doctor.engine.result import Diagnostic
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import SEVERITIES
 from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.span import Span

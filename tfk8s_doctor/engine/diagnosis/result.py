@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Unchecked
 
 

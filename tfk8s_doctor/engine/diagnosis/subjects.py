@@ -6,7 +6,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePath, PureWindowsPath
-from typing import NamedTuple
 
 from tfk8s_doctor.config.logs import LoggedError
 from tfk8s_doctor.engine.diagnosis.clues import Clue
@@ -15,6 +14,7 @@ from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.kube.objects import HELM_RELEASE
 from tfk8s_doctor.lang.values import String, Value
 from tfk8s_doctor.model.address import Address, Step
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.graph import Graph
 from tfk8s_doctor.plan.instance import Instance

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tfk8s_doctor.engine.editor.outline import Cursor, Entry, Word, cursor_at
 from tfk8s_doctor.engine.editor.schemas import Field, ManifestSchema, groups_like
@@ -13,6 +13,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_document
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.address import IDENTIFIER, quote
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 
 class Completion(NamedTuple):

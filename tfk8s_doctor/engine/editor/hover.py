@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.engine.editor.outline import Cursor, Word, cursor_at, document_around
@@ -22,6 +21,7 @@ from tfk8s_doctor.lang.loops import Bindings
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Bool, Number, String, Unknown, Value, gaps, marked, origins_of
 from tfk8s_doctor.model.address import quote
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.model.secrecy import KeyContext, looks_secret
 from tfk8s_doctor.model.span import Span

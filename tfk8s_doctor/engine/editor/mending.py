@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher
 from itertools import pairwise
-from typing import NamedTuple
 
 from tfk8s_doctor.engine.editor.outline import block_starts
 from tfk8s_doctor.hcl.files import parse_text
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 
 

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import field
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.lang.values import ValuePath
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 HCL_SUFFIXES = (".tf", ".tofu", ".tfvars", ".hcl")
 _MARK = "\ue000"  # stands at the cursor, so that there is a word even where none is typed yet

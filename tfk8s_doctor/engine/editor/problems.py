@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.config.engine import CONFIGURATION_SUFFIXES
 from tfk8s_doctor.engine.editor.guesses import guess
@@ -18,6 +17,7 @@ from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.model.edits import Replacement
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Label, Severity
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.model.words import sentence

@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.state import local_state_path
@@ -16,6 +15,7 @@ from tfk8s_doctor.engine.failures import EXPECTED
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.engine.roots.groups import RootGroups
 from tfk8s_doctor.engine.run import Run
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.remedy.edits.patches import EditableArea, Patch, Sources
 from tfk8s_doctor.system.boundary import Boundary

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.engine.edits.trees import EditSandbox, Tree, key_of
 from tfk8s_doctor.engine.edits.vetting import RootFinding
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.edits import Edit
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.remedy.edits.addresses import moved_blocks
 from tfk8s_doctor.remedy.edits.effects import ArgumentPath, stray_changes

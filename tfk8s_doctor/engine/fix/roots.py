@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import field, replace
-from typing import NamedTuple
 
 from tfk8s_doctor.analysis.needs import needs_of
 from tfk8s_doctor.config.discovery import Folder, named_folder
@@ -28,6 +27,7 @@ from tfk8s_doctor.inventory.index import ObjectIndex
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.words import listed
 from tfk8s_doctor.plan.resources import ResourceInstance
 from tfk8s_doctor.remedy.stages.loops import Loop

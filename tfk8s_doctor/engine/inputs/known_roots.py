@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.environments import Environment
@@ -16,6 +16,7 @@ from tfk8s_doctor.lang.outputs import Outputs, exported
 from tfk8s_doctor.lang.values import Map, Null, Origin, String, Value
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.data_sources import REMOTE_STATE
 from tfk8s_doctor.plan.instance import Instance

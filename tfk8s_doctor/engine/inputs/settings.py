@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tfk8s_doctor.config.settings import SETTINGS_FILE, Settings, SettingsFile
 from tfk8s_doctor.config.settings_toml import Section
 from tfk8s_doctor.kube.views.assumed import AssumedCluster
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.rules.registry import RULES
 from tfk8s_doctor.system.reader import Reader
 

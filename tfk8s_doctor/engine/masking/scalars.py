@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
 
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.secrecy import KeyContext
 from tfk8s_doctor.model.secret_text import says_nothing

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.engine.edits import editing
@@ -21,6 +20,7 @@ from tfk8s_doctor.engine.migrate.deployments import sandboxes_for
 from tfk8s_doctor.engine.migrate.renames import Rename, Renames, blocks_by_root, deprecated_in
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.model.versions import lowest_allowed
 from tfk8s_doctor.plan.provider_configs import constraint_on

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from tfk8s_doctor.analysis.losses import losses_of
 from tfk8s_doctor.analysis.waits.requirements import config_of, is_custom, requirements_of
@@ -19,6 +19,7 @@ from tfk8s_doctor.kube.providers.typed import TYPED_KINDS
 from tfk8s_doctor.kube.views.assumed import AssumedCluster
 from tfk8s_doctor.kube.waits.references import CLAIM, OUTSIDE_NAMESPACES, has_pods
 from tfk8s_doctor.lang.values import NULL
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.plan import Plan
 
 # Which of these a pod names shows only in its whole body, which is slow to evaluate.

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.analysis.losses import losses_of
 from tfk8s_doctor.config.affected import ChangedFiles, Usage, configured_folders
@@ -23,6 +22,7 @@ from tfk8s_doctor.engine.roots.sharing import names_cluster
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.kube.objects import CRD
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.data_sources import REMOTE_STATE
 from tfk8s_doctor.system.boundary import Boundary
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.layers import is_layer
@@ -24,6 +24,7 @@ from tfk8s_doctor.inventory.clusters.root_group import Membership
 from tfk8s_doctor.kube.views.assumed import AssumedCluster
 from tfk8s_doctor.lang.outputs import exported
 from tfk8s_doctor.lang.values import Map, Opaque, Origin, String, Value, gaps, origins_of
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.plan.data_sources import REMOTE_STATE
 from tfk8s_doctor.plan.instance import Instance

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tfk8s_doctor.hcl.syntax import Body, Expression
 from tfk8s_doctor.inventory.objects.config import ObjectConfig, ObjectOrigin
@@ -15,6 +15,7 @@ from tfk8s_doctor.kube.validation.field import Refusal
 from tfk8s_doctor.kube.views.cluster import ExistingObject
 from tfk8s_doctor.lang.values import NULL, Map, String, Value, gaps
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Phase
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.differences import differs

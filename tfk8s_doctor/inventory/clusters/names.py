@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable
-from typing import NamedTuple
 
 from tfk8s_doctor.inventory.clusters.provider import KUBECONFIG_SETTINGS, Provider
 from tfk8s_doctor.lang.values import NULL, Seq, String, Unknown, Value
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.patterns import lazy_pattern
 
 LOCATING_SETTINGS = ("host", "config_context_cluster", "config_context", *KUBECONFIG_SETTINGS)

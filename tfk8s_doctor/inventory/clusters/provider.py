@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from tfk8s_doctor.hcl.syntax import Body, Expression
 from tfk8s_doctor.hcl.walk import entry_of
 from tfk8s_doctor.kube.providers import ProviderFamily
 from tfk8s_doctor.kube.views.cluster import ClusterView
 from tfk8s_doctor.lang.values import Map, Null, Seq, String, Unknown, Value, gaps
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.model.versions import Version, allows_from, lowest_allowed
 from tfk8s_doctor.plan.bodies import body_value

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.contents import RootContents
@@ -13,6 +13,7 @@ from tfk8s_doctor.inventory.objects.kube_object import PriorObject
 from tfk8s_doctor.lang.outputs import exported
 from tfk8s_doctor.lang.values import Null, Origin, String
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.state_locations import kept_by
 
 _OWN = Origin("other", "a value of the root", "cannot be seen")

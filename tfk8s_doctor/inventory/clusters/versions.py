@@ -1,13 +1,13 @@
 """The Kubernetes release that a root asks for, where it creates its own cluster."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.config.module import literal_text
 from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.kube.builtin.definitions import OLDEST_RELEASE
 from tfk8s_doctor.lang.values import FALSE, Null, String, Value
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.versions import parse_version
 from tfk8s_doctor.plan.absent import VERSION_ARGUMENTS, AbsentModule
 from tfk8s_doctor.plan.instance import Instance

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.hcl.syntax import Expression, Literal
 from tfk8s_doctor.hcl.walk import children
@@ -11,6 +10,7 @@ from tfk8s_doctor.inventory.crds.gitops import APPLICATIONS, ARGO_RESOURCES, is_
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.inventory.releases.releases import Releases
 from tfk8s_doctor.kube.objects import GroupVersionKind
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.plan.plan import Plan

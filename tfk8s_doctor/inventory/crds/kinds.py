@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.contents import RootContents
@@ -19,6 +19,7 @@ from tfk8s_doctor.kube.objects import HELM_RELEASE, GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.views.cluster import Absent, CannotTell, ServedKind
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 if TYPE_CHECKING:
     from tfk8s_doctor.inventory.crds.schemas import RootSchemas

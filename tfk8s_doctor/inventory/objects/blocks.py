@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.inventory.appliers import applier_of
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.expansion import Expansion
 from tfk8s_doctor.plan.plan import Plan
 from tfk8s_doctor.plan.scope import ModuleInstance

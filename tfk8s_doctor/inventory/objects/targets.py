@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.inventory.clusters.provider import Provider
 from tfk8s_doctor.inventory.clusters.providers import Providers
@@ -13,6 +12,7 @@ from tfk8s_doctor.kube.objects import GroupVersionKind, ObjectRef
 from tfk8s_doctor.kube.providers.typed import typed_kind
 from tfk8s_doctor.kube.views.cluster import Absent, Applying, CannotTell, ExistingObject, ServedKind
 from tfk8s_doctor.lang.values import Map, Null, String, to_python
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.instance import Instance, switch
 from tfk8s_doctor.plan.plan import Plan
 

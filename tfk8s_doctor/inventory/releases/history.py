@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from tfk8s_doctor.inventory.appliers.helm import rendered_objects
 from tfk8s_doctor.inventory.objects.config import ObjectConfig, ObjectOrigin
 from tfk8s_doctor.inventory.releases.releases import Releases
 from tfk8s_doctor.kube.rendered import Rendering
 from tfk8s_doctor.lang.values import Null, String
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.changes import recorded_arguments
 from tfk8s_doctor.plan.instance import Arguments
 from tfk8s_doctor.plan.plan import Plan

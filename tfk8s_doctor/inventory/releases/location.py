@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Null, String
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.instance import Arguments
 
 

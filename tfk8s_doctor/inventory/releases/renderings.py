@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from tfk8s_doctor.config.downloads import FETCH_FAILED
 from tfk8s_doctor.inventory.objects.config import or_default
@@ -15,6 +15,7 @@ from tfk8s_doctor.inventory.releases.values import effective_arguments, set_valu
 from tfk8s_doctor.kube.rendered import Rendering
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Opaque, String, Value, holds_sensitive, opaque_from
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.versions import allows_from
 from tfk8s_doctor.plan.differences import is_empty
 from tfk8s_doctor.plan.instance import Arguments, Instance, switch

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tfk8s_doctor.lang.choices import candidates_of
 from tfk8s_doctor.lang.traversal import dig
@@ -18,6 +18,7 @@ from tfk8s_doctor.lang.values import (
     marked,
     opaque_from,
 )
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.changes import recorded_arguments
 from tfk8s_doctor.plan.differences import is_empty
 from tfk8s_doctor.plan.instance import Arguments, Instance, switch

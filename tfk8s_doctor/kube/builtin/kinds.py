@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import NamedTuple
 
 from tfk8s_doctor.kube.builtin.definitions import NEWEST_RELEASE, read_data
 from tfk8s_doctor.kube.objects import GroupVersionKind
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.patterns import lazy_pattern
 
 DEFAULT_VERSION = f"1.{NEWEST_RELEASE}"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from tfk8s_doctor.kube.catalog.conditions import Condition, Settings, read_conditions
 from tfk8s_doctor.kube.catalog.kinds import (
@@ -23,6 +22,7 @@ from tfk8s_doctor.kube.catalog.versions import EARLIEST, LATEST, Version, newest
 from tfk8s_doctor.kube.crds import Installation
 from tfk8s_doctor.kube.schemas.table import shipped_group
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 _KEYS = ("name", "aliases", "repositories", "publisher", "oldest", "sources", "crds", "serves_all")
 # They publish charts of their own under upstream's names, so they are not mirrors.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache, partial
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tfk8s_doctor.kube.catalog.conditions import Condition, read_conditions, unless_null, value_at
 from tfk8s_doctor.kube.catalog.tables import DATA, Table, load_toml
@@ -14,6 +14,7 @@ from tfk8s_doctor.kube.waits.fields import each, text
 from tfk8s_doctor.kube.waits.references import Reference
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Value
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 _KEYS = ("from", "to", "at", "name", "when", "cluster_scoped", "maybe")
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from tfk8s_doctor.kube.catalog.charts import ChartReference
 from tfk8s_doctor.kube.catalog.conditions import Condition, Settings, Truth, all_of, read_conditions
 from tfk8s_doctor.kube.catalog.kinds import SOURCE_KEYS, read_version
 from tfk8s_doctor.kube.catalog.tables import EntryFolder, Table
 from tfk8s_doctor.kube.catalog.versions import EARLIEST, Version
 from tfk8s_doctor.lang.values import Value, from_python
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 _SCOPE = ("since", "before", "when")
 _SWITCHES = ("awaits_itself", "has_service")

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-from typing import NamedTuple
 
 from tfk8s_doctor.kube.charts.source import ChartSource
 from tfk8s_doctor.kube.charts.values_file import values_fault
 from tfk8s_doctor.kube.charts.values_schema import SCHEMA
 from tfk8s_doctor.lang.values import Map, String
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import LineMap, Span
 
 

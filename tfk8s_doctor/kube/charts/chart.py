@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tfk8s_doctor.kube.charts.dependencies import (
     Assembler,
@@ -28,6 +28,7 @@ from tfk8s_doctor.kube.objects import CRD
 from tfk8s_doctor.lang.files import Files
 from tfk8s_doctor.lang.values import Null, Value, to_python
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 
 _FAILURES = (UnreadableError, TemplateError, RecursionError)

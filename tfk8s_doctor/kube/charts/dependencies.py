@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import field
-from typing import Any, NamedTuple
+from typing import Any
 
 from tfk8s_doctor.kube.charts.source import ChartSource, UnreadableError
 from tfk8s_doctor.kube.charts.values import NO_VALUES, child, merge, with_key
 from tfk8s_doctor.lang.values import NULL, Bool, Map, Opaque, Value
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 MOST_CHARTS = 500  # in one release; an alias counts again
 DEEPEST_SUBCHART = 16

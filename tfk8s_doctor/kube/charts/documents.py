@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import field, replace
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from tfk8s_doctor.kube.charts.doubt import HOLE, separate
 from tfk8s_doctor.kube.crds import CustomKind, read_crd
@@ -21,6 +21,7 @@ from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_documents
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.lang.values import String, to_python
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 _SEPARATOR = re.compile(r"\n---")
 _FIRST_CONTENT = re.compile(r"^( *+)[^#\s]", re.MULTILINE)

@@ -10,12 +10,12 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.kube.charts import helm
 from tfk8s_doctor.kube.charts.refusals import brief
 from tfk8s_doctor.kube.charts.source import UnreadableError, from_archive
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.system.atomic import write_file
 from tfk8s_doctor.system.cache import is_private
 from tfk8s_doctor.system.reader import LARGEST_FILE

@@ -5,7 +5,8 @@ from __future__ import annotations
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 PROGRAM_VARIABLE = "TFK8S_DOCTOR_HELM"
 LONGEST_RENDER = 10  # seconds

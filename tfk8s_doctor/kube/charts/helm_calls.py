@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from tfk8s_doctor.kube.charts import helm
 from tfk8s_doctor.kube.charts.private_copy import archive
 from tfk8s_doctor.lang.codecs.yaml_writer import encode
 from tfk8s_doctor.lang.values import String, from_python
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.system.reader import Reader
 from tfk8s_doctor.system.workers import once
 

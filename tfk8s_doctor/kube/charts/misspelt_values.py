@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.kube.builtin.spelling import near_name
 from tfk8s_doctor.kube.charts.dependencies import Assembler, Member
@@ -13,6 +12,7 @@ from tfk8s_doctor.kube.charts.template_syntax import TemplateError
 from tfk8s_doctor.kube.charts.value_reads import Keys, ValueReads
 from tfk8s_doctor.kube.charts.values import NO_VALUES, child
 from tfk8s_doctor.lang.values import Map, Null, Opaque, String, Value, walk
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 _LIKENESS = 0.85
 _ACTION = re.compile(r"\{\{(?:[^}]|\}(?!\})|(?!))*+")

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tfk8s_doctor.kube.echoes import without_echoes
 from tfk8s_doctor.lang.values import Value, ValuePath
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 
 LONGEST_MESSAGE = 400

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.kube.charts import helm
 from tfk8s_doctor.kube.charts.chart import PartialRender, chart_source, partial_renders
@@ -44,6 +43,7 @@ from tfk8s_doctor.lang.values import (
     opaque_from,
     walk,
 )
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 
 _SOURCE = re.compile(r"^---\n# Source: (.*)\n", re.MULTILINE)

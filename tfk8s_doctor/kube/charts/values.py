@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from tfk8s_doctor.kube.charts.set_syntax import HIDDEN, parse_assignments
 from tfk8s_doctor.lang.codecs.yaml import Dialect, decode_documents
@@ -30,6 +29,7 @@ from tfk8s_doctor.lang.values import (
     walk,
 )
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 NO_VALUES = Map({})
 _PARSED_TYPES = (String(""), String("auto"), String("string"))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 
 from tfk8s_doctor.lang.values import String
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 
 _Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)

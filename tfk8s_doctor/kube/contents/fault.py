@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from tfk8s_doctor.lang.values import Null, Opaque, Value, ValuePath
 from tfk8s_doctor.model.address import IDENTIFIER, quote
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 FaultKind: TypeAlias = Literal[
     "wrong-type",

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
-from typing import NamedTuple
 from urllib.parse import quote
 
 from tfk8s_doctor.kube.live.api import JSON, Api, Document, mappings_at, text_at
 from tfk8s_doctor.kube.live.errors import RequestFailed
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.views.cluster import CannotTell
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 _AGGREGATED = ",".join(
     [

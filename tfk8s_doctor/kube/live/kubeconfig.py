@@ -12,12 +12,13 @@ import stat
 from collections.abc import Mapping
 from dataclasses import field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 from tfk8s_doctor.kube.live.errors import ClusterUnreachable
 from tfk8s_doctor.kube.views.connection import Connection, ExecPlugin
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 MAX_FILE_BYTES = 32 << 20
 _HIDDEN = "(sensitive)"

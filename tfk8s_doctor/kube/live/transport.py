@@ -22,7 +22,7 @@ from functools import partial
 from http import HTTPStatus
 from http.client import HTTPException
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote, urlencode, urlsplit
 from urllib.request import getproxies_environment
 
@@ -34,6 +34,7 @@ from tfk8s_doctor import __version__
 from tfk8s_doctor.kube.live.api import JSON, Document, Limits, text_at
 from tfk8s_doctor.kube.live.errors import ClusterUnreachable, RequestFailed
 from tfk8s_doctor.kube.live.kubeconfig import Endpoint
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 _RETRIED = (429, 500, 502, 503, 504)
 _CHUNK_BYTES = 1 << 16

@@ -8,8 +8,9 @@ from __future__ import annotations
 import json
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.versions import allows_from, lowest_allowed, parse_version
 
 DATA = Path(__file__).parent / "data" / "arguments"

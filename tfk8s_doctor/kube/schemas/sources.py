@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from tfk8s_doctor.kube.crds import CustomKind
 from tfk8s_doctor.kube.schema import KindSchema
 from tfk8s_doctor.kube.schemas.table import UNNUMBERED, shipped_group
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.versions import Version
 from tfk8s_doctor.model.words import listed
 

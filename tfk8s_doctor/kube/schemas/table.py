@@ -11,11 +11,12 @@ import json
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tfk8s_doctor.kube.crds import CustomKind
 from tfk8s_doctor.kube.objects import GroupVersionKind
 from tfk8s_doctor.kube.schema import KindSchema, Node, with_children
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.versions import Version
 
 DATA = Path(__file__).parent / "data"

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 from tfk8s_doctor.kube.contents.computed import ComputedFields, Key
 from tfk8s_doctor.kube.contents.expected import Expected
@@ -31,6 +30,7 @@ from tfk8s_doctor.lang.values import (
     ValuePath,
     gaps,
 )
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 _SCALARS = (String, Number, Bool)
 

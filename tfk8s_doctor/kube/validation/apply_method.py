@@ -1,6 +1,6 @@
 """How a provider hands an object to the server."""
 
-from typing import NamedTuple
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 
 class ApplyMethod(NamedTuple):

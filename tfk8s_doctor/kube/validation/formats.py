@@ -5,8 +5,8 @@ from __future__ import annotations
 import ipaddress
 import re
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.patterns import lazy_pattern
 
 _BASE64 = lazy_pattern(r"(?:[A-Za-z0-9+/]{4}|(?!))*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")

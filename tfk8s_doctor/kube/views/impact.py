@@ -6,12 +6,13 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from tfk8s_doctor.kube.objects import ObjectRef
 from tfk8s_doctor.kube.views.health import Health, HealthQuestions
 from tfk8s_doctor.lang.values import Value, ValuePath, to_python
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 Transition: TypeAlias = Literal["add", "change", "remove"]
 

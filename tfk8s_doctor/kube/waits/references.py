@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.kube.objects import SECRET, GroupVersionKind
 from tfk8s_doctor.kube.waits.fields import each, text
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import NULL, Map, Null, String, Value
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 CONFIG_MAP = GroupVersionKind("", "v1", "ConfigMap")
 ACCOUNT = GroupVersionKind("", "v1", "ServiceAccount")

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tfk8s_doctor.kube.builtin.spelling import near_name
 from tfk8s_doctor.kube.objects import GroupVersionKind
@@ -15,6 +15,7 @@ from tfk8s_doctor.kube.waits.fields import each, text
 from tfk8s_doctor.kube.waits.references import ROLLS_OUT
 from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import Map, Value
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.words import listed
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import regex
 
@@ -21,6 +21,7 @@ from tfk8s_doctor.lang.functions.registry import (
 )
 from tfk8s_doctor.lang.types import DYNAMIC, STRING, TupleType, Type, list_of, object_of
 from tfk8s_doctor.lang.values import Map, Null, Seq, String, Value
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 # RE2 never backtracks, but the engine that stands in for it does.
 MOST_SECONDS = 1.0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from tfk8s_doctor.hcl.native import parse_expression
 from tfk8s_doctor.inventory.contents import RootContents
@@ -12,6 +12,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.remedy.adoption.takeovers import Takeover
 from tfk8s_doctor.remedy.invocation import is_sensitive
 

@@ -7,12 +7,12 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.config.downloads import FETCHED_MODULES
 from tfk8s_doctor.hcl.source import Source, Splice
 from tfk8s_doctor.model.edits import Edit, FieldEdit, Replacement, SeparatorEdit
 from tfk8s_doctor.model.errors import InputError
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.remedy.edits.fields import value_splices
 from tfk8s_doctor.system.boundary import Boundary, repository_of

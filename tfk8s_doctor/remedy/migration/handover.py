@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.inventory.appliers import applier_of
@@ -12,6 +11,7 @@ from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.config import ObjectConfig
 from tfk8s_doctor.lang.values import String
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.changes import recorded_arguments
 from tfk8s_doctor.plan.instance import Instance
 from tfk8s_doctor.remedy import abilities as since

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.config.engine import configuration_names
 from tfk8s_doctor.config.module import Module, literal_text
 from tfk8s_doctor.hcl.source import Source, Splice
 from tfk8s_doctor.hcl.syntax import Block, Body, Expression, GetAttr, Index, TupleOf
 from tfk8s_doctor.hcl.walk import chains, expressions_in
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.lifecycle import listed_in_lifecycle
 from tfk8s_doctor.plan.moves import address_in

@@ -11,10 +11,10 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from tfk8s_doctor.model.address import quote
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.system.reader import Reader
 
 _ANCHORED = re.compile(r"(?<!\$)\$\{\s*path\.(module|root)\s*\}((?:/\.\.)+)(?=[/\"\s])")

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from tfk8s_doctor.config.module import PREFIXED_BLOCKS, nested_type
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Attribute, Block, Body
 from tfk8s_doctor.hcl.walk import Chain, ChainStep, chains
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.graph import Graph
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import field
-from typing import NamedTuple
 
 from tfk8s_doctor.analysis.needs import needs_of
 from tfk8s_doctor.model.address import Address
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.model.needs import Need
 from tfk8s_doctor.model.words import listed

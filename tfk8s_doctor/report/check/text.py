@@ -5,11 +5,11 @@ from __future__ import annotations
 import shlex
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple
 
 from tfk8s_doctor.engine.failures import Failure
 from tfk8s_doctor.engine.result import Diagnostic, Result, RootResult, by_cause, change_asked
 from tfk8s_doctor.model.address import without_keys
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import SEVERITIES, Unchecked
 from tfk8s_doctor.model.patterns import lazy_pattern
 from tfk8s_doctor.model.words import counted, listed

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from itertools import groupby
-from typing import NamedTuple
 
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.remedy.diagram import Box, Diagram
 from tfk8s_doctor.report.page import printable
 

@@ -1,11 +1,11 @@
 """The Kubernetes and Helm blocks of a root. Terraform validates those with no instances too."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Block
 from tfk8s_doctor.inventory.inventory import Inventory
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 _PREFIXES = ("kubernetes_", "helm_", "kubectl_")
 

@@ -1,12 +1,12 @@
 """The evaluation errors that stand behind Kubernetes objects."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.inventory.contents import RootContents
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.lang.errors import EvalError
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.expansion import Condition

@@ -1,11 +1,11 @@
 """Who creates the object that a data source reads or a resource patches, if anyone."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfk8s_doctor.inventory.inventory import Inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject
 from tfk8s_doctor.inventory.objects.targets import Target
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Label
 from tfk8s_doctor.rules.shared.uses import reads_of_instance
 

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import NamedTuple
 
 from tfk8s_doctor.config.module import Module
 from tfk8s_doctor.config.tree import ModuleNode
 from tfk8s_doctor.hcl.syntax import Body, Expression
 from tfk8s_doctor.hcl.walk import chains
 from tfk8s_doctor.model.address import Address
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.span import Span
 from tfk8s_doctor.plan.instance import Instance
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 from tfk8s_doctor.hcl import syntax
 from tfk8s_doctor.hcl.syntax import Call, Expression, For, Literal
 from tfk8s_doctor.hcl.walk import as_traversal, children
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.remedy.edits.flow.routes import (
     Route,
     Routes,
