@@ -12,11 +12,10 @@ from tests.repositories import Repository
 from tests.support import run
 from tfk8s_doctor.engine.options import Options
 from tfk8s_doctor.engine.roots import neighbours
-from tfk8s_doctor.engine.roots.footprints import FOR_PODS, applied_footprint, footprint_of, places
+from tfk8s_doctor.engine.roots.footprints import applied_footprint, footprint_of, places
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.inventory.contents import RootContents
 from tfk8s_doctor.inventory.inventory import Inventory
-from tfk8s_doctor.kube.waits.references import OUTSIDE_NAMESPACES
 
 CASES = sorted((Path(__file__).parents[1] / "cases").glob("*/config/main.tf"))
 CLUSTER = 'provider "kubernetes" {\n  host = "https://prod.example.com"\n}\n'
@@ -159,7 +158,7 @@ def test_what_a_root_had_counts_though_the_hook_is_not_told_of_its_change(
     repository.write({"own/main.tf": CLUSTER + namespace()})
     report = hook(tmp_path)
     assert examined == {"own", "other"}
-    monkeypatch.setattr(neighbours, "_reached", lambda roots, *_: set(roots))
+    monkeypatch.setattr(neighbours, "_reached", lambda roots, *_: (set(roots), set(roots)))
     assert report == hook(tmp_path)
 
 
@@ -193,7 +192,7 @@ def test_the_report_is_that_of_checking_all_roots(seed, tmp_path, monkeypatch):
     changed = ["own", *chance.sample("abcd", seed % 2)]
     repository.write({f"{name}/main.tf": CLUSTER + some_blocks(chance) for name in changed})
     report = hook(tmp_path)
-    monkeypatch.setattr(neighbours, "_reached", lambda roots, *_: set(roots))
+    monkeypatch.setattr(neighbours, "_reached", lambda roots, *_: (set(roots), set(roots)))
     assert report == hook(tmp_path)
 
 
@@ -210,7 +209,7 @@ def test_a_footprint_has_all_that_the_rules_look_for(root):
         quick = applied_footprint(applied, folder)
     asks = footprint_of(inventory, folder).asks
     for config, namespaced in asked:
-        if config.gvk in OUTSIDE_NAMESPACES and FOR_PODS in asks:
+        if config.gvk and config.gvk.kind in asks:
             continue
         is_named = config.identity(namespaced) is not None
         assert not is_named or known(places(config, namespaced, folder)) <= asks

@@ -13,7 +13,7 @@ from tfk8s_doctor.inventory.inventory import Inventory, per_inventory
 from tfk8s_doctor.inventory.objects.kube_object import KubeObject, shown
 from tfk8s_doctor.inventory.objects.targets import Target
 from tfk8s_doctor.kube.views.cluster import ExistingObject
-from tfk8s_doctor.kube.waits.references import OUTSIDE_NAMESPACES
+from tfk8s_doctor.kube.waits.references import named_outside_namespaces
 from tfk8s_doctor.model.needs import Need
 from tfk8s_doctor.plan.instance import Instance
 
@@ -84,7 +84,7 @@ def _may_name_another_roots(inventory: Inventory, obj: KubeObject) -> bool:
     index = inventory.index
     if (obj.gvk and is_custom(obj.gvk)) or index.shares_namespace(obj):
         return True
-    return any(map(index.tables.declared.of_kind, OUTSIDE_NAMESPACES))
+    return any(map(index.tables.declared.of_kind, named_outside_namespaces(obj.gvk)))
 
 
 def _of_target(inventory: Inventory, target: Target) -> Iterator[Need]:

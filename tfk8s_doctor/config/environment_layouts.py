@@ -111,7 +111,8 @@ def _layout(files: list[Path], folders: dict[str, list[Path]], *, is_dedicated: 
 
 def _variable_files(folder: Path, reader: Reader, *, loaded_anyway: bool = False) -> list[Path]:
     """`loaded_anyway`: Terraform runs here, and so reads some of the files unasked."""
-    paths = [path for path in _entries(folder, reader) if path.name.endswith(VARIABLE_FILES)]
+    names = (name for name in reader.listing(folder) if name.endswith(VARIABLE_FILES))
+    paths = [folder / name for name in names if not name.startswith(".")]
     return [
         path
         for path in sorted(paths, key=lambda path: (_stem(path), path.name))
@@ -123,13 +124,18 @@ def _variable_files(folder: Path, reader: Reader, *, loaded_anyway: bool = False
 
 def _subfolders(folder: Path, reader: Reader) -> list[Path]:
     """The subfolders that are neither a root nor a module."""
-    return [
-        path
-        for path in _entries(folder, reader)
-        if reader.is_folder(path)
-        and (_FOLDERS.fullmatch(path.name.lower()) or not _is_never_applied(path.name))
-        and not any(is_configuration(name) or name in MARKERS for name in reader.listing(path))
-    ]
+
+    def find() -> list[Path]:
+        names = (n for n in reader.listing(folder) if n[0] != "." and not is_configuration(n))
+        return [
+            path
+            for path in map(folder.joinpath, names)
+            if reader.is_folder(path)
+            and (_FOLDERS.fullmatch(path.name.lower()) or not _is_never_applied(path.name))
+            and not any(is_configuration(name) or name in MARKERS for name in reader.listing(path))
+        ]
+
+    return reader.decoded((_subfolders, folder), find)  # each root below it asks
 
 
 def _entries(folder: Path, reader: Reader) -> list[Path]:

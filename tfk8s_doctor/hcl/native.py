@@ -12,6 +12,8 @@ from tfk8s_doctor.hcl.tokens import Token
 from tfk8s_doctor.model.conflicts import naming_conflicts
 from tfk8s_doctor.model.span import Span
 
+_MANY_OBJECTS = 500_000
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
@@ -21,6 +23,9 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if gc.get_count()[0] > _MANY_OBJECTS:  # they count as old, so it does not look at once
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
 

@@ -3,30 +3,20 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import TYPE_CHECKING, Self, TypeAlias, dataclass_transform
+from typing import TypeAlias
 
-from tfk8s_doctor.model.fast_tuple import NamedTuple
+from tfk8s_doctor.model.fast_tuple import NamedTuple, RecursiveTuple
 from tfk8s_doctor.model.span import Span
 
-# mypy takes exponential time to narrow a union of recursive tuples, so it sees plain classes.
-if TYPE_CHECKING:
 
-    @dataclass_transform(frozen_default=True)
-    class _Node:
-        def _replace(self, **fields: object) -> Self: ...
-
-else:
-    _Node = NamedTuple
-
-
-class Literal(_Node):
+class Literal(RecursiveTuple):
     """A constant, a quoted string without interpolation, or a bare object key."""
 
     value: str | int | Fraction | bool | None
     span: Span
 
 
-class Template(_Node):
+class Template(RecursiveTuple):
     """Parts to join as a string, with `~` and heredoc indentation already applied.
 
     A text part is a `Literal` whose span starts on the line of its first remaining character.
@@ -38,7 +28,7 @@ class Template(_Node):
     span: Span
 
 
-class TemplateFor(_Node):
+class TemplateFor(RecursiveTuple):
     """`%{ for }`. An `%{ if }` is a `Conditional` between two templates."""
 
     key_name: str | None
@@ -48,24 +38,24 @@ class TemplateFor(_Node):
     span: Span
 
 
-class Name(_Node):
+class Name(RecursiveTuple):
     name: str
     span: Span
 
 
-class GetAttr(_Node):
+class GetAttr(RecursiveTuple):
     target: Expression
     name: str
     span: Span
 
 
-class Index(_Node):
+class Index(RecursiveTuple):
     target: Expression
     key: Expression
     span: Span
 
 
-class Splat(_Node):
+class Splat(RecursiveTuple):
     """`each` is a chain of `GetAttr`, `Index` and `Splat` that starts at a `SplatItem`."""
 
     source: Expression
@@ -73,48 +63,48 @@ class Splat(_Node):
     span: Span
 
 
-class SplatItem(_Node):
+class SplatItem(RecursiveTuple):
     span: Span
 
 
-class Call(_Node):
+class Call(RecursiveTuple):
     name: str  # with its namespace, as in provider::kubernetes::manifest_decode
     arguments: tuple[Expression, ...]
     expand_last: bool
     span: Span
 
 
-class Unary(_Node):
+class Unary(RecursiveTuple):
     operator: str
     operand: Expression
     span: Span
 
 
-class Binary(_Node):
+class Binary(RecursiveTuple):
     operator: str
     left: Expression
     right: Expression
     span: Span
 
 
-class Conditional(_Node):
+class Conditional(RecursiveTuple):
     condition: Expression
     if_true: Expression
     if_false: Expression
     span: Span
 
 
-class TupleOf(_Node):
+class TupleOf(RecursiveTuple):
     items: tuple[Expression, ...]
     span: Span
 
 
-class ObjectOf(_Node):
+class ObjectOf(RecursiveTuple):
     items: tuple[tuple[Expression, Expression], ...]
     span: Span
 
 
-class For(_Node):
+class For(RecursiveTuple):
     """A `for` expression. It builds an object if it has a `key`, and otherwise a tuple."""
 
     key_name: str | None

@@ -1,35 +1,31 @@
-"""Terraform's types."""
+"""Terraform's types. They are tuples, which are quick to compare however deep they are."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from typing import Literal, TypeAlias
 
-from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import RecursiveTuple
 
 SequenceKind: TypeAlias = Literal["list", "set", "tuple"]
 MappingKind: TypeAlias = Literal["map", "object"]
 
 
-@fast_dataclass(slots=True)
-class Primitive:
+class Primitive(RecursiveTuple):
     kind: Literal["string", "number", "bool", "dynamic"]
 
 
-@fast_dataclass(slots=True)
-class CollectionType:
+class CollectionType(RecursiveTuple):
     kind: Literal["list", "set", "map"]
     element: Type
 
 
-@fast_dataclass(slots=True)
-class TupleType:
+class TupleType(RecursiveTuple):
     elements: tuple[Type, ...]
     kind: Literal["tuple"] = "tuple"
 
 
-@fast_dataclass(slots=True)
-class ObjectType:
+class ObjectType(RecursiveTuple):
     attributes: tuple[tuple[str, Type], ...]  # sorted by name
     optional: frozenset[str] = frozenset()  # only in type constraints
     kind: Literal["object"] = "object"

@@ -131,7 +131,7 @@ class Map(_Marks):
     @property
     def type(self) -> Type:
         if self.kind == "object":
-            return object_of({key: value.type for key, value in self.entries.items()})
+            return once_for(self, _object_type)
         return CollectionType("map", self.element)
 
     def __hash__(self) -> int:
@@ -182,6 +182,10 @@ ValuePath: TypeAlias = tuple[str | int, ...]
 NULL = Null()
 TRUE = Bool(True)
 FALSE = Bool(False)
+
+
+def _object_type(value: Map) -> Type:
+    return object_of({key: item.type for key, item in value.entries.items()})
 
 
 def number(amount: Numeric) -> Number:

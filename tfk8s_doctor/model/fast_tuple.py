@@ -6,7 +6,7 @@ the start-up. Here `collections.namedtuple` makes the methods when the class is 
 
 import inspect
 from collections import namedtuple
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self, dataclass_transform
 
 _POSITIONS = namedtuple("_POSITIONS", "a b c d e f g h i j k l m n o p")
 _GETTERS = [getattr(_POSITIONS, name) for name in _POSITIONS._fields]
@@ -52,3 +52,14 @@ else:
 
     class NamedTuple(metaclass=_Definer):
         pass
+
+
+# mypy takes exponential time to narrow a union of recursive tuples, so it sees plain classes.
+if TYPE_CHECKING:
+
+    @dataclass_transform(frozen_default=True)
+    class RecursiveTuple:
+        def _replace(self, **fields: object) -> Self: ...
+
+else:
+    RecursiveTuple = NamedTuple

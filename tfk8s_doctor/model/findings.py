@@ -108,4 +108,5 @@ class Unchecked:
     root: str = ""
     cure: str = ""  # where the reason does not give it
     changed: bool = False  # the run would apply it, and we could not check that
+    is_own_text: bool = False  # its reason quotes nothing, so it needs no masking
     unrelated: bool = False  # a module of a root that has nothing to do with Kubernetes

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from tfk8s_doctor.model.address import quote
-from tfk8s_doctor.model.secrecy import KeyContext
+from tfk8s_doctor.model.secrecy import KeyContext, looks_secret
 
 Stretch: TypeAlias = tuple[int, int]
 
@@ -72,9 +72,9 @@ def _by_form(text: str) -> Iterator[Stretch]:
 def _assigned(text: str, pattern: str, *, is_prose: bool) -> Iterator[Stretch]:
     done = 0
     for name in re.finditer(pattern, text):
-        sign = name[0][len(name[1]) :]
-        if name.start() < done or not KeyContext(name[1]).is_secret:
+        if not looks_secret(name[1]) or name.start() < done or not KeyContext(name[1]).is_secret:
             continue
+        sign = name[0][len(name[1]) :]
         if sign.isspace() and not name[1].startswith("--"):
             continue
         # Among other words, as in a command or a query, a value ends with its word.

@@ -91,7 +91,7 @@ class DataInstance(Instance):
                 if kind == "depends_on" and node.kind == "resource":
                     found.setdefault(name, f"{who} has depends_on for")
                 elif kind == "depends_on" and node.kind != "data":  # even a deferred one does not
-                    behind = [n for n in sorted(graph.closure([name])) if graph.nodes[n].applies]
+                    behind = graph.applied_for(name)
                     found = dict.fromkeys(behind, f"the depends_on of {who} leads to") | found
                 elif start == self.node and node.kind == "resource":
                     found.setdefault(name, "it refers directly to")

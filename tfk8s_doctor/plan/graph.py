@@ -57,6 +57,7 @@ class Edge(NamedTuple):
         return 1 if self.kind == "reference" else 8
 
 
+_CONTAINS = Edge("contains")
 Link: TypeAlias = tuple[str, str, Edge]
 
 
@@ -66,6 +67,7 @@ class Graph:
         self.nodes: dict[str, Node] = {}
         self._edges: dict[str, dict[str, Edge]] = {}
         self._upstream: dict[str, frozenset[str]] = {}
+        self._applied_for: dict[str, list[str]] = {}
         self._distances: dict[str, dict[str, int]] = {}
         self._next: dict[tuple[str, str], str] = {}  # on the way from one node to another
         for module in tree.walk():
@@ -116,6 +118,13 @@ class Graph:
     def needs(self, name: str, other: str) -> bool:
         """One search serves all that ask about `other`. For the reverse, use `upstream`."""
         return other in self.edges(name) or name in self._distances_to(other)
+
+    def applied_for(self, name: str) -> list[str]:
+        """A node and all that it needs, as far as they stand for real objects."""
+        if name not in self._applied_for:
+            needed = self.closure([name])
+            self._applied_for[name] = sorted(one for one in needed if self.nodes[one].applies)
+        return self._applied_for[name]
 
     def inside(self, module: str) -> list[str]:
         """A module's node, and those at any depth in it."""
@@ -201,7 +210,7 @@ class Graph:
         elif owner.parent and owner.call:
             yield from _call_edges(node, owner.parent, owner.call)
         if node.kind != "call":
-            yield owner.prefix + CALL, Edge("contains")
+            yield owner.prefix + CALL, _CONTAINS
 
 
 def node_for(module: ModuleNode, reference: Reference) -> str:
@@ -250,7 +259,7 @@ def _call_edges(node: Node, caller: ModuleNode, call: Block) -> Iterator[tuple[s
     elif node.kind == "call":
         own = {name: arguments[name] for name in _CALL_ARGUMENTS if name in arguments}
         yield from _body_edges(caller, Body(own, tuple(call.body.blocks_of("lifecycle"))))
-        yield caller.prefix + CALL, Edge("contains")
+        yield caller.prefix + CALL, _CONTAINS
     elif owner.unread:
         yield from _body_edges(caller, call.body)
         for name in passed_providers(owner).values():
@@ -258,7 +267,7 @@ def _call_edges(node: Node, caller: ModuleNode, call: Block) -> Iterator[tuple[s
     else:
         inside = [name for name, inner in _declared(owner) if inner.kind != "provider"]
         for name in inside + [child.name for child in owner.children.values()]:
-            yield name, Edge("contains")
+            yield name, _CONTAINS
 
 
 def _body_edges(module: ModuleNode, body: Body) -> Iterator[tuple[str, Edge]]:

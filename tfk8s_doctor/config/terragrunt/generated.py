@@ -28,14 +28,19 @@ def parse_generated(
             inputs[name] = part
         pieces.append(part if isinstance(part, str) else names[-1])
     text = "".join(pieces).replace("\r\n", "\n")
-    mover = _SpanMapper(text, contents, contents.span or block, reader)
-    parse = parse_json_file if path.suffix == ".json" else parse_file
-    try:
-        parsed = parse(text, str(path))
-    except InputError as error:
-        where = mover.span(error.span) if error.span else block
-        raise InputError(f"in the generated {path.name}: {error.message}", where) from None
-    body: syntax.Body = mover.moved(parsed.body)
+
+    def parsed() -> syntax.Body:
+        mover = _SpanMapper(text, contents, contents.span or block, reader)
+        parse = parse_json_file if path.suffix == ".json" else parse_file
+        try:
+            moved: syntax.Body = mover.moved(parse(text, str(path)).body)
+        except InputError as error:
+            where = mover.span(error.span) if error.span else block
+            raise InputError(f"in the generated {path.name}: {error.message}", where) from None
+        return moved
+
+    # Most units generate the same files, from a file that they all include.
+    body = reader.decoded((path.suffix, text, contents.lines, contents.span or block), parsed)
     empty = syntax.Body({}, ())
     variables = (syntax.Block("variable", (name,), empty, block, block) for name in names)
     # Its comments are left out: an ignore belongs on the `generate` block.

@@ -110,7 +110,7 @@ class _Checker:
             try:
                 if isinstance(check, Exception):
                     raise check
-                if folder in self._wanted or self._depends(check):
+                if folder in self._wanted or self._depends(folder, check):
                     outcomes[folder] = self._outcome(folder, check)
             except EXPECTED as error:
                 if folder in self._wanted:
@@ -119,8 +119,9 @@ class _Checker:
             self._editable |= checks
         return outcomes
 
-    def _depends(self, check: RootCheck) -> bool:
-        return any(need.root in self._names for need in needs_of(check.inventory))
+    def _depends(self, folder: Folder, check: RootCheck) -> bool:
+        needs = needs_of(check.inventory) if folder.directory in self._together.users else ()
+        return any(need.root in self._names for need in needs)
 
     def _outcome(self, folder: Folder, check: RootCheck) -> RootOutcome:
         run = self._run

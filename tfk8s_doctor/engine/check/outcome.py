@@ -44,7 +44,8 @@ class RootOutcome:
     @property
     def has_nothing_to_mask(self) -> bool:
         result = self.result
-        told = (self.findings, self.remaining, self.if_on_loop, result.unchecked, result.needs)
+        quoting = [item for item in result.unchecked if not item.is_own_text]
+        told = (self.findings, self.remaining, self.if_on_loop, quoting, result.needs)
         has_values = any(word.startswith("-var=") for word in result.invocation.arguments)
         is_plain = result.sequence.is_plain and not result.sequence.doubts
         return is_plain and not has_values and not any(told)

@@ -17,15 +17,12 @@ from tfk8s_doctor.kube.builtin.kinds import builtin_kinds
 from tfk8s_doctor.kube.objects import NAMESPACE
 from tfk8s_doctor.kube.providers.typed import TYPED_KINDS
 from tfk8s_doctor.kube.views.assumed import AssumedCluster
-from tfk8s_doctor.kube.waits.references import CLAIM, OUTSIDE_NAMESPACES, has_pods
+from tfk8s_doctor.kube.waits.references import named_outside_namespaces
 from tfk8s_doctor.lang.values import NULL
 from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.plan import Plan
 
-# Which of these a pod names shows only in its whole body, which is slow to evaluate.
-FOR_PODS = "volumes and classes"
 ANY_KIND = "custom kinds"
-_KINDS_FOR_PODS = {gvk.kind for gvk in OUTSIDE_NAMESPACES}
 _ASSUMED = AssumedCluster()
 _Scoped: TypeAlias = tuple[ObjectConfig, bool | None]  # with whether its kind has namespaces
 
@@ -55,10 +52,9 @@ def footprint_of(inventory: Inventory, tag: Hashable, more: Iterable[_Scoped] = 
     asks |= holds
     kinds = {config.gvk for config, _ in own if config.gvk}
     asks.update(gvk.group for gvk in kinds)
-    if any(has_pods(gvk) or gvk == CLAIM for gvk in kinds):
-        asks.add(FOR_PODS)
-    if any(gvk.kind in _KINDS_FOR_PODS for gvk in kinds):
-        holds.add(FOR_PODS)
+    # Which class a pod names shows only in its whole body, which is slow to evaluate.
+    asks.update(one.kind for gvk in kinds for one in named_outside_namespaces(gvk))
+    holds.update(gvk.kind for gvk in kinds)
     installers = (*inventory.installers.configured, *inventory.installers.applied)
     holds.update(one.installation.custom_kind.group for one in installers)
     holds.update([ANY_KIND] if installers else ())

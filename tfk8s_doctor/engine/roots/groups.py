@@ -30,10 +30,11 @@ class RootGroups:
         is_several = len({folder.directory for folder in folders}) > 1
         asked = folders if run.options.asks_clusters and is_several else ()
         self._shared = memberships(run, folders, {one: self._servers(one) for one in asked})
+        self.users = {folder.directory for folder in around}  # that may need one of `own`
         if around and not run.options.asks_clusters:
-            from tfk8s_doctor.engine.roots.neighbours import with_neighbours  # slow to import
+            from tfk8s_doctor.engine.roots.neighbours import neighbours_of  # slow to import
 
-            near = with_neighbours(run, own, around, self._examined_ahead)
+            near, self.users = neighbours_of(run, own, around, self._examined_ahead)
             folders = [folder for folder in folders if folder.directory in near]
         self.groups = groups_of(folders, self._shared)
 

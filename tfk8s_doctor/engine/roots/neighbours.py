@@ -17,18 +17,23 @@ from tfk8s_doctor.engine.roots.footprints import (
     footprint_of,
 )
 from tfk8s_doctor.engine.run import Run
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 
 
-def with_neighbours(
+class Neighbours(NamedTuple):
+    """By their folders."""
+
+    roots: set[Path]  # the own ones, all that they may need, and all that may need a changed one
+    users: set[Path]  # those of them that may need an own one
+
+
+def neighbours_of(
     run: Run,
     own: Collection[Folder],
     around: Sequence[Folder],
     examine: Callable[[Folder], RootCheck | Exception],
-) -> set[Path]:
-    """The own roots, all that they may need, and all that may need a changed one of those.
-
-    A root counts with all of its environments, since those of two roots meet by name.
-    """
+) -> Neighbours:
+    """A root counts with all of its environments, since those of two roots meet by name."""
     # The plan that has named a root's cluster names its objects too. It has no base revision.
     found = {folder: _as_applied(run, folder) for folder in around}
     # Only now do we know which files each reads.
@@ -71,13 +76,14 @@ def _changed(run: Run, folders: Sequence[Folder]) -> Iterator[Folder]:
     return filter(has_changed, folders)
 
 
-def _reached(roots: Mapping[Path, Footprint], own: set[Path], changed: set[Path]) -> set[Path]:
+def _reached(roots: Mapping[Path, Footprint], own: set[Path], changed: set[Path]) -> Neighbours:
     holders: dict[Hashable, list[Path]] = defaultdict(list)
     askers: dict[Hashable, list[Path]] = defaultdict(list)
     for root, footprint in roots.items():
         for table, places in zip((holders, askers), footprint, strict=True):
             for place in places:
                 table[place].append(root)
+    users = {other for root in own for place in roots[root].holds for other in askers[place]}
     pending, reached = list(own), set()
     while pending:
         if (root := pending.pop()) not in reached:
@@ -85,4 +91,4 @@ def _reached(roots: Mapping[Path, Footprint], own: set[Path], changed: set[Path]
             pending += (other for place in roots[root].asks for other in holders.pop(place, ()))
             if root in changed:
                 pending += (other for place in roots[root].holds for other in askers.pop(place, ()))
-    return reached
+    return Neighbours(reached, users)

@@ -18,7 +18,6 @@ SERVICE = GroupVersionKind("", "v1", "Service")
 STORAGE_CLASS = GroupVersionKind("storage.k8s.io", "v1", "StorageClass")
 PRIORITY_CLASS = GroupVersionKind("scheduling.k8s.io", "v1", "PriorityClass")
 RUNTIME_CLASS = GroupVersionKind("node.k8s.io", "v1", "RuntimeClass")
-OUTSIDE_NAMESPACES = (VOLUME, STORAGE_CLASS, PRIORITY_CLASS, RUNTIME_CLASS)
 ROLLS_OUT = ("DaemonSet", "Deployment", "StatefulSet")
 TOKEN_TYPE = "kubernetes.io/service-account-token"
 
@@ -46,6 +45,12 @@ class Reference(NamedTuple):
 
 def has_pods(gvk: GroupVersionKind | None) -> bool:
     return gvk is not None and (gvk.group, gvk.kind) in _TEMPLATES
+
+
+def named_outside_namespaces(gvk: GroupVersionKind | None) -> list[GroupVersionKind]:
+    """The kinds without a namespace of which an object of this kind may need one."""
+    has_claims = gvk == CLAIM or (gvk is not None and gvk.kind == "StatefulSet")
+    return [VOLUME, STORAGE_CLASS] * has_claims + [PRIORITY_CLASS, RUNTIME_CLASS] * has_pods(gvk)
 
 
 def pod_of(gvk: GroupVersionKind | None, body: Value) -> Value:

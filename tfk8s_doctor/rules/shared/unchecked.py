@@ -19,8 +19,9 @@ from tfk8s_doctor.rules.shared.unseen_charts import unchecked_charts
 def unchecked(inventory: Inventory) -> Iterator[Unchecked]:
     plan = inventory.plan
     for module in dict.fromkeys(instance.node for instance in plan.absent_modules()):
-        why = plan.graph.nodes[module].owner.unread or ""
-        yield Unchecked(module, why, unanswered=why.startswith(FETCH_FAILED))
+        node = plan.graph.nodes[module].owner
+        why, is_own = node.unread or "", not (node.is_local or plan.world.fetched_charts)
+        yield Unchecked(module, why, unanswered=why.startswith(FETCH_FAILED), is_own_text=is_own)
     for node in (node for node in plan.root.tree.walk() if node.stale):
         yield Unchecked(node.name or SOURCE, f"whether it has changed; {node.stale}", True)
     for found in inventory.declared:
