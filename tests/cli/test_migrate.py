@@ -112,6 +112,24 @@ def test_the_patch_is_what_write_does_and_files_stay_as_saved(tmp_path, saved):
     assert changed["main.tf"] == saved(namespace(type="kubernetes_namespace_v1") + PROVIDER)
 
 
+def test_a_data_source_in_a_check_block_is_renamed_too(tmp_path):
+    text = """
+check "up" {
+  data "kubernetes_service@" "web" {
+    metadata {
+      name = "web"
+    }
+  }
+  assert {
+    condition     = data.kubernetes_service@.web.id != ""
+    error_message = "It is gone."
+  }
+}
+"""
+    changed = migrated(tmp_path, {"main.tf": PROVIDER + text.replace("@", "")})
+    assert changed == {"main.tf": PROVIDER + text.replace("@", "_v1")}
+
+
 def test_the_check_since_the_last_commit_finds_nothing(tmp_path):
     Repository(tmp_path).commit({"main.tf": PROVIDER + BACKEND + namespace()})
     new = namespace('"new"', label="b")

@@ -97,3 +97,23 @@ def test_the_modules_of_other_roots_take_one_line(repository):
     output = run(repository.path, "check", "-v").output
     assert "Did not read 2 modules in 2 roots with no sign of Kubernetes: dns and network" in output
     assert output.count("module.m") == 1
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [("app/terragrunt.hcl", ["app"]), ("common.hcl", ["app"]), ("network/terragrunt.hcl", [])],
+)
+def test_a_unit_whose_source_we_lack_is_named_if_it_seems_to_be_for_kubernetes(
+    file, expected, tmp_path
+):
+    unit = 'include { path = "../common.hcl" }\nterraform { source = "git::https://own.test/@" }\n'
+    files = {
+        "common.hcl": "locals { a = 1 }\n",
+        "app/terragrunt.hcl": unit.replace("@", "helm-app"),
+        "network/terragrunt.hcl": unit.replace("@", "vpc"),
+    }
+    repository = Repository(tmp_path)
+    repository.commit(files)
+    repository.write({file: files[file] + "inputs = { size = 2 }\n"})
+    unchecked = report(tmp_path, "--since=HEAD")["unchecked"]
+    assert [item["root"] for item in unchecked if item["changed"]] == expected

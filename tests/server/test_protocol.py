@@ -3,14 +3,16 @@
 import asyncio
 import subprocess
 import sys
+import threading
+from socketserver import TCPServer
 
 import pytest
 import pytest_lsp
 from lsprotocol import types
 
 from tests.regenerate import PROJECT
-from tests.repositories import git_environment
-from tests.support import write
+from tests.repositories import WIDGET, git_environment
+from tests.support import run, write
 
 pytestmark = pytest.mark.asyncio
 POD = """\
@@ -24,6 +26,14 @@ resource "kubernetes_manifest" "pod" {
 }
 """
 MISSPELT = POD.replace("restartPolicy", "restartPolcy")
+REMOTE = """
+module "remote" { source = "git::@/module.git" }
+resource "helm_release" "app" {
+  name       = "app"
+  repository = "@"
+  chart      = "app"
+}
+"""
 KEY = types.Range(types.Position(5, 22), types.Position(5, 34))  # the rocket is two units wide
 SERVER = pytest_lsp.ClientServerConfig(
     [sys.executable, "-m", "tfk8s_doctor", "server"],
@@ -111,6 +121,29 @@ async def test_follows_a_change_on_disk(editor):
     (found,) = editor.client.diagnostics[editor.uri]
     assert "Seldom" in found.message
     assert found.related_information[0].location.uri.endswith("/locals.tf")
+
+
+async def test_it_never_uses_the_network(editor):
+    callers = []
+    with TCPServer(("127.0.0.1", 0), lambda *call: callers.append(call)) as listener:
+        threading.Thread(target=listener.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{listener.server_address[1]}"
+        files = {
+            "provider.tf": f'provider "kubernetes" {{ host = "{url}" }}',
+            "remote.tf": REMOTE.replace("@", url),
+            ".tfk8s-doctor.toml": f'schemas = ["{url}/crd.yaml"]',
+        }
+        write(editor.folder, files)
+        editor.open(MISSPELT + WIDGET)
+        assert (await editor.published()).diagnostics
+        inside = types.Position(MISSPELT.count("\n") + 5, 20)
+        asked = types.CompletionParams(editor.file, inside)
+        await editor.client.text_document_completion_async(asked)
+        await editor.client.text_document_hover_async(types.HoverParams(editor.file, inside))
+        assert not callers
+        run(editor.folder, "check", "--fetch", "--no-cache")  # so there was something to ask for
+        listener.shutdown()
+    assert callers
 
 
 async def test_other_commands_do_not_import_it():

@@ -49,6 +49,7 @@ class Root:
     terragrunt_files: tuple[File, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()  # what was not understood of those
     fully_read: bool = True  # False where Terragrunt adds Terraform that we lack
+    unread_source: str = field(default="", repr=False)  # of a unit, as it is written
     waits_for: tuple[tuple[Path, Span], ...] = ()  # the units that Terragrunt applies first
     missing_outputs: tuple[MissingOutput, ...] = ()  # those that its Terragrunt files read
     is_component: bool = False  # of a Terraform Stack
@@ -183,6 +184,7 @@ def _of_unit(root: Root, unit: Unit) -> Root:
         terragrunt_files=unit.terragrunt_files,
         unchecked=tuple(unit.unchecked),
         fully_read=unit.fully_read,
+        unread_source=unit.unread_source,
         waits_for=unit.waits_for,
         missing_outputs=unit.missing_outputs,
     )

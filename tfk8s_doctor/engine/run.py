@@ -15,13 +15,14 @@ from typing import TYPE_CHECKING, Self
 from tfk8s_doctor.config.discovery import Folder, discover, named_folder
 from tfk8s_doctor.config.downloads import FETCHED_MODULES
 from tfk8s_doctor.config.engine import Engine, detect_engine
-from tfk8s_doctor.config.inputs import VariableOption, variable_files
+from tfk8s_doctor.config.inputs import VariableOption
 from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.config.planned_root import as_planned
 from tfk8s_doctor.config.root import Root, load_root
 from tfk8s_doctor.config.saved_plan import read_saved_plan
 from tfk8s_doctor.config.settings import Settings
 from tfk8s_doctor.config.state import local_state_path
+from tfk8s_doctor.config.terragrunt import SOURCE
 from tfk8s_doctor.engine.check.severity import SeverityPolicy
 from tfk8s_doctor.engine.inputs.clusters import Clusters
 from tfk8s_doctor.engine.inputs.environments import Environments
@@ -291,10 +292,11 @@ class Run:
         """Whether it has a state of its own, or any file that it has read so far has changed."""
         if (plan := self.known.applied(folder)) is None or local_state_path(plan.root):
             return True
-        root, options = plan.root, self.options_for(folder).variables
-        given = variable_files(root.directory, options, root.directory, self.reader)
-        paths = [*folder.borrowed, *(one for one in given if isinstance(one, Path))]
-        return self._base is not None and self._base.has_changed(folder, root, paths)
+        return self._base is not None and self._has_changed(folder, plan.root)
+
+    def _has_changed(self, folder: Folder, root: Root) -> bool:
+        variables = self.options_for(folder).variables
+        return self._base is None or self._base.has_changed(folder, root, variables)
 
     def _before_any_apply(self, folder: Folder, earlier: bool) -> tuple[Root, World] | None:
         root: Root | None = None
@@ -334,7 +336,11 @@ class Run:
         world = self._empty_world(folder)
         # A unit's cloud resources are none of our business, unless we cannot tell that they are.
         concerns_us = holds_objects(root.tree) or not root.fully_read
-        unchecked = list(root.unchecked) if concerns_us else []
+        unchecked = [
+            # Without a unit's source, we can go only by whether its own files have changed.
+            replace(one, changed=self._has_changed(folder, root)) if one.address == SOURCE else one
+            for one in (root.unchecked if concerns_us else ())
+        ]
         state, described = self._states.of(root, unchecked)
         if state is not None:
             world = replace(world, state=state, saved=self._saved)

@@ -43,6 +43,7 @@ class Unit:
         self.boundary = boundary
         self.unchecked: list[Unchecked] = []
         self.fully_read = True  # whether we have all the Terraform that it runs
+        self.unread_source = ""
         self.fetch: Callable[[str], Fetched | str] | None = None  # gets a remote source
         self.fetched: Fetched | None = None
         self._loader, self._reader = loader, loader.reader
@@ -106,6 +107,7 @@ class Unit:
             )
             return located
         self._lack(SOURCE, located)
+        self.unread_source = written.text if isinstance(written, String) else ""
         return None
 
     def _locate(self, written: Value, span: Span) -> Path | str:

@@ -31,11 +31,14 @@ def in_the_change(inventory: Inventory, items: Sequence[Unchecked]) -> Iterator[
     modules: dict[str, list[Instance]] = {}
     for module in plan.absent_modules():
         modules.setdefault(module.node, []).append(module)
-    is_related = bool(resources) or any(map(_concerns_kubernetes, plan.root.tree.walk()))
+    is_related = bool(resources or _KUBERNETES.search(plan.root.unread_source)) or any(
+        map(_concerns_kubernetes, plan.root.tree.walk())
+    )
     for item in items:
         if item.address in modules or item.address == SOURCE:
             cure = "See that `init` gets it." if item.reason.startswith(FETCH_FAILED) else ""
-            changed = is_related and any(map(is_edited, modules.get(item.address, ())))
+            calls = modules.get(item.address)
+            changed = is_related and (any(map(is_edited, calls)) if calls else item.changed)
             unrelated = not (is_related or item.unanswered)
             yield replace(item, cure=cure, changed=changed, unrelated=unrelated)
         elif resource := resources.get(item.address):

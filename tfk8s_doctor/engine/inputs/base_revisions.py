@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -14,6 +14,7 @@ from pathlib import Path
 from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.git import Git
 from tfk8s_doctor.config.history import Revision
+from tfk8s_doctor.config.inputs import VariableOption, variable_files
 from tfk8s_doctor.config.module import is_proxy
 from tfk8s_doctor.config.root import Root, empty_root
 from tfk8s_doctor.config.terragrunt import SOURCE
@@ -115,10 +116,12 @@ class BaseRevisions:
             return earlier.message == error.message
         return False
 
-    def has_changed(self, folder: Folder, root: Root, given: Iterable[Path]) -> bool:
-        """Whether its configuration has, or a file that it is `given` or has read so far."""
-        folders = {root.directory, *(n.module.directory for n in root.tree.walk() if not n.unread)}
-        paths = (*folders, *given, *root.files.touched, *root.files.globbed)
+    def has_changed(self, folder: Folder, root: Root, options: Sequence[VariableOption]) -> bool:
+        """Whether its configuration has, or its variable files, or any that it has read so far."""
+        given = variable_files(root.directory, options, root.directory, self._reader)
+        paths = {root.directory, *folder.borrowed, *root.files.touched, *root.files.globbed}
+        paths.update(node.module.directory for node in root.tree.walk() if not node.unread)
+        paths.update(one for one in given if isinstance(one, Path))
         return any(map(self._revision(folder).has_changed, paths))
 
     def lacks_environment(self, folder: Folder) -> bool:

@@ -61,7 +61,7 @@ def blocks_by_root(going: Sequence[Rename]) -> dict[Path, list[NewBlock]]:
 
 def deprecated_in(check: RootCheck) -> Iterator[tuple[ModuleNode, str]]:
     for node in check.plan.root.tree.walk():
-        for name, block in node.module.resources.items():
+        for name, block in node.module.once(mentions.typed_blocks).items():
             if successor_of(name) and provider_config_of(node, block).source == KUBERNETES:
                 yield node, name
 
@@ -115,7 +115,8 @@ class Renames:
         unloaded = cache(lambda n: mentions.unloaded_mentions(n.module, root.reader, root.boundary))
         constraint = selection_of(root, KUBERNETES)
         for node, name in deprecated_in(check):
-            block = node.module.resources[name]
+            declared = node.module.once(mentions.typed_blocks)
+            block = declared[name]
             key = os.path.realpath(block.header.path), name
             one = by_node[node.prefix + name] = self._found.setdefault(
                 key, Rename(name, block.header)
@@ -127,7 +128,7 @@ class Renames:
                 one.leave(str(error))
             if not all(each.is_local for each in node.ancestors() if each.parent):
                 one.leave("its module is not called by a local path")
-            if renamed(name) in node.module.resources or node.prefix + renamed(name) in history:
+            if renamed(name) in declared or node.prefix + renamed(name) in history:
                 one.leave(f"the name {renamed(name)} is taken")
             if name in triggers(node):
                 one.leave("replace_triggered_by names it, and an import may count as a change")

@@ -42,14 +42,24 @@ def mentions_in(module: Module) -> Iterator[Mention]:
     for block in (block for file in module.files for block in file.body.blocks):
         if block.type in ("moved", "removed"):
             continue
-        if block.type in ("resource", "data"):
-            prefix = "data." * (block.type == "data")
-            yield Mention(prefix + ".".join(block.labels), block.header)
+        yield from (Mention(name, one.header) for name, one in _declared_by(block))
         if block.type == "import":
             yield from _target(block.body.expression("to"))
         yield from _quoted_dependencies(block.body)
         for expression in expressions_in(block.body):
             yield from _references(expression)
+
+
+def typed_blocks(module: Module) -> dict[str, Block]:
+    """Its resources and data sources, with those inside `check` blocks."""
+    checks = (block for file in module.files for block in file.body.blocks_of("check"))
+    return module.resources | {name: one for block in checks for name, one in _declared_by(block)}
+
+
+def _declared_by(block: Block) -> Iterator[tuple[str, Block]]:
+    for one in block.body.blocks_of("data") if block.type == "check" else [block]:
+        if one.type in ("resource", "data") and len(one.labels) == 2:
+            yield "data." * (one.type == "data") + ".".join(one.labels), one
 
 
 def triggers_in(module: Module) -> set[str]:
