@@ -4,7 +4,7 @@ from tests.builders import Cluster, findings_of, release
 from tests.changes import findings_since
 from tests.charts import body, chart, local_release, rendered_findings
 from tests.workloads import applied, awaited, claim, of_rule, reading, reading_key, secret, workload
-from tfk8s_doctor.analysis.waits.unmet import is_slip
+from tfk8s_doctor.analysis.waits.unmet import is_near_miss
 from tfk8s_doctor.kube.views.health import Health, Storage, StorageClass
 from tfk8s_doctor.kube.views.impact import ChangeImpact
 
@@ -80,7 +80,7 @@ def test_the_same_name_in_another_namespace_is_a_near_miss_unless_it_is_used_or_
     ],
 )
 def test_which_names_are_slips(one, other, expected):
-    assert is_slip(one, other) is expected
+    assert is_near_miss(one, other) is expected
 
 
 @pytest.mark.parametrize(

@@ -170,14 +170,14 @@ class Lacks:
                 is_copied = any(each(obj.body, "metadata", "annotations"))
                 if text(place) and text(namespace) and not is_copied:
                     yield obj
-            elif own and name and place == namespace and is_slip(name, own):
+            elif own and name and place == namespace and is_near_miss(name, own):
                 yield obj
 
 
 lacks_of = per_inventory(Lacks)
 
 
-def is_slip(one: str, other: str) -> bool:
+def is_near_miss(one: str, other: str) -> bool:
     """Whether two names differ as by a slip of the hand. "db-1" and "db-2" do not."""
     if abs(len(one) - len(other)) > 2 or _numbers(one) != _numbers(other):
         return False
