@@ -24,7 +24,7 @@ from tfk8s_doctor.system.boundary import real_path
 from tfk8s_doctor.system.reader import Reader
 
 _MANIFEST_FILES = (".yaml", ".yml", ".tpl", ".tftpl", ".tmpl")
-_COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//).*", re.MULTILINE)
+_COMMENT_LINE = re.compile(r"\n[ \t]*(?:#|//).*")  # `^` would be tried at every character
 _LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"(\.\.?(?:[/\\][^"\n]*)?)"')
 _COMPUTED_SOURCE = re.compile(
     r'source(?<!\wsource)\s*=\s*(?:"\.[^"\n]*\$\{|(?:"\$\{)?(?:var|local)\.)'
@@ -208,7 +208,7 @@ def _owner(path: Path, reader: Reader) -> Path | None:
 
 def _text(reader: Reader, path: Path) -> str:
     try:
-        return _COMMENT_LINE.sub("", reader.read_text(path)) if reader.is_file(path) else ""
+        return _COMMENT_LINE.sub("", f"\n{reader.read_text(path)}") if reader.is_file(path) else ""
     except InputError:
         return ""
 

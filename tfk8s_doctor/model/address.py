@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import TypeAlias
 
 from tfk8s_doctor.model.errors import InputError
@@ -23,6 +24,7 @@ _KEY = lazy_pattern(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _UNESCAPES = {escaped: plain for plain, escaped in _ESCAPES.items()} | {"$${": "${", "%%{": "%{"}
 _ESCAPE = lazy_pattern(r"\\u[0-9a-fA-F]{4}|\\U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|\\.|\$\$\{|%%\{")
+_NAME_OF = attrgetter("name")
 
 
 class Step(NamedTuple):
@@ -60,7 +62,7 @@ class Address(NamedTuple):
     @property
     def node(self) -> str:
         """The block that declares it, as the graph names it: the address without any key."""
-        return ".".join([step.name for step in self.steps])
+        return ".".join(map(_NAME_OF, self.steps))
 
     @property
     def is_module(self) -> bool:

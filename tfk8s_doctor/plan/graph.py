@@ -199,8 +199,8 @@ class Graph:
         owner, declared = node.owner, node.owner.module
         if node.kind in ("resource", "data"):
             block = declared.resources[node.name]
-            for reference, edge in declared.once(_references_of, node.name):
-                yield node_for(owner, reference), edge
+            for name, reference, edge in declared.once(_references_of, node.name):
+                yield (owner.prefix + name if name else node_for(owner, reference)), edge
             yield provider_config_of(owner, block).node, Edge("provider", block.header)
         elif node.kind == "local":
             yield from _expression_edges(owner, declared.locals[node.name].expression)
@@ -215,12 +215,9 @@ class Graph:
 
 def node_for(module: ModuleNode, reference: Reference) -> str:
     """The node that a reference names. It is not in the graph if nothing declares it."""
-    first, *rest = reference.steps
-    if first == "resource":
-        return module.prefix + ".".join(map(str, rest[:2]))
-    if first != "module":
-        length = 3 if first in PREFIXED_BLOCKS else 2
-        return module.prefix + ".".join(map(str, reference.steps[:length]))
+    if name := _local_name(reference):
+        return module.prefix + name
+    rest = reference.steps[1:]
     child = module.children.get(str(rest[0])) if rest else None
     if child is None or child.call is None:
         return ""
@@ -229,6 +226,15 @@ def node_for(module: ModuleNode, reference: Reference) -> str:
     if output and output[0] in child.module.outputs:
         return f"{child.prefix}output.{output[0]}"
     return child.name
+
+
+def _local_name(reference: Reference) -> str | None:
+    """None for a reference to a module, whose node depends on that module's outputs."""
+    steps = reference.steps
+    if steps[0] == "module":
+        return None
+    start, end = int(steps[0] == "resource"), 3 if steps[0] in ("resource", *PREFIXED_BLOCKS) else 2
+    return ".".join(map(str, steps[start:end])) or "resource"
 
 
 def _declared(owner: ModuleNode) -> Iterator[tuple[str, Node]]:
@@ -274,8 +280,9 @@ def _body_edges(module: ModuleNode, body: Body) -> Iterator[tuple[str, Edge]]:
     return ((node_for(module, reference), edge) for reference, edge in _references_in(body))
 
 
-def _references_of(module: Module, resource: str) -> list[tuple[Reference, Edge]]:
-    return _references_in(module.resources[resource].body)
+def _references_of(module: Module, resource: str) -> list[tuple[str | None, Reference, Edge]]:
+    found = _references_in(module.resources[resource].body)
+    return [(_local_name(reference), reference, edge) for reference, edge in found]
 
 
 def _references_in(body: Body) -> list[tuple[Reference, Edge]]:

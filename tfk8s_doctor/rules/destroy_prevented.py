@@ -31,9 +31,9 @@ def check(inventory: Inventory) -> Iterator[Finding]:
             yield finding.doubted(*obj.resource.conditions, *doubts)
     # The guard goes with its block, and so holds only for an instance of one that stays.
     for old in inventory.prior_objects:
-        node = plan.graph.nodes.get(old.address.node)
-        guard = node and switched_on(node.owner.module.resources[node.name], "prevent_destroy")
-        if guard and old.removal and old.removal.action == "delete":
+        is_deleted = old.removal and old.removal.action == "delete"
+        node = plan.graph.nodes.get(old.address.node) if is_deleted else None
+        if guard := node and switched_on(node.owner.module.resources[node.name], "prevent_destroy"):
             where = where_it_was(plan, old.address, "destroys it").span
             yield _finding(old.address, "is no longer declared", where, guard)
 

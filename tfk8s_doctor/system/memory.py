@@ -38,7 +38,7 @@ class Memory:
     def recall(self, key: Hashable) -> Any:
         """What this check has kept, or else the last. The caller must test that it still holds."""
         self.stop_if_cancelled()
-        return self._used.get(key) or self._earlier.get(key)
+        return self._used[key] if key in self._used else self._earlier.get(key)
 
     def keep(self, key: Hashable, work: object) -> None:
         self._used[key] = work

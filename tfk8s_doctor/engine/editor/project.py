@@ -72,6 +72,7 @@ class Project:
         """What the hook would find in the roots that use the open files. Raises Cancelled."""
         self._memory.begin(is_cancelled)
         self._head = self._commit()
+        self._memory.keep((Git(self.top), "HEAD"), self._head)
         refused: dict[Path, list[tuple[Span, str]]] = {path: [] for path in texts}
         with chdir(self.top):  # a result's paths are relative to it
             for _ in range(_MOST_ROUNDS):

@@ -18,6 +18,9 @@ from tfk8s_doctor.plan.instance import Arguments, Instance, switch
 from tfk8s_doctor.plan.lifecycle import ignored_paths
 
 _MANIFEST_KEYS = {"apiVersion", "kind", "namespace", "name"}
+_BY_DEFAULT = ApplyMethod(
+    converts=True, drops_nulls=True, server_side=True, merges=True, manager="Terraform"
+)
 _NAMING_PATHS = (
     *((), ("apiVersion",), ("kind",), ("metadata",)),
     *(("metadata", "name"), ("metadata", "namespace")),
@@ -52,15 +55,14 @@ class ManifestApplier(Applier):
         return _object(resource, resource.argument("manifest"), ("object",), computed)
 
     def field_manager(self, argument: Arguments) -> str | None:
+        if isinstance(argument("field_manager"), Null):
+            return _BY_DEFAULT.manager
         forces = switch(argument("field_manager", "force_conflicts")) is not False
         return None if forces else self.apply_method(argument).manager
 
     def apply_method(self, argument: Arguments) -> ApplyMethod:
         name = argument("field_manager", "name")
-        manager = name.text if isinstance(name, String) else "Terraform"
-        return ApplyMethod(
-            converts=True, drops_nulls=True, server_side=True, merges=True, manager=manager
-        )
+        return _BY_DEFAULT._replace(manager=name.text) if isinstance(name, String) else _BY_DEFAULT
 
     def refuses_move_from(self, other: Applier | None) -> bool:
         return True

@@ -21,13 +21,16 @@ class Providers:
         self._plan = plan
         self._connect = connect
         self._clusters: dict[Provider, Provider] = {}
+        self._of: dict[Instance, Provider | None] = {}
         self._of_prior: dict[tuple[str | None, str], Provider | None] = {}
         self._known: dict[tuple[str, str, Value | None], Provider] = {}
 
     def of(self, instance: Instance) -> Provider | None:
         """None for a provider that does not talk to Kubernetes."""
-        config = provider_config_of(instance.scope.node, instance.block)
-        return self._configured(config, provider_key(instance, config))
+        if instance not in self._of:
+            config = provider_config_of(instance.scope.node, instance.block)
+            self._of[instance] = self._configured(config, provider_key(instance, config))
+        return self._of[instance]
 
     def _configured(self, config: ProviderConfig, instance_key: Value | None) -> Provider | None:
         key = (config.label, config.type, instance_key)

@@ -65,7 +65,7 @@ def _comparison(inventory: Inventory, obj: KubeObject) -> str | None:
         (obj.config.name, obj.before.name),
         (obj.config.namespace, obj.before.namespace),
     ):
-        if now != then and (isinstance(now, Opaque) or isinstance(then, Opaque)):
+        if (isinstance(now, Opaque) or isinstance(then, Opaque)) and now != then:
             return f"we cannot tell whether it is renamed{because(now, then)}"
     return None
 
