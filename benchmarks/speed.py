@@ -26,7 +26,7 @@ from benchmarks.workload import CERTIFICATE, PROVIDER, generate
 from tests.e2e.harness import Workspace, install, open_workspace, start_cluster
 from tests.repositories import Repository
 
-RUNS = 7
+RUNS = 11
 FEW_RUNS = 3  # of what takes long
 MOST_MEGABYTES = 500
 _DOCTOR = (sys.executable, "-m", "tfk8s_doctor")

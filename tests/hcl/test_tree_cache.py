@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -82,3 +83,14 @@ def test_an_edit_is_seen(folder, tmp_path):
     assert run(root, "check").exit_code == 1
     write(root, {"main.tf": PROVIDER + crd() + widget().replace("Widget", "Gadget")})
     assert run(root, "check").exit_code == 0
+
+
+def test_the_one_file_that_is_being_edited_is_stored_only_later(folder, tmp_path):
+    root = write(tmp_path / "root", {f"{n}.tf": f"locals {{ a{n} = 1 }}" for n in range(12)})
+    run(root, "check")
+    write(root, {"0.tf": "locals { b = 2 }"})
+    run(root, "check")
+    assert len(list(folder.iterdir())) == 12
+    os.utime(root / "0.tf", (1, 1))
+    run(root, "check")
+    assert len(list(folder.iterdir())) == 13

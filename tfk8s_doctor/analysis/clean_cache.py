@@ -6,7 +6,7 @@ a digest of all that the test is given, and never of a Secret or of a sensitive 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -35,6 +35,7 @@ class CleanCache:
         self._key = bytes(root.directory)
         self._digests = root.reader.decoded(("passed", self._key), self._load) if self._pays else {}
         self._has_grown = False
+        self._questions: dict[Hashable, tuple[str | None, object, object]] = {}
 
     def faults(
         self,
@@ -47,15 +48,28 @@ class CleanCache:
     ) -> T | None:
         """`test(body, gvk, schema, *more)`, or None if that is known to find nothing."""
         content = once_for(body, _digest_of) if self._pays and gvk.kind != "Secret" else None
-        against = content and (_digest_of_schema(schema) if schema else "no schema")
-        if not against or not all(map(_is_plain, more)):
+        if not content or not (question := self._question(test, gvk, schema, more)):
             return once_for(body, test, gvk, schema, *more)
-        question = f"{test.__name__} {content} {gvk} {against} {more}"
-        if (digest := _digest(question)) in self._digests:
+        if (digest := _digest(content + question)) in self._digests:
             return None
         if not is_faulty(result := once_for(body, test, gvk, schema, *more)):
             self._digests[digest], self._has_grown = None, True
         return result
+
+    def _question(
+        self,
+        test: Callable[..., object],
+        gvk: GroupVersionKind,
+        schema: KindSchema | None,
+        more: tuple[object, ...],
+    ) -> str | None:
+        """All but the object, as text. Most objects of a kind share it."""
+        if (key := (test, gvk, id(schema), *map(id, more))) not in self._questions:
+            against = _digest_of_schema(schema) if schema else "no schema"
+            is_plain = against and all(map(_is_plain, more))
+            text = f" {test.__name__} {gvk} {against} {more}" if is_plain else None
+            self._questions[key] = text, schema, more  # kept alive, so that no id is reused
+        return self._questions[key][0]
 
     def store(self) -> None:
         if self._cache and self._has_grown:
@@ -66,8 +80,10 @@ class CleanCache:
 
 
 def _kind() -> str:
+    """The shipped schemas are many, and each digest has the one that it is about."""
     package = Path(__file__).parents[1]
-    return f"passed {[stamp_of(package / name) for name in ('analysis', 'kube', 'lang')]}"
+    parts = [package / "analysis", package / "kube", package / "lang"]
+    return f"passed {[stamp_of(part, package / 'kube' / 'schemas' / 'data') for part in parts]}"
 
 
 def _is_plain(given: object) -> bool:

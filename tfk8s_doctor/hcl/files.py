@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -18,6 +20,8 @@ from tfk8s_doctor.system.reader import Reader
 BYTES_PER_PROCESS = 500_000  # with less, an idle machine gains little and a busy one loses
 MOST_PROCESSES = 8
 _HANDOVER_COST = 1.4  # a child parses a file and sends its tree in this many times a parse
+_MANY_FILES = 10
+_JUST_NOW = 60  # seconds
 
 _Parsed: TypeAlias = dict[str, File | InputError]
 
@@ -26,12 +30,13 @@ def parse_paths(paths: Sequence[str], reader: Reader, cache: Cache | None) -> _P
     """Each file's tree, or why it has none. Spans carry the path as it is given."""
 
     def parse(share: Iterable[str]) -> _Parsed:
-        return {path: _parse_path(path, reader, cache) for path in share}
+        return {path: _parse_path(path, reader, storing) for path in share}
 
     with collector_paused():
         cached = ((path, _from_cache(path, reader, cache)) for path in paths if cache)
         done: _Parsed = {path: file for path, file in cached if file}
         sizes = {path: _size(path, reader) for path in paths if path not in done}
+        storing = None if _is_being_edited(sizes, len(done), reader) else cache
         count = min(sum(sizes.values()) // BYTES_PER_PROCESS, len(sizes), MOST_PROCESSES)
         if count > 1:
             from tfk8s_doctor.system import workers  # multiprocessing is slow to import
@@ -55,6 +60,15 @@ def remembered_tree(text: str, path: str, memory: Memory) -> File:
     file: File = memory.recall((path, text)) or parse_text(text, path)
     memory.keep((path, text), file)
     return file
+
+
+def _is_being_edited(uncached: Collection[str], cached: int, reader: Reader) -> bool:
+    """One file among many that was saved just now will be saved again, so its tree can wait."""
+    if len(uncached) != 1 or cached < _MANY_FILES:
+        return False
+    with suppress(OSError, ValueError):
+        return abs(time.time() - reader.status(next(iter(uncached))).st_mtime) < _JUST_NOW
+    return False
 
 
 def _from_cache(path: str, reader: Reader, cache: Cache) -> File | None:

@@ -19,8 +19,10 @@ def unknown_essential(obj: KubeObject) -> tuple[str, Value] | None:
     if isinstance(body, Unknown):
         return "manifest", body
     entries = body.entries if isinstance(body, Map) else {}
-    names = (n for n in ("apiVersion", "kind", "metadata") if isinstance(entries.get(n), Unknown))
-    return next(((name, entries[name]) for name in names), None)
+    for name in ("apiVersion", "kind", "metadata"):
+        if isinstance(value := entries.get(name), Unknown):
+            return name, value
+    return None
 
 
 def check(inventory: Inventory) -> Iterator[Finding]:

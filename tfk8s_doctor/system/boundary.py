@@ -29,13 +29,14 @@ def real_path(path: str | Path, follow: bool = True) -> Path:
 def _real(path: str, follow: bool = True) -> str:
     """As `os.path.realpath`, which would look at each of the folders above it again."""
     folder, name = os.path.split(path if os.path.isabs(path) else Path.cwd() / path)  # noqa: PTH117
-    if name in ("", ".", "..") or (follow and os.path.islink(path)):  # noqa: PTH114
+    if name in ("", ".", ".."):
         return os.path.realpath(path)
     if (real := _real_folders.get(folder)) is None:
         real = os.path.realpath(folder)
         if os.path.isdir(real):  # noqa: PTH112 (one that is yet to come may come as a link)
             _real_folders[folder] = real
-    return os.path.join(real, name)  # noqa: PTH118
+    path = os.path.join(real, name)  # noqa: PTH118
+    return os.path.realpath(path) if follow and os.path.islink(path) else path  # noqa: PTH114
 
 
 def forget_real_folders() -> None:

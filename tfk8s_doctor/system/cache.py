@@ -49,11 +49,11 @@ class Cache:
 
 
 @cache
-def stamp_of(package: Path) -> str:
+def stamp_of(package: Path, without: Path | None = None) -> str:
     """For the kind of an entry. An install from git can change the code and keep the version."""
     stamps = []
     for folder, inner, names in os.walk(package):
-        inner[:] = sorted(set(inner) - {"__pycache__"})
+        inner[:] = sorted(n for n in inner if n != "__pycache__" and Path(folder, n) != without)
         statuses = (os.stat(f"{folder}/{name}") for name in sorted(names))  # noqa: PTH116
         stamps += [(status.st_size, status.st_mtime_ns) for status in statuses]
     return hashlib.sha256(repr(stamps).encode()).hexdigest()

@@ -91,7 +91,7 @@ def outcome_of(check: RootCheck) -> RootOutcome:
         check.name,
         unchecked=tuple(in_the_change(inventory, left)),
         objects=len(inventory.declared),
-        checked=sum(str(obj.address) not in addresses for obj in inventory.declared),
+        checked=sum(not addresses or str(o.address) not in addresses for o in inventory.declared),
         state=check.state,
         clusters=check.clusters.names,
         assumed_cluster=check.clusters.assumed_name,

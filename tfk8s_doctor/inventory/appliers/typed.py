@@ -31,6 +31,7 @@ class TypedApplier(Applier):
         super().__init__(name)
         self._kind = TYPED_KINDS[name]
         self.namespaced = self._kind.namespaced
+        self._method = ApplyMethod(converts=True, drops_nulls=True, needs_namespace=self.namespaced)
         self.successor = self._kind.replacement
 
     def read(self, argument: Arguments) -> ObjectConfig:
@@ -47,7 +48,7 @@ class TypedApplier(Applier):
         return typed_body(self.name, argument) if is_mapped else NULL
 
     def apply_method(self, argument: Arguments) -> ApplyMethod:
-        return ApplyMethod(converts=True, drops_nulls=True, needs_namespace=self._kind.namespaced)
+        return self._method
 
     def checks_at_plan(self, refusal: Refusal, written: list[Value]) -> bool:
         return provider_refuses(self.name, refusal, written)

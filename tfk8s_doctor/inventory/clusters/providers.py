@@ -76,6 +76,8 @@ class Providers:
 
     def same_cluster(self, one: Provider | None, other: Provider) -> bool:
         """`one` may be of an earlier revision. None is a cloud resource, which may serve any."""
+        if one is other:
+            return True
         if one is not None and one.scope.plan is not self._plan:
             one = next((today for today in self.in_use if today.label == one.label), None)
         return one is None or self.cluster_of(one) is self.cluster_of(other)

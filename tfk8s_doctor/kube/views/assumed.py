@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
 from tfk8s_doctor.kube.builtin.definitions import (
     NEWEST_RELEASE,
@@ -80,8 +81,7 @@ class AssumedCluster:
         return schema_of(known.schema, self._exact)
 
     def object(self, ref: ObjectRef) -> ExistingObject | Absent | CannotTell:
-        names = read_data("objects.json").get(f"{ref.gvk.api_version} {ref.gvk.kind}", ())
-        if f"{ref.namespace or ''}/{ref.name}" in names:
+        if (ref.gvk, f"{ref.namespace or ''}/{ref.name}") in _in_every_cluster():
             return ExistingObject("Kubernetes itself")
         return _NOT_ASKED
 
@@ -143,3 +143,9 @@ def _release_of(version: str) -> int:
             f"Kubernetes {version} is too old: the oldest known release is 1.{OLDEST_RELEASE}"
         )
     return int(found[1])
+
+
+@cache
+def _in_every_cluster() -> set[tuple[GroupVersionKind, str]]:
+    rows = read_data("objects.json").items()
+    return {(GroupVersionKind.of(*kind.split()), name) for kind, names in rows for name in names}
