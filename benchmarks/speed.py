@@ -27,7 +27,7 @@ from tests.e2e.harness import Workspace, install, open_workspace, start_cluster
 from tests.repositories import Repository
 
 RUNS = 11
-FEW_RUNS = 3  # of what takes long
+FEW_RUNS = 5  # of what takes long
 MOST_MEGABYTES = 500
 _DOCTOR = (sys.executable, "-m", "tfk8s_doctor")
 

@@ -21,6 +21,7 @@ from tfk8s_doctor.engine.roots.across_environments import as_one
 from tfk8s_doctor.engine.roots.across_roots import across_roots, with_loops
 from tfk8s_doctor.engine.roots.groups import RootGroups
 from tfk8s_doctor.engine.run import Run
+from tfk8s_doctor.inventory.objects.blocks import holds_objects
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding, Unchecked
 from tfk8s_doctor.remedy.root_order import in_order
@@ -71,8 +72,9 @@ class _Checker:
 
     def outcomes(self) -> Iterator[Outcomes]:
         groups = self._together.groups
+        slow = sum(any(map(self._may_be_slow, group)) for group in groups)
         # Live roots share their connections, and spend their time waiting.
-        if len(groups) < _FEWEST_ROOTS_IN_PARALLEL or self._run.options.live:
+        if slow < _FEWEST_ROOTS_IN_PARALLEL or self._run.options.live:
             yield from map(self._of_group, groups)
             return
         from tfk8s_doctor.system.workers import Workers, usable_cores  # slow to import
@@ -85,6 +87,11 @@ class _Checker:
             for at, found in workers.results():
                 lost = {one: _failed(one, _KILLED) for one in groups[at] if one in self._wanted}
                 yield lost if found is None else found
+
+    def _may_be_slow(self, folder: Folder) -> bool:
+        """A root of cloud resources alone takes less time here than a worker takes to copy it."""
+        root = self._run.known.loaded(folder)
+        return root is None or holds_objects(root.tree)
 
     def with_fixes(self, done: Outcomes) -> Outcomes:
         """Marks the findings for which `fix --edit` has an edit."""
