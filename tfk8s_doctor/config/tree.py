@@ -58,7 +58,7 @@ class ModuleNode:
 
     @property
     def is_local(self) -> bool:
-        return local_source(Path(), self.source) is not None
+        return _local_path(self.source) is not None
 
     @property
     def downloaded(self) -> ModuleNode | None:
@@ -81,9 +81,14 @@ class ModuleNode:
 
 
 def local_source(directory: Path, written: str | None) -> Path | None:
+    source = _local_path(written)
+    return None if source is None else absolute(directory / source)
+
+
+def _local_path(written: str | None) -> str | None:
     source = (written or "").replace("\\", "/")
     is_local = source in (".", "..") or source.startswith(("./", "../"))
-    return absolute(directory / source) if is_local and "\0" not in source else None
+    return source if is_local and "\0" not in source else None
 
 
 class _Folder(NamedTuple):
