@@ -132,7 +132,7 @@ def main(top: Path) -> int:
         f"\nResolved: {share:.1%} of the blocks that do not take their kind from a required input."
     )
     met = total["with schema"] / (total["custom"] or 1)
-    print(f"Held against a schema: {met:.1%} of the custom resources.")
+    print(f"Checked against a schema: {met:.1%} of the custom resources.")
     print(*(f"{name} ({n})" for name, n in total.most_common() if "no schema" in name), sep="\n")
     return int(share < FEWEST_RESOLVED or met < FEWEST_WITH_SCHEMA)
 

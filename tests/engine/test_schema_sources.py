@@ -229,7 +229,7 @@ def test_a_kubectl_object_without_a_schema_is_not_checked(tmp_path):
     files = {SETTINGS: '[[chart]]\nname = "cert-manager"\n[[chart.crds]]\ngroup = "bitnami.com"'}
     document = check(tmp_path, HELM + release("1.0.0") + text, *APPLIED, files=files)
     reasons = {item["address"]: item["reason"] for item in document["unchecked"]}
-    assert "not held against the schema" in reasons["kubectl_manifest.a"]
+    assert "not checked against the schema" in reasons["kubectl_manifest.a"]
 
 
 def test_an_unknown_list_needs_no_schema(tmp_path):

@@ -1,4 +1,4 @@
-"""What hangs on the values. The differential test holds the table against a real server."""
+"""What depends on the values. The differential test holds the table against a real server."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Holds each release's values against what its chart's templates read."""
+"""Checks each release's values against what its chart's templates read."""
 
 from __future__ import annotations
 

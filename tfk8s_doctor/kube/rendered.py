@@ -40,7 +40,7 @@ class Rendering:
     refusal: HelmRefusal | None = None  # likewise
     unseen: str | None = None  # why there may be more objects
     doubt: str | None = None  # why the provider's Helm may not refuse it
-    unjudged: str | None = None  # why the values were not held against each of its schemas
+    unjudged: str | None = None  # why the values were not checked against each of its schemas
     # By Helm's name for each template, the texts that may hold a CRD or a namespace. None unless
     # Helm had all that it will have in the apply.
     exact_texts: tuple[tuple[str, str], ...] | None = None

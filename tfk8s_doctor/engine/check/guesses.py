@@ -27,7 +27,7 @@ def with_guesses_doubted(
     if environment.otherwise is not None:
         other = replace(folder, environment=replace(environment, var_files=environment.otherwise))
         names = listed(sorted(p.name for p in {*environment.var_files} ^ {*environment.otherwise}))
-        doubt = f"it hangs on whether Terraform is given {names}, which the settings can say"
+        doubt = f"it depends on whether Terraform is given {names}, which the settings can say"
         sure = _errors_of(run, other)
         findings = (
             f if k in sure or f.severity != "error" else f.doubted(doubt)

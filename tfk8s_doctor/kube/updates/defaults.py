@@ -1,6 +1,6 @@
 """An object as the server stores it: with the defaults of its CRD, or of its built-in types.
 
-scripts/generate_defaults.py writes the table. What hangs on other fields is decided here.
+scripts/generate_defaults.py writes the table. What depends on other fields is decided here.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from tfk8s_doctor.lang.traversal import dig
 from tfk8s_doctor.lang.values import FALSE, NULL, Map, Null, Opaque, Seq, String, Value, from_python
 
 CHOSEN = Opaque("chosen by the server", (), not_null=True)  # such as a Service's address
-UNDECIDED = Opaque("a default that hangs on what we cannot see", ())
+UNDECIDED = Opaque("a default that depends on what we cannot see", ())
 Fields: TypeAlias = dict[str, Value]
 
 

@@ -1,6 +1,6 @@
 """Which changes to a built-in object the server refuses.
 
-scripts/generate_immutable_fields.py writes the table. What hangs on the values is decided here.
+scripts/generate_immutable_fields.py writes the table. What depends on the values is decided here.
 """
 
 from __future__ import annotations

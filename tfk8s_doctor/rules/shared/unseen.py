@@ -33,7 +33,7 @@ def skipped_for(inventory: Inventory, obj: KubeObject) -> Unchecked | None:
     is_vouched_for = isinstance(status.answer, ServedKind)  # by the settings
     if not (status.schema or status.coming_schema or is_vouched_for):
         reason = (
-            f"its fields were not held against the schema of {obj.gvk}; name its CRD in the"
+            f"its fields were not checked against the schema of {obj.gvk}; name its CRD in the"
             " setting `schemas`, or use --live"
         )
         return Unchecked(str(obj.address), reason, lacks_schema=True)
