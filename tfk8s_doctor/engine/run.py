@@ -156,6 +156,7 @@ class Run:
 
         self._fetched_for.update(folders)
         fetch_ahead(plans, self._modules, self.progress)
+        self.known.know(self.known.folders)  # forgets any root that was loaded without its modules
         self.progress.close()
 
     def _base_revisions(self) -> BaseRevisions | None:
