@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -33,6 +34,9 @@ class CleanCache:
         self._pays = objects >= FEWEST_OBJECTS and root.reader.memory is None
         self._cache = root.reader.cache
         self._key = bytes(root.directory)
+        # Unless they are stored, only a root that is checked again and again has a use for them.
+        turn = next(root.reader.decoded((CleanCache, self._key), count))
+        self._pays = self._pays and bool(self._cache or turn)
         self._digests = root.reader.decoded(("passed", self._key), self._load) if self._pays else {}
         self._has_grown = False
         self._questions: dict[Hashable, tuple[str | None, object, object]] = {}

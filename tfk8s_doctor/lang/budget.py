@@ -70,7 +70,8 @@ class Budget:
             raise LimitError(f"this value holds more than {LARGEST_VALUE:,} items", span)
         if depth > DEEPEST_VALUE:
             raise LimitError(f"this value is nested more than {DEEPEST_VALUE} deep", span)
-        self.spend(steps, span)
+        if steps or self.steps > MOST_STEPS:
+            self.spend(steps, span)
         return value
 
     def visit(self, span: Span, *values: Value | None) -> None:
@@ -139,8 +140,8 @@ class Budget:
         if not items:
             size, depth = _extent_of_type(collection.element)
         self.steps += len(items)
-        extent = size, depth + 1, is_plain
-        object.__setattr__(collection, "extent", extent)
+        # Only mypy takes it to be frozen, and `object.__setattr__` is slow.
+        collection.extent = extent = size, depth + 1, is_plain  # type: ignore[misc]
         return extent
 
 

@@ -214,7 +214,7 @@ def once_for(value: Value, work: Callable[..., T], *arguments: object) -> T:
     if not isinstance(value, Map):
         return work(value, *arguments)
     if (results := value.results) is None:
-        object.__setattr__(value, "results", results := {})
+        value.results = results = {}  # type: ignore[misc]
     key: Hashable = work
     if arguments:
         key = (work, *[one if isinstance(one, tuple) else id(one) for one in arguments])

@@ -7,7 +7,7 @@ needs. They are worked out on demand, since most of a real root never matters.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from heapq import heappop, heappush
 from typing import Literal, TypeAlias
 
@@ -215,7 +215,7 @@ class Graph:
 
 def node_for(module: ModuleNode, reference: Reference) -> str:
     """The node that a reference names. It is not in the graph if nothing declares it."""
-    if name := _local_name(reference):
+    if name := _local_name(reference.steps):
         return module.prefix + name
     rest = reference.steps[1:]
     child = module.children.get(str(rest[0])) if rest else None
@@ -228,9 +228,9 @@ def node_for(module: ModuleNode, reference: Reference) -> str:
     return child.name
 
 
-def _local_name(reference: Reference) -> str | None:
+@lru_cache(maxsize=1024)
+def _local_name(steps: tuple[str | int, ...]) -> str | None:
     """None for a reference to a module, whose node depends on that module's outputs."""
-    steps = reference.steps
     if steps[0] == "module":
         return None
     start, end = int(steps[0] == "resource"), 3 if steps[0] in ("resource", *PREFIXED_BLOCKS) else 2
@@ -282,7 +282,7 @@ def _body_edges(module: ModuleNode, body: Body) -> Iterator[tuple[str, Edge]]:
 
 def _references_of(module: Module, resource: str) -> list[tuple[str | None, Reference, Edge]]:
     found = _references_in(module.resources[resource].body)
-    return [(_local_name(reference), reference, edge) for reference, edge in found]
+    return [(_local_name(reference.steps), reference, edge) for reference, edge in found]
 
 
 def _references_in(body: Body) -> list[tuple[Reference, Edge]]:

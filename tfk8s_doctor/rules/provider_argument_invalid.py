@@ -1,6 +1,7 @@
 """A block has an argument that its provider lacks, or lacks one that its provider requires."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from tfk8s_doctor.config.module import Module, nested_type
 from tfk8s_doctor.hcl.syntax import Block
@@ -63,7 +64,8 @@ def _of_resource(module: Module, resource: str, selection: Selection) -> list[_F
     member = selection.members().get(name, _NO_MEMBER)
     if bits := member.as_block & selection.bits:
         skipped = (*_TERRAFORMS_OWN, *(CHANGED_IN_HELM_3 if "helm" in selection.source else ()))
-        return list(_of_block(block, name, member, selection._replace(bits=bits), skipped))
+        narrowed = selection if bits == selection.bits else selection._replace(bits=bits)
+        return list(_of_block(block, name, member, narrowed, skipped))
     says = "Invalid data source" if block.type == "data" else "Invalid resource type"
     return [_lacking(block.header, "The provider", name, says, _NO_MEMBER, selection)]
 
@@ -86,9 +88,9 @@ def _of_block(
     yield from faults
     # What is misspelt explains what is missing.
     written = {*body.attributes, *map(nested_type, body.blocks)}
-    for name, inner in () if faults else members.items():
-        if inner.required & bits == bits and name not in written:
-            yield _missing(block, title, name, is_block=bool(inner.as_block & bits))
+    for name in () if faults else _required(selection, member.inner):
+        if name not in written:
+            yield _missing(block, title, name, is_block=bool(members[name].as_block & bits))
     for name, one in nested:
         inner = members.get(name, _NO_MEMBER)
         if not inner.as_block & bits:
@@ -100,6 +102,12 @@ def _of_block(
         for content in one.body.blocks_of("content"):
             for fault in _of_block(content, name, inner, narrowed):
                 yield fault._replace(doubts=(*fault.doubts, "the dynamic block may be empty"))
+
+
+@cache
+def _required(selection: Selection, block: int) -> list[str]:
+    members, bits = selection.members(block), selection.bits
+    return [name for name in members if members[name].required & bits == bits]
 
 
 def _missing(block: Block, title: str, name: str, *, is_block: bool) -> _Fault:

@@ -94,7 +94,8 @@ def _mismatches(inventory: Inventory) -> Iterator[tuple[ProviderConfig, Address,
             found += _of_blocks(block.body)
         if config.source == _HELM and node.kind == "resource":
             found += _of_metadata(node.owner, node.name)
-        yield from ((config, parse_address(name), mismatch) for mismatch in found)
+        for mismatch in found:
+            yield config, parse_address(name), mismatch
 
 
 def _of_provider(source: str, body: Body) -> Iterator[_Mismatch]:
