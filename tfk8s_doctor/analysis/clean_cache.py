@@ -30,13 +30,13 @@ class _NotPlain(Exception):
 
 class CleanCache:
     def __init__(self, root: Root, objects: int) -> None:
-        # With a memory, the values outlast the run, and so does what `once_for` keeps with them.
-        self._pays = objects >= FEWEST_OBJECTS and root.reader.memory is None
         self._cache = root.reader.cache
         self._key = bytes(root.directory)
         # Unless they are stored, only a root that is checked again and again has a use for them.
         turn = next(root.reader.decoded((CleanCache, self._key), count))
-        self._pays = self._pays and bool(self._cache or turn)
+        is_reused = bool(self._cache or turn)
+        # With a memory, the values outlast the run, and so does what `once_for` keeps with them.
+        self._pays = is_reused and objects >= FEWEST_OBJECTS and root.reader.memory is None
         self._digests = root.reader.decoded(("passed", self._key), self._load) if self._pays else {}
         self._has_grown = False
         self._questions: dict[Hashable, tuple[str | None, object, object]] = {}

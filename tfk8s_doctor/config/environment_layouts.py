@@ -72,7 +72,8 @@ def layouts_of(root: Path, boundary: Boundary, reader: Reader) -> Iterator[Layou
 
 def _dedicated(folder: Path, reader: Reader) -> Layout:
     inner = {one.name: _variable_files(one, reader) for one in _subfolders(folder, reader)}
-    gone = (p for p in _entries(folder, reader) if "." not in p.name and is_dangling(p, reader))
+    bare = (folder / name for name in reader.listing(folder) if "." not in name)
+    gone = (p for p in bare if is_dangling(p, reader))
     inner |= {one.name: [one] for one in gone if names_environment(one.name)}
     return _layout(_variable_files(folder, reader), inner, is_dedicated=True)
 
@@ -136,10 +137,6 @@ def _subfolders(folder: Path, reader: Reader) -> list[Path]:
         ]
 
     return reader.decoded((_subfolders, folder), find)  # each root below it asks
-
-
-def _entries(folder: Path, reader: Reader) -> list[Path]:
-    return [folder / name for name in reader.listing(folder) if not name.startswith(".")]
 
 
 def _is_dedicated(folder: Path) -> bool:

@@ -14,9 +14,8 @@ from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.patterns import lazy_pattern
 
 SECONDS_TO_PULL = 120
-_SUMMARY = lazy_pattern(
-    r"^Error: ([A-Za-z ,]{3,80})", re.MULTILINE
-)  # details may hold a credential
+# The details may hold a credential.
+_SUMMARY = lazy_pattern(r"^Error: ([A-Za-z ,]{3,80})", re.MULTILINE)
 
 
 class StateUnavailable(Exception):
