@@ -1,6 +1,7 @@
 """The checked tree is read only through `Reader`. A direct call would not see an overlay."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,8 @@ ACCESS = set(
 THROUGH_READER = {"reader", "_reader", "files", "_files", "_unit", "self", "super()"}
 # By a file's name or by a function's.
 NOT_THE_CHECKED_TREE = {
-    "the reader and its boundary": "system/reader.py system/boundary.py system/memory.py",
+    "the reader and its boundary": "system/reader.py system/boundary.py system/memory.py "
+    "system/trace.py",
     "git's own files": "_index_of_commit report/check/places.py",
     "files that only the command line names": "_mistaken_path config/logs.py views/snapshot.py",
     "our output": "system/atomic.py _flush _add_job_summary _fill check_destination",
@@ -61,3 +63,12 @@ def test_only_the_reader_touches_the_checked_tree():
 )
 def test_a_direct_call_is_noticed(code):
     assert list(direct_calls(ast.parse(code)))
+
+
+def test_the_check_of_a_root_runs_no_program_that_its_trace_knows_nothing_of():
+    """The cache would go on giving an answer that the program no longer gives."""
+    runs = re.compile(r"subprocess|config\.git |system\.programs ")
+    parts = ("lang", "kube", "plan", "inventory", "analysis", "rules")
+    paths = (path for part in parts for path in (PACKAGE / part).rglob("*.py"))
+    found = {path.name for path in paths if runs.search(path.read_text())}
+    assert found == {"helm.py", "provider_faults.py", "plugins.py"}  # the last is for --live

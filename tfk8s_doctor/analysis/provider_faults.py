@@ -107,6 +107,7 @@ def _of_kubeconfig(provider: Provider) -> Iterator[SettingFault]:
         # One that git ignores is absent from every clone on purpose.
         from tfk8s_doctor.config.git import is_ignored  # slow to import
 
+        files.reader.spoil_trace()  # we cannot tell which files git reads for that
         if not any(is_ignored(path) for path in map(files.locate, ours) if path):
             yield SettingFault("no-kubeconfig", name, "it may be put there before Terraform runs")
 

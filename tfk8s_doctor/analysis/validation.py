@@ -95,6 +95,7 @@ class Validation:
     def _why_no_cel(self) -> str | None:
         if self._in_cel.seconds < MOST_CEL_SECONDS:
             return None
+        self._inventory.plan.root.reader.spoil_trace()
         return f"this run has used its {MOST_CEL_SECONDS} s for CEL rules; check less at a time"
 
     def unchecked(self, obj: KubeObject) -> str | None:

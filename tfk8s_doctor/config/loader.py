@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from copy import copy
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from tfk8s_doctor.system.boundary import Boundary
 from tfk8s_doctor.system.cache import Cache
 from tfk8s_doctor.system.memory import Memory
 from tfk8s_doctor.system.reader import Overlay, Reader
+from tfk8s_doctor.system.trace import Trace
 
 
 class Loader:
@@ -25,8 +27,9 @@ class Loader:
         cache: Cache | None = None,
         overlay: Overlay | None = None,
         memory: Memory | None = None,
+        trace: Trace | None = None,
     ) -> None:
-        self.reader = Reader(overlay, cache, memory)
+        self.reader = Reader(overlay, cache, memory, trace)
         self._files: dict[str, File | InputError] = {}
         self._modules: dict[tuple[Path, Engine], Module] = {}
 
@@ -36,6 +39,11 @@ class Loader:
         other._files = {
             n: file for n, file in self._files.items() if Path(n).resolve() not in edited
         }
+        return other
+
+    def for_root(self, directory: Path) -> Loader:
+        other = copy(self)
+        other.reader = self.reader.for_root(directory)
         return other
 
     def read_ahead(self, paths: Iterable[Path]) -> None:
@@ -60,6 +68,7 @@ class Loader:
             return error.with_traceback(None)
 
     def parsed(self, path: Path) -> File | InputError:
+        self.reader.looks_at(path)
         self.read_ahead([path])
         return self._files[str(path)]
 
@@ -71,6 +80,7 @@ class Loader:
     def _module(self, directory: Path, engine: Engine, boundary: Boundary) -> Module:
         paths = configuration_files(directory, engine, self.reader)
         for path in paths:
+            self.reader.looks_at(path)
             boundary.refuse_escape(path)
         if (directory, engine) not in self._modules:
             self.read_ahead(paths)

@@ -112,7 +112,7 @@ def local_state_path(root: Root) -> Path | None:
     else:
         folder = root.directory / setting("workspace_dir", "terraform.tfstate.d")
         path = folder / str(root.workspace) / "terraform.tfstate"
-    return path if root.boundary.holds(path) and root.reader.is_file(path) else None
+    return path if root.reader.holds(root.boundary, path) and root.reader.is_file(path) else None
 
 
 def read_limited(path: Path, name: str, what: str, reader: Reader) -> bytes:

@@ -168,9 +168,10 @@ class TreeBuilder:
             directory, child.package = today.module.directory, today.package
         if directory in self._folders:
             return self._folders[directory]
-        if self.boundary.is_repository and not self.boundary.holds(directory):
+        reader = self._loader.reader
+        if self.boundary.is_repository and not reader.holds(self.boundary, directory):
             return "the module's folder is outside the repository"
-        if not configuration_files(directory, self._engine, reader := self._loader.reader):
+        if not configuration_files(directory, self._engine, reader):
             # Terraform accepts an empty one, which is often a git submodule not checked out.
             if reader.is_folder(directory):
                 return "the module's folder holds no Terraform files"

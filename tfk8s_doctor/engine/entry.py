@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from tfk8s_doctor.config.loader import Loader
 from tfk8s_doctor.engine.check.baselines import BaselineChoice
 from tfk8s_doctor.engine.check.checking import check_folders
 from tfk8s_doctor.engine.options import Options
@@ -11,8 +12,10 @@ from tfk8s_doctor.engine.result import Result
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.lang.codecs.yaml import forget_decoded
 from tfk8s_doctor.system.boundary import repository_of
+from tfk8s_doctor.system.cache import Cache
 from tfk8s_doctor.system.memory import Memory
 from tfk8s_doctor.system.reader import Overlay
+from tfk8s_doctor.system.trace import Trace
 
 
 def check(
@@ -38,5 +41,7 @@ def check(
 
         checker = check_outside_git if memory and not repository_of(Path.cwd()) else check_commit
         return checker(paths, options, overlay, baseline, progress, memory)
-    with Run(options, progress, overlay=overlay, memory=memory) as run:
+    is_kept = options.is_of_files_alone and not (options.no_cache or overlay or memory)
+    loader = Loader(Cache(), trace=Trace()) if is_kept else None
+    with Run(options, progress, loader=loader, overlay=overlay, memory=memory) as run:
         return check_folders(run, run.in_environments(paths), baseline)

@@ -51,5 +51,11 @@ class Options:
         return bool(self.plan or self.given("var-file"))
 
     @property
+    def is_of_files_alone(self) -> bool:
+        """Whether the result follows from the checked tree, and holds no value that was typed."""
+        outside = (self.state, self.plan, self.since, self.fetch, self.fetch_charts)
+        return not (any(outside) or self.asks_clusters or self.given("var"))
+
+    @property
     def asks_clusters(self) -> bool:
         return self.live or self.snapshot is not None

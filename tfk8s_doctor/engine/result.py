@@ -36,7 +36,7 @@ class Diagnostic:
     replacement: str | None = None
     apply_first: tuple[str, ...] = ()
     adopts: bool = False  # `fix` takes the object over
-    cause: str = ""
+    cause: str = field(default="", compare=False)  # never shown: it only groups findings
     rebuild_only: bool = False
     environments: tuple[str, ...] = ()  # those in which it holds, if the root has any
     is_fixable: bool = False  # by `fix --edit`

@@ -83,7 +83,7 @@ class Run:
         self.found: list[Folder] = []  # by the last call of `folders`
         self.settings = SettingsFinder(self.reader)
         self.environments = Environments(options, self.environment, self.loader, self.settings)
-        self.known = KnownRoots(self._before_any_apply, self.environments.of)
+        self.known = KnownRoots(self._before_any_apply, self.environments.of, self.reader.trace)
         self._cleanup = ExitStack()
         self._assumed = lru_cache(AssumedCluster)
         self._assumed(options.kubernetes_version)  # a bad one stops the run, not each root
@@ -261,7 +261,7 @@ class Run:
         options = self.options_for(as_today)
         return load_root(
             folder,
-            self.loader,
+            self.loader.for_root(folder.directory),
             variables=options.variables,
             workspace=options.workspace,
             environment=self.environment,

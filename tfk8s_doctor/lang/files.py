@@ -148,7 +148,8 @@ class Files:
                 original, copy = self._posing
                 if path.is_relative_to(original) and not path.is_relative_to(copy):
                     path = copy / path.relative_to(original)
-            real = real_path(self.base / path)
+            self.reader.looks_at(whole := self.base / path, "links")
+            real = real_path(whole)
             if self._posing and not self._boundary.holds_real(real):  # as to a fetched module
                 real = real_path(self.absolute_base / path)
         except (OSError, ValueError, RuntimeError):

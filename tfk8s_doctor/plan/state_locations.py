@@ -14,6 +14,7 @@ from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.plan.bodies import setting
 from tfk8s_doctor.plan.instance import Instance, step_into
 from tfk8s_doctor.plan.plan import Plan
+from tfk8s_doctor.system.reader import Reader
 
 # By backend: what names one state, and then the store that holds it.
 _SETTINGS = {
@@ -68,7 +69,7 @@ def kept_by(plan: Plan) -> StateLocation | None:
         value = setting(block.body, name, {}, plan.scope.evaluate, plan.budget) if block else NULL
         return step_into(value, *path)
 
-    return _location(backend_of(root.tree.module), read, root.directory)
+    return _location(backend_of(root.tree.module), read, root.directory, root.reader)
 
 
 def locating_settings(module: Module) -> tuple[str, ...]:
@@ -91,7 +92,10 @@ def read_by(source: Instance, directory: Path) -> StateLocation | None:
     if not isinstance(backend, String):
         return None
     return _location(
-        backend.text, lambda name, *path: step_into(dig(config, name), *path), directory
+        backend.text,
+        lambda name, *path: step_into(dig(config, name), *path),
+        directory,
+        source.plan.root.reader,
     )
 
 
@@ -104,13 +108,16 @@ def needs_the_state(source: Instance) -> bool:
     return isinstance(backend, String) and backend.text in ("local", "remote")
 
 
-def _location(backend: str, read: Callable[..., Value], directory: Path) -> StateLocation | None:
+def _location(
+    backend: str, read: Callable[..., Value], directory: Path, reader: Reader
+) -> StateLocation | None:
     if backend not in _SETTINGS:
         return None
     name, *store = (read(*key.split(".")) for key in _SETTINGS[backend])
     if backend == "local" and isinstance(name, Null | String):
         file = name.text if isinstance(name, String) else _DEFAULT_FILE
-        name = String(os.path.realpath(directory / file.replace("\0", "")))
+        reader.looks_at(path := directory / file.replace("\0", ""), "links")
+        name = String(os.path.realpath(path))
     if not isinstance(name, String):
         return None
     texts = tuple(value.text if isinstance(value, String) else None for value in store)

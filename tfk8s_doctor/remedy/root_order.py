@@ -35,12 +35,15 @@ def groups_in_order(needs: Mapping[T, Collection[T]]) -> list[list[T]]:
 
 def _leaders(edges: Mapping[int, set[int]]) -> dict[int, int]:
     """For each, the first of those that are on a loop with it."""
-    try:
-        TopologicalSorter(edges).prepare()
-    except CycleError:
-        import networkx as nx
-
-        graph: nx.DiGraph[int] = nx.DiGraph({at: list(others) for at, others in edges.items()})
-        loops = nx.strongly_connected_components(graph)
-        return {at: min(loop) for loop in loops for at in loop}
-    return {at: at for at in edges}
+    leader = {at: at for at in edges}
+    while True:
+        between: dict[int, set[int]] = {}
+        for at, others in edges.items():
+            between.setdefault(leader[at], set()).update({leader[o] for o in others} - {leader[at]})
+        try:
+            TopologicalSorter(between).prepare()
+        except CycleError as error:
+            loop = set(error.args[1])
+            leader = {at: min(loop) if one in loop else one for at, one in leader.items()}
+        else:
+            return leader

@@ -8,8 +8,9 @@ import os
 import stat
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias, TypeVar
+from typing import Any, BinaryIO, Self, TypeAlias, TypeVar
 
 from tfk8s_doctor.model.errors import InputError, TooLargeError
 from tfk8s_doctor.model.span import Span
@@ -17,6 +18,7 @@ from tfk8s_doctor.system.boundary import Boundary, real_path
 from tfk8s_doctor.system.cache import Cache
 from tfk8s_doctor.system.memory import Memory
 from tfk8s_doctor.system.stopwatch import Stopwatch
+from tfk8s_doctor.system.trace import Look, Trace
 
 LARGEST_FILE = 32 * 1024 * 1024
 T = TypeVar("T")
@@ -39,9 +41,11 @@ class Reader:
         overlay: Overlay | None = None,
         cache: Cache | None = None,
         memory: Memory | None = None,
+        trace: Trace | None = None,
     ) -> None:
         self.cache = cache  # what outlasts the run
         self.memory = memory  # the same, within a process that checks many times
+        self.trace = trace  # of all that is read, where the cache is to keep what follows from it
         self.in_cel, self.in_helm = Stopwatch(), Stopwatch()  # for the limits of the whole run
         # As on disk, writing follows a link and deleting does not.
         self.overlay = {real_path(p, new is not None): new for p, new in (overlay or {}).items()}
@@ -51,6 +55,29 @@ class Reader:
         self._real_path = functools.cache(real_path)
         self._listings: dict[str, Mapping[str, bool]] = {}
         self._decoded: dict[Hashable, Any] = {}
+        self._traces: dict[Hashable, Trace] = {}  # of each that is decoded
+        self._of_roots: dict[Path, Self] = {}
+
+    def for_root(self, directory: Path) -> Self:
+        """It has the root's own trace, and shares all else with this one."""
+        if self.trace is None:
+            return self
+        other = copy(self)
+        other.trace = self.trace.of_root(directory)
+        return self._of_roots.setdefault(directory, other)
+
+    def looks_at(self, path: str | Path, look: Look = "status") -> None:
+        """For what depends on a path, but does not come to it through this reader."""
+        if self.trace:
+            self.trace.looks_at(path, look)
+
+    def holds(self, boundary: Boundary, path: Path) -> bool:
+        self.looks_at(path, "links")
+        return boundary.holds(path)
+
+    def spoil_trace(self) -> None:
+        if self.trace:
+            self.trace.spoil()
 
     def _overlaid(self, path: str | Path, follow: bool = True) -> Path | None:
         """Its real path, if the overlay has it. Raises OSError if it is deleted there."""
@@ -68,6 +95,7 @@ class Reader:
         """Raises like `os.stat`. The methods that only ask a question never raise."""
         if self.memory:
             self.memory.looks_at(path)
+        self.looks_at(path)
         if (real := self._overlaid(path, follow)) is None:
             return os.stat(path, follow_symlinks=follow)  # noqa: PTH116 (a Path is slow to make)
         data = self.overlay.get(real)
@@ -98,6 +126,7 @@ class Reader:
 
     def listing(self, folder: Path) -> Mapping[str, bool]:
         """The names in order, and whether each is a folder. A link to one is not."""
+        self.looks_at(folder, "listing")
         if not (found := self._listings.get(str(folder))):  # a download may yet fill it
             found = self._listings[str(folder)] = self._listing(folder)
         return found
@@ -128,6 +157,7 @@ class Reader:
 
     def open(self, path: Path) -> BinaryIO:
         """For what may be too large for `read_bytes`, or a pipe. Raises OSError."""
+        self.looks_at(path)
         data = self.overlay.get(real) if (real := self._overlaid(path)) else None
         return path.open("rb") if data is None else io.BytesIO(data)
 
@@ -158,8 +188,23 @@ class Reader:
 
     def decoded(self, key: Hashable, decode: Callable[[], T]) -> T:
         """What `decode` gives, worked out once for each key."""
+        if self.trace:
+            return self._traced(self.trace, key, decode)
         if key not in self._decoded:
             self._decoded[key] = decode()
+        result: T = self._decoded[key]
+        return result
+
+    def _traced(self, outer: Trace, key: Hashable, decode: Callable[[], T]) -> T:
+        """Whoever gets the result depends on all that was read for it."""
+        inner = self._traces.get(key) or self._traces.setdefault(key, Trace(outer))
+        outer.include(inner)
+        if key not in self._decoded:
+            self.trace = inner
+            try:
+                self._decoded[key] = decode()
+            finally:
+                self.trace = outer
         result: T = self._decoded[key]
         return result
 

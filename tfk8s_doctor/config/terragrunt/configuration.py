@@ -48,6 +48,7 @@ class UnitFiles:
 
     def may_read(self, path: Path) -> bool:
         """Outside git nothing marks the project's edge, so any .hcl file counts as part of it."""
+        self.loader.reader.looks_at(path, "links")
         if self.boundary.is_repository:
             return self.boundary.holds(path)
         return os.path.realpath(path).endswith(".hcl")

@@ -67,4 +67,5 @@ def _argument(layer: Configuration, block: Block, name: str) -> Value:
 
 def _folder(layer: Configuration, path: String) -> Path:
     named = absolute(layer.directory / path.text.replace("\0", ""))
+    layer.files.reader.looks_at(named, "links")
     return named.parent if named.suffix == ".hcl" else named

@@ -122,7 +122,7 @@ class Unit:
                 return fetched
             self.fetched = fetched
             return fetched.directory
-        if self.boundary.is_repository and not self.boundary.holds(path):
+        if self.boundary.is_repository and not self._reader.holds(self.boundary, path):
             return "the source is outside the repository"
         if not self._reader.exists(path):
             return why_missing(path, text, span, self._reader)
@@ -151,7 +151,7 @@ class Unit:
         return assemble(self.source, files.values())
 
     def _parsed(self, path: Path) -> File:
-        if self.boundary.is_repository and not self.boundary.holds(path):
+        if self.boundary.is_repository and not self._reader.holds(self.boundary, path):
             raise InputError("this link leads out of the repository", Span(str(path)))
         if isinstance(file := self._loader.parsed(path), InputError):
             raise InputError(file.message, file.span or Span(str(path)))

@@ -14,11 +14,32 @@ from tfk8s_doctor.engine.masking.redaction import Redactor
 from tfk8s_doctor.engine.result import RootNeed, RootResult
 from tfk8s_doctor.engine.root_check import RootCheck
 from tfk8s_doctor.model.fast_dataclass import fast_dataclass
+from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.model.findings import Finding
 from tfk8s_doctor.remedy.stages.blockers import without_futile_targets
 from tfk8s_doctor.rules.roots_need_each_other import on_a_loop
 from tfk8s_doctor.system.boundary import folder_above
 from tfk8s_doctor.system.reader import Reader
+from tfk8s_doctor.system.trace import Seen
+
+
+class Wait(NamedTuple):
+    """One root needs something of another. Each is a name and an environment."""
+
+    waiting: tuple[str, str]
+    awaited: tuple[str, str]
+    has_findings: bool  # if that is part of a loop
+
+
+@fast_dataclass
+class MaskedOutcome:
+    """A root in all of its environments, with what the reports of other roots need of it."""
+
+    result: RootResult
+    installs: frozenset[tuple[str, str | None]]
+    audit: Audit
+    baseline: Path | None
+    waits: tuple[Wait, ...]
 
 
 @fast_dataclass(kw_only=True)
@@ -36,6 +57,12 @@ class RootOutcome:
     from_world: frozenset[Hashable] = frozenset()  # the errors that the files alone do not give
     # With the root and environment of which each needs something: what holds if that is a loop.
     if_on_loop: tuple[tuple[tuple[str, str], tuple[Finding, ...]], ...] = ()
+    seen: Seen = frozenset()  # by its group, if the run has a trace
+
+    @property
+    def waits(self) -> list[Wait]:
+        name = self.result.root, self.result.environment
+        return [Wait(name, other, bool(found)) for other, found in self.if_on_loop]
 
     @property
     def has_edits(self) -> bool:

@@ -17,7 +17,7 @@ from tfk8s_doctor.engine.diagnosis.subjects import ends_with, path_parts
 from tfk8s_doctor.engine.failures import EXPECTED, failure_of
 from tfk8s_doctor.engine.result import Result, RootResult
 from tfk8s_doctor.engine.roots.across_environments import as_one
-from tfk8s_doctor.engine.roots.across_roots import with_loops
+from tfk8s_doctor.engine.roots.across_roots import on_loops, with_loops
 from tfk8s_doctor.engine.roots.groups import RootGroups
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.system.boundary import relative, repository_of
@@ -67,10 +67,10 @@ def _diagnoses(
         one.disown(placed - one.at_their_address)
     # A root whose files show the cause beats those that only have the same address.
     shown = {clue for one in examined.values() for clue in one.explained}
-    looped = with_loops([one.waiting for one in examined.values()])
+    looping = on_loops([wait for one in examined.values() for wait in one.waiting.waits])
     diagnoses = {
-        folder: one.diagnosis(shown, outcome.findings)
-        for (folder, one), outcome in zip(examined.items(), looped, strict=True)
+        folder: one.diagnosis(shown, with_loops(one.waiting, looping).findings)
+        for folder, one in examined.items()
     }
     return diagnoses, list(failed.values())
 

@@ -30,6 +30,7 @@ from tfk8s_doctor.plan.state_locations import (
 )
 from tfk8s_doctor.plan.world import World
 from tfk8s_doctor.system.boundary import real_path, relative
+from tfk8s_doctor.system.trace import Trace
 
 # Loads a root, or with True its base revision, with a world in which nothing is applied yet.
 Load: TypeAlias = Callable[[Folder, bool], tuple[Root, World] | None]
@@ -44,7 +45,13 @@ class Read(NamedTuple):
 
 
 class KnownRoots:
-    def __init__(self, load: Load, environments: Callable[[Folder], Sequence[Environment]]) -> None:
+    def __init__(
+        self,
+        load: Load,
+        environments: Callable[[Folder], Sequence[Environment]],
+        trace: Trace | None = None,
+    ) -> None:
+        self._trace = trace
         self._load = load
         self._environments = environments
         self._folders: dict[Path, Folder] = {}
@@ -122,7 +129,7 @@ class KnownRoots:
                 if keepers := self._keeping(reader, source):
                     found += keepers
                     continue
-                placed = {f.directory for each in self._keepers().values() for _, f in each}
+                placed = {f.directory for each in self.state_locations().values() for _, f in each}
                 is_plain = read_by(source, reader.directory) is not None
                 found += (
                     folder
@@ -161,10 +168,16 @@ class KnownRoots:
         wanted = read_by(source, reader.directory) if self._folders else None
         if wanted is None:
             return []
-        keepers = self._keepers().get(wanted[:2], ())
-        return [f for kept, f in keepers if kept.may_be(wanted) and f.directory != reader.directory]
+        keepers = self.state_locations().get(wanted[:2], ())
+        found = (f for at, f in keepers if at.may_be(wanted) and f.directory != reader.directory)
+        return [self._consulted(reader, folder) for folder in found]
 
-    def _keepers(self) -> dict[tuple[str, str], list[tuple[StateLocation, Folder]]]:
+    def _consulted(self, reader: Folder, other: Folder) -> Folder:
+        if trace := self._trace:
+            trace.of_root(reader.directory).include(trace.of_root(other.directory))
+        return other
+
+    def state_locations(self) -> dict[tuple[str, str], list[tuple[StateLocation, Folder]]]:
         if self._locations is None:
             self._locations = {}  # a backend's settings may read a state too
             for folder in (one for root in self._folders.values() for one in self._each(root)):
@@ -177,7 +190,7 @@ class KnownRoots:
 
     def _at(self, reader: Folder, directory: Path) -> Folder | None:
         root = self._folders.get(real_path(directory))
-        return root and _fitting(reader, self._each(root))
+        return root and _fitting(reader, self._each(self._consulted(reader, root)))
 
     def _each(self, root: Folder) -> list[Folder]:
         return [replace(root, environment=one) for one in self._environments(root)] or [root]

@@ -39,6 +39,14 @@ class SettingsFinder:
             return settings, read.catalog and read.catalog.with_settings(settings.schemas)
         return Settings(), None
 
+    def described(self, directory: Path) -> object:
+        """Its `repr` differs wherever the settings do."""
+        try:
+            settings, _ = self.of(directory)
+        except InputError:
+            return None
+        return settings, [self._reader.read_text(path) for path in self._above(directory)[:1]]
+
     def excludes(self, directory: Path) -> bool:
         """Any file above counts, so that a vendored tree cannot opt in with one of its own."""
         files = map(self._read, self._above(directory))

@@ -1,56 +1,37 @@
-"""Findings that need all roots at once. This runs before masking."""
+"""Findings that need all roots at once."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
 
-from tfk8s_doctor.engine.check.ignore_audit import faults_to_report
-from tfk8s_doctor.engine.check.outcome import RootOutcome
+from tfk8s_doctor.engine.check.outcome import MaskedOutcome, RootOutcome, Wait
 from tfk8s_doctor.engine.result import RootResult
 from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.remedy.root_order import groups_in_order
-from tfk8s_doctor.rules.registry import ordered
 
 
-def with_loops(outcomes: Sequence[RootOutcome]) -> list[RootOutcome]:
-    """Adds the findings of roots that wait for each other. Each outcome is of one environment."""
-    names = [(outcome.result.root, outcome.result.environment) for outcome in outcomes]
-    waits = {name: dict(one.if_on_loop) for name, one in zip(names, outcomes, strict=True)}
-    loops = {name: at for at, group in enumerate(groups_in_order(waits)) for name in group}
-    return [
-        replace(
-            outcome,
-            findings=(
-                *outcome.findings,
-                *(
-                    f
-                    for o, found in waits[name].items()
-                    if loops.get(o) == loops[name]
-                    for f in found
-                ),
-            ),
-        )
-        for name, outcome in zip(names, outcomes, strict=True)
-    ]
+def on_loops(waits: Collection[Wait]) -> set[Wait]:
+    """Of those that would be findings on a loop, the ones that are on one."""
+    if not any(wait.has_findings for wait in waits):
+        return set()
+    needs: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    for wait in waits:
+        needs.setdefault(wait.waiting, []).append(wait.awaited)
+    loops = {name: at for at, group in enumerate(groups_in_order(needs)) for name in group}
+    return {w for w in waits if w.has_findings and loops.get(w.awaited) == loops[w.waiting]}
 
 
-def across_roots(outcomes: Sequence[RootOutcome]) -> list[RootOutcome]:
-    all_checked = not any(outcome.result.failure for outcome in outcomes)
-    faults = faults_to_report([outcome.audit for outcome in outcomes], all_checked)
-    return [
-        replace(
-            outcome,
-            findings=tuple(ordered([*outcome.findings, *added])),
-            result=_naming_installers(outcome.result, outcomes),
-        )
-        for outcome, added in zip(outcomes, faults, strict=True)
-    ]
+def with_loops(outcome: RootOutcome, looping: Collection[Wait]) -> RootOutcome:
+    """Adds the findings of roots that wait for each other. The outcome is of one environment."""
+    pairs = zip(outcome.waits, outcome.if_on_loop, strict=True)
+    added = (finding for wait, (_, found) in pairs if wait in looping for finding in found)
+    return replace(outcome, findings=(*outcome.findings, *added))
 
 
-def _naming_installers(root: RootResult, everyone: Sequence[RootOutcome]) -> RootResult:
+def naming_installers(root: RootResult, everyone: Sequence[MaskedOutcome]) -> RootResult:
     @cache
     def nearest(group: str, kind: str) -> str | None:
         wanted = {(group, kind), (group, None)}
@@ -61,4 +42,5 @@ def _naming_installers(root: RootResult, everyone: Sequence[RootOutcome]) -> Roo
         other = item.wanted_kind and nearest(*item.wanted_kind)
         return replace(item, reason=f"{item.reason}; the root {other} does") if other else item
 
-    return replace(root, unchecked=tuple(map(pointed, root.unchecked)))
+    unchecked, partial = (tuple(map(pointed, own)) for own in (root.unchecked, root.partial))
+    return replace(root, unchecked=unchecked, partial=partial)

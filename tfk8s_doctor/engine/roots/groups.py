@@ -29,14 +29,14 @@ class RootGroups:
         self._examined: dict[Folder, RootCheck | Exception] = {}
         is_several = len({folder.directory for folder in folders}) > 1
         asked = folders if run.options.asks_clusters and is_several else ()
-        self._shared = memberships(run, folders, {one: self._servers(one) for one in asked})
+        self.shared = memberships(run, folders, {one: self._servers(one) for one in asked})
         self.users = {folder.directory for folder in around}  # that may need one of `own`
         if around and not run.options.asks_clusters:
             from tfk8s_doctor.engine.roots.neighbours import neighbours_of  # slow to import
 
             near, self.users = neighbours_of(run, own, around, self._examined_ahead)
             folders = [folder for folder in folders if folder.directory in near]
-        self.groups = groups_of(folders, self._shared)
+        self.groups = groups_of(folders, self.shared)
 
     def all_checks(self) -> dict[Folder, RootCheck | Exception]:
         return {f: check for group in self.groups for f, check in self.checks(group).items()}
@@ -59,7 +59,7 @@ class RootGroups:
         members: dict[Folder, GroupedRoot] = {}
         inventories: dict[GroupedRoot, Inventory] = {}
         try:
-            for folder in filter(self._shared.__contains__, roots):
+            for folder in filter(self.shared.__contains__, roots):
                 members[folder] = self._member(folder, roots[folder])
             is_change = self._run.options.since is not None
             tables = GroupTables(RootGroup(list(members.values()), is_change=is_change))
@@ -101,7 +101,7 @@ class RootGroups:
         is_guess = environment and environment.otherwise is not None
         doubt = f"we only guess the variable files of {check.name}" if is_guess else None
         name = environment.name if environment else ""
-        return GroupedRoot(check.name, name, folder, check.contents, self._shared[folder], doubt)
+        return GroupedRoot(check.name, name, folder, check.contents, self.shared[folder], doubt)
 
     def _reads(self, folder: Folder) -> Iterator[Need]:
         for address, span, doubts, other, is_optional in self._run.known.read_by(folder):

@@ -80,6 +80,7 @@ class _RootSearch:
         self._evaluate = evaluate
         self._run = run
         tracked = list(change.paths)
+        run.reader.looks_at(repository / ".git" / "index")
         with suppress(InputError):  # `check` comes here too, and needs no git
             tracked += map(Path, Git(repository).hidden_configuration())
         above = (folder for path in tracked for folder in (repository / path).parents)

@@ -69,13 +69,13 @@ def memberships(
                     names[owner].append(name)
 
     def numbered(counts: Callable[[ClusterName], bool]) -> dict[_RootProvider, int]:
-        clusters = _joined({s: [n.key for n in own if counts(n)] for s, own in names.items()})
+        clusters = joined({s: [n.key for n in own if counts(n)] for s, own in names.items()})
         return {seat: number for number, seats in enumerate(clusters) for seat in seats}
 
     likely = numbered(lambda name: not name.is_weak)
     surely = numbered(lambda name: not (name.is_weak or name.doubt))
     shared: dict[Folder, dict[str, Membership]] = defaultdict(dict)
-    for number, seats in enumerate(_joined({s: [n.key for n in own] for s, own in names.items()})):
+    for number, seats in enumerate(joined({s: [n.key for n in own] for s, own in names.items()})):
         if len({seat.folder.directory for seat in seats}) > 1:
             doubt = next((n.doubt for seat in seats for n in names[seat] if n.doubt), None)
             for seat in seats:
@@ -100,7 +100,7 @@ def groups_of(
     folders: Sequence[Folder], shared: Mapping[Folder, Mapping[str, Membership]]
 ) -> list[list[Folder]]:
     """Those that must be checked together, since a chain of clusters links them."""
-    return _joined({f: [one.cluster for one in shared.get(f, {}).values()] for f in folders})
+    return joined({f: [one.cluster for one in shared.get(f, {}).values()] for f in folders})
 
 
 class _ClusterNamer:
@@ -194,7 +194,7 @@ def _lookup_behind(provider: Provider, value: Value) -> Instance | None:
     return next((s for s in sources if subjects[0].startswith(f"{s.address}.")), None)
 
 
-def _joined(keys: Mapping[T, Iterable[Hashable]]) -> list[list[T]]:
+def joined(keys: Mapping[T, Iterable[Hashable]]) -> list[list[T]]:
     """The items that a chain of equal keys links, in the order of their first."""
     own = {item: list(its) for item, its in keys.items()}
     holders: dict[Hashable, list[T]] = defaultdict(list)

@@ -34,8 +34,10 @@ class Helm(NamedTuple):
                 return error
 
         digest = hashlib.sha256(call.archive + ascii((call.values, call.options)).encode()).digest()
+        self.reader.looks_at(self.program)
         answer = self.reader.decoded(("helm", digest), lambda: once(digest, ask))
         if isinstance(answer, helm.HelmUnusableError):
+            self.reader.spoil_trace()
             raise answer
         return answer
 

@@ -84,6 +84,8 @@ class Function:
             result = self.compute(site, *arguments) if self.wants_site else self.compute(*arguments)
         except Uncomputable as reason:
             site.budget.spend(reason.steps, site.span)
+            if reason.steps:  # it ran out of time
+                site.files.reader.spoil_trace()
             result = uncomputed(self.name, str(reason), arguments, site, self.returns)
         except EvalError as error:
             if sensitive and error.kind == "missing-file":
