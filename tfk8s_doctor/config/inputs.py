@@ -102,8 +102,7 @@ def read_variable_file(
     path: Path, reader: Reader, within: Boundary | None = None
 ) -> dict[str, Value] | None:
     """None for a file under git-crypt, which is decrypted wherever Terraform runs."""
-    if within:
-        within.refuse_escape(path)
+    reader.refuse_escape(path, within)
     values = reader.decoded(("variables", path), lambda: _variables_in(path, reader))
     return None if values is None else dict(values)
 

@@ -80,8 +80,7 @@ class Loader:
     def _module(self, directory: Path, engine: Engine, boundary: Boundary) -> Module:
         paths = configuration_files(directory, engine, self.reader)
         for path in paths:
-            self.reader.looks_at(path)
-            boundary.refuse_escape(path)
+            self.reader.refuse_escape(path, boundary)
         if (directory, engine) not in self._modules:
             self.read_ahead(paths)
             files = []

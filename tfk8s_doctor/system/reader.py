@@ -46,6 +46,7 @@ class Reader:
         self.cache = cache  # what outlasts the run
         self.memory = memory  # the same, within a process that checks many times
         self.trace = trace  # of all that is read, where the cache is to keep what follows from it
+        self.before_looks: list[Callable[[str], None]] = []  # these make files on demand
         self.in_cel, self.in_helm = Stopwatch(), Stopwatch()  # for the limits of the whole run
         # As on disk, writing follows a link and deleting does not.
         self.overlay = {real_path(p, new is not None): new for p, new in (overlay or {}).items()}
@@ -67,13 +68,20 @@ class Reader:
         return self._of_roots.setdefault(directory, other)
 
     def looks_at(self, path: str | Path, look: Look = "status") -> None:
-        """For what depends on a path, but does not come to it through this reader."""
+        """Also for what depends on a path, but does not come to it through this reader."""
+        for prepare in self.before_looks:
+            prepare(str(path))
         if self.trace:
             self.trace.looks_at(path, look)
 
     def holds(self, boundary: Boundary, path: Path) -> bool:
         self.looks_at(path, "links")
         return boundary.holds(path)
+
+    def refuse_escape(self, path: Path, boundary: Boundary | None) -> None:
+        if boundary:
+            self.looks_at(path)
+            boundary.refuse_escape(path)
 
     def spoil_trace(self) -> None:
         if self.trace:
@@ -162,8 +170,7 @@ class Reader:
         return path.open("rb") if data is None else io.BytesIO(data)
 
     def read_bytes(self, path: Path, within: Boundary | None = None) -> bytes:
-        if within:
-            within.refuse_escape(path)
+        self.refuse_escape(path, within)
         name = str(path)
         try:
             status = self.status(path)
@@ -182,8 +189,7 @@ class Reader:
 
     def read_text(self, path: Path, within: Boundary | None = None) -> str:
         """A source file as people save it: without a byte-order mark, and with LF for CRLF."""
-        if within:
-            within.refuse_escape(path)
+        self.refuse_escape(path, within)
         return self.decoded(("text", path), lambda: source_text(self.read_bytes(path), str(path)))
 
     def decoded(self, key: Hashable, decode: Callable[[], T]) -> T:

@@ -145,7 +145,10 @@ class BaseRevisions:
     def _copy(self, repository: Path) -> Revision:
         copy = self._empty_folder(repository).resolve() / repository.name
         (copy / ".git").mkdir(parents=True)  # marks the edge that `file()` may not cross
-        return Revision(repository, self._ref, copy, self._reader)
+        revision = Revision(repository, self._ref, copy, self._reader)
+        self._reader.before_looks.append(revision.copy.reach)
+        self._cleanup.callback(self._reader.before_looks.remove, revision.copy.reach)
+        return revision
 
     def _empty_folder(self, repository: Path) -> Path:
         """Work is remembered by path, so a process that checks many times uses the same again."""

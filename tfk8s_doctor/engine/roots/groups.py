@@ -34,7 +34,7 @@ class RootGroups:
         if around and not run.options.asks_clusters:
             from tfk8s_doctor.engine.roots.neighbours import neighbours_of  # slow to import
 
-            near, self.users = neighbours_of(run, own, around, self._examined_ahead)
+            near, self.users = neighbours_of(run, own, around, self.shared, self._examined_ahead)
             folders = [folder for folder in folders if folder.directory in near]
         self.groups = groups_of(folders, self.shared)
 

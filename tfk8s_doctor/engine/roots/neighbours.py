@@ -31,11 +31,12 @@ def neighbours_of(
     run: Run,
     own: Collection[Folder],
     around: Sequence[Folder],
+    sharing: Collection[Folder],
     examine: Callable[[Folder], RootCheck | Exception],
 ) -> Neighbours:
     """A root counts with all of its environments, since those of two roots meet by name."""
     # The plan that has named a root's cluster names its objects too. It has no base revision.
-    found = {folder: _as_applied(run, folder) for folder in around}
+    found = {folder: _as_applied(run, folder, folder in sharing) for folder in around}
     # Only now do we know which files each reads.
     changed = [*own, *_changed(run, around), *(folder for folder in around if not found[folder])]
     for folder in dict.fromkeys(changed):
@@ -55,10 +56,11 @@ def neighbours_of(
     return _reached(roots, {f.directory for f in own}, {f.directory for f in changed})
 
 
-def _as_applied(run: Run, folder: Folder) -> Footprint | None:
+def _as_applied(run: Run, folder: Folder, shares_cluster: bool) -> Footprint | None:
+    """A root that shares no cluster meets others only through outputs."""
     with suppress(*EXPECTED):
         if plan := run.known.applied(folder):
-            return applied_footprint(plan, folder)
+            return applied_footprint(plan, folder) if shares_cluster else Footprint(set(), set())
     return None
 
 
