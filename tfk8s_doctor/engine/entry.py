@@ -44,4 +44,7 @@ def check(
     is_kept = options.is_of_files_alone and not (options.no_cache or overlay or memory)
     loader = Loader(Cache(), trace=Trace()) if is_kept else None
     with Run(options, progress, loader=loader, overlay=overlay, memory=memory) as run:
-        return check_folders(run, run.in_environments(paths), baseline)
+        folders = run.in_environments(paths)
+        if len(run.found) < 2:  # an edit would leave nothing to use again
+            run.reader.trace = None
+        return check_folders(run, folders, baseline)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -13,22 +13,26 @@ from tfk8s_doctor.config.discovery import Folder
 from tfk8s_doctor.config.environments import Environment
 from tfk8s_doctor.engine.check.baselines import BaselineChoice, without_known, write_baseline
 from tfk8s_doctor.engine.check.guesses import with_guesses_doubted
-from tfk8s_doctor.engine.check.ignore_audit import audit, faults_to_report
+from tfk8s_doctor.engine.check.ignore_audit import audit
 from tfk8s_doctor.engine.check.outcome import MaskedOutcome, RootOutcome, Wait, outcome_of
 from tfk8s_doctor.engine.failures import EXPECTED, Failure, failure_of
 from tfk8s_doctor.engine.result import Result, RootResult
 from tfk8s_doctor.engine.root_check import RootCheck
-from tfk8s_doctor.engine.roots.across_environments import as_one
-from tfk8s_doctor.engine.roots.across_roots import naming_installers, on_loops, with_loops
+from tfk8s_doctor.engine.roots.across_roots import (
+    masked_outcomes,
+    naming_installers,
+    on_loops,
+    with_loops,
+)
 from tfk8s_doctor.engine.roots.groups import RootGroups
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.inventory.objects.blocks import holds_objects
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.findings import Finding, Unchecked
 from tfk8s_doctor.remedy.root_order import in_order
-from tfk8s_doctor.rules.registry import import_rules, ordered
+from tfk8s_doctor.rules.registry import import_rules
 from tfk8s_doctor.system.boundary import relative, repository_of
-from tfk8s_doctor.system.trace import Seen, seen_by
+from tfk8s_doctor.system.trace import seen_by
 
 if TYPE_CHECKING:
     from tfk8s_doctor.engine.check.result_cache import ResultCache
@@ -47,23 +51,17 @@ def check_folders(
     """
     together = RootGroups(run, folders, around)
     checker, cache = _Checker(run, folders, together), _result_cache(run, together)
-    kept = cache.load() if cache else []
-    done = checker.outcomes({root for unit in kept for root in unit})
-    waits = [wait for unit in kept for one in unit.values() for wait in one.waits]
-    looping = on_loops(waits + [wait for one in done.values() for wait in one.waits])
-    if looping and kept:  # a change in one root can close a loop through others
-        kept = [unit for unit in kept if all(looping.isdisjoint(o.waits) for o in unit.values())]
-        done |= checker.outcomes({*(f.directory for f in done), *chain.from_iterable(kept)})
+    done, kept, looping = _checked_or_kept(checker, cache.load() if cache else [])
     done |= checker.with_fixes(done)
     run.progress.close()
     by_root: dict[Path, list[RootOutcome]] = {}
     for folder in (folder for folder in (*folders, *around) if folder in done):
         by_root.setdefault(folder.directory, []).append(with_loops(done[folder], looping))
-    earlier = {root: outcome for unit in kept for root, outcome in unit.items()}
-    masked = _masked(run, by_root, earlier.values())
+    is_live = run.options.asks_clusters
+    masked = masked_outcomes(by_root, kept.values(), run.reader, is_live=is_live)
     if cache:
-        cache.store(masked, _seen(run, by_root, looping))
-    masked |= earlier
+        cache.store(masked, by_root, looping)
+    masked |= kept
     names = dict.fromkeys(folder.directory for folder in (*folders, *around))
     outcomes = [masked[root] for root in names if root in masked]
     roots = [naming_installers(outcome.result, outcomes) for outcome in outcomes]
@@ -71,49 +69,29 @@ def check_folders(
     roots = without_known(roots, [outcome.baseline for outcome in outcomes], baseline, run.reader)
     order = in_order({root.root: [need.root for need in root.needs] for root in roots})
     order = order[::-1] if run.destroying else order
-    is_live = run.options.asks_clusters
     given, is_change = run.options.given("var"), bool(run.options.since)
     return Result(tuple(roots), is_live, notices, tuple(order), given, is_change=is_change)
 
 
 def _result_cache(run: Run, together: RootGroups) -> ResultCache | None:
-    """With one root, an edit leaves nothing to reuse."""
-    if not (run.reader.trace and run.reader.cache and len(run.found) > 1):
+    if not (run.reader.trace and run.reader.cache):
         return None
     from tfk8s_doctor.engine.check.result_cache import ResultCache  # slow to import
 
-    return ResultCache(run, run.reader.cache, together)
+    return ResultCache(run, run.reader.cache, run.reader.trace, together)
 
 
-def _masked(
-    run: Run, by_root: Mapping[Path, Sequence[RootOutcome]], others: Iterable[MaskedOutcome]
-) -> dict[Path, MaskedOutcome]:
-    merged = [as_one(each, is_live=run.options.asks_clusters) for each in by_root.values()]
-    audits = [one.audit for one in merged] + [one.audit for one in others]
-    faults = faults_to_report(audits, not any(one.result.failure for one in merged))
-    masked = {}
-    for (root, each), one, added in zip(by_root.items(), merged, faults, strict=False):
-        whole = replace(one, findings=tuple(ordered([*one.findings, *added])))
-        waits = tuple(wait for outcome in each for wait in outcome.waits)
-        result = whole.redacted(run.reader)
-        masked[root] = MaskedOutcome(result, one.installs, one.audit, one.baseline, waits)
-    return masked
-
-
-def _seen(
-    run: Run, by_root: Mapping[Path, Sequence[RootOutcome]], looping: set[Wait]
-) -> dict[Path, set[Seen]]:
-    """What each root's report follows from, where we can tell.
-
-    Any root can need an ignore comment or close a loop, and a failure may be a passing one.
-    """
-    assert run.reader.trace
-    everything = run.reader.trace.of_whole_run  # an edit is offered only if it harms no other root
-    return {
-        root: {one.seen for one in each} | {everything for one in each if one.has_edits}
-        for root, each in by_root.items()
-        if not any(o.result.failure or o.audit.faults or looping & {*o.waits} for o in each)
-    }
+def _checked_or_kept(
+    checker: _Checker, kept: Sequence[Mapping[Path, MaskedOutcome]]
+) -> tuple[Outcomes, dict[Path, MaskedOutcome], set[Wait]]:
+    """Also the waits that are on a loop. The roots of each of `kept` stand or fall together."""
+    done = checker.outcomes(but={root for roots in kept for root in roots})
+    waits = [wait for roots in kept for one in roots.values() for wait in one.waits]
+    looping = on_loops(waits + [wait for one in done.values() for wait in one.waits])
+    if looping and kept:  # a change in one root can close a loop through others
+        kept = [roots for roots in kept if all(looping.isdisjoint(o.waits) for o in roots.values())]
+        done |= checker.outcomes(but={*(f.directory for f in done), *chain.from_iterable(kept)})
+    return done, {root: one for roots in kept for root, one in roots.items()}, looping
 
 
 class _Checker:

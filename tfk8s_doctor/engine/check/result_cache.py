@@ -8,14 +8,14 @@ the stamps of the paths that they have looked at.
 from __future__ import annotations
 
 import sysconfig
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar
 
 import tfk8s_doctor
-from tfk8s_doctor.engine.check.outcome import MaskedOutcome
+from tfk8s_doctor.engine.check.outcome import MaskedOutcome, RootOutcome, Wait
 from tfk8s_doctor.engine.check.result_json import decoded, encoded
 from tfk8s_doctor.engine.roots.groups import RootGroups
 from tfk8s_doctor.engine.roots.sharing import joined
@@ -24,7 +24,7 @@ from tfk8s_doctor.kube.charts.helm import find_helm
 from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.system.boundary import Boundary
 from tfk8s_doctor.system.cache import Cache, stamp_of
-from tfk8s_doctor.system.trace import Seen, Stamps, changed_among
+from tfk8s_doctor.system.trace import Seen, Stamps, Trace, changed_among
 
 T = TypeVar("T")
 _SHELL_VARIABLES = ("_", "OLDPWD", "SHLVL")  # these differ from one command to the next
@@ -38,8 +38,8 @@ class _Kept(NamedTuple):
 
 
 class ResultCache:
-    def __init__(self, run: Run, cache: Cache, together: RootGroups) -> None:
-        self._cache = cache
+    def __init__(self, run: Run, cache: Cache, trace: Trace, together: RootGroups) -> None:
+        self._cache, self._trace = cache, trace
         groups_of: dict[Path, list[int]] = {}
         for at, group in enumerate(together.groups):
             for folder in group:
@@ -67,11 +67,21 @@ class ResultCache:
             for at, kept in self._kept.items()
         ]
 
-    def store(self, outcomes: Mapping[Path, MaskedOutcome], seen: Mapping[Path, set[Seen]]) -> None:
-        """`seen` has only the roots whose outcome follows from it."""
+    def store(
+        self,
+        masked: Mapping[Path, MaskedOutcome],
+        checked: Mapping[Path, Sequence[RootOutcome]],
+        looping: set[Wait],
+    ) -> None:
+        everything = self._trace.of_whole_run  # an edit is offered only if it harms no other root
+        seen = {
+            root: {one.seen for one in each} | {everything for one in each if one.has_edits}
+            for root, each in checked.items()
+            if all(_stands_alone(one, looping) for one in each)
+        }
         new = {
             at: _Kept(
-                encoded(tuple(_without_causes(outcomes[root]) for root in roots)),
+                encoded(tuple(_without_causes(masked[root]) for root in roots)),
                 {trace for root in roots for trace in seen[root]},
             )
             for at, roots in enumerate(self._sets)
@@ -91,6 +101,11 @@ class ResultCache:
             "traces": [list(map(stamps.get, trace)) for trace in traces],
             "roots": [(at, k.outcomes, list(map(traces.get, k.seen))) for at, k in kept.items()],
         }
+
+
+def _stands_alone(outcome: RootOutcome, looping: set[Wait]) -> bool:
+    """Any root can need an ignore comment or open a loop, and a failure may be a passing one."""
+    return not (outcome.result.failure or outcome.audit.faults or looping & {*outcome.waits})
 
 
 def _numbered(items: Iterable[T]) -> dict[T, int]:

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
+from tfk8s_doctor.engine.check.ignore_audit import faults_to_report
 from tfk8s_doctor.engine.check.outcome import MaskedOutcome, RootOutcome, Wait
 from tfk8s_doctor.engine.result import RootResult
+from tfk8s_doctor.engine.roots.across_environments import as_one
 from tfk8s_doctor.model.findings import Unchecked
 from tfk8s_doctor.remedy.root_order import groups_in_order
+from tfk8s_doctor.rules.registry import ordered
+from tfk8s_doctor.system.reader import Reader
 
 
 def on_loops(waits: Collection[Wait]) -> set[Wait]:
@@ -29,6 +34,25 @@ def with_loops(outcome: RootOutcome, looping: Collection[Wait]) -> RootOutcome:
     pairs = zip(outcome.waits, outcome.if_on_loop, strict=True)
     added = (finding for wait, (_, found) in pairs if wait in looping for finding in found)
     return replace(outcome, findings=(*outcome.findings, *added))
+
+
+def masked_outcomes(
+    by_root: Mapping[Path, Sequence[RootOutcome]],
+    others: Iterable[MaskedOutcome],
+    reader: Reader,
+    *,
+    is_live: bool,
+) -> dict[Path, MaskedOutcome]:
+    """Each root's environments as one, with the ignore comments that no root of the run needs."""
+    merged = [as_one(each, is_live=is_live) for each in by_root.values()]
+    audits = [one.audit for one in merged] + [one.audit for one in others]
+    faults = faults_to_report(audits, not any(one.result.failure for one in merged))
+    masked = {}
+    for (root, each), one, added in zip(by_root.items(), merged, faults, strict=False):
+        result = replace(one, findings=tuple(ordered([*one.findings, *added]))).redacted(reader)
+        waits = tuple(wait for outcome in each for wait in outcome.waits)
+        masked[root] = MaskedOutcome(result, one.installs, one.audit, one.baseline, waits)
+    return masked
 
 
 def naming_installers(root: RootResult, everyone: Sequence[MaskedOutcome]) -> RootResult:
