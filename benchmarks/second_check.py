@@ -35,8 +35,9 @@ def measured(checkout: Path, scratch: Path) -> float:
     edited = replace(warm, before=partial(_edit, files[len(files) // 2]))
     first, *later = (one.cpu for one in medians(cold, warm, edited, runs=RUNS))
     counts = len(roots), sum(bool(root["objects"]) for root in roots)
-    times = (f"{one:.1f} s ({one / first:.2f})" for one in later)
-    print("", checkout.name, *counts, f"{first:.1f} s", *times, "", sep=" | ", flush=True)
+    times = (f"{one:.2f} s ({one / first:.2f})" for one in later)
+    cells = checkout.name, *map(str, counts), f"{first:.2f} s", *times
+    print(f"| {' | '.join(cells)} |", flush=True)
     return later[0] / first
 
 

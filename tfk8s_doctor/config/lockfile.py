@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tfk8s_doctor.config.module import literal_text
-from tfk8s_doctor.hcl.native import parse_file
+from tfk8s_doctor.hcl.files import parse_paths
 from tfk8s_doctor.model.errors import InputError
 from tfk8s_doctor.model.fast_tuple import NamedTuple
 from tfk8s_doctor.system.boundary import Boundary
@@ -25,10 +25,11 @@ def _read(directory: Path, reader: Reader) -> dict[str, Lock]:
     if not reader.is_file(path):
         return {}
     try:
-        text = reader.read_text(path, Boundary.around(directory))
-        blocks = parse_file(text, str(path)).body.blocks_of("provider")
+        reader.refuse_escape(path, Boundary.around(directory))
     except InputError:
         return {}
+    (file,) = parse_paths([str(path)], reader, reader.cache).values()
+    blocks = [] if isinstance(file, InputError) else file.body.blocks_of("provider")
     locks = {}
     for block in blocks:
         registry, _, source = "".join(block.labels).lower().partition("/")

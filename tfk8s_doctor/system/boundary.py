@@ -23,10 +23,10 @@ def absolute(path: str | Path) -> Path:
 
 def real_path(path: str | Path, follow: bool = True) -> Path:
     """With links resolved; without `follow`, all but the last. It need not exist."""
-    return Path(os.devnull if "\0" in str(path) else _real(str(path), follow))
+    return Path(os.devnull if "\0" in str(path) else real_name(str(path), follow))
 
 
-def _real(path: str, follow: bool = True) -> str:
+def real_name(path: str, follow: bool = True) -> str:
     """As `os.path.realpath`, which would look at each of the folders above it again."""
     folder, name = os.path.split(path if os.path.isabs(path) else Path.cwd() / path)  # noqa: PTH117
     if name in ("", ".", ".."):
@@ -107,7 +107,7 @@ class Boundary:
         return cls((real, *above), False)
 
     def holds(self, path: Path) -> bool:
-        return "\0" not in str(path) and self.holds_real(_real(str(path)))
+        return "\0" not in str(path) and self.holds_real(real_name(str(path)))
 
     def holds_real(self, real: str | Path) -> bool:
         """For a path whose links are resolved."""

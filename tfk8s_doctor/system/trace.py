@@ -14,7 +14,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from tfk8s_doctor.system.boundary import forget_real_folders, real_path
+from tfk8s_doctor.system.boundary import real_name
 
 # "links": only where the links on the way to it lead.
 Look: TypeAlias = Literal["status", "listing", "links"]
@@ -73,6 +73,10 @@ class Trace:
         """In this process."""
         return frozenset(self._stamps.taken.items())
 
+    def outdated(self, earlier: Iterable[Stamped]) -> set[Stamped]:
+        """Those that this run sees otherwise."""
+        return {stamped for stamped in earlier if self._stamps.of(stamped[0]) != stamped}
+
     def include(self, part: Trace) -> None:
         """Also what it goes on to see."""
         self._parts.add(part)
@@ -87,24 +91,18 @@ def seen_by(traces: Iterable[Trace]) -> Seen:
     return Seen().union(*(trace._seen for trace in reached))
 
 
-def changed_among(seen: Iterable[Stamped]) -> set[Stamped]:
-    forget_real_folders()
-    now = Stamps()
-    return {stamped for stamped in seen if now.of(stamped[0]) != stamped}
-
-
 def _of_status(path: str) -> str:
     try:
         status = os.stat(path)  # noqa: PTH116 (a Path is slow to make)
     except (OSError, ValueError):
-        return f"{real_path(path)} {os.path.lexists(path)}"
+        return f"{real_name(path)} {os.path.lexists(path)}"
     if stat.S_ISDIR(status.st_mode):
-        return f"{real_path(path)} {status.st_mode}"
+        return f"{real_name(path)} {status.st_mode}"
     # No program can set the time of the last change, as it can that of the last write.
     changed = max(status.st_ctime_ns, status.st_mtime_ns if os.name == "nt" else 0)
     if time.time_ns() - changed < (_CLOCK_TICK if changed % 10**9 else _COARSE_CLOCK_TICK):
         return _unique()
-    return f"{real_path(path)} {status.st_ino} {status.st_size} {status.st_mtime_ns} {changed}"
+    return f"{real_name(path)} {status.st_ino} {status.st_size} {status.st_mtime_ns} {changed}"
 
 
 def _of_listing(folder: str) -> str:

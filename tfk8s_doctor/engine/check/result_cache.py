@@ -22,9 +22,9 @@ from tfk8s_doctor.engine.roots.sharing import joined
 from tfk8s_doctor.engine.run import Run
 from tfk8s_doctor.kube.charts.helm import find_helm
 from tfk8s_doctor.model.fast_tuple import NamedTuple
-from tfk8s_doctor.system.boundary import Boundary
+from tfk8s_doctor.system.boundary import Boundary, forget_real_folders
 from tfk8s_doctor.system.cache import Cache, stamp_of
-from tfk8s_doctor.system.trace import Seen, Stamps, Trace, changed_among
+from tfk8s_doctor.system.trace import Seen, Stamps, Trace
 
 T = TypeVar("T")
 _SHELL_VARIABLES = ("_", "OLDPWD", "SHLVL")  # these differ from one command to the next
@@ -57,7 +57,7 @@ class ResultCache:
         if entry is None or entry["given"] != self._given:
             return []
         stamped = list(map(tuple, entry["stamps"]))
-        changed = changed_among(stamped)
+        changed = self._trace.outdated(stamped)
         traces = [frozenset(map(stamped.__getitem__, trace)) for trace in entry["traces"]]
         for at, outcomes, own in entry["roots"]:
             if all(changed.isdisjoint(traces[one]) for one in own):
@@ -88,7 +88,8 @@ class ResultCache:
             if all(root in seen for root in roots)
         }
         # A file that has changed during the run may have been read both ways.
-        changed = changed_among(Seen().union(*{t for one in new.values() for t in one.seen}))
+        forget_real_folders()
+        changed = Trace().outdated(Seen().union(*{t for one in new.values() for t in one.seen}))
         if sound := {at: one for at, one in new.items() if all(map(changed.isdisjoint, one.seen))}:
             self._cache.store(self._kind, self._key, self._entry(self._kept | sound))
 
