@@ -24,6 +24,7 @@ _WORD = re.compile(r"\w+")
 _ESCAPES = {"underscores": "__", "dot": ".", "dash": "-", "slash": "/"}
 # With one child, these nodes of the syntax tree only slow the evaluation down.
 _LEVELS = "expr conditionalor conditionaland relation addition multiplication unary member".split()
+_FAILED = CELEvalError()
 _LITERAL = ("primary", "literal", "list_lit", "exprlist")
 _FORMATS: dict[str, Callable[[str], Any]] = {
     "byte": lambda text: celtypes.BytesType(base64.b64decode(text)),
@@ -138,9 +139,12 @@ def _typed(data: Any, node: Node, named: frozenset[str] | None) -> list[Any]:
 
 
 @lru_cache(maxsize=16)
-def _value_of(subject: str) -> Any:
+def _given(subject: str, earlier: str | None) -> Activation:
     """The rules of one field come in a row, and none changes its subject."""
-    return _value(*json.loads(subject))
+    given = {"self": subject} | ({"oldSelf": earlier} if earlier else {})
+    activation = _activation().clone()
+    activation.identifiers.load_values({k: _value(*json.loads(v)) for k, v in given.items()})
+    return activation
 
 
 def _value(kind: str, data: Any) -> Any:
@@ -188,22 +192,25 @@ class _Limited(Evaluator):
     def sub_evaluator(self, ast: Any) -> Evaluator:
         return _Limited(ast, self.activation, self.outermost)
 
-    def _visit_tree(self, tree: Any) -> Any:
+    def visit(self, tree: Any) -> Any:
         """Notes where a failure starts: the library also fails on what it does not support."""
         if tree.constant is not None:
             return tree.constant
         top = self.outermost
         beside, top._failed_below = top._failed_below, False
-        result: Any = CELEvalError()
+        result: Any = _FAILED
         try:
-            result = super()._visit_tree(tree)
+            result = getattr(self, tree.data)(tree)
         finally:
-            parts = result if type(result) is list else [result]  # an operator has its operands
-            failed = any(isinstance(part, CELEvalError) for part in parts)
-            if failed and not top._failed_below:
+            parts = result if type(result) is list else (result,)  # an operator has its operands
+            if (failed := CELEvalError in map(type, parts)) and not top._failed_below:
                 top.failures.add(tree.data == "member_dot" and KeyError in result.args)
             top._failed_below = beside or failed
         return result
+
+    def visit_children(self, tree: Any) -> list[Any]:
+        """The library's own passes through four more calls for each."""
+        return [part if isinstance(part, str) else self.visit(part) for part in tree.children]
 
     def evaluate(self, context: Any = None) -> Any:
         self.outermost.steps += self._size
@@ -218,10 +225,9 @@ def _holds(rule: str, subject: str, earlier: str | None = None) -> tuple[bool | 
     evaluator = result = None
     # The library raises many kinds of exception, and none is a verdict.
     with suppress(Exception, GiveUp):
-        evaluator = _Limited(_parsed(rule), _activation())
-        given = {"self": subject} | ({"oldSelf": earlier} if earlier else {})
+        evaluator = _Limited(_parsed(rule), _given(subject, earlier))
         try:
-            result = evaluator.evaluate({k: _value_of(v) for k, v in given.items()})
+            result = evaluator.evaluate()
         except CELEvalError:
             # The server counts a rule that reads an absent field as broken.
             result = False if evaluator.failures == {True} else None
