@@ -19,6 +19,7 @@ THROUGH_READER = {"reader", "_reader", "files", "_files", "_unit", "self", "supe
 NOT_THE_CHECKED_TREE = {
     "the reader and its boundary": "system/reader.py system/boundary.py system/memory.py "
     "system/trace.py",
+    "our copy of a revision": "config/linked_copy.py",
     "git's own files": "_index_of_commit report/check/places.py",
     "files that only the command line names": "_mistaken_path config/logs.py views/snapshot.py",
     "our output": "system/atomic.py _flush _add_job_summary _fill check_destination",

@@ -58,3 +58,9 @@ def test_nothing_is_made_through_a_link(copied, tmp_path):
     folder, reader = copied(links={"c": str(outside)})
     assert not reader.exists(folder / "c/d/e/data")
     assert list(outside.iterdir()) == []
+
+
+def test_a_path_is_followed_only_as_far_as_there_are_folders(copied):
+    folder, reader = copied()
+    assert not reader.exists(f"{folder}/a" + "/x" * 100_000)
+    assert not reader.exists(f"{folder}/a/\0")

@@ -456,6 +456,18 @@ def test_workers_report_what_they_have_read(checkout, monkeypatch):
     assert checkout.checked == {"app"}
 
 
+def test_what_many_roots_have_read_is_handed_over_once(checkout, monkeypatch):
+    given, seen_by = [], trace.seen_by
+    monkeypatch.setattr(checking, "seen_by", lambda own: given.append(seen_by(own)) or given[-1])
+    checkout.write({f"{name}/main.tf": PROVIDER + WIDGET for name in "abc"} | {"x/far.yaml": ""})
+    checkout.report()
+    parts = (part for seen in given for part in seen.values() if part)
+    assert sum(name.endswith("far.yaml") for part in parts for name, _ in part) == 1
+    checkout.write({"x/far.yaml": CRD_YAML})
+    checkout.report()
+    assert checkout.checked == set("abc")
+
+
 def test_no_secret_is_stored(checkout):
     secrets = {name: f"zq7{name}Xk29" for name in "literal file variables env path".split()}
     body = f"""

@@ -13,7 +13,7 @@ from pathlib import Path
 from posixpath import dirname
 
 from tfk8s_doctor.model.errors import InputError
-from tfk8s_doctor.system.boundary import real_path
+from tfk8s_doctor.system.boundary import real_name
 from tfk8s_doctor.system.reader import Reader
 
 
@@ -25,7 +25,7 @@ class LinkedCopy:
         self._inside = os.path.join(folder, "")  # noqa: PTH118
         self._subfolders: dict[str, list[str]] = defaultdict(list)
         self._unlinked: dict[str, list[str]] = defaultdict(list)
-        self._reached: set[Path] = set()
+        self._reached: set[str] = set()
 
     def write(
         self, texts: Mapping[str, bytes], links: Mapping[str, str], same: Iterable[str]
@@ -45,23 +45,31 @@ class LinkedCopy:
 
     def reach(self, path: str) -> None:
         """Fills each folder on the way to a path, wherever its links lead."""
-        if f"{path}{os.sep}".startswith(self._inside):
-            self._reach(Path(path))
-
-    def _reach(self, path: Path) -> None:
-        if path in self._reached or path == path.parent:
+        if path in self._reached or not self._holds(path):
             return
         self._reached.add(path)
-        self._reach(path.parent)
-        if (real := real_path(path)) != path:
-            self.reach(str(real))
-        elif path.is_relative_to(self._folder):  # never through a link, which could lead anywhere
-            name = "/".join(path.relative_to(self._folder).parts)
-            for inner in self._subfolders.pop(name, ()):
-                with suppress(FileExistsError):  # another worker may have been here
-                    (self._folder / inner).mkdir()
-            for file in self._unlinked.pop(name, ()):
-                self.link(self._folder / file, f"{self._repository}/{file}")
+        self._fill(here := str(self._folder))
+        for step in path[len(self._inside) :].split(os.sep):  # noqa: PTH206
+            written = os.path.join(here, step)  # noqa: PTH118
+            if (here := real_name(written)) != written:
+                self.reach(here)
+            if not self._fill(here):
+                return
+
+    def _holds(self, path: str) -> bool:
+        return f"{path}{os.sep}".startswith(self._inside) and "\0" not in path
+
+    def _fill(self, real: str) -> bool:
+        """Whether it is a folder of the copy. A path with a link in it could lead anywhere."""
+        if not (self._holds(real) and os.path.isdir(real)):  # noqa: PTH112
+            return False
+        name = real[len(self._inside) :].replace(os.sep, "/")
+        for inner in self._subfolders.pop(name, ()):
+            with suppress(FileExistsError):  # another worker may have been here
+                (self._folder / inner).mkdir()
+        for file in self._unlinked.pop(name, ()):
+            self.link(self._folder / file, f"{self._repository}/{file}")
+        return True
 
     def link(self, path: Path, target: str) -> None:
         try:

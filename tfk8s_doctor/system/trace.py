@@ -54,6 +54,7 @@ class Trace:
         self._roots: dict[Path, Trace] = beside._roots if beside else {}
         self._seen: set[Stamped] = set()
         self._parts: set[Trace] = set()
+        self._given: tuple[int, str] | None = None  # how much it had seen by then, and the digest
 
     def of_root(self, directory: Path) -> Trace:
         """For all of its environments, whichever root's check has it evaluated."""
@@ -82,13 +83,23 @@ class Trace:
         self._parts.add(part)
 
 
-def seen_by(traces: Iterable[Trace]) -> Seen:
-    pending, reached = list(traces), set[Trace]()
+def seen_by(traces: Iterable[Trace]) -> dict[str, Seen | None]:
+    """Their parts, each by its digest. None for one that this process has given before.
+
+    Hundreds of roots may share the search of a whole repository, and a worker copies what it gives.
+    """
+    pending, reached, parts = list(traces), set[Trace](), dict[str, Seen | None]()
     while pending:
-        if (trace := pending.pop()) not in reached:
-            reached.add(trace)
-            pending += trace._parts
-    return Seen().union(*(trace._seen for trace in reached))
+        if (trace := pending.pop()) in reached:
+            continue
+        reached.add(trace)
+        pending += trace._parts
+        if trace._given and trace._given[0] == len(trace._seen):
+            parts.setdefault(trace._given[1], None)
+        elif trace._seen:
+            digest = sha256(ascii(sorted(trace._seen)).encode()).hexdigest()
+            trace._given, parts[digest] = (len(trace._seen), digest), frozenset(trace._seen)
+    return parts
 
 
 def _of_status(path: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import field, replace
 from pathlib import Path
 
@@ -57,7 +57,7 @@ class RootOutcome:
     from_world: frozenset[Hashable] = frozenset()  # the errors that the files alone do not give
     # With the root and environment of which each needs something: what holds if that is a loop.
     if_on_loop: tuple[tuple[tuple[str, str], tuple[Finding, ...]], ...] = ()
-    seen: Seen = frozenset()  # by its group, if the run has a trace
+    seen: Mapping[str, Seen | None] = field(default_factory=dict)  # by its group; see `seen_by`
 
     @property
     def waits(self) -> list[Wait]:

@@ -34,7 +34,7 @@ class _Kept(NamedTuple):
     """Roots that share a cluster in some environment, and so are checked together or not at all."""
 
     outcomes: Any  # as JSON
-    seen: set[Seen]  # many share one
+    seen: set[Seen]  # in parts, which many share
 
 
 class ResultCache:
@@ -58,10 +58,11 @@ class ResultCache:
             return []
         stamped = list(map(tuple, entry["stamps"]))
         changed = self._trace.outdated(stamped)
-        traces = [frozenset(map(stamped.__getitem__, trace)) for trace in entry["traces"]]
+        parts = [frozenset(map(stamped.__getitem__, part)) for part in entry["parts"]]
+        stale = {at for at, part in enumerate(parts) if not changed.isdisjoint(part)}
         for at, outcomes, own in entry["roots"]:
-            if all(changed.isdisjoint(traces[one]) for one in own):
-                self._kept[at] = _Kept(outcomes, {traces[one] for one in own})
+            if stale.isdisjoint(own):
+                self._kept[at] = _Kept(outcomes, {parts[one] for one in own})
         return [
             dict(zip(self._sets[at], decoded(kept.outcomes), strict=True))
             for at, kept in self._kept.items()
@@ -73,20 +74,17 @@ class ResultCache:
         checked: Mapping[Path, Sequence[RootOutcome]],
         looping: set[Wait],
     ) -> None:
+        groups = {id(one.seen): one.seen for each in checked.values() for one in each}
+        parts = {name: part for seen in groups.values() for name, part in seen.items() if part}
         everything = self._trace.of_whole_run  # an edit is offered only if it harms no other root
-        seen = {
-            root: {one.seen for one in each} | {everything for one in each if one.has_edits}
-            for root, each in checked.items()
-            if all(_stands_alone(one, looping) for one in each)
-        }
-        new = {
-            at: _Kept(
-                encoded(tuple(_without_causes(masked[root]) for root in roots)),
-                {trace for root in roots for trace in seen[root]},
-            )
-            for at, roots in enumerate(self._sets)
-            if all(root in seen for root in roots)
-        }
+        new = {}
+        for at, roots in enumerate(self._sets):
+            own = [one for root in roots for one in checked.get(root, ())]
+            names = set[str]().union(*{id(one.seen): one.seen for one in own}.values())
+            # A part is missing if the worker that gave it was killed.
+            if own and names <= parts.keys() and all(_stands_alone(one, looping) for one in own):
+                seen = {parts[name] for name in names} | {everything for o in own if o.has_edits}
+                new[at] = _Kept(encoded(tuple(_without_causes(masked[r]) for r in roots)), seen)
         # A file that has changed during the run may have been read both ways.
         forget_real_folders()
         changed = Trace().outdated(Seen().union(*{t for one in new.values() for t in one.seen}))
@@ -94,13 +92,13 @@ class ResultCache:
             self._cache.store(self._kind, self._key, self._entry(self._kept | sound))
 
     def _entry(self, kept: Mapping[int, _Kept]) -> dict[str, object]:
-        traces = _numbered(trace for one in kept.values() for trace in one.seen)
-        stamps = _numbered(Seen().union(*traces))
+        parts = _numbered(part for one in kept.values() for part in one.seen)
+        stamps = _numbered(Seen().union(*parts))
         return {
             "given": self._given,
             "stamps": list(stamps),
-            "traces": [list(map(stamps.get, trace)) for trace in traces],
-            "roots": [(at, k.outcomes, list(map(traces.get, k.seen))) for at, k in kept.items()],
+            "parts": [list(map(stamps.get, part)) for part in parts],
+            "roots": [(at, k.outcomes, list(map(parts.get, k.seen))) for at, k in kept.items()],
         }
 
 
