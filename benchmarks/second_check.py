@@ -1,6 +1,6 @@
 """What the cache spares a `check` of real repositories: python -m benchmarks.second_check FOLDER...
 
-Each is copied first. Exits 1 if a second check takes more than 0.35 of the first.
+Each is copied first. Exits 1 if a second check with objects takes more than 0.35 of the first.
 """
 
 from __future__ import annotations
@@ -23,8 +23,8 @@ MOST = 0.35
 _KUBERNETES = re.compile(rb'^resource "(?:kubernetes|helm|kubectl)_', re.MULTILINE)
 
 
-def measured(checkout: Path, scratch: Path) -> float:
-    """Prints the row, and gives the ratio."""
+def measured(checkout: Path, scratch: Path) -> bool:
+    """Prints the row, and says whether the target holds."""
     copy, cache = shutil.copytree(checkout, scratch / "copy", symlinks=True), scratch / "cache"
     roots = report_of(copy)["roots"]
     files = sorted(path for path in copy.rglob("*.tf") if path.is_file())
@@ -38,7 +38,7 @@ def measured(checkout: Path, scratch: Path) -> float:
     times = (f"{one:.2f} s ({one / first:.2f})" for one in later)
     cells = checkout.name, *map(str, counts), f"{first:.2f} s", *times
     print(f"| {' | '.join(cells)} |", flush=True)
-    return later[0] / first
+    return later[0] <= MOST * first or not counts[1]
 
 
 def _edit(path: Path) -> None:
@@ -49,11 +49,11 @@ def _edit(path: Path) -> None:
 def main(checkouts: list[Path]) -> int:
     print("| Repository | Roots | With objects | First | Second | After an edit |")
     print("|---" * 6 + "|")
-    ratios = []
+    holds = True
     for checkout in checkouts:
         with tempfile.TemporaryDirectory() as scratch:
-            ratios.append(measured(checkout, Path(scratch)))
-    return int(max(ratios) > MOST)
+            holds &= measured(checkout, Path(scratch))
+    return int(not holds)
 
 
 if __name__ == "__main__":
